@@ -1,0 +1,1 @@
+"""ComponentResources: typed arguments in, typed outputs out."""

@@ -1,0 +1,1 @@
+"""One package for each service. Services never import each other."""

@@ -1,0 +1,1 @@
+"""Deploy a Nebari data science platform with Pulumi."""

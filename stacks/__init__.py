@@ -1,0 +1,1 @@
+"""One module for each stack: config and upstream outputs become component arguments."""

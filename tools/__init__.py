@@ -1,0 +1,1 @@
+"""Development tools: the toolchain, the sandbox and the demo."""
