@@ -1,0 +1,120 @@
+"""conda-store, and the environments that it builds."""
+
+import re
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, Field, PlainValidator
+
+from repot.config.base import (
+    Count,
+    FreeForm,
+    ImageName,
+    ImageTag,
+    Line,
+    Section,
+    Size,
+    Word,
+    matching,
+    untyped,
+)
+from repot.config.release import NEBARI_IMAGE_TAG
+
+
+def _dependency(value: Any) -> str | dict[str, list[str]]:
+    if isinstance(value, str):
+        return str(value)
+    if isinstance(value, dict) and all(
+        isinstance(packages, list) and all(isinstance(package, str) for package in packages)
+        for packages in value.values()
+    ):
+        return {tool: [str(package) for package in packages] for tool, packages in value.items()}
+    raise ValueError("must be a package such as numpy=1.26, or `pip:` with a list of packages")
+
+
+def _quantity(value: Any) -> str | float:
+    amount: str | float = untyped(value)
+    if not re.fullmatch(r"\d*\.?\d+(?:[KMGTPE]i|[mkMGTPE])?", str(amount), re.ASCII):
+        raise ValueError("must be a Kubernetes quantity, such as 2, 500m or 4Gi")
+    return amount
+
+
+def _settings_by_class(settings: dict[str, Any]) -> dict[str, Any]:
+    for name, values in settings.items():
+        if not isinstance(values, dict):
+            raise ValueError(
+                f"must hold a block of settings under {name!r}; Python belongs in extra_config"
+            )
+    return settings
+
+
+Quantity = Annotated[str | float, PlainValidator(_quantity)]
+EnvironmentFile = Annotated[
+    str,
+    matching(
+        r"\w[\w.-]{0,252}",
+        "a file name of letters, digits, '-', '_' and '.', such as environment-geo.yaml",
+    ),
+]
+
+
+class Environment(Section):
+    name: Word
+    channels: list[Line] | None = None
+    dependencies: list[Annotated[str | dict[str, list[str]], PlainValidator(_dependency)]]
+
+
+class WorkerResources(Section):
+    nullable = ("cpu_limit", "mem_limit", "cpu_guarantee", "mem_guarantee")
+
+    cpu_limit: Quantity | None = 2
+    mem_limit: Quantity | None = "6Gi"
+    cpu_guarantee: Quantity | None = 1
+    mem_guarantee: Quantity | None = "4Gi"
+
+
+class CondaStoreWorker(Section):
+    resources: WorkerResources = Field(default_factory=WorkerResources)
+    max_workers: Count | None = None
+
+
+class CondaStore(Section):
+    extra_settings: Annotated[FreeForm, AfterValidator(_settings_by_class)] = {}
+    extra_config: str = ""
+    image: ImageName = "quansight/conda-store-server"
+    image_tag: ImageTag = "2025.2.2"
+    default_namespace: Word = "nebari-git"
+    object_storage: Size = "200Gi"
+    worker: CondaStoreWorker | None = None
+
+
+# The order and the spelling of each pin are Nebari's: a change makes conda-store build again.
+_DASK = f"""
+    python==3.11.6 ipykernel==6.26.0 ipywidgets==8.1.1 nebari-dask=={NEBARI_IMAGE_TAG}
+    python-graphviz==0.20.1 pyarrow==14.0.1 s3fs==2023.10.0 gcsfs==2023.10.0 numpy=1.26.0
+    numba=0.58.1 pandas=2.1.3 xarray==2023.10.1
+"""
+_DASHBOARD = f"""
+    python==3.11.6 cufflinks-py==0.17.3 dash==2.14.1 geopandas==0.14.1 geopy==2.4.0
+    geoviews==1.11.0 gunicorn==21.2.0 holoviews==1.18.1 ipykernel==6.26.0 ipywidgets==8.1.1
+    jupyter==1.0.0 jupyter_bokeh==3.0.7 matplotlib==3.8.1 nebari-dask=={NEBARI_IMAGE_TAG}
+    nodejs=20.8.1 numpy==1.26.0 openpyxl==3.1.2 pandas==2.1.3 panel==1.3.1 param==2.0.1
+    plotly==5.18.0 python-graphviz==0.20.1 rich==13.6.0 streamlit==1.28.1 sympy==1.12
+    voila==0.5.5 xarray==2023.10.1 pip==23.3.1
+"""
+_DASHBOARD_FROM_PIP = """
+    streamlit-image-comparison==0.0.4 noaa-coops==0.1.9 dash_core_components==2.0.0
+    dash_html_components==2.0.0
+"""
+
+
+def default_environments() -> dict[str, Environment]:
+    return {
+        "environment-dask.yaml": Environment(
+            name="dask", channels=["conda-forge"], dependencies=[*_DASK.split()]
+        ),
+        "environment-dashboard.yaml": Environment(
+            name="dashboard",
+            channels=["conda-forge"],
+            dependencies=[*_DASHBOARD.split(), {"pip": _DASHBOARD_FROM_PIP.split()}],
+        ),
+    }

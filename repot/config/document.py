@@ -1,0 +1,229 @@
+"""Reads a YAML file into plain data, keeping each key's line and each scalar's spelling."""
+
+import math
+import re
+import warnings
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
+from ruamel.yaml.reader import ReaderError
+
+from repot.config.base import Unquoted
+from repot.config.keys import KeyPath, dotted
+from repot.config.problems import Problem
+
+# The resolved config goes into one Kubernetes Secret, which holds no more than this.
+MAX_BYTES = 2**20
+MAX_DEPTH = 50
+MAX_VALUES = 100_000
+
+_TAG = "tag:yaml.org,2002:"
+_QUOTE_IT = "if this is text, put it in quotes"
+_TOO_DEEP = f"nests more than {MAX_DEPTH} levels deep, or has an alias within its own anchor"
+
+
+class UnreadableError(Exception):
+    """The file gives no data to check."""
+
+    def __init__(self, message: str, line: int | None = None) -> None:
+        super().__init__(message)
+        self.problem = Problem("", line, message)
+
+
+@dataclass
+class Document:
+    data: dict[str, Any] = field(default_factory=dict, repr=False)
+    lines: dict[KeyPath, int] = field(default_factory=dict)
+    errors: list[Problem] = field(default_factory=list)
+
+    def line_of(self, path: KeyPath) -> int | None:
+        """The key's line or, for one that is not in the file, that of the block it belongs in."""
+        while path and path not in self.lines:
+            path = path[:-1]
+        return self.lines.get(path)
+
+
+def read_document(path: Path) -> Document:
+    yaml = YAML(typ="safe", pure=True)
+    with warnings.catch_warnings():
+        # The library's warnings quote the file.
+        warnings.simplefilter("ignore")
+        builder = _Builder(yaml)
+        builder.document.data = builder.build(_compose(yaml, _read(path)), ())
+    return builder.document
+
+
+def _read(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+    except FileNotFoundError:
+        raise UnreadableError("there is no such file; check the path") from None
+    except IsADirectoryError:
+        raise UnreadableError("is a directory; give the path of the config file in it") from None
+    except (OSError, ValueError) as error:
+        raise UnreadableError(f"cannot be read: {getattr(error, 'strerror', error)}") from None
+    if len(content) > MAX_BYTES:
+        raise UnreadableError("is larger than 1 MiB, the limit for a config; check the path")
+    return content
+
+
+def _compose(yaml: YAML, content: bytes) -> Node:
+    try:
+        roots: list[Node] = [root for root in yaml.compose_all(content) if not _is_null(root)]
+    except MarkedYAMLError as error:
+        raise _syntax_error(error) from None
+    except ReaderError:
+        raise UnreadableError(
+            "has a control character, or is not UTF-8 or UTF-16; save it again as UTF-8 text"
+        ) from None
+    except RecursionError:
+        raise UnreadableError(_TOO_DEEP) from None
+    except (YAMLError, ValueError, OverflowError, AssertionError):
+        raise UnreadableError("is not YAML: check its escapes and any %YAML line") from None
+    if not roots:
+        raise UnreadableError("is empty; it needs project_name, nebari_version and a provider")
+    if len(roots) > 1:
+        raise UnreadableError(
+            "a second YAML document starts here; remove the `---` above it", _line(roots[1])
+        )
+    if not isinstance(roots[0], MappingNode):
+        found = "a list" if isinstance(roots[0], SequenceNode) else "plain text"
+        raise UnreadableError(
+            f"holds {found}; it must hold keys, such as `project_name: demo`", _line(roots[0])
+        )
+    return roots[0]
+
+
+def _syntax_error(error: MarkedYAMLError) -> UnreadableError:
+    """Says it in our own words, because the library's quote the file."""
+    problem, context = str(error.problem), str(error.context)
+    mark = error.problem_mark
+    if "'\\t'" in problem:
+        message = "has a tab; YAML takes only spaces, for indenting and after a colon"
+    elif "quoted scalar" in context and "escape" not in problem:
+        mark, message = error.context_mark, "has a quote that is never closed"
+    elif "escape" in problem:
+        message = "has a backslash within double quotes; use single quotes"
+    elif "alias" in problem or "alias" in context:
+        message = f"has an alias (*) with no anchor above it; {_QUOTE_IT}"
+    elif "mapping values" in problem:
+        message = "has an unexpected `: `; check the indentation, or quote text that holds a colon"
+    elif "simple key" in context:
+        mark, message = error.context_mark, "needs a colon and a space after its key"
+    elif "flow" in context:
+        mark = error.context_mark or mark
+        message = f"has a [ or {{ that is not closed properly; {_QUOTE_IT}"
+    elif "block mapping" in context or "block collection" in context or "document" in problem:
+        message = "does not fit the lines above it; check its indentation and quotes"
+    else:
+        message = f"has a character that means something else in YAML; {_QUOTE_IT}"
+    return UnreadableError(f"not valid YAML: this line {message}", mark.line + 1 if mark else None)
+
+
+def _line(node: Node) -> int:
+    return int(node.start_mark.line) + 1
+
+
+def _is_null(node: Node) -> bool:
+    return isinstance(node, ScalarNode) and node.tag == f"{_TAG}null"
+
+
+class _Builder:
+    """Turns nodes into data. Each alias becomes a copy, so the total is bounded."""
+
+    def __init__(self, yaml: YAML) -> None:
+        self.document = Document()
+        self._yaml = yaml
+        self._values = 0
+        self._characters = 0
+
+    def build(self, node: Node, path: KeyPath, depth: int = 0) -> Any:
+        self._count(node, depth)
+        if not str(node.tag).startswith(_TAG) or node.tag == f"{_TAG}binary":
+            self._refuse(path, node, f"starts with `!`, which makes it a YAML tag; {_QUOTE_IT}")
+            return None
+        if isinstance(node, MappingNode):
+            return self._mapping(node, path, depth)
+        if isinstance(node, SequenceNode):
+            for index, item in enumerate(node.value):
+                self.document.lines[(*path, index)] = _line(item)
+            return [self.build(item, (*path, i), depth + 1) for i, item in enumerate(node.value)]
+        return self._scalar(node, path)
+
+    def _count(self, node: Node, depth: int) -> None:
+        self._values += 1
+        self._characters += len(node.value)
+        if depth > MAX_DEPTH:
+            raise UnreadableError(_TOO_DEEP, _line(node))
+        if self._values > MAX_VALUES or self._characters > 4 * MAX_BYTES:
+            raise UnreadableError(
+                f"has over {MAX_VALUES:,} keys and values, or 4 MiB of text, with aliases expanded"
+            )
+
+    def _refuse(self, path: KeyPath, node: Node, message: str) -> None:
+        self.document.errors.append(Problem(dotted(path), _line(node), message))
+
+    def _entries(self, node: Node, path: KeyPath, depth: int) -> dict[str, tuple[Node, Node]]:
+        """A mapping's key and value nodes, with those that `<<` merges in."""
+        own: dict[str, tuple[Node, Node]] = {}
+        merged: dict[str, tuple[Node, Node]] = {}
+        for key, value in node.value:
+            self._count(key, depth)
+            if key.tag == f"{_TAG}merge":
+                for source in value.value if isinstance(value, SequenceNode) else [value]:
+                    self._count(source, depth)
+                    if isinstance(source, MappingNode):
+                        merged = self._entries(source, path, depth + 1) | merged
+                    else:
+                        self._refuse(path, key, "`<<` must name a block of keys, as in `<<: *name`")
+            elif not isinstance(key, ScalarNode):
+                self._refuse(path, key, "has a block as a key; fill in any {{ template }}")
+            elif isinstance(node, MappingNode) and node.flow_style and _is_absent(value):
+                # Such a "key" is often the tail of a password with a comma, so it goes unnamed.
+                self._refuse(path, key, f"has a key with no value within {{ }}; {_QUOTE_IT}")
+            elif key.value in own:
+                first = _line(own[key.value][0])
+                self._refuse((*path, key.value), key, f"is also on line {first}; keep one of them")
+            elif self._is_text(key, path):
+                own[key.value] = key, value
+        return merged | own
+
+    def _mapping(self, node: Node, path: KeyPath, depth: int) -> dict[str, Any]:
+        data = {}
+        for name, (key, value) in self._entries(node, path, depth).items():
+            self.document.lines[(*path, name)] = _line(key)
+            data[name] = self.build(value, (*path, name), depth + 1)
+        return data
+
+    def _is_text(self, node: Node, path: KeyPath) -> bool:
+        if re.search("[\x00\ud800-\udfff]", node.value):
+            self._refuse(path, node, "has an escape that is not a character; use single quotes")
+            return False
+        return True
+
+    def _scalar(self, node: Node, path: KeyPath) -> str | None:
+        if _is_absent(node) and node.anchor:
+            self._refuse(path, node, f"starts with `&`, which makes it an anchor; {_QUOTE_IT}")
+        if _is_null(node) or not self._is_text(node, path):
+            return None
+        text: str = node.value
+        if node.tag not in (f"{_TAG}bool", f"{_TAG}int", f"{_TAG}float"):
+            return text
+        try:
+            value = self._yaml.constructor.yaml_constructors[node.tag](self._yaml.constructor, node)
+            if not math.isfinite(value):
+                return text
+        except (ValueError, LookupError, OverflowError):
+            return text
+        scalar = Unquoted(text)
+        scalar.value = value
+        return scalar
+
+
+def _is_absent(node: Node) -> bool:
+    return _is_null(node) and node.value == ""

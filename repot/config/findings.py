@@ -1,0 +1,16 @@
+"""A problem before it has its line."""
+
+from dataclasses import dataclass
+
+from repot.config.keys import KeyPath
+
+
+@dataclass(frozen=True)
+class Finding:
+    path: KeyPath
+    message: str
+    warning: bool = False
+    # Other keys that it rests on. It is withheld while one of those is itself wrong.
+    given: tuple[KeyPath, ...] = ()
+    # More to say, which quotes the value.
+    hint: str = ""

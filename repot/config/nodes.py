@@ -1,0 +1,102 @@
+"""What providers share: node groups, their taints, and selectors on a cluster made elsewhere."""
+
+import re
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
+
+from repot.config.base import Count, LabelKey, LabelValue, Line, Positive, Section, matching
+
+ROLES = ("general", "user", "worker")
+
+T = TypeVar("T")
+
+
+class Taint(Section):
+    key: LabelKey
+    value: LabelValue | None = None
+    effect: Literal["NoSchedule", "PreferNoSchedule", "NoExecute"]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_text(cls, data: Any) -> Any:
+        if not isinstance(data, str):
+            return data
+        parts = re.fullmatch(r"(?P<key>[^=:]+)(?:=(?P<value>[^=:]+)?)?:(?P<effect>\w+)", data)
+        if not parts:
+            raise ValueError("must be key=value:Effect, such as dedicated=gpu:NoSchedule")
+        return parts.groupdict()
+
+
+class NodeGroup(Section):
+    instance: Annotated[
+        str,
+        matching(r"\w[\w.-]*(?:, ?\w[\w.-]*)*", "an instance type, or several with commas between"),
+    ]
+    min_nodes: Count = 0
+    max_nodes: Positive = Field(default=1, validate_default=True)
+    taints: list[Taint] = []
+
+    @property
+    def instance_types(self) -> list[str]:
+        return [name.strip() for name in self.instance.split(",")]
+
+    @field_validator("instance", mode="before")
+    @classmethod
+    def _from_list(cls, value: Any) -> Any:
+        if isinstance(value, list) and all(isinstance(name, str) for name in value):
+            return ",".join(value)
+        return value
+
+    @field_validator("max_nodes")
+    @classmethod
+    def _not_below_minimum(cls, value: int, info: ValidationInfo) -> int:
+        if value < info.data.get("min_nodes", 0):
+            raise ValueError("is below min_nodes; raise it (it defaults to 1), or lower min_nodes")
+        return value
+
+
+Group = TypeVar("Group", bound=NodeGroup)
+
+
+def has_every_role(groups: dict[str, T]) -> dict[str, T]:
+    if missing := [role for role in ROLES if role not in groups]:
+        raise ValueError(f"must have general, user and worker; add {' and '.join(missing)}")
+    return groups
+
+
+def with_default_taints(groups: dict[str, Group]) -> dict[str, Group]:
+    """Keeps system pods off every group but `general`, unless it lists taints of its own."""
+    dedicated = Taint(key="dedicated", value="nebari", effect="NoSchedule")
+    return {
+        name: group
+        if name == "general" or "taints" in group.model_fields_set
+        else group.model_copy(update={"taints": [dedicated]})
+        for name, group in groups.items()
+    }
+
+
+def default_groups(general: str, others: str) -> Any:
+    """A `node_groups` field that defaults to the three groups, of these instance types."""
+    groups = {
+        "general": {"instance": general, "min_nodes": 1, "max_nodes": 1},
+        "user": {"instance": others, "min_nodes": 0, "max_nodes": 5},
+        "worker": {"instance": others, "min_nodes": 0, "max_nodes": 5},
+    }
+    return Field(default=groups, validate_default=True)
+
+
+class NodeSelector(Section):
+    key: LabelKey
+    value: LabelValue
+
+
+class ExistingCluster(Section):
+    """The `existing` and `local` blocks."""
+
+    kube_context: Line | None = None
+    node_selectors: Annotated[dict[str, NodeSelector], AfterValidator(has_every_role)] = Field(
+        default_factory=lambda: {
+            role: NodeSelector(key="kubernetes.io/os", value="linux") for role in ROLES
+        }
+    )

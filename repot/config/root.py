@@ -1,0 +1,159 @@
+"""The whole of nebari-config.yaml."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, PrivateAttr, field_validator, model_validator
+
+from repot.config import masking
+from repot.config.aws import AmazonWebServices
+from repot.config.azure import Azure
+from repot.config.base import FreeForm, Host, Section, matching
+from repot.config.conda import CondaStore, Environment, EnvironmentFile, default_environments
+from repot.config.extensions import ContainerExtension, ExternalRegistry, HelmExtension
+from repot.config.gcp import GoogleCloudPlatform
+from repot.config.ingress import Certificate, Dns, Ingress
+from repot.config.jupyter import DefaultImages, JhubApps, JupyterHub, JupyterLab, Telemetry, Theme
+from repot.config.keys import KeyPath
+from repot.config.nodes import ExistingCluster
+from repot.config.profiles import Profiles
+from repot.config.release import Release, release_of
+from repot.config.security import Security
+from repot.config.services import ArgoWorkflows, Monitoring
+from repot.config.state import CiCd, State, TerraformState
+from repot.config.storage import Ceph, Storage
+
+PROVIDER_BLOCKS = {
+    "local": "local",
+    "existing": "existing",
+    "aws": "amazon_web_services",
+    "gcp": "google_cloud_platform",
+    "azure": "azure",
+    "do": "digital_ocean",
+}
+
+ProjectName = Annotated[
+    str,
+    matching(
+        r"[A-Za-z][\w-]{1,14}[A-Za-z0-9]",
+        "3 to 16 letters, digits, '-' or '_', from a letter to a letter or digit",
+    ),
+]
+Namespace = Annotated[
+    str,
+    matching(
+        r"[a-z][a-z-]{0,61}[a-z]",
+        "2 to 63 lower-case letters or '-', with a letter at each end and no digit",
+    ),
+]
+
+
+def providers_present(data: dict[str, Any]) -> list[str]:
+    """The providers that have a block. An empty block counts only if no other is filled."""
+    named = [name for name, block in PROVIDER_BLOCKS.items() if block in data]
+    return [name for name in named if data[PROVIDER_BLOCKS[name]]] or named
+
+
+def provider_of(data: dict[str, Any]) -> Any:
+    return data.get("provider") or next(iter(providers_present(data)), "local")
+
+
+def _with_default(data: Any, key: str, value: Any) -> Any:
+    if data is None and not key:
+        return value
+    if not key or not isinstance(data, dict | None):
+        return data
+    first, _, rest = key.partition(".")
+    block = data or {}
+    return {**block, first: _with_default(block.get(first), rest, value)}
+
+
+class Config(Section):
+    """A parsed config. Use `load_config`, which also refuses what cannot be deployed."""
+
+    dumped_if_set = ("state", "digital_ocean")
+
+    project_name: ProjectName
+    namespace: Namespace = "dev"
+    provider: Literal["local", "existing", "aws", "gcp", "azure", "do"] = "local"
+    nebari_version: str
+    prevent_deploy: bool = False
+    domain: Host | None = None
+
+    ci_cd: CiCd = Field(default_factory=CiCd)
+    terraform_state: TerraformState = Field(default_factory=TerraformState)
+    state: State = Field(default_factory=State)
+
+    local: ExistingCluster | None = None
+    existing: ExistingCluster | None = None
+    amazon_web_services: AmazonWebServices | None = None
+    google_cloud_platform: GoogleCloudPlatform | None = None
+    azure: Azure | None = None
+    digital_ocean: FreeForm | None = None
+
+    external_container_reg: ExternalRegistry = Field(default_factory=ExternalRegistry)
+    certificate: Certificate = Field(default_factory=Certificate)
+    dns: Dns = Field(default_factory=Dns)
+    ingress: Ingress = Field(default_factory=Ingress)
+    security: Security = Field(default_factory=Security)
+    storage: Storage = Field(default_factory=Storage)
+    ceph: Ceph = Field(default_factory=Ceph)
+
+    default_images: DefaultImages = Field(default_factory=DefaultImages)
+    theme: Theme = Field(default_factory=Theme)
+    profiles: Profiles = Field(default_factory=Profiles)
+    environments: dict[EnvironmentFile, Environment] = Field(default_factory=default_environments)
+    conda_store: CondaStore = Field(default_factory=CondaStore)
+    argo_workflows: ArgoWorkflows = Field(default_factory=ArgoWorkflows)
+    monitoring: Monitoring = Field(default_factory=Monitoring)
+    telemetry: Telemetry = Field(default_factory=Telemetry)
+    jupyterhub: JupyterHub = Field(default_factory=JupyterHub)
+    jupyterlab: JupyterLab = Field(default_factory=JupyterLab)
+    jhub_apps: JhubApps = Field(default_factory=JhubApps)
+    helm_extensions: list[HelmExtension] = []
+    tf_extensions: list[ContainerExtension] = []
+
+    # Keys whose values came from NEBARI_SECRET__ or from Pulumi's secret config.
+    _supplied: frozenset[KeyPath] = PrivateAttr(default=frozenset())
+
+    @model_validator(mode="before")
+    @classmethod
+    def _resolve_dependent_defaults(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        provider = provider_of(data)
+        data = _with_default(data, "provider", provider)
+        if provider in ("local", "existing", "aws", "gcp", "azure"):
+            # A cloud's absent block is then reported by the keys that it needs.
+            data = _with_default(data, PROVIDER_BLOCKS[provider], {})
+        if provider == "aws":
+            data = _with_default(data, "storage.type", "efs")
+        return _with_default(data, "theme.jupyterhub.version", f"v{data.get('nebari_version')}")
+
+    @field_validator("nebari_version")
+    @classmethod
+    def _has_a_release(cls, version: str) -> str:
+        release_of(version)
+        return version
+
+    @property
+    def release(self) -> Release:
+        """The software release that `nebari_version` picks."""
+        return release_of(self.nebari_version)
+
+    @property
+    def deployment_name(self) -> str:
+        return f"{self.project_name}-{self.namespace}"
+
+    def revealed(self) -> dict[str, Any]:
+        """The resolved config in Nebari's shape, as JSON data with secrets in clear."""
+        data: dict[str, Any] = masking.reveal(self.model_dump(by_alias=True))
+        return data
+
+    def masked(self) -> dict[str, Any]:
+        """The same with secrets and free-form values replaced, and so safe to print."""
+        data: dict[str, Any] = masking.mask(self.model_dump(by_alias=True), self._supplied)
+        return data
+
+    def secret_texts(self) -> frozenset[str]:
+        """Every text that output must be cleared of."""
+        return masking.secret_texts(self.model_dump(by_alias=True), self._supplied)

@@ -1,0 +1,140 @@
+"""Keys that another key makes necessary, or leaves with no effect."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from repot.config.findings import Finding
+from repot.config.keys import KeyPath, default_at, dotted, select
+from repot.config.nodes import ROLES
+from repot.config.overlay import PREFIX, SIGN_IN_VARIABLES
+from repot.config.root import PROVIDER_BLOCKS, Config
+
+_AWS = "amazon_web_services"
+_CONTROLLER = "argo_workflows.nebari_workflow_controller"
+_PIONEER = "telemetry.jupyterlab_pioneer"
+_THEMES = "security.keycloak.themes"
+
+# A key, the key that decides whether it has an effect, and the values at which it does.
+_NEEDS: tuple[tuple[str, str, tuple[Any, ...]], ...] = (
+    *((block, "provider", (name,)) for name, block in PROVIDER_BLOCKS.items()),
+    ("certificate.secret_name", "certificate.type", ("existing",)),
+    ("certificate.acme_email", "certificate.type", ("lets-encrypt",)),
+    ("certificate.acme_server", "certificate.type", ("lets-encrypt",)),
+    ("security.authentication.config", "security.authentication.type", ("GitHub", "Auth0")),
+    (f"{_THEMES}.repository", f"{_THEMES}.enabled", (True,)),
+    (f"{_THEMES}.branch", f"{_THEMES}.enabled", (True,)),
+    ("argo_workflows.overrides", "argo_workflows.enabled", (True,)),
+    (f"{_CONTROLLER}.image_tag", "argo_workflows.enabled", (True,)),
+    (f"{_CONTROLLER}.image_tag", f"{_CONTROLLER}.enabled", (True,)),
+    ("monitoring.overrides.*", "monitoring.enabled", (True,)),
+    ("monitoring.overrides.minio", "monitoring.minio_enabled", (True,)),
+    ("jhub_apps.overrides", "jhub_apps.enabled", (True,)),
+    (f"{_PIONEER}.log_format", f"{_PIONEER}.enabled", (True,)),
+    (
+        f"{_AWS}.eks_public_access_cidrs",
+        f"{_AWS}.eks_endpoint_access",
+        ("public", "public_and_private"),
+    ),
+)
+
+# A key, and the setting that makes it necessary.
+_REQUIRED = (
+    ("certificate.secret_name", "certificate.type", "existing"),
+    ("certificate.acme_email", "certificate.type", "lets-encrypt"),
+    ("domain", "certificate.type", "lets-encrypt"),
+    (f"{_THEMES}.repository", f"{_THEMES}.enabled", True),
+)
+
+
+def _path(key: str) -> KeyPath:
+    return tuple(key.split("."))
+
+
+def _spelled(value: object) -> str:
+    return "true" if value is True else str(value)
+
+
+def conflicts(config: Config) -> Iterator[Finding]:
+    data = config.revealed()
+    yield from _idle_keys(data)
+    yield from _required_keys(data)
+    yield from _sign_in(config)
+    yield from _profiles(config)
+    yield from _network(config)
+    yield from _leftovers(config)
+
+
+def _idle_keys(data: dict[str, Any]) -> Iterator[Finding]:
+    for key, switch, values in _NEEDS:
+        if any(value in values for _, value in select(data, switch)):
+            continue
+        for path, value in select(data, key):
+            if value and value != default_at(Config, path):
+                wanted = " or ".join(map(_spelled, values))
+                message = f"has no effect unless {switch} is {wanted}; remove it, or change that"
+                yield Finding(path, message, warning=True, given=(_path(switch),))
+
+
+def _required_keys(data: dict[str, Any]) -> Iterator[Finding]:
+    for key, switch, setting in _REQUIRED:
+        needed = any(value == setting for _, value in select(data, switch))
+        if needed and not any(value for _, value in select(data, key)):
+            message = f"is required when {switch} is {_spelled(setting)}; add it"
+            yield Finding(_path(key), message, given=(_path(switch),))
+
+
+def _sign_in(config: Config) -> Iterator[Finding]:
+    sign_in = config.security.authentication
+    block = ("security", "authentication", "config")
+    kind = ("security", "authentication", "type")
+    for key, variable in SIGN_IN_VARIABLES.get(sign_in.type, {}).items():
+        if getattr(sign_in.config, key, None) is None:
+            secret = PREFIX + "__".join((*block, key))
+            yield Finding(
+                (*block, key),
+                f"is required for {sign_in.type}; add it, or set {variable} or {secret}",
+            )
+    if sign_in.config and "type" not in sign_in.model_fields_set:
+        yield Finding(kind, "is required beside config; write GitHub or Auth0")
+    if sign_in.type == "GitHub" and sign_in.config and sign_in.config.auth0_subdomain:
+        yield Finding((*block, "auth0_subdomain"), "is only for `type: Auth0`; remove it")
+
+
+def _profiles(config: Config) -> Iterator[Finding]:
+    defaults = 0
+    for index, profile in enumerate(config.profiles.jupyterlab):
+        path = ("profiles", "jupyterlab", index)
+        for key in ("users", "groups"):
+            if profile.access != "yaml" and getattr(profile, key) is not None:
+                message = "limits a profile only with `access: yaml`; add that, or remove this"
+                yield Finding((*path, key), message, given=((*path, "access"),))
+        defaults += profile.default
+        if profile.default and defaults > 1:
+            message = "has no effect for users who are offered an earlier default; keep it on one"
+            yield Finding((*path, "default"), message, warning=True)
+
+
+def _network(config: Config) -> Iterator[Finding]:
+    aws = config.amazon_web_services
+    if aws is None or config.provider != "aws":
+        return
+    subnets = (_AWS, "existing_subnet_ids")
+    group = (_AWS, "existing_security_group_id")
+    if aws.existing_subnet_ids:
+        return
+    if aws.existing_security_group_id:
+        message = f"has no effect without {dotted(subnets)}; add those, or remove it"
+        yield Finding(group, message, warning=True, given=(subnets,))
+    if aws.availability_zones and len(aws.availability_zones) < 2:
+        message = "has one zone, and EKS needs two; add another (single_subnet keeps nodes in one)"
+        yield Finding((_AWS, "availability_zones"), message, given=(subnets,))
+
+
+def _leftovers(config: Config) -> Iterator[Finding]:
+    for name in config.existing.node_selectors if config.existing else ():
+        if name not in ROLES:
+            message = "has no effect: only general, user and worker are used; remove it"
+            yield Finding(("existing", "node_selectors", name), message, warning=True)
+    if config.state.url and config.terraform_state.type == "local":
+        message = "has no effect, because state.url says where state is; remove it"
+        yield Finding(("terraform_state", "type"), message, warning=True)

@@ -1,0 +1,53 @@
+"""Sign-in and Keycloak."""
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field, SecretStr
+
+from repot.config.base import FreeForm, GitBranch, GitUrl, Host, Line, Section, or_blank
+
+
+def _not_blank(secret: SecretStr) -> SecretStr:
+    if not secret.get_secret_value().strip():
+        raise ValueError("is blank; give it a value, or leave it out")
+    return secret
+
+
+Secret = Annotated[SecretStr, AfterValidator(_not_blank)]
+
+
+class OAuthClient(Section):
+    """A loaded config has the ID and secret for GitHub, and all three for Auth0."""
+
+    dumped_if_set = ("auth0_subdomain",)
+
+    client_id: Line | None = None
+    client_secret: Secret | None = None
+    auth0_subdomain: Host | None = None
+
+
+class Authentication(Section):
+    dumped_if_set = ("config",)
+
+    type: Literal["password", "GitHub", "Auth0"] = "password"
+    config: OAuthClient | None = None
+
+
+class KeycloakThemes(Section):
+    enabled: bool = False
+    repository: Annotated[GitUrl, or_blank] = ""
+    branch: GitBranch = "main"
+
+
+class Keycloak(Section):
+    # None means that the first deploy generates one.
+    initial_root_password: Secret | None = None
+    overrides: FreeForm = {}
+    realm_display_name: str = "Nebari"
+    themes: KeycloakThemes = Field(default_factory=KeycloakThemes)
+
+
+class Security(Section):
+    authentication: Authentication = Field(default_factory=Authentication)
+    shared_users_group: bool = True
+    keycloak: Keycloak = Field(default_factory=Keycloak)

@@ -1,0 +1,87 @@
+"""The settings that parse but have no effect yet. Each is refused, so that none is ignored.
+
+Remove a row when its key is built.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from repot.config.findings import Finding
+from repot.config.ingress import IngressOverrides
+from repot.config.keys import default_at, select
+from repot.config.problems import nearest
+from repot.config.root import Config
+
+
+@dataclass(frozen=True)
+class Unsupported:
+    key: str  # `*` stands for any key or position.
+    remedy: str = "remove it"
+    values: tuple[str, ...] = ()  # Only these. If empty, any value but the default.
+    unless: tuple[str, ...] = ()  # The keys under `*` that do have their effect.
+    when: Callable[[Config], bool] = lambda config: True
+    given: str = ""  # The key that `when` reads.
+
+
+UNSUPPORTED = (
+    Unsupported(
+        "provider",
+        "use `provider: aws`, or `provider: existing` with a cluster that you have made",
+        values=("local", "gcp", "azure", "do"),
+    ),
+    Unsupported("ci_cd.*", "remove it, and run `repot deploy` from a pipeline of your own"),
+    Unsupported("terraform_state.type", "give state.url instead", values=("existing",)),
+    Unsupported("terraform_state.backend", "give state.url instead"),
+    Unsupported("terraform_state.config", "give state.url instead"),
+    Unsupported("external_container_reg.*"),
+    Unsupported("dns.*", "remove it, and make the DNS record yourself"),
+    Unsupported("certificate.acme_challenge_type", "use tls", values=("dns",)),
+    Unsupported("storage.type", "use nfs, or efs on AWS", values=("cephfs",)),
+    Unsupported(
+        "storage.type",
+        "it needs `provider: aws`, so use nfs",
+        values=("efs",),
+        when=lambda config: config.provider != "aws",
+        given="provider",
+    ),
+    Unsupported("ceph.*"),
+    Unsupported("monitoring.healthchecks.*"),
+    Unsupported("helm_extensions"),
+    Unsupported("tf_extensions"),
+    Unsupported("amazon_web_services.node_groups.*.launch_template"),
+    Unsupported(
+        "amazon_web_services.node_groups.*.permissions_boundary",
+        "amazon_web_services.permissions_boundary covers every group",
+    ),
+    Unsupported("conda_store.object_storage", "storage.conda_store sets that volume's size"),
+    Unsupported(
+        "security.keycloak.themes.*",
+        "Keycloak themes need release 2025.10, so remove it",
+        when=lambda config: config.release == "2026.3",
+        given="nebari_version",
+    ),
+    Unsupported(
+        "ingress.terraform_overrides.*",
+        f"it takes only {', '.join(IngressOverrides.known_keys())}",
+        unless=tuple(IngressOverrides.known_keys()),
+    ),
+)
+
+
+def unsupported(config: Config) -> Iterator[Finding]:
+    data = config.revealed()
+    for row in UNSUPPORTED:
+        if not row.when(config):
+            continue
+        for path, value in select(data, row.key):
+            refused = value in row.values if row.values else value != default_at(Config, path)
+            if not refused or path[-1] in row.unless:
+                continue
+            what = f"`{path[-1]}: {value}`" if row.values else "this setting"
+            meant = nearest(str(path[-1]), row.unless)
+            remedy = f"did you mean {meant}?" if meant else row.remedy
+            yield Finding(
+                path,
+                f"this version of repot cannot deploy {what}; {remedy}",
+                given=((row.given,),) if row.given else (),
+            )
