@@ -1,0 +1,6 @@
+apiVersion: v1
+kind: Secret
+metadata:
+  name: {{ .Release.Name }}-placeholder-values
+data:
+  values.json: {{ toJson .Values | b64enc }}

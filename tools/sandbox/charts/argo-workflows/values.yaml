@@ -1,0 +1,1 @@
+crds: {install: true, keep: true}

@@ -1,0 +1,5 @@
+fullnameOverride: ""
+hub:
+  db:
+    type: sqlite-pvc
+    pvc: {storage: 1Gi}

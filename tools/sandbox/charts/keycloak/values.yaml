@@ -1,0 +1,5 @@
+postgresql:
+  enabled: true
+  persistence: {enabled: true, size: 8Gi}
+  replication: {enabled: false}
+  primary: {}

@@ -1,0 +1,1 @@
+{{- include "keycloak" (dict "root" . "passwordKeys" (dict "root" "initial_root_password")) }}

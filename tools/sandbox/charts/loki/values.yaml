@@ -1,0 +1,9 @@
+write:
+  replicas: 3
+  persistence: {volumeClaimsEnabled: true, size: 10Gi, enableStatefulSetAutoDeletePVC: false}
+backend:
+  replicas: 3
+  persistence: {volumeClaimsEnabled: true, size: 10Gi, enableStatefulSetAutoDeletePVC: true}
+singleBinary:
+  replicas: 0
+  persistence: {enabled: true, size: 10Gi, enableStatefulSetAutoDeletePVC: true}

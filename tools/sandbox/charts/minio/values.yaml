@@ -1,0 +1,4 @@
+mode: standalone
+gateway: {enabled: false}
+statefulset: {replicaCount: 4}
+persistence: {enabled: true, size: 8Gi}

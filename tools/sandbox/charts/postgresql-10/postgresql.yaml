@@ -1,0 +1,1 @@
+{{- include "postgresql10" (dict "release" .Release.Name "values" .Values) }}

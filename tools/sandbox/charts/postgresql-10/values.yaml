@@ -1,0 +1,3 @@
+persistence: {enabled: true, size: 8Gi}
+replication: {enabled: false}
+primary: {}

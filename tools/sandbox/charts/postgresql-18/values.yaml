@@ -1,0 +1,3 @@
+architecture: standalone
+primary:
+  persistence: {enabled: true, size: 8Gi}

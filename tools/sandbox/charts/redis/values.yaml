@@ -1,0 +1,2 @@
+master:
+  persistence: {enabled: true, size: 8Gi}

@@ -1,0 +1,62 @@
+"""Usage: python -m emulator PORT CLUSTER_CA_FILE"""
+
+import json
+import sys
+import threading
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
+from werkzeug import Request, Response
+from werkzeug.serving import make_server
+
+from .eks import Eks
+from .records import Refusal
+from .side_effects import SideEffects
+
+
+class Aws:
+    def __init__(self, cluster_authority: bytes) -> None:
+        self._authority = cluster_authority
+        self._moto = DomainDispatcherApplication(create_backend_app)
+        self._eks: dict[str, Eks] = {}
+        # moto is not thread-safe, and a conditional put must be atomic.
+        self._lock = threading.Lock()
+
+    def __call__(self, environ: dict[str, Any], start_response: Any) -> Any:
+        environ["wsgi.url_scheme"] = "https"  # The gateway ended TLS.
+        with self._lock:
+            response = self._answer(Request(environ))
+        return response(environ, start_response)
+
+    def _answer(self, request: Any) -> Any:
+        match request.host.split("."):
+            case ["oidc", "eks", *_]:  # Clients want only the certificate of the handshake.
+                return _json({})
+            case ["eks", region, "amazonaws", _]:
+                return self._answer_eks(request, region)
+        return Response.from_app(self._moto, request.environ, buffered=True)
+
+    def _answer_eks(self, request: Any, region: str) -> Any:
+        if region not in self._eks:
+            self._eks[region] = Eks(region, self._authority, SideEffects(region))
+        # An ARN is one segment, with its slashes escaped.
+        segments = urlsplit(request.environ["RAW_URI"]).path.strip("/").split("/")
+        parameters = json.loads(request.get_data() or "{}") | request.args.to_dict(flat=False)
+        try:
+            path = [unquote(segment) for segment in segments]
+            return _json(self._eks[region].answer(request.method, path, parameters))
+        except Refusal as refusal:
+            headers = {"x-amzn-ErrorType": refusal.code}
+            return _json({"message": str(refusal)}, refusal.status, headers)
+
+
+def _json(body: object, status: int = 200, headers: dict[str, str] | None = None) -> Any:
+    return Response(json.dumps(body), status, headers, content_type="application/json")
+
+
+if __name__ == "__main__":
+    port, authority = sys.argv[1:]
+    application = Aws(Path(authority).read_bytes())
+    make_server("127.0.0.1", int(port), application, threaded=True).serve_forever()

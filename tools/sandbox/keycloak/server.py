@@ -1,0 +1,51 @@
+"""Run Keycloak, with an untrusted certificate like Nebari's default one."""
+
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+
+from cryptography import x509
+
+from tools.sandbox.authority import Authority
+from tools.sandbox.keycloak.admin import Admin
+from tools.sandbox.keycloak.distribution import Distribution
+from tools.sandbox.servers import Daemon
+from tools.sandbox.settings import Port
+from tools.toolchain.programs import require, run
+
+# A short life on few cores gains nothing from the optimising compiler.
+QUICK_START = "-XX:TieredStopAtLevel=1"
+
+
+class Keycloak:
+    """An empty server, started on a private copy of the database that the install created."""
+
+    def __init__(self, distribution: Distribution, directory: Path, logs: Path) -> None:
+        self.distribution = distribution
+        shutil.copytree(distribution.data, directory / "data")
+        run(require("mount"), "--bind", directory / "data", distribution.data)
+        self._daemon = launch(distribution, directory, logs / "keycloak.log", {})
+
+    def admin(self) -> Admin:
+        """Waits until the server has booted."""
+        admin = Admin()
+        self._daemon.wait_until(admin.token)
+        return admin
+
+
+def launch(
+    distribution: Distribution, directory: Path, log: Path, environment: Mapping[str, str]
+) -> Daemon:
+    java = {"JAVA_HOME": str(distribution.java_home), "JAVA_TOOL_OPTIONS": QUICK_START}
+    if distribution.quarkus:
+        chain = Authority(directory / "tls", "Untrusted").issue(x509.DNSName("localhost"))
+        command = ["bin/kc.sh", "start", "--optimized", "--cache=local", "--hostname-strict=false"]
+        command += ["--http-host=127.0.0.1", "--http-enabled=true"]
+        command += [f"--http-port={Port.KEYCLOAK_HTTP}", f"--https-port={Port.KEYCLOAK_HTTPS}"]
+        command += [f"--https-certificate-file={chain}", f"--https-certificate-key-file={chain}"]
+    else:
+        java["LAUNCH_JBOSS_IN_BACKGROUND"] = "1"  # The script then passes signals on.
+        command = ["bin/standalone.sh", "-b", "127.0.0.1", "-Djboss.management.http.port=19990"]
+        command += [f"-Djboss.http.port={Port.KEYCLOAK_HTTP}"]
+        command += [f"-Djboss.https.port={Port.KEYCLOAK_HTTPS}"]
+    return Daemon(command, log, distribution.home, {**java, **environment})

@@ -1,0 +1,82 @@
+"""A stand-in for the kubelet. It runs no containers, and reports what deployment tools wait for."""
+
+import itertools
+import logging
+from collections.abc import Callable
+from datetime import UTC, datetime
+
+import httpx
+
+from tools.sandbox.control_plane import Api, Json
+from tools.sandbox.node import path_of
+from tools.sandbox.servers import in_background
+
+log = logging.getLogger(__name__)
+
+
+class Kubelet:
+    """`act` does whatever the sandbox imitates of a pod's work, and returns its exit status."""
+
+    def __init__(self, api: Api, act: Callable[[Json], int]) -> None:
+        self._api, self._act = api, act
+        self._started: set[str] = set()
+        self._numbers = itertools.count()
+
+    def sync(self, pod: Json) -> None:
+        metadata = pod["metadata"]
+        if "deletionTimestamp" in metadata:
+            if metadata.get("deletionGracePeriodSeconds"):
+                options = {"gracePeriodSeconds": 0, "preconditions": {"uid": metadata["uid"]}}
+                self._api.call("DELETE", path_of("pods", pod), options)
+        elif pod["spec"].get("nodeName") and metadata["uid"] not in self._started:
+            self._started.add(metadata["uid"])
+            in_background(self._run, pod)
+
+    def _run(self, pod: Json) -> None:
+        uid = pod["metadata"]["uid"]
+        try:
+            status = pod_status(pod, self._act(pod), next(self._numbers))
+            # The UID keeps this from landing on a StatefulSet's next pod of the same name.
+            change = {"metadata": {"uid": uid}, "status": status}
+            self._api.call("PATCH", f"{path_of('pods', pod)}/status", change)
+        except (httpx.HTTPError, LookupError) as error:
+            log.warning("pod %s stays Pending: %r", pod["metadata"]["name"], error)
+            self._started.discard(uid)
+
+
+def is_job(pod: Json) -> bool:
+    return any(owner["kind"] == "Job" for owner in pod["metadata"].get("ownerReferences", []))
+
+
+def pod_status(pod: Json, exit_status: int, number: int) -> Json:
+    """Ready; or for a Job's pod, finished with this exit status."""
+    now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    running = not is_job(pod)
+    state: Json
+    if running:
+        phase, state = "Running", {"running": {"startedAt": now}}
+    else:
+        phase, reason = ("Failed", "Error") if exit_status else ("Succeeded", "Completed")
+        state = {"terminated": {"exitCode": exit_status, "reason": reason, "finishedAt": now}}
+    high, low = divmod(number, 250)
+    address = f"10.244.{high % 250}.{low + 1}"
+    conditions = {
+        "PodScheduled": True,
+        "Initialized": True,
+        "ContainersReady": running,
+        "Ready": running,
+    }
+    return {
+        "phase": phase,
+        "startTime": now,
+        "podIP": address,
+        "podIPs": [{"ip": address}],
+        "conditions": [
+            {"type": kind, "status": str(holds), "lastTransitionTime": now}
+            for kind, holds in conditions.items()
+        ],
+        "containerStatuses": [
+            {"name": c["name"], "image": c["image"], "ready": running, "state": state}
+            for c in pod["spec"]["containers"]
+        ],
+    }

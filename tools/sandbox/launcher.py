@@ -1,0 +1,114 @@
+"""The outside of a sandbox: install it, start it, and stop it."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from tools import toolchain
+from tools.sandbox import aws, control_plane, isolation
+from tools.sandbox.keycloak.distribution import Distribution
+from tools.sandbox.settings import DEFAULT_DOMAIN, DEFAULT_RELEASE, KEYCLOAK_VERSIONS, Settings
+from tools.toolchain import ToolError, cache
+
+CLONE = Path(__file__).resolve().parents[2]
+# Outside the namespaces and the launcher, so that the files go however either of them ends.
+CLEAN_UP_AFTER = 'scratch=$1; shift; "$@"; rm -rf "$scratch"'
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sandbox:
+    enter: Path  # A script that runs a command inside.
+    logs: Path
+
+    def command(self, *argv: str | Path) -> list[str]:
+        """The command line that runs `argv` inside.
+
+        The caller's PULUMI_* and similar variables are dropped: pass them as `env NAME=VALUE`.
+        """
+        return [str(self.enter), *map(str, argv)]
+
+
+def install(settings: Settings) -> dict[str, str]:
+    """Install what is missing, and return the toolchain's variables."""
+    isolation.check_prerequisites()
+    tools = toolchain.ensure()
+    control_plane.programs()
+    Distribution(KEYCLOAK_VERSIONS[settings.release]).install()
+    if settings.provider == "aws":
+        aws.programs()
+    return tools
+
+
+@contextmanager
+def sandbox(
+    provider: str = "existing",
+    release: str = DEFAULT_RELEASE,
+    domain: str = DEFAULT_DOMAIN,
+    logs: Path | None = None,
+) -> Iterator[Sandbox]:
+    """Run a sandbox with nothing deployed on it. Its logs outlast it only if `logs` is given."""
+    tools = install(Settings(provider=provider, release=release, domain=domain))
+    if logs:
+        logs.mkdir(parents=True, exist_ok=True)
+    scratch = Path(tempfile.mkdtemp(prefix="repot-sandbox-"))
+    logs = logs.resolve() if logs else scratch / "logs"
+    own = {
+        **isolation.OFFLINE,
+        "HOME": str(scratch / "home"),
+        "TMPDIR": str(scratch / "tmp"),
+        "REPOT_CACHE": str(cache.root()),
+    }
+    arguments = (scratch, logs, provider, release, domain.lower())
+    supervisor = isolation.isolated(sys.executable, "-m", "tools.sandbox.supervisor", *arguments)
+    # The supervisor exits when its input closes, which even SIGKILL of this process does.
+    with subprocess.Popen(
+        ["sh", "-c", CLEAN_UP_AFTER, "sh", scratch, *supervisor],
+        cwd=CLONE,
+        env={**own, "PATH": os.environ.get("PATH", os.defpath), "LANG": "C.UTF-8"},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        start_new_session=True,
+    ) as process:
+        servers = _await_ready(process)
+        (unshare,) = psutil.Process(process.pid).children()
+        (init,) = unshare.children()
+        environment = {**own, **_own_pulumi_home(tools, scratch), **servers}
+        environment["PATH"] = os.pathsep.join([servers["PATH"], tools["PATH"]])
+        enter = scratch / "enter"
+        enter.touch(mode=0o700)
+        enter.write_text(isolation.enter_script(init.pid, environment))
+        yield Sandbox(enter=enter, logs=logs)
+
+
+def _await_ready(process: subprocess.Popen[str]) -> dict[str, str]:
+    assert process.stdout
+    said = ""
+    for line in process.stdout:
+        if line.startswith("ready "):
+            environment: dict[str, str] = json.loads(line.removeprefix("ready "))
+            return environment
+        said += line
+    if said.startswith("unshare:"):
+        said += (
+            "It needs root or user namespaces. On Ubuntu, allow those with: "
+            "sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0"
+        )
+    raise ToolError(f"The sandbox did not start.\n{said}")
+
+
+def _own_pulumi_home(tools: dict[str, str], scratch: Path) -> dict[str, str]:
+    """Share the plugins, but not a login or a selected stack."""
+    home = scratch / "home/.pulumi"
+    home.mkdir()
+    (home / "plugins").symlink_to(Path(tools["PULUMI_HOME"], "plugins"))
+    return {**tools, "PULUMI_HOME": str(home)}

@@ -1,0 +1,94 @@
+"""A stand-in for nodes, a volume provisioner and a load balancer controller."""
+
+from dataclasses import dataclass
+from functools import partial
+
+from tools.sandbox.control_plane import Api, Json
+
+
+@dataclass(frozen=True, kw_only=True)
+class Platform:
+    """What differs between one kind of cluster and another."""
+
+    nodes: dict[str, dict[str, str]]  # Labels by name.
+    storage_class_name: str
+    storage_class: Json
+    load_balancer: Json
+
+
+GENERIC = Platform(
+    nodes={"stand-in": {}},
+    storage_class_name="standard",
+    storage_class={"provisioner": "stand-in.example.com"},
+    load_balancer={"ip": "127.0.0.1"},
+)
+
+
+def start(api: Api, platform: Platform) -> None:
+    """Register the nodes and a default storage class, and serve claims and load balancers."""
+    _register(api, platform)
+    api.follow("persistentvolumeclaims", partial(_provision, api))
+    api.follow("persistentvolumes", partial(_reclaim, api))
+    api.follow("services", partial(_expose, platform.load_balancer, api))
+
+
+def _register(api: Api, platform: Platform) -> None:
+    room = {"cpu": "256", "memory": "1Ti", "ephemeral-storage": "1Ti", "pods": "500"}
+    status = {
+        "capacity": room,
+        "allocatable": room,
+        "conditions": [{"type": "Ready", "status": "True"}],
+    }
+    for name, own in platform.nodes.items():
+        labels = {"kubernetes.io/os": "linux", "kubernetes.io/hostname": name, **own}
+        node = {"metadata": {"name": name, "labels": labels}, "status": status}
+        api.call("POST", "/api/v1/nodes", node)
+    default = {"storageclass.kubernetes.io/is-default-class": "true"}
+    metadata = {"name": platform.storage_class_name, "annotations": default}
+    storage_class = {"metadata": metadata, **platform.storage_class}
+    api.call("POST", "/apis/storage.k8s.io/v1/storageclasses", storage_class)
+
+
+def _provision(api: Api, claim: Json) -> None:
+    """Create a volume for a claim that the controller manager handed to a provisioner."""
+    metadata, spec = claim["metadata"], claim["spec"]
+    driver = metadata.get("annotations", {}).get("volume.kubernetes.io/storage-provisioner")
+    # Nebari's NFS classes name a built-in provisioner that does not exist, and bring a volume.
+    if spec.get("volumeName") or not driver or driver.startswith("kubernetes.io/"):
+        return
+    name = f"pvc-{metadata['uid']}"
+    storage_class = api.call(
+        "GET", f"/apis/storage.k8s.io/v1/storageclasses/{spec['storageClassName']}"
+    )
+    volume = {
+        "metadata": {"name": name, "annotations": {"pv.kubernetes.io/provisioned-by": driver}},
+        "spec": {
+            "accessModes": spec["accessModes"],
+            "capacity": spec["resources"]["requests"],
+            "storageClassName": spec["storageClassName"],
+            "persistentVolumeReclaimPolicy": storage_class["reclaimPolicy"],
+            "claimRef": {key: metadata[key] for key in ("name", "namespace", "uid")},
+            "csi": {"driver": driver, "volumeHandle": name},
+        },
+    }
+    api.call("POST", "/api/v1/persistentvolumes", volume)
+
+
+def _reclaim(api: Api, volume: Json) -> None:
+    if (
+        volume["status"].get("phase") == "Released"
+        and volume["spec"]["persistentVolumeReclaimPolicy"] == "Delete"
+        and "deletionTimestamp" not in volume["metadata"]
+    ):
+        api.call("DELETE", f"/api/v1/persistentvolumes/{volume['metadata']['name']}")
+
+
+def _expose(address: Json, api: Api, service: Json) -> None:
+    if service["spec"]["type"] == "LoadBalancer" and not service["status"].get("loadBalancer"):
+        status = {"loadBalancer": {"ingress": [address]}}
+        api.call("PATCH", f"{path_of('services', service)}/status", {"status": status})
+
+
+def path_of(plural: str, item: Json) -> str:
+    metadata = item["metadata"]
+    return f"/api/v1/namespaces/{metadata['namespace']}/{plural}/{metadata['name']}"

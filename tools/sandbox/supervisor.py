@@ -1,0 +1,121 @@
+"""The inside of a sandbox: start every server, report how to reach them, and wait.
+
+Usage, under `isolation.isolated`: supervisor SCRATCH LOGS PROVIDER RELEASE DOMAIN
+"""
+
+import json
+import logging
+import os
+import shutil
+import socket
+import sys
+import threading
+import traceback
+from pathlib import Path
+
+from repot.model.releases import RELEASES
+from tools.sandbox import aws, control_plane, node
+from tools.sandbox.control_plane import Api, ControlPlane
+from tools.sandbox.gateway import Gateway, Route
+from tools.sandbox.keycloak.distribution import Distribution
+from tools.sandbox.keycloak.pods import KeycloakPods
+from tools.sandbox.keycloak.server import Keycloak
+from tools.sandbox.kubelet import Kubelet
+from tools.sandbox.repositories import Repositories
+from tools.sandbox.servers import http_server, in_background
+from tools.sandbox.settings import KEYCLOAK_VERSIONS, Port, Settings
+from tools.toolchain import ToolError
+from tools.toolchain.programs import require, run
+
+
+def start(settings: Settings, scratch: Path, logs: Path) -> dict[str, str]:
+    """Return a client's variables. Keycloak is still booting then; its pod waits for it."""
+    on_aws = settings.provider == "aws"
+    platform = aws.PLATFORM if on_aws else node.GENERIC
+    _resolve_to_loopback(scratch, settings.domain, *platform.load_balancer.values())
+    distribution = Distribution(KEYCLOAK_VERSIONS[settings.release])
+    keycloak = Keycloak(distribution, scratch / "keycloak", logs)
+    routes = [Route(settings.domain, Port.KEYCLOAK_HTTPS, own_tls=True), *_serve_charts()]
+
+    cluster = ControlPlane(scratch / "control-plane", logs)
+    programs = [control_plane.programs() / name for name in ("kubectl", "helm")]
+    if on_aws:
+        api, credentials = _start_eks(cluster, scratch, logs), aws.ENVIRONMENT
+        routes.append(Route(aws.ENDPOINTS, Port.KUBERNETES, own_tls=True))
+        routes.append(Route("*.amazonaws.com", Port.MOTO))
+        programs.append(aws.programs() / "aws")
+    else:
+        api = cluster.start([], ["--service-cluster-ip-range=10.96.0.0/16"])
+        (Path.home() / ".kube").mkdir()
+        credentials = {
+            "KUBECONFIG": str(shutil.copy(cluster.kubeconfig, Path.home() / ".kube/config"))
+        }
+
+    node.start(api, platform)
+    pods = KeycloakPods(api, keycloak, logs)
+    api.follow("pods", Kubelet(api, pods.act).sync)
+    in_background(pods.follow_database)
+    for program in programs:
+        (scratch / "bin" / program.name).symlink_to(program)
+    return {
+        **Gateway(scratch / "gateway", routes).start(Port.GATEWAY),
+        **credentials,
+        "PATH": str(scratch / "bin"),
+        "SANDBOX_PROVIDER": settings.provider,
+        "SANDBOX_RELEASE": settings.release,
+        "SANDBOX_DOMAIN": settings.domain,
+        "SANDBOX_KUBECONFIG": str(cluster.kubeconfig),
+        "SANDBOX_LOGS": str(logs),
+    }
+
+
+def _start_eks(cluster: ControlPlane, scratch: Path, logs: Path) -> Api:
+    emulator = aws.start_emulator(cluster.authority.file, logs)
+    flags = aws.start_token_webhook(scratch / "token-webhook.json")
+    flags.append(f"--service-cluster-ip-range={aws.SERVICE_RANGE}")
+    api = cluster.start([aws.ENDPOINTS], flags)
+    emulator.wait_until(aws.check_emulator)
+    return api
+
+
+def _serve_charts() -> list[Route]:
+    """Every release's charts, so that an upgrade finds its own."""
+    repositories = Repositories()
+    for release in RELEASES.values():
+        for pin in release.charts.values():
+            repositories.publish(pin.repository, pin.name, pin.version)
+    port = http_server(repositories.answer)
+    return [Route(host, port) for host in repositories.hosts]
+
+
+def _resolve_to_loopback(scratch: Path, *names: str) -> None:
+    """Stand in for the operator's DNS record. The mount is seen only in this namespace."""
+    hosts = scratch / "hosts"
+    hosts.write_text(f"127.0.0.1 localhost {socket.gethostname()} {' '.join(names)}\n")
+    run(require("mount"), "--bind", hosts, "/etc/hosts")
+
+
+def main(scratch: Path, logs: Path, settings: Settings) -> None:
+    for directory in (logs, scratch / "home", scratch / "tmp", scratch / "bin"):
+        directory.mkdir(exist_ok=True)
+    # Nobody reads the launcher's pipe after the first line, so all else goes to a file.
+    sys.stderr = (logs / "sandbox.log").open("w", buffering=1)
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
+    logging.getLogger("httpx").setLevel(logging.WARNING)
+
+    def exit_with_launcher() -> None:
+        sys.stdin.read()
+        os._exit(0)
+
+    in_background(exit_with_launcher)
+    try:
+        print("ready", json.dumps(start(settings, scratch, logs)), flush=True)
+    except Exception as error:
+        print(error if isinstance(error, ToolError) else traceback.format_exc(), flush=True)
+        os._exit(1)
+    threading.Event().wait()
+
+
+if __name__ == "__main__":
+    scratch, logs, provider, release, domain = sys.argv[1:]
+    main(Path(scratch), Path(logs), Settings(provider=provider, release=release, domain=domain))
