@@ -91,9 +91,10 @@ def matching(pattern: str, expected: str) -> AfterValidator:
 
 
 def distinct(items: list[T]) -> list[T]:
+    seen: dict[T, int] = {}
     for index, item in enumerate(items):
-        if item in items[:index]:
-            raise ValueError(f"item {index} repeats item {items.index(item)}; remove one of them")
+        if seen.setdefault(item, index) != index:
+            raise ValueError(f"has the same value at positions {seen[item]} and {index}; keep one")
     return items
 
 
@@ -169,7 +170,11 @@ ImageTag = Annotated[
     str, matching(rf"{_TAG}(?:@sha256:[0-9a-f]{{64}})?", "an image tag, such as 2025.10.1")
 ]
 Image = Annotated[
-    str, matching(rf"{_IMAGE}:{_TAG}", "an image with its tag, such as quay.io/org/name:1.0")
+    str,
+    matching(
+        rf"{_IMAGE}(?::{_TAG}|(?::{_TAG})?@sha256:[0-9a-f]{{64}})",
+        "an image with its tag, such as quay.io/org/name:1.0",
+    ),
 ]
 Url = Annotated[
     str,

@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field, PlainValidator
+from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator
 
 from repot.config.base import (
     Count,
@@ -33,7 +33,7 @@ def _dependency(value: Any) -> str | dict[str, list[str]]:
 
 def _quantity(value: Any) -> str | float:
     amount: str | float = untyped(value)
-    if not re.fullmatch(r"\d*\.?\d+(?:[KMGTPE]i|[mkMGTPE])?", str(amount), re.ASCII):
+    if not re.fullmatch(r"(?:\d*\.)?\d+(?:[KMGTPE]i|[mkMGTPE])?", str(amount), re.ASCII):
         raise ValueError("must be a Kubernetes quantity, such as 2, 500m or 4Gi")
     return amount
 
@@ -47,7 +47,7 @@ def _settings_by_class(settings: dict[str, Any]) -> dict[str, Any]:
     return settings
 
 
-Quantity = Annotated[str | float, PlainValidator(_quantity)]
+Quantity = Annotated[str | int | float, BeforeValidator(_quantity)]
 EnvironmentFile = Annotated[
     str,
     matching(
@@ -78,7 +78,9 @@ class CondaStoreWorker(Section):
 
 
 class CondaStore(Section):
-    extra_settings: Annotated[FreeForm, AfterValidator(_settings_by_class)] = {}
+    extra_settings: Annotated[FreeForm, AfterValidator(_settings_by_class)] = Field(
+        default_factory=dict
+    )
     extra_config: str = ""
     image: ImageName = "quansight/conda-store-server"
     image_tag: ImageTag = "2025.2.2"

@@ -91,8 +91,8 @@ def _compose(yaml: YAML, content: bytes) -> Node:
         raise UnreadableError(
             "a second YAML document starts here; remove the `---` above it", _line(roots[1])
         )
-    if not isinstance(roots[0], MappingNode):
-        found = "a list" if isinstance(roots[0], SequenceNode) else "plain text"
+    if not isinstance(roots[0], MappingNode) or roots[0].tag != f"{_TAG}map":
+        found = "a list" if isinstance(roots[0], SequenceNode) else "a single value"
         raise UnreadableError(
             f"holds {found}; it must hold keys, such as `project_name: demo`", _line(roots[0])
         )
@@ -105,6 +105,8 @@ def _syntax_error(error: MarkedYAMLError) -> UnreadableError:
     mark = error.problem_mark
     if "'\\t'" in problem:
         message = "has a tab; YAML takes only spaces, for indenting and after a colon"
+    elif "'`'" in problem:
+        message = "has a backtick; remove a ``` fence that was pasted in, or quote the text"
     elif "quoted scalar" in context and "escape" not in problem:
         mark, message = error.context_mark, "has a quote that is never closed"
     elif "escape" in problem:
@@ -112,9 +114,12 @@ def _syntax_error(error: MarkedYAMLError) -> UnreadableError:
     elif "alias" in problem or "alias" in context:
         message = f"has an alias (*) with no anchor above it; {_QUOTE_IT}"
     elif "mapping values" in problem:
-        message = "has an unexpected `: `; check the indentation, or quote text that holds a colon"
+        message = (
+            "has an unexpected `: `; check its indentation, that the line above has an ordinary "
+            "space after its colon (not a non-breaking one), and that text with a colon is quoted"
+        )
     elif "simple key" in context:
-        mark, message = error.context_mark, "needs a colon and a space after its key"
+        mark, message = error.context_mark, "needs a colon and an ordinary space after its key"
     elif "flow" in context:
         mark = error.context_mark or mark
         message = f"has a [ or {{ that is not closed properly; {_QUOTE_IT}"

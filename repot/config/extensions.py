@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import SecretStr
+from pydantic import Field, SecretStr
 
 from repot.config.base import FreeForm, Line, ObjectName, Section, matching
 
@@ -16,7 +16,7 @@ class HelmExtension(Section):
     repository: str
     chart: Line
     version: Line
-    overrides: FreeForm = {}
+    overrides: FreeForm = Field(default_factory=dict)
 
 
 class ExtensionVariable(Section):

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, Field
 
 from repot.config.base import Cidr, GroupName, Line, Positive, Section, Word
 from repot.config.nodes import NodeGroup, default_groups, has_every_role, with_default_taints
@@ -15,8 +15,8 @@ class GuestAccelerator(Section):
 
 class GcpNodeGroup(NodeGroup):
     preemptible: bool = False
-    labels: dict[str, str] = {}
-    guest_accelerators: list[GuestAccelerator] = []
+    labels: dict[str, str] = Field(default_factory=dict)
+    guest_accelerators: list[GuestAccelerator] = Field(default_factory=list)
 
 
 class IpAllocationPolicy(Section):
@@ -41,14 +41,14 @@ class GoogleCloudPlatform(Section):
     region: Word
     project: Line
     kubernetes_version: Word | None = None
-    availability_zones: list[Word] = []
+    availability_zones: list[Word] = Field(default_factory=list)
     release_channel: Word = "UNSPECIFIED"
     node_groups: Annotated[
         dict[GroupName, GcpNodeGroup],
         AfterValidator(has_every_role),
         AfterValidator(with_default_taints),
     ] = default_groups("e2-standard-8", "e2-standard-4")
-    tags: list[str] = []
+    tags: list[str] = Field(default_factory=list)
     networking_mode: Word = "ROUTE"
     network: Line = "default"
     subnetwork: Line | None = None

@@ -16,7 +16,7 @@ from repot.config.base import (
     matching,
 )
 
-Email = Annotated[str, matching(r"[^\s@]+@[^\s@]+\.[^\s@]+", "an email address")]
+Email = Annotated[str, matching(r"[^\s@]+@[^\s@.]+\.[^\s@]+", "an email address")]
 
 
 class Certificate(Section):

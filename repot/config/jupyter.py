@@ -80,12 +80,12 @@ class Theme(Section):
 
 
 class JupyterHub(Section):
-    overrides: FreeForm = {}
+    overrides: FreeForm = Field(default_factory=dict)
 
 
 class JhubApps(Section):
     enabled: bool = False
-    overrides: FreeForm = {}
+    overrides: FreeForm = Field(default_factory=dict)
 
 
 class IdleCuller(Section):
@@ -115,15 +115,15 @@ class Exhibit(Section):
 class GallerySettings(Section):
     title: str = "Examples"
     destination: Folder = "examples"
-    exhibits: list[Exhibit] = []
+    exhibits: list[Exhibit] = Field(default_factory=list)
     hide_gallery_without_exhibits: bool = True
 
 
 class JupyterLab(Section):
-    default_settings: FreeForm = {}
+    default_settings: FreeForm = Field(default_factory=dict)
     gallery_settings: GallerySettings = Field(default_factory=GallerySettings)
     idle_culler: IdleCuller = Field(default_factory=IdleCuller)
-    initial_repositories: list[dict[CloneFolder, GitUrl]] = []
+    initial_repositories: list[dict[CloneFolder, GitUrl]] = Field(default_factory=list)
     preferred_dir: Folder | None = None
 
 

@@ -35,7 +35,7 @@ class NodeGroup(Section):
     ]
     min_nodes: Count = 0
     max_nodes: Positive = Field(default=1, validate_default=True)
-    taints: list[Taint] = []
+    taints: list[Taint] = Field(default_factory=list)
 
     @property
     def instance_types(self) -> list[str]:

@@ -48,5 +48,5 @@ class HintedError(ValueError):
 def nearest(typed: str, known: Iterable[str]) -> str | None:
     """The known word that `typed` was probably meant to be."""
     by_lower_case = {word.lower(): word for word in known}
-    matches = difflib.get_close_matches(typed.lower()[:100], by_lower_case, n=1, cutoff=0.7)
+    matches = difflib.get_close_matches(typed.lower()[:100], by_lower_case, n=1, cutoff=0.75)
     return by_lower_case[matches[0]] if matches else None

@@ -56,7 +56,7 @@ class JupyterLabProfile(Section):
     users: list[str] | None = None
     groups: list[str] | None = None
     kubespawner_override: KubeSpawnerOverride | None = None
-    profile_options: dict[str, ProfileOption] = {}
+    profile_options: dict[str, ProfileOption] = Field(default_factory=dict)
 
 
 class DaskWorkerProfile(Section):

@@ -35,7 +35,7 @@ ProjectName = Annotated[
     str,
     matching(
         r"[A-Za-z][\w-]{1,14}[A-Za-z0-9]",
-        "3 to 16 letters, digits, '-' or '_', from a letter to a letter or digit",
+        "3 to 16 letters (a to z), digits, '-' or '_', from a letter to a letter or digit",
     ),
 ]
 Namespace = Annotated[
@@ -109,8 +109,8 @@ class Config(Section):
     jupyterhub: JupyterHub = Field(default_factory=JupyterHub)
     jupyterlab: JupyterLab = Field(default_factory=JupyterLab)
     jhub_apps: JhubApps = Field(default_factory=JhubApps)
-    helm_extensions: list[HelmExtension] = []
-    tf_extensions: list[ContainerExtension] = []
+    helm_extensions: list[HelmExtension] = Field(default_factory=list)
+    tf_extensions: list[ContainerExtension] = Field(default_factory=list)
 
     # Keys whose values came from NEBARI_SECRET__ or from Pulumi's secret config.
     _supplied: frozenset[KeyPath] = PrivateAttr(default=frozenset())
@@ -146,14 +146,18 @@ class Config(Section):
 
     def revealed(self) -> dict[str, Any]:
         """The resolved config in Nebari's shape, as JSON data with secrets in clear."""
-        data: dict[str, Any] = masking.reveal(self.model_dump(by_alias=True))
+        data: dict[str, Any] = masking.reveal(self._data())
         return data
 
     def masked(self) -> dict[str, Any]:
         """The same with secrets and free-form values replaced, and so safe to print."""
-        data: dict[str, Any] = masking.mask(self.model_dump(by_alias=True), self._supplied)
+        data: dict[str, Any] = masking.mask(self._data(), self._supplied)
         return data
 
     def secret_texts(self) -> frozenset[str]:
         """Every text that output must be cleared of."""
-        return masking.secret_texts(self.model_dump(by_alias=True), self._supplied)
+        return masking.secret_texts(self._data(), self._supplied)
+
+    def _data(self) -> dict[str, Any]:
+        # pydantic's warnings quote values.
+        return self.model_dump(by_alias=True, warnings=False)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from repot.config.findings import Finding
-from repot.config.keys import KeyPath, default_at, dotted, select
+from repot.config.keys import KeyPath, default_at, select
 from repot.config.nodes import ROLES
 from repot.config.overlay import PREFIX, SIGN_IN_VARIABLES
 from repot.config.root import PROVIDER_BLOCKS, Config
@@ -16,7 +16,6 @@ _THEMES = "security.keycloak.themes"
 
 # A key, the key that decides whether it has an effect, and the values at which it does.
 _NEEDS: tuple[tuple[str, str, tuple[Any, ...]], ...] = (
-    *((block, "provider", (name,)) for name, block in PROVIDER_BLOCKS.items()),
     ("certificate.secret_name", "certificate.type", ("existing",)),
     ("certificate.acme_email", "certificate.type", ("lets-encrypt",)),
     ("certificate.acme_server", "certificate.type", ("lets-encrypt",)),
@@ -56,12 +55,21 @@ def _spelled(value: object) -> str:
 
 def conflicts(config: Config) -> Iterator[Finding]:
     data = config.revealed()
+    yield from _other_providers(config)
     yield from _idle_keys(data)
     yield from _required_keys(data)
     yield from _sign_in(config)
     yield from _profiles(config)
     yield from _network(config)
     yield from _leftovers(config)
+
+
+def _other_providers(config: Config) -> Iterator[Finding]:
+    used = PROVIDER_BLOCKS[config.provider]
+    for block in PROVIDER_BLOCKS.values():
+        if block != used and getattr(config, block):
+            message = f"has no effect, as this provider reads only `{used}`; remove or rename it"
+            yield Finding((block,), message, warning=True, given=(("provider",),))
 
 
 def _idle_keys(data: dict[str, Any]) -> Iterator[Finding]:
@@ -120,14 +128,15 @@ def _network(config: Config) -> Iterator[Finding]:
         return
     subnets = (_AWS, "existing_subnet_ids")
     group = (_AWS, "existing_security_group_id")
-    if aws.existing_subnet_ids:
+    if aws.existing_subnet_ids and aws.existing_security_group_id:
+        if aws.vpc_cidr_block != default_at(Config, (_AWS, "vpc_cidr_block")):
+            message = "has no effect on an existing network; remove it"
+            yield Finding((_AWS, "vpc_cidr_block"), message, warning=True)
         return
-    if aws.existing_security_group_id:
-        message = f"has no effect without {dotted(subnets)}; add those, or remove it"
-        yield Finding(group, message, warning=True, given=(subnets,))
-    if aws.availability_zones and len(aws.availability_zones) < 2:
-        message = "has one zone, and EKS needs two; add another (single_subnet keeps nodes in one)"
-        yield Finding((_AWS, "availability_zones"), message, given=(subnets,))
+    if aws.existing_subnet_ids or aws.existing_security_group_id:
+        present, absent = (subnets, group) if aws.existing_subnet_ids else (group, subnets)
+        message = f"has no effect without {absent[-1]}, so a new VPC is made; give both or neither"
+        yield Finding(present, message, warning=True, given=(absent,))
 
 
 def _leftovers(config: Config) -> Iterator[Finding]:

@@ -42,7 +42,7 @@ class KeycloakThemes(Section):
 class Keycloak(Section):
     # None means that the first deploy generates one.
     initial_root_password: Secret | None = None
-    overrides: FreeForm = {}
+    overrides: FreeForm = Field(default_factory=dict)
     realm_display_name: str = "Nebari"
     themes: KeycloakThemes = Field(default_factory=KeycloakThemes)
 

@@ -13,14 +13,14 @@ class WorkflowController(Section):
 
 class ArgoWorkflows(Section):
     enabled: bool = True
-    overrides: FreeForm = {}
+    overrides: FreeForm = Field(default_factory=dict)
     nebari_workflow_controller: WorkflowController = Field(default_factory=WorkflowController)
 
 
 class MonitoringOverrides(Section):
-    loki: FreeForm = {}
-    promtail: FreeForm = {}
-    minio: FreeForm = {}
+    loki: FreeForm = Field(default_factory=dict)
+    promtail: FreeForm = Field(default_factory=dict)
+    minio: FreeForm = Field(default_factory=dict)
 
 
 class Healthchecks(Section):

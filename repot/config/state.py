@@ -4,7 +4,7 @@ import re
 from typing import Annotated, Literal
 from urllib.parse import parse_qsl
 
-from pydantic import AfterValidator, BeforeValidator
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from repot.config.base import GitBranch, Line, Section, untyped
 
@@ -14,7 +14,7 @@ _CREDENTIAL_PARAMETER = r"(?i)secret|passw|token|credential|signature|^sig$|(acc
 def _without_credentials(url: str) -> str:
     query = url.partition("?")[2]
     # A password may itself hold a slash, so a URL parser would take it for part of the path.
-    signs_in = re.match(r"(?!file:)[^/]*//(?:[^/]*@|[^/]*:.*@)", url)
+    signs_in = re.match(r"(?!file:)[^/]*//(?:[^/]*@|[^/:]*:.*@)", url)
     if signs_in or any(re.search(_CREDENTIAL_PARAMETER, name) for name, _ in parse_qsl(query)):
         raise ValueError(
             "holds credentials, which would be copied to the lock file; "
@@ -41,12 +41,12 @@ class State(Section):
 class TerraformState(Section):
     type: Literal["remote", "local", "existing"] = "remote"
     backend: str | None = None
-    config: dict[str, str] = {}
+    config: dict[str, str] = Field(default_factory=dict)
 
 
 class CiCd(Section):
     type: Literal["none", "github-actions", "gitlab-ci"] = "none"
     branch: GitBranch = "main"
     commit_render: bool = True
-    before_script: Annotated[list[object], BeforeValidator(untyped)] = []
-    after_script: Annotated[list[object], BeforeValidator(untyped)] = []
+    before_script: Annotated[list[object], BeforeValidator(untyped)] = Field(default_factory=list)
+    after_script: Annotated[list[object], BeforeValidator(untyped)] = Field(default_factory=list)

@@ -10,6 +10,7 @@ from repot.config.keys import KeyPath, section_of, type_at
 from repot.config.problems import HintedError, nearest
 from repot.config.release import VERSION_ADVICE
 from repot.config.root import Config
+from repot.config.spelling import has_placeholder, unfilled
 
 _BLOCK = "must be a block of `key: value` lines, indented beneath it"
 # By the start of pydantic's name for the error.
@@ -29,14 +30,20 @@ _MESSAGES = {
 }
 
 
+def path_of(error: ErrorDetails) -> KeyPath:
+    return tuple(part for part in error["loc"] if part != "[key]")
+
+
 def explain(error: ErrorDetails) -> Finding:
-    path: KeyPath = tuple(part for part in error["loc"] if part != "[key]")
+    path = path_of(error)
     context = error.get("ctx", {})
     cause = context.get("error")
     if error["type"] == "extra_forbidden":
         return Finding(path, _unknown_key(path))
     if error["type"] == "missing" and path == ("nebari_version",):
         return Finding(path, f"is required; {VERSION_ADVICE}")
+    if has_placeholder(error["input"]):
+        return Finding(path, unfilled(path))
     if error["type"] == "literal_error":
         return Finding(path, _wrong_choice(path, error["input"]))
     if isinstance(cause, HintedError):
