@@ -1,0 +1,25 @@
+"""The namespace that holds the whole platform."""
+
+from dataclasses import dataclass
+
+import pulumi
+import pulumi_kubernetes as k8s
+
+from repot.components.kit import Component
+
+
+@dataclass(frozen=True, kw_only=True)
+class NamespaceArgs:
+    name: str
+
+
+class Namespace(Component):
+    def __init__(
+        self, name: str, args: NamespaceArgs, opts: pulumi.ResourceOptions | None = None
+    ) -> None:
+        super().__init__("repot:addons:Namespace", name, opts)
+        namespace = k8s.core.v1.Namespace(
+            name, metadata={"name": args.name}, opts=self.child(data="every volume of the platform")
+        )
+        self.name: pulumi.Output[str] = namespace.metadata.name
+        self.register_outputs({})

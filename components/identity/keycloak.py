@@ -1,0 +1,130 @@
+"""The Keycloak server, its database and its two administrators."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import pulumi
+import pulumi_kubernetes as k8s
+
+from repot.components.identity import values
+from repot.components.kit import (
+    Chart,
+    ChartArgs,
+    Component,
+    Route,
+    RouteArgs,
+    Rule,
+    Site,
+    Values,
+    generate,
+    packaged_text,
+    secret,
+)
+from repot.model.keycloak import BASE_PATH, BOT_USER, ROOT_USER
+
+_BOT_JOB = "keycloak-add-bot"
+
+
+@dataclass(frozen=True, kw_only=True)
+class KeycloakArgs:
+    site: Site
+    host: pulumi.Input[str]
+    root_password: pulumi.Input[str] | None = None  # Generated if absent.
+    themes: values.Themes = field(default_factory=values.Themes)
+    overrides: Values = field(default_factory=dict)
+
+
+class Keycloak(Component):
+    """Serves under /auth. `root` is for people, and `nebari-bot` manages the realm."""
+
+    def __init__(
+        self, name: str, args: KeycloakArgs, opts: pulumi.ResourceOptions | None = None
+    ) -> None:
+        super().__init__("repot:identity:Keycloak", name, opts)
+        # Drawn even when unused, so that a change to the config never deletes a secret.
+        drawn = generate(self, "root-password", "the first password of Keycloak's root")
+        given = args.root_password
+        self.root_password = drawn if given is None else pulumi.Output.secret(given)
+        self.bot_password = generate(self, "bot-password", "repot's own way into Keycloak")
+        passwords = {
+            "initial_root_password": self.root_password,
+            "nebari_bot_password": self.bot_password,
+        }
+        if args.site.release.keycloak_major >= 26:
+            service = self._quarkus(name, args, passwords)
+        else:
+            service = self._wildfly(name, args, passwords)
+        # The trailing space is in Nebari's rule too.
+        rule = Rule(
+            service=service, port=80, paths=f"PathPrefix(`{BASE_PATH}`) ", names_namespace=True
+        )
+        route = RouteArgs(site=args.site, name="keycloak-http", host=args.host, rules=[rule])
+        Route(name, route, self.child())
+        self.url = pulumi.Output.concat("https://", args.host)
+        self.register_outputs({"url": self.url})
+
+    def _wildfly(self, name: str, args: KeycloakArgs, passwords: Values) -> str:
+        chart = ChartArgs(
+            site=args.site,
+            chart="keycloak",
+            release_name="keycloak",
+            values=values.wildfly_values(args.site, args.themes),
+            overrides=args.overrides,
+            enforced=passwords,
+            claims=values.BUNDLED_DATABASE_CLAIMS,
+        )
+        Chart(name, chart, self.child())
+        return "keycloak-headless"
+
+    def _quarkus(self, name: str, args: KeycloakArgs, passwords: Values) -> str:
+        site = args.site
+        database = ChartArgs(
+            site=site,
+            chart="keycloak-database",
+            release_name=values.DATABASE_RELEASE,
+            values=values.database_values(site),
+            claims=values.SEPARATE_DATABASE_CLAIMS,
+        )
+        chart = ChartArgs(
+            site=site,
+            chart="keycloak",
+            release_name="keycloak",
+            values=values.quarkus_values(site, args.themes, args.host),
+            overrides=args.overrides,
+            enforced=passwords,
+        )
+        stored = Chart(self.part("database"), database, self.child())
+        self._add_bot(site, Chart(name, chart, self.child(depends_on=[stored])))
+        return site.release.keycloak_service
+
+    def _add_bot(self, site: Site, server: Chart) -> None:
+        """Keycloak 26 makes only one account at its first start."""
+        passwords = {"ROOT_PASSWORD": self.root_password, "BOT_PASSWORD": self.bot_password}
+        held = secret(self, "add-bot", site, _BOT_JOB, passwords)
+        plain = {
+            "KEYCLOAK_URL": f"http://{site.release.keycloak_service}.{site.namespace}:80{BASE_PATH}",
+            "ROOT_USER": ROOT_USER,
+            "BOT_USER": BOT_USER,
+        }
+        env: list[dict[str, Any]] = [{"name": key, "value": text} for key, text in plain.items()]
+        env += [
+            {"name": key, "valueFrom": {"secretKeyRef": {"name": held.name, "key": key}}}
+            for key in passwords
+        ]
+        container = {
+            "name": "add-bot",
+            "image": str(site.images["keycloak"]),
+            "command": ["/bin/sh", "-c", packaged_text(__package__, "pod/add-bot.sh")],
+            "env": env,
+        }
+        pod = {
+            "restartPolicy": "Never",
+            "affinity": site.general.affinity,
+            "containers": [container],
+        }
+        k8s.batch.v1.Job(
+            self.part("add-bot"),
+            metadata=site.metadata(_BOT_JOB),
+            spec={"template": {"spec": pod}},
+            opts=self.child(depends_on=[server]),
+        )

@@ -1,0 +1,211 @@
+"""Traefik, which ends TLS and routes every request."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import pulumi
+
+from repot.components.kit import (
+    TRAEFIK_GROUP,
+    Component,
+    Container,
+    DataVolume,
+    DataVolumeArgs,
+    Exposure,
+    Mount,
+    Permission,
+    Port,
+    Rbac,
+    RbacArgs,
+    Site,
+    Workload,
+    WorkloadArgs,
+    claim_volume,
+    traefik_object,
+)
+
+_NAME = "nebari-traefik-ingress"
+_CERTIFICATES = Mount("acme-certificates", "/mnt/acme-certificates")
+_PORTS = {
+    "http": 80,
+    "https": 443,
+    "ssh": 8022,
+    "sftp": 8023,
+    "tcp": 8786,
+    "traefik": 9000,
+    "minio": 9080,
+}
+_PUBLIC_PORTS = ("http", "https", "ssh", "sftp", "minio", "tcp")
+_TLS_ENTRY_POINTS = ("websecure", "minio")
+
+_READ = ("get", "list", "watch")
+_OWN_KINDS = (
+    "ingressroutes",
+    "ingressroutetcps",
+    "ingressrouteudps",
+    "middlewares",
+    "middlewaretcps",
+    "tlsoptions",
+    "tlsstores",
+    "traefikservices",
+    "serverstransports",
+)
+_PERMISSIONS = (
+    Permission([""], ["services", "endpoints", "secrets"], _READ),
+    Permission(["extensions", "networking.k8s.io"], ["ingresses", "ingressclasses"], _READ),
+    Permission(["extensions"], ["ingresses/status"], ["update"]),
+    Permission([TRAEFIK_GROUP], _OWN_KINDS, _READ),
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Acme:
+    email: str
+    server: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class TraefikArgs:
+    site: Site
+    tls: bool = True
+    # With neither of the next two, the certificate is self-signed.
+    acme: Acme | None = None
+    certificate_secret: str | None = None
+    load_balancer_ip: str | None = None
+    load_balancer_annotations: Mapping[str, str] = field(default_factory=dict)
+    extra_arguments: Sequence[str] = ()
+
+
+class Traefik(Component):
+    """Needs `TraefikCrds` in the cluster. `address` is its load balancer's."""
+
+    def __init__(
+        self, name: str, args: TraefikArgs, opts: pulumi.ResourceOptions | None = None
+    ) -> None:
+        super().__init__("repot:ingress:Traefik", name, opts)
+        site = args.site
+        rights = Rbac(name, RbacArgs(site=site, name=_NAME, permissions=_PERMISSIONS), self.child())
+        certificates = DataVolume(
+            self.part("certificates"),
+            DataVolumeArgs(
+                site=site, claim_name="traefik-ingress-certs", size="5Gi", holds="TLS certificates"
+            ),
+            self.child(),
+        )
+        workload = Workload(
+            name,
+            WorkloadArgs(
+                site=site,
+                name=_NAME,
+                selector={"app.kubernetes.io/component": "traefik-ingress"},
+                containers=[_container(args)],
+                volumes=[claim_volume(_CERTIFICATES.volume, certificates.claim_name)],
+                services={"public": _load_balancer(args), "metrics": _metrics_service()},
+                service_account=rights.service_account,
+                pod={"terminationGracePeriodSeconds": 60},
+            ),
+            self.child(),
+        )
+        default = {"defaultCertificate": {"secretName": args.certificate_secret or ""}}
+        traefik_object(self, "tls-store", site, "TLSStore", "default", default)
+        self.address: pulumi.Output[str] = workload.services["public"].status.apply(_address)
+        self.register_outputs({"address": self.address})
+
+
+def _address(status: Any) -> str | None:
+    """A Service whose creation was cut short has none yet."""
+    entries = status and status.load_balancer and status.load_balancer.ingress
+    return (entries[0].hostname or entries[0].ip) if entries else None
+
+
+def _load_balancer(args: TraefikArgs) -> Exposure:
+    annotations, address = dict(args.load_balancer_annotations), args.load_balancer_ip
+    return Exposure(
+        name=_NAME,
+        ports=[Port(name, _PORTS[name]) for name in _PUBLIC_PORTS],
+        metadata={"annotations": annotations} if annotations else {},
+        spec={"type": "LoadBalancer", **({"loadBalancerIP": address} if address else {})},
+    )
+
+
+def _metrics_service() -> Exposure:
+    port = _PORTS["traefik"]
+    annotations = {
+        "prometheus.io/scrape": "true",
+        "prometheus.io/path": "/metrics",
+        "prometheus.io/port": str(port),
+    }
+    labels = {
+        "app.kubernetes.io/component": "traefik-internal-service",
+        "app.kubernetes.io/part-of": "traefik-ingress",
+    }
+    return Exposure(
+        name="nebari-traefik-internal",
+        ports=[Port("http", port)],
+        metadata={"annotations": annotations, "labels": labels},
+    )
+
+
+def _container(args: TraefikArgs) -> Container:
+    ping = {
+        "httpGet": {"path": "/ping", "port": "traefik"},
+        "initialDelaySeconds": 10,
+        "timeoutSeconds": 2,
+    }
+    return Container(
+        name="nebari",
+        image=args.site.images["traefik"],
+        args=[*_arguments(args.site.namespace), *_tls_arguments(args), *args.extra_arguments],
+        ports=[Port(name, number) for name, number in _PORTS.items()],
+        mounts=[_CERTIFICATES],
+        security={"capabilities": {"drop": ["ALL"], "add": ["NET_BIND_SERVICE"]}},
+        extra={"livenessProbe": ping, "readinessProbe": {**ping, "failureThreshold": 1}},
+    )
+
+
+def _arguments(namespace: str) -> list[str]:
+    """Their order and capitals are part of the pod template."""
+    return [
+        "--global.checknewversion=false",
+        "--global.sendanonymoususage=false",
+        "--api.insecure=true",  # Its port is not on the load balancer.
+        "--api.dashboard=true",
+        "--ping=true",
+        "--providers.kubernetesingress=true",
+        f"--providers.kubernetesingress.namespaces={namespace}",
+        "--providers.kubernetesingress.ingressclass=traefik",
+        "--providers.kubernetescrd",
+        f"--providers.kubernetescrd.namespaces={namespace}",
+        "--providers.kubernetescrd.throttleduration=2s",
+        "--providers.kubernetescrd.allowcrossnamespace=false",
+        f"--entryPoints.web.address=:{_PORTS['http']}",
+        f"--entryPoints.websecure.address=:{_PORTS['https']}",
+        f"--entrypoints.ssh.address=:{_PORTS['ssh']}",
+        f"--entrypoints.sftp.address=:{_PORTS['sftp']}",
+        f"--entryPoints.tcp.address=:{_PORTS['tcp']}",
+        f"--entryPoints.traefik.address=:{_PORTS['traefik']}",
+        f"--entryPoints.minio.address=:{_PORTS['minio']}",
+        "--entrypoints.web.http.redirections.entryPoint.to=websecure",
+        "--entrypoints.web.http.redirections.entryPoint.scheme=https",
+        "--metrics.prometheus=true",
+        "--log.level=WARN",
+    ]
+
+
+def _tls_arguments(args: TraefikArgs) -> list[str]:
+    if not args.tls:
+        return []
+    resolver = "letsencrypt" if args.acme else "default"
+    arguments = [
+        f"--entrypoints.{each}.http.tls.certResolver={resolver}" for each in _TLS_ENTRY_POINTS
+    ]
+    if args.acme:
+        settings = (
+            f"email={args.acme.email}",
+            f"storage={_CERTIFICATES.path}/acme.json",
+            f"caserver={args.acme.server}",
+            "tlschallenge",
+        )
+        arguments += [f"--certificatesresolvers.{resolver}.acme.{each}" for each in settings]
+    return arguments

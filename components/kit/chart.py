@@ -1,0 +1,81 @@
+"""A Helm release."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import pulumi
+import pulumi_kubernetes as k8s
+
+from repot.components.kit.component import Component
+from repot.components.kit.encoding import terraform_json_output
+from repot.components.kit.secrets import secret_leaves
+from repot.components.kit.site import Site
+from repot.model.values import Values, merge_values
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChartClaims:
+    """The volume claims that a chart makes."""
+
+    holds: str
+    # Dotted paths of the values that can drop or rename a claim.
+    shaped_by: Sequence[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChartArgs:
+    site: Site
+    chart: str  # A key of the software release's charts.
+    release_name: str
+    values: Values
+    # The operator's own values. They go over `values`, and count as secret.
+    overrides: Values = field(default_factory=dict)
+    # Go over the overrides in turn: generated passwords, and whatever else must hold.
+    enforced: Values = field(default_factory=dict)
+    claims: ChartClaims | None = None
+
+
+class Chart(Component):
+    """One pinned chart, installed with Helm's own release records."""
+
+    def __init__(
+        self, name: str, args: ChartArgs, opts: pulumi.ResourceOptions | None = None
+    ) -> None:
+        super().__init__("repot:kit:Chart", name, opts)
+        pin = args.site.release.charts[args.chart]
+        in_registry = pin.repository.startswith("oci://")
+        self.release = k8s.helm.v3.Release(
+            name,
+            name=args.release_name,
+            namespace=args.site.namespace,
+            chart=f"{pin.repository}/{pin.name}" if in_registry else pin.name,
+            repository_opts=None if in_registry else {"repo": pin.repository},
+            version=pin.version,
+            values=merge_values(args.values, secret_leaves(args.overrides), args.enforced),
+            opts=self._release_options(args),
+        )
+        self.release_name: pulumi.Output[str] = self.release.name
+        self.register_outputs({})
+
+    def _release_options(self, args: ChartArgs) -> pulumi.ResourceOptions:
+        if args.claims is None:
+            return self.child(delete_before_replace=True)
+        # A preview of a Helm upgrade cannot show that a claim goes. As a replacement of a
+        # protected resource, such a change is refused by the guard and by a bare `pulumi up`.
+        values = merge_values(args.values, args.overrides, args.enforced)
+        shape = dict(found for path in args.claims.shaped_by for found in _look_up(values, path))
+        return self.child(
+            data=args.claims.holds,
+            replacement_trigger=terraform_json_output(shape),
+            delete_before_replace=True,
+        )
+
+
+def _look_up(values: Any, path: str) -> list[tuple[str, Any]]:
+    """The path with its value, which may be null, or nothing if it is not set."""
+    for key in path.split("."):
+        if not isinstance(values, Mapping) or key not in values:
+            return []
+        values = values[key]
+    return [(path, values)]

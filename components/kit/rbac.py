@@ -1,0 +1,65 @@
+"""A service account and its rights."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pulumi
+import pulumi_kubernetes as k8s
+
+from repot.components.kit.component import Component
+from repot.components.kit.site import Site
+
+RBAC_GROUP = "rbac.authorization.k8s.io"
+
+
+@dataclass(frozen=True)
+class Permission:
+    api_groups: Sequence[str]
+    resources: Sequence[str]
+    verbs: Sequence[str]
+
+    def rule(self) -> dict[str, Any]:
+        return {
+            "apiGroups": list(self.api_groups),
+            "resources": list(self.resources),
+            "verbs": list(self.verbs),
+        }
+
+
+@dataclass(frozen=True, kw_only=True)
+class RbacArgs:
+    site: Site
+    name: str  # Of the account, the role and the binding alike.
+    permissions: Sequence[Permission]
+
+
+class Rbac(Component):
+    """A service account with a cluster role of its own."""
+
+    def __init__(
+        self, name: str, args: RbacArgs, opts: pulumi.ResourceOptions | None = None
+    ) -> None:
+        super().__init__("repot:kit:Rbac", name, opts)
+        account = k8s.core.v1.ServiceAccount(
+            name,
+            metadata=args.site.metadata(args.name),
+            automount_service_account_token=True,
+            opts=self.child(),
+        )
+        role = k8s.rbac.v1.ClusterRole(
+            name,
+            metadata={"name": args.name},
+            rules=[permission.rule() for permission in args.permissions],
+            opts=self.child(),
+        )
+        binding = k8s.rbac.v1.ClusterRoleBinding(
+            name,
+            metadata={"name": args.name},
+            role_ref={"apiGroup": RBAC_GROUP, "kind": "ClusterRole", "name": role.metadata.name},
+            subjects=[{"kind": "ServiceAccount", **args.site.metadata(account.metadata.name)}],
+            opts=self.child(),
+        )
+        # The binding's name is the account's. Taking it from there starts pods with their rights.
+        self.service_account: pulumi.Output[str] = binding.metadata.name
+        self.register_outputs({})

@@ -1,0 +1,86 @@
+"""Traefik's routes and middlewares."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pulumi
+import pulumi_kubernetes as k8s
+
+from repot.components.kit.component import Component
+from repot.components.kit.site import Site
+
+TRAEFIK_GROUP = "traefik.containo.us"
+TRAEFIK_VERSION = "v1alpha1"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rule:
+    service: pulumi.Input[str]
+    port: int
+    paths: str | None = None  # A Traefik matcher, such as PathPrefix(`/hub`).
+    middlewares: Sequence[pulumi.Input[str]] = ()
+    names_namespace: bool = False  # Means the same either way. Nebari's routes differ in it.
+
+
+@dataclass(frozen=True, kw_only=True)
+class RouteArgs:
+    site: Site
+    name: str
+    host: pulumi.Input[str] | None  # None passes on every TCP connection of the entry point.
+    rules: Sequence[Rule]
+    entry_point: str = "websecure"
+
+
+class Route(Component):
+    """Leads requests from the load balancer to Services."""
+
+    def __init__(
+        self, name: str, args: RouteArgs, opts: pulumi.ResourceOptions | None = None
+    ) -> None:
+        super().__init__("repot:kit:Route", name, opts)
+        kind = "IngressRouteTCP" if args.host is None else "IngressRoute"
+        routes = [_route(rule, args) for rule in args.rules]
+        spec = {"entryPoints": [args.entry_point], "routes": routes}
+        _traefik_object(name, kind, args.site.metadata(args.name), spec, self.child())
+        self.register_outputs({})
+
+
+def traefik_object(
+    owner: Component, part: str, site: Site, kind: str, name: str, spec: Mapping[str, Any]
+) -> pulumi.Output[str]:
+    """Declare a Middleware or the like. Whatever uses the returned name is deployed after it."""
+    declared = _traefik_object(owner.part(part), kind, site.metadata(name), spec, owner.child())
+    physical: pulumi.Output[str] = declared.metadata["name"]
+    return physical
+
+
+def _traefik_object(
+    name: str,
+    kind: str,
+    metadata: Mapping[str, Any],
+    spec: Mapping[str, Any],
+    opts: pulumi.ResourceOptions,
+) -> Any:
+    version = f"{TRAEFIK_GROUP}/{TRAEFIK_VERSION}"
+    return k8s.apiextensions.CustomResource(
+        name, api_version=version, kind=kind, metadata=metadata, spec=spec, opts=opts
+    )
+
+
+def _route(rule: Rule, args: RouteArgs) -> dict[str, Any]:
+    namespace = {"namespace": args.site.namespace}
+    service = {
+        "name": rule.service,
+        "port": rule.port,
+        **(namespace if rule.names_namespace else {}),
+    }
+    if args.host is None:
+        return {"match": "HostSNI(`*`)", "services": [service]}
+    match = pulumi.Output.concat(
+        "Host(`", args.host, "`)", f" && {rule.paths}" if rule.paths else ""
+    )
+    route: dict[str, Any] = {"kind": "Rule", "match": match, "services": [service]}
+    if rule.middlewares:
+        route["middlewares"] = [{"name": name, **namespace} for name in rule.middlewares]
+    return route

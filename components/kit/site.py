@@ -1,0 +1,47 @@
+"""Where a component runs: namespace, nodes and software versions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pulumi
+
+from repot.components.kit.images import Images
+from repot.model.releases import SoftwareRelease
+
+
+@dataclass(frozen=True)
+class Taint:
+    key: str
+    value: str
+    effect: str
+
+
+@dataclass(frozen=True)
+class Placement:
+    """A group of nodes: the label that selects it, and the taints that it carries."""
+
+    key: str
+    value: str
+    taints: Sequence[Taint] = ()
+
+    @property
+    def node_selector(self) -> dict[str, str]:
+        return {self.key: self.value}
+
+    @property
+    def affinity(self) -> dict[str, Any]:
+        term = {"matchExpressions": [{"key": self.key, "operator": "In", "values": [self.value]}]}
+        required = {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [term]}}
+        return {"nodeAffinity": required}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Site:
+    namespace: str
+    general: Placement  # System pods run here, so that users' nodes can scale to zero.
+    release: SoftwareRelease
+    images: Images
+
+    def metadata(self, name: pulumi.Input[str], **more: Any) -> dict[str, Any]:
+        return {"name": name, "namespace": self.namespace, **more}

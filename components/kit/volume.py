@@ -1,0 +1,105 @@
+"""Volumes that hold data."""
+
+from dataclasses import dataclass
+
+import pulumi
+import pulumi_kubernetes as k8s
+
+from repot.components.kit.component import Component
+from repot.components.kit.site import Site
+from repot.components.kit.workload import Container, Mount, Port
+
+NFS_PORTS = (Port("nfs", 2049), Port("mountd", 20048), Port("rpcbind", 111))
+
+
+@dataclass(frozen=True, kw_only=True)
+class DataVolumeArgs:
+    site: Site
+    claim_name: str
+    size: str  # A Kubernetes quantity.
+    holds: str  # What a refusal calls it.
+
+
+class DataVolume(Component):
+    """A disk that no ordinary update can delete."""
+
+    def __init__(
+        self, name: str, args: DataVolumeArgs, opts: pulumi.ResourceOptions | None = None
+    ) -> None:
+        super().__init__("repot:kit:DataVolume", name, opts)
+        # The claim may stay unbound until a pod mounts it.
+        unawaited = {"pulumi.com/skipAwait": "true"}
+        claim = k8s.core.v1.PersistentVolumeClaim(
+            name,
+            metadata=args.site.metadata(args.claim_name, annotations=unawaited),
+            spec={
+                "accessModes": ["ReadWriteOnce"],
+                "resources": {"requests": {"storage": args.size}},
+            },
+            opts=self.child(data=args.holds),
+        )
+        self.claim_name: pulumi.Output[str] = claim.metadata.name
+        self.register_outputs({})
+
+
+@dataclass(frozen=True, kw_only=True)
+class NfsShareArgs:
+    site: Site
+    name: str  # Of the storage class, the volume and the claim alike.
+    server: pulumi.Input[str]
+    size: str
+    holds: str
+
+
+class NfsShare(Component):
+    """A claim on an NFS export, which any number of pods can mount.
+
+    The claim depends on the volume, and the volume on the server, so deletion cannot hang.
+    """
+
+    def __init__(
+        self, name: str, args: NfsShareArgs, opts: pulumi.ResourceOptions | None = None
+    ) -> None:
+        super().__init__("repot:kit:NfsShare", name, opts)
+        storage_class = k8s.storage.v1.StorageClass(
+            name,
+            metadata={"name": args.name},
+            provisioner="kubernetes.io/fake-nfs",  # None exists, so only our volume can bind.
+            allow_volume_expansion=True,
+            opts=self.child(),
+        )
+        shared = {"accessModes": ["ReadWriteMany"], "storageClassName": storage_class.metadata.name}
+        volume = k8s.core.v1.PersistentVolume(
+            name,
+            metadata={"name": args.name},
+            spec={
+                **shared,
+                "capacity": {"storage": args.size},
+                "nfs": {"server": args.server, "path": "/"},
+                "persistentVolumeReclaimPolicy": "Retain",
+            },
+            opts=self.child(data=args.holds),
+        )
+        claim = k8s.core.v1.PersistentVolumeClaim(
+            name,
+            metadata=args.site.metadata(args.name),
+            spec={
+                **shared,
+                "resources": {"requests": {"storage": args.size}},
+                "volumeName": volume.metadata.name,
+            },
+            opts=self.child(data=args.holds),
+        )
+        self.claim_name: pulumi.Output[str] = claim.metadata.name
+        self.register_outputs({})
+
+
+def nfs_container(site: Site, volume: str) -> Container:
+    """A container that exports one of its pod's volumes on `NFS_PORTS`."""
+    return Container(
+        name="nfs-server",
+        image=site.images["nfs-server"],
+        ports=NFS_PORTS,
+        mounts=[Mount(volume, "/exports")],
+        security={"privileged": True},
+    )

@@ -1,0 +1,198 @@
+"""A Deployment, and the Services in front of it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import pulumi
+import pulumi_kubernetes as k8s
+
+from repot.components.kit.component import Component
+from repot.components.kit.images import Image
+from repot.components.kit.site import Site
+
+# Fields in Kubernetes' own spelling.
+Fields = Mapping[str, Any]
+
+# OpenTofu writes these defaults into a pod template. Dropping one would restart an adopted pod.
+_POD_DEFAULTS = {
+    "automountServiceAccountToken": True,
+    "enableServiceLinks": True,
+    "shareProcessNamespace": False,
+}
+_MOUNT_DEFAULTS = {"mountPropagation": "None"}
+_SOURCE_DEFAULTS = {"optional": False}
+_SECURITY_DEFAULTS = {
+    "allowPrivilegeEscalation": True,
+    "privileged": False,
+    "readOnlyRootFilesystem": False,
+    "runAsNonRoot": False,
+}
+
+
+@dataclass(frozen=True)
+class Mount:
+    volume: str
+    path: str
+    sub_path: str | None = None
+    read_only: bool = False
+
+
+@dataclass(frozen=True)
+class Port:
+    name: str | None
+    number: int
+    target: int | str | None = None  # On a Service: the pod's port, if that is another.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Container:
+    name: str
+    image: Image
+    command: Sequence[pulumi.Input[str]] = ()
+    args: Sequence[pulumi.Input[str]] = ()
+    # Text, or a mapping that is a `valueFrom`.
+    env: Mapping[str, pulumi.Input[str] | Fields] = field(default_factory=dict)
+    ports: Sequence[Port] = ()
+    mounts: Sequence[Mount] = ()
+    security: Fields | None = None
+    extra: Fields = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Exposure:
+    """A Service that selects the workload's pods."""
+
+    name: str
+    ports: Sequence[Port]
+    metadata: Fields = field(default_factory=dict)
+    spec: Fields = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class WorkloadArgs:
+    site: Site
+    name: str
+    selector: Mapping[str, str]
+    containers: Sequence[Container]
+    volumes: Sequence[Fields] = ()
+    # By logical name.
+    services: Mapping[str, Exposure] = field(default_factory=dict)
+    # Each becomes the annotation `checksum/<key>`, so that a change restarts the pods.
+    checksums: Mapping[str, pulumi.Input[str]] = field(default_factory=dict)
+    service_account: pulumi.Input[str] | None = None
+    replicas: int = 1
+    labels: Mapping[str, str] | None = None  # Of the Deployment itself.
+    strategy: str | None = None
+    pod: Fields = field(default_factory=dict)
+    # The next two follow how Nebari wrote each pod, since a change restarts it.
+    placed_by_selector: bool = False
+    spells_out_defaults: bool = True
+
+
+class Workload(Component):
+    """Pods on the general nodes."""
+
+    def __init__(
+        self, name: str, args: WorkloadArgs, opts: pulumi.ResourceOptions | None = None
+    ) -> None:
+        super().__init__("repot:kit:Workload", name, opts)
+        annotations = {f"checksum/{key}": value for key, value in args.checksums.items()}
+        pod_metadata = _present(labels=dict(args.selector), annotations=annotations)
+        self.deployment = k8s.apps.v1.Deployment(
+            name,
+            metadata=args.site.metadata(args.name, **_present(labels=args.labels)),
+            spec={
+                "replicas": args.replicas,
+                "selector": {"matchLabels": dict(args.selector)},
+                "template": {"metadata": pod_metadata, "spec": _pod(args)},
+                **_present(strategy=args.strategy and {"type": args.strategy}),
+            },
+            opts=self.child(),
+        )
+        self.services = {
+            part: self._service(part, exposure, args) for part, exposure in args.services.items()
+        }
+        self.register_outputs({})
+
+    def service_name(self, part: str) -> pulumi.Output[str]:
+        name: pulumi.Output[str] = self.services[part].metadata.name
+        return name
+
+    def _service(self, part: str, exposure: Exposure, args: WorkloadArgs) -> Any:
+        ports = [
+            _present(name=port.name, port=port.number, targetPort=port.target or port.number)
+            for port in exposure.ports
+        ]
+        return k8s.core.v1.Service(
+            self.part(part),
+            metadata=args.site.metadata(exposure.name, **exposure.metadata),
+            spec={"selector": dict(args.selector), "ports": ports, **exposure.spec},
+            # A Service is awaited until it has endpoints, so its clock starts with theirs.
+            opts=self.child(depends_on=[self.deployment]),
+        )
+
+
+def claim_volume(name: str, claim: pulumi.Input[str]) -> dict[str, Any]:
+    return {"name": name, "persistentVolumeClaim": {"claimName": claim}}
+
+
+def _pod(args: WorkloadArgs) -> dict[str, Any]:
+    general, spelled = args.site.general, args.spells_out_defaults
+    placement: Fields = (
+        {"nodeSelector": general.node_selector}
+        if args.placed_by_selector
+        else {"affinity": general.affinity}
+    )
+    return {
+        **(_POD_DEFAULTS if spelled else {}),
+        **placement,
+        **_present(
+            serviceAccountName=args.service_account,
+            containers=[_container(container, spelled) for container in args.containers],
+            volumes=[_spelled_out(volume) if spelled else volume for volume in args.volumes],
+        ),
+        **args.pod,
+    }
+
+
+def _container(container: Container, spelled: bool) -> dict[str, Any]:
+    mounts = [
+        _present(name=each.volume, mountPath=each.path, subPath=each.sub_path)
+        | ({"readOnly": True} if each.read_only else {})
+        | (_MOUNT_DEFAULTS if spelled else {})
+        for each in container.mounts
+    ]
+    security = container.security
+    if security is not None and spelled:
+        security = {**_SECURITY_DEFAULTS, **security}
+    return _present(
+        name=container.name,
+        image=str(container.image),
+        command=list(container.command),
+        args=list(container.args),
+        env=[
+            {"name": key, "valueFrom" if isinstance(value, Mapping) else "value": value}
+            for key, value in container.env.items()
+        ],
+        ports=[_present(name=port.name, containerPort=port.number) for port in container.ports],
+        volumeMounts=mounts,
+        securityContext=security,
+        **container.extra,
+    )
+
+
+def _spelled_out(volume: Fields) -> dict[str, Any]:
+    return {
+        key: {**_SOURCE_DEFAULTS, **value} if key in ("configMap", "secret") else value
+        for key, value in volume.items()
+    }
+
+
+def _present(**fields: Any) -> dict[str, Any]:
+    """The fields that are set. The API server drops empty ones, and a refresh would differ."""
+    return {
+        key: value
+        for key, value in fields.items()
+        if value is not None and (not isinstance(value, Mapping | list) or value)
+    }

@@ -1,0 +1,1 @@
+"""Home and shared directories."""

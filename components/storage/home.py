@@ -1,0 +1,91 @@
+"""The one volume that holds every user's home directory and every group's shared one."""
+
+from dataclasses import dataclass
+
+import pulumi
+
+from repot.components.kit import (
+    NFS_PORTS,
+    Component,
+    DataVolume,
+    DataVolumeArgs,
+    Exposure,
+    NfsShare,
+    NfsShareArgs,
+    Site,
+    Workload,
+    WorkloadArgs,
+    claim_volume,
+    nfs_container,
+)
+
+HOME_DATA = "every user's home directory, and the shared directories"
+_SERVER = "nfs-server-nfs"
+_EXPORTED = "nfs-export-fast"
+
+
+@dataclass(frozen=True, kw_only=True)
+class HomeArgs:
+    site: Site
+    size: str
+    # An NFS server's address. With none, a server runs in the cluster.
+    server: pulumi.Input[str] | None = None
+
+
+class Home(Component):
+    def __init__(
+        self, name: str, args: HomeArgs, opts: pulumi.ResourceOptions | None = None
+    ) -> None:
+        super().__init__("repot:storage:Home", name, opts)
+        server = args.server
+        if server is None:
+            own = NfsServerArgs(site=args.site, size=args.size)
+            server = NfsServer(self.part("server"), own, self.child()).address
+        share = NfsShareArgs(
+            site=args.site,
+            name=f"jupyterhub-{args.site.namespace}-share",
+            server=server,
+            size=args.size,
+            holds=HOME_DATA,
+        )
+        self.claim_name = NfsShare(name, share, self.child()).claim_name
+        self.register_outputs({"claim_name": self.claim_name})
+
+
+@dataclass(frozen=True, kw_only=True)
+class NfsServerArgs:
+    site: Site
+    size: str
+
+
+class NfsServer(Component):
+    """Exports one disk of the cluster's default storage class."""
+
+    def __init__(
+        self, name: str, args: NfsServerArgs, opts: pulumi.ResourceOptions | None = None
+    ) -> None:
+        super().__init__("repot:storage:NfsServer", name, opts)
+        disk = DataVolume(
+            name,
+            DataVolumeArgs(
+                site=args.site, claim_name=f"{_SERVER}-storage", size=args.size, holds=HOME_DATA
+            ),
+            self.child(),
+        )
+        labels = {"role": _SERVER}
+        workload = Workload(
+            name,
+            WorkloadArgs(
+                site=args.site,
+                name=_SERVER,
+                selector=labels,
+                labels=labels,
+                containers=[nfs_container(args.site, _EXPORTED)],
+                volumes=[claim_volume(_EXPORTED, disk.claim_name)],
+                services={"nfs": Exposure(name=_SERVER, ports=NFS_PORTS)},
+            ),
+            self.child(),
+        )
+        # Nodes mount it themselves, and cannot resolve the cluster's own names.
+        self.address: pulumi.Output[str] = workload.services["nfs"].spec.cluster_ip
+        self.register_outputs({"address": self.address})

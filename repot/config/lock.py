@@ -1,0 +1,134 @@
+"""The lock file, and the record of the deployment that every stack keeps in its state."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from packaging.version import Version
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from repot.config.root import PROVIDER_BLOCKS, Config
+from repot.errors import RefusedError, RepotError
+from repot.version import VERSION
+
+FORMAT = 1
+RECORD_OUTPUT = "record"
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+class _Stored(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Identity(_Stored):
+    """What a deployment cannot change without becoming another, empty one."""
+
+    keys: dict[str, str]  # Config values, by dotted key.
+    release: str
+
+    @classmethod
+    def of(cls, config: Config) -> Self:
+        keys = {
+            "project_name": config.project_name,
+            "namespace": config.namespace,
+            "provider": config.provider,
+            "storage.type": config.storage.type,
+        }
+        block = PROVIDER_BLOCKS[config.provider]
+        if region := getattr(getattr(config, block), "region", None):
+            keys[f"{block}.region"] = region
+        return cls(keys=keys, release=config.release)
+
+    def require_same(self, config: Config) -> None:
+        now = Identity.of(config)
+        for key, value in self.keys.items():
+            if now.keys.get(key) != value:
+                raise RefusedError(
+                    f"`{key}` was {value} when this deployment was made, and cannot change: the "
+                    "result would be a new, empty deployment. Put it back. For a second "
+                    "deployment, use a config file of another name."
+                )
+        if now.release != self.release:
+            raise RefusedError(
+                f"`nebari_version` picks software release {now.release}, but this deployment "
+                f"runs {self.release}. Switching would start Keycloak on an empty database. "
+                "Put it back."
+            )
+
+
+class Lock(_Stored):
+    """Committed beside the config. It holds no secret."""
+
+    format: int = FORMAT
+    identity: Identity
+    # What the credentials must lead to, such as an account or a cluster.
+    target: dict[str, str] = Field(default_factory=dict)
+    state_url: str
+    secrets_provider: str
+    # Values for the keys that the config leaves out, by dotted key.
+    looked_up: dict[str, Any] = Field(default_factory=dict)
+
+
+class Record(_Stored):
+    """A stack's own account of the deployment. It prevails over the lock file."""
+
+    format: int = FORMAT
+    repot: str = VERSION
+    identity: Identity
+    lock: Lock | None = None
+
+    @classmethod
+    def from_outputs(cls, outputs: Mapping[str, Any]) -> Self | None:
+        stored = outputs.get(RECORD_OUTPUT)
+        if stored is None:
+            return None
+        if Version(stored["repot"]) > Version(VERSION):
+            raise RepotError(
+                f"This deployment's state was written by repot {stored['repot']}, and this is "
+                f"{VERSION}. Install that version or a later one."
+            )
+        return cls.model_validate(stored)
+
+
+def lock_path(config_path: Path) -> Path:
+    return config_path.with_suffix(".lock")
+
+
+def read_lock(config_path: Path) -> Lock | None:
+    path = lock_path(config_path)
+    try:
+        stored = json.loads(path.read_bytes())
+        if isinstance(stored, dict) and stored.get("format", FORMAT) > FORMAT:
+            raise RepotError(f"{path} was written by a later repot. Upgrade repot.")
+        return Lock.model_validate(stored)
+    except FileNotFoundError:
+        return None
+    except (OSError, ValueError, TypeError) as error:
+        cause = "it lacks some of its fields" if isinstance(error, ValidationError) else error
+        raise RepotError(
+            f"{path} is not a lock file ({cause}). Restore it from version control."
+        ) from None
+
+
+def write_lock(config_path: Path, lock: Lock) -> None:
+    path = lock_path(config_path)
+    draft = path.with_suffix(".lock.draft")
+    draft.write_text(json.dumps(lock.model_dump(), indent=2, sort_keys=True) + "\n")
+    draft.replace(path)
+
+
+def with_look_ups(config: Config, looked_up: Mapping[str, Any]) -> Config:
+    """The config with each looked-up value in place, unless it has a value of its own."""
+    for key, value in looked_up.items():
+        config = _filled(config, key, value)
+    return config
+
+
+def _filled(section: Model, key: str, value: Any) -> Model:
+    first, _, rest = key.partition(".")
+    own = getattr(section, first)
+    if rest:
+        return section.model_copy(update={first: _filled(own, rest, value)})
+    return section if own is not None else section.model_copy(update={first: value})

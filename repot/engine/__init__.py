@@ -1,0 +1,1 @@
+"""Runs the Pulumi program: on the engine, or replayed without one."""

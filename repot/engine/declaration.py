@@ -1,0 +1,73 @@
+"""What a replayed program declared, and how its resources are answered."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from repot.model.properties import Properties, reveal
+
+
+@dataclass(kw_only=True)
+class Registration:
+    urn: str
+    type: str
+    name: str
+    custom: bool  # False for a component.
+    parent: str
+    provider: str
+    version: str
+    protect: bool
+    inputs: Properties
+    dependencies: list[str]
+    property_dependencies: dict[str, list[str]]
+    ignore_changes: list[str]
+    aliases: list[Properties]
+    replacement_trigger: Any
+    id: str = ""
+    outputs: Properties = field(default_factory=dict)
+
+    @property
+    def plain(self) -> Properties:
+        """The inputs without their secret marks."""
+        return dict(reveal(self.inputs))
+
+    @property
+    def is_provider(self) -> bool:
+        return self.type.startswith("pulumi:providers:")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Declaration:
+    root: Registration
+    resources: list[Registration]
+
+    @property
+    def exports(self) -> Properties:
+        return self.root.outputs
+
+    def __iter__(self) -> Iterator[Registration]:
+        return iter(self.resources)
+
+    def __getitem__(self, type_and_name: tuple[str, str]) -> Registration:
+        for each in self.resources:
+            if (each.type, each.name) == type_and_name:
+                return each
+        raise KeyError(type_and_name)
+
+
+class Answers:
+    """Gives what can be known with no provider. Subclasses know more."""
+
+    def resource(self, new: Registration) -> tuple[str, Properties]:
+        """The ID, empty if unknown, and the known outputs."""
+        # Providers add fields inside objects, and those would read as None instead of unknown.
+        known = {
+            key: value
+            for key, value in new.inputs.items()
+            if key == "metadata" or not isinstance(reveal(value), dict)
+        }
+        return "", known
+
+    def look_up(self, token: str, arguments: Properties) -> Properties | None:
+        """The result of a provider function, or None if it is unknown."""
+        return None

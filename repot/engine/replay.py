@@ -1,0 +1,94 @@
+"""Replay stacks: their resources and exports, with no engine, cloud or credentials."""
+
+import json
+import pickle
+import subprocess
+import sys
+import threading
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from types import TracebackType
+from typing import Self
+
+from repot.engine.declaration import Answers, Declaration
+from repot.errors import RepotError
+from repot.model.outputs import PLANNED_OUTPUTS_VARIABLE
+from repot.model.properties import Properties
+from repot.model.stages import STAGES, stack_name
+
+
+@dataclass(frozen=True)
+class Request:
+    stack: str
+    config_path: str
+    environment: Mapping[str, str]
+    answers: Answers | None
+
+
+class Replayer:
+    """A child process that loads the SDKs once, and forks for each stack."""
+
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[bytes] | None = None
+        self._busy = threading.Lock()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: type | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        if self._process is not None:
+            self._process.kill()
+            self._process.communicate()
+
+    def stack(
+        self,
+        config_path: Path,
+        deployment: str,
+        stage: str,
+        outputs: Mapping[str, Properties],
+        environment: Mapping[str, str],
+        answers: Answers | None = None,
+    ) -> Declaration:
+        """One stack, given the outputs of those before it and its own from the last run."""
+        planned = {PLANNED_OUTPUTS_VARIABLE: json.dumps(outputs)}
+        stack = stack_name(deployment, stage)
+        return self._ask(Request(stack, str(config_path), {**environment, **planned}, answers))
+
+    def deployment(
+        self,
+        config_path: Path,
+        deployment: str,
+        environment: Mapping[str, str],
+        answers: Answers | None = None,
+    ) -> dict[str, Declaration]:
+        """Every stack of a new deployment."""
+        declared: dict[str, Declaration] = {}
+        for stage in STAGES:
+            outputs = {name: each.exports for name, each in declared.items()}
+            declared[stage] = self.stack(
+                config_path, deployment, stage, outputs, environment, answers
+            )
+        return declared
+
+    def _ask(self, request: Request) -> Declaration:
+        with self._busy:
+            # Not multiprocessing, which would run the caller's script again in the child.
+            self._process = self._process or subprocess.Popen(
+                [sys.executable, "-P", "-m", "repot.engine.replay_server"],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                start_new_session=True,  # Ctrl-C is for the driver, which then ends it.
+            )
+            assert self._process.stdin and self._process.stdout
+            try:
+                pickle.dump(request, self._process.stdin)
+                self._process.stdin.flush()
+                reply: Declaration | Exception = pickle.load(self._process.stdout)
+            except (EOFError, BrokenPipeError):
+                raise RepotError(f"The replay of {request.stack} ended unexpectedly.") from None
+        if isinstance(reply, Exception):
+            raise reply
+        return reply

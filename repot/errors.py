@@ -1,0 +1,9 @@
+"""The errors that the Python API raises on purpose."""
+
+
+class RepotError(Exception):
+    """Something the operator can act on. The message says what, and holds no secret."""
+
+
+class RefusedError(RepotError):
+    """Going on could lose data, so nothing was changed."""

@@ -1,0 +1,1 @@
+"""Reads Nebari's OpenTofu state, and relates it to what repot declares."""

@@ -1,0 +1,22 @@
+"""Resources whose Pulumi provider wraps the Terraform one that Nebari used."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from importlib import import_module
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Row:
+    """All fields are in Pulumi's spelling, dotted where they are nested."""
+
+    terraform: str
+    identity: Sequence[str]  # The fields that say which real thing this is.
+    # What state holds although Nebari never set it: the service's choices, and provider defaults.
+    computed: Sequence[str] = ()
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+
+
+def row_for(token: str) -> Row:
+    rows: Mapping[str, Row] = import_module(f"repot.migrate.rows.{token.partition(':')[0]}").ROWS
+    return rows[token]

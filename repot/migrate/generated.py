@@ -1,0 +1,36 @@
+"""A generated secret exists only in state, so it goes by a table: our name, Nebari's address."""
+
+_CONDA_STORE = "kubernetes-conda-store-server"
+_CLIENT_SECRET = "random_password.client_secret"
+_STORE_PASSWORD = "random_password.root_password"
+_SERVICE_TOKEN = "random_password.conda_store_service_token"
+
+GENERATED = {
+    "keycloak-bot-password": "random_password.keycloak-nebari-bot-password",
+    "realm-reader-password": "random_password.keycloak-view-only-user-password",
+    "argo-client-secret": f"argo-workflows.argo-workflow-openid-client.{_CLIENT_SECRET}",
+    "conda-store-client-secret": f"{_CONDA_STORE}.conda-store-openid-client.{_CLIENT_SECRET}",
+    "conda-store-minio-password": f"{_CONDA_STORE}.minio.{_STORE_PASSWORD}",
+    "conda-store-postgresql-password": f"{_CONDA_STORE}.postgresql.{_STORE_PASSWORD}",
+    "conda-store-redis-password": f"{_CONDA_STORE}.redis.{_STORE_PASSWORD}",
+    **{
+        f"conda-store-token-{key}": f"{_CONDA_STORE}.{_SERVICE_TOKEN}.{key}"
+        for key in (
+            "argo-workflows-jupyter-scheduler",
+            "conda-store-service-account",
+            "dask-gateway",
+            "jhub-apps",
+        )
+    },
+    "forward-auth-client-secret": f"forwardauth.forwardauth-openid-client.{_CLIENT_SECRET}",
+    "forward-auth-cookie-secret": "forwardauth.random_password.forwardauth_cookie_secret",
+    "hub-token-dask-gateway": "jupyterhub.random_password.service_token.dask-gateway",
+    "hub-token-monitoring": "jupyterhub.random_password.service_token.monitoring",
+    "jupyterhub-apps-key": "jupyterhub.random_password.jhub_apps_jwt_secret",
+    "jupyterhub-client-secret": f"jupyterhub.jupyterhub-openid-client.{_CLIENT_SECRET}",
+    "jupyterhub-proxy-token": "jupyterhub.random_password.proxy_secret_token",
+    "logs-minio-password": "grafana-loki.random_password.minio_root_password",
+    "monitoring-admin-password": "monitoring.random_password.grafana_admin_password",
+    "monitoring-client-secret": f"monitoring.grafana-client-id.{_CLIENT_SECRET}",
+    "ssh-host-key": "kubernetes-jupyterhub-ssh.tls_private_key.main",
+}

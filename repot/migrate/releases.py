@@ -1,0 +1,42 @@
+"""Helm releases from either side, as a chart and the values that it got."""
+
+from functools import reduce
+from typing import Any
+
+from ruamel.yaml import YAML
+
+from repot.migrate.state import LegacyResource
+from repot.model.properties import Properties
+from repot.model.values import merge_values
+
+RELEASE = "kubernetes:helm.sh/v3:Release"
+_DEFAULT_TIMEOUT = 300
+
+
+def comparable(old: LegacyResource, ours: Properties) -> tuple[Properties, Properties]:
+    stored = old.attributes
+    theirs = {
+        "chart": f"{stored['repository']}/{stored['chart']}",
+        "version": stored["version"],
+        "timeout": stored["timeout"],
+        "wait": stored["wait"],
+        "values": _values(stored),
+    }
+    repository = ours.get("repositoryOpts", {}).get("repo")
+    return theirs, {
+        "chart": f"{repository}/{ours['chart']}" if repository else ours["chart"],
+        "version": ours["version"],
+        "timeout": ours.get("timeout", _DEFAULT_TIMEOUT),
+        "wait": not ours.get("skipAwait"),
+        "values": ours["values"],
+    }
+
+
+def _values(stored: Properties) -> Properties:
+    documents = [YAML(typ="safe").load(text) or {} for text in stored["values"] or ()]
+    settings = [*(stored["set"] or ()), *(stored["set_sensitive"] or ())]
+    return merge_values(*documents, *(_nested(each["name"], each["value"]) for each in settings))
+
+
+def _nested(path: str, value: Any) -> Properties:
+    return dict(reduce(lambda inner, key: {key: inner}, reversed(path.split(".")), value))

@@ -1,0 +1,11 @@
+"""Generated passwords."""
+
+from repot.migrate.bridged import Row
+
+ROWS = {
+    "random:index/randomPassword:RandomPassword": Row(
+        "random_password",
+        identity=(),
+        defaults={"lower": True, "upper": True, "number": True, "numeric": True},
+    )
+}

@@ -1,0 +1,26 @@
+"""The kinds of resource that hold data, and how a stack's state says whose it is."""
+
+# Every resource of these types is protected. A Helm release is too, if its chart has a claim.
+DATA_KINDS = {
+    "aws:ecr/repository:Repository": "container registry",
+    "aws:efs/fileSystem:FileSystem": "file system",
+    "aws:eks/cluster:Cluster": "cluster",
+    "keycloak:index/group:Group": "Keycloak group",
+    "keycloak:index/realm:Realm": "Keycloak realm",
+    "keycloak:index/role:Role": "Keycloak role",
+    "keycloak:oidc/identityProvider:IdentityProvider": "Keycloak identity provider",
+    "keycloak:openid/client:Client": "Keycloak client",
+    "kubernetes:apiextensions.k8s.io/v1:CustomResourceDefinition": "CRD",
+    "kubernetes:core/v1:Namespace": "namespace",
+    "kubernetes:core/v1:PersistentVolume": "volume",
+    "kubernetes:core/v1:PersistentVolumeClaim": "volume claim",
+    "random:index/randomPassword:RandomPassword": "generated secret",
+    "tls:index/privateKey:PrivateKey": "generated key",
+}
+
+# The component output that maps each child with data, by `holds_key`, to what it holds.
+HOLDS_OUTPUT = "holds"
+
+
+def holds_key(type_: str, name: str) -> str:
+    return f"{type_}::{name}"

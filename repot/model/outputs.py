@@ -1,0 +1,51 @@
+"""What each stack exports. The field names are stored in state, so they never change."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pulumi import Input
+
+# Under `plan` and replay this holds, as JSON, the outputs that each stage is planned to have.
+PLANNED_OUTPUTS_VARIABLE = "REPOT_PLANNED_OUTPUTS"
+# Starts each warning that the program logs for the operator.
+WARNING_PREFIX = "repot: "
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClusterOutputs:
+    # Holds no credential. Absent where the operator's own kubeconfig leads to the cluster.
+    kubeconfig: Input[str] | None = None
+    # What only this cloud's own part of a later stack reads, such as subnet IDs.
+    details: Mapping[str, Input[str]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class AddonsOutputs:
+    namespace: Input[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class IngressOutputs:
+    host: Input[str]
+    load_balancer: Input[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class StorageOutputs:
+    home_claim: Input[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class IdentityOutputs:
+    url: Input[str]
+    root_password: Input[str]
+    bot_password: Input[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ServicesOutputs:
+    urls: Mapping[str, Input[str]]

@@ -1,0 +1,98 @@
+"""Software releases: every chart and image version that repot deploys."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class ChartPin:
+    repository: str
+    name: str
+    version: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class SoftwareRelease:
+    name: str
+    keycloak_major: int
+    keycloak_service: str
+    amazon_linux: str
+    charts: Mapping[str, ChartPin]
+    images: Mapping[str, str]
+
+    @property
+    def requests_openid_scope(self) -> bool:
+        """Keycloak 26 refuses userinfo to a token without that scope."""
+        return self.keycloak_major >= 26
+
+
+_AUTOSCALER = "https://kubernetes.github.io/autoscaler"
+_CODECENTRIC = "https://codecentric.github.io/helm-charts"
+_GRAFANA = "https://grafana.github.io/helm-charts"
+# Bitnami's current index no longer lists these versions.
+_BITNAMI_ARCHIVE = (
+    "https://raw.githubusercontent.com/bitnami/charts/"
+    "defb094c658024e4aa8245622dab202874880cbc/bitnami"
+)
+
+_CHARTS = {
+    "argo-workflows": ChartPin("https://argoproj.github.io/argo-helm", "argo-workflows", "0.22.9"),
+    "jupyterhub": ChartPin("https://jupyterhub.github.io/helm-chart/", "jupyterhub", "4.2.0"),
+    "loki": ChartPin(_GRAFANA, "loki", "5.43.3"),
+    "minio": ChartPin(_BITNAMI_ARCHIVE, "minio", "6.7.4"),
+    "postgresql": ChartPin(_BITNAMI_ARCHIVE, "postgresql", "10.13.12"),
+    "prometheus": ChartPin(
+        "https://prometheus-community.github.io/helm-charts", "kube-prometheus-stack", "58.4.0"
+    ),
+    "promtail": ChartPin(_GRAFANA, "promtail", "6.15.5"),
+    "redis": ChartPin("https://charts.bitnami.com/bitnami", "redis", "17.0.6"),
+}
+
+# The images that the config names (hub, lab, Dask worker, conda-store) default there.
+_IMAGES = {
+    "busybox": "busybox:1.36",
+    "dask-gateway": "ghcr.io/dask/dask-gateway-server:2022.4.0",
+    "forward-auth": "maxisme/traefik-forward-auth:sha-a98e568",
+    "git": "bitnami/git",
+    "git-sync": "k8s.gcr.io/git-sync:v3.1.5",
+    "minio": "docker.io/bitnamilegacy/minio:2021.4.22",
+    "nfs-server": "quay.io/nebari/volume-nfs:0.8-repack",
+    "nvidia-device-plugin": "nvidia/k8s-device-plugin:1.11",
+    "postgresql": "docker.io/bitnamilegacy/postgresql:11.14.0",
+    "redis": "docker.io/bitnamilegacy/redis:7.0.4-debian-11-r4",
+    "sftp": "quay.io/jupyterhub-ssh/sftp:0.0.1-0.dev.git.142.h402a3d6",
+    "ssh": "quay.io/jupyterhub-ssh/ssh:0.0.1-0.dev.git.149.he5107a4",
+    "traefik": "traefik:2.9.1",
+    "user-init": "busybox:1.31",
+    "workflow-controller": "quay.io/nebari/nebari-workflow-controller:2025.10.1",
+}
+
+RELEASES = {
+    "2025.10": SoftwareRelease(
+        name="2025.10",
+        keycloak_major=15,
+        keycloak_service="keycloak-http",
+        amazon_linux="AL2",
+        charts={
+            **_CHARTS,
+            "autoscaler": ChartPin(_AUTOSCALER, "cluster-autoscaler", "9.19.0"),
+            "keycloak": ChartPin(_CODECENTRIC, "keycloak", "15.0.2"),
+        },
+        images={**_IMAGES, "keycloak": "quay.io/keycloak/keycloak:15.0.2"},
+    ),
+    "2026.3": SoftwareRelease(
+        name="2026.3",
+        keycloak_major=26,
+        keycloak_service="keycloak-keycloakx-http",
+        amazon_linux="AL2023",
+        charts={
+            **_CHARTS,
+            "autoscaler": ChartPin(_AUTOSCALER, "cluster-autoscaler", "9.52.1"),
+            "keycloak": ChartPin(_CODECENTRIC, "keycloakx", "7.1.3"),
+            "keycloak-database": ChartPin(
+                "oci://registry-1.docker.io/bitnamicharts", "postgresql", "18.0.15"
+            ),
+        },
+        images={**_IMAGES, "keycloak": "quay.io/keycloak/keycloak:26.3.3"},
+    ),
+}

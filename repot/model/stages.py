@@ -1,0 +1,42 @@
+"""The six stacks of a deployment, and which of them rests on which."""
+
+from repot.errors import RepotError
+
+PROJECT = "repot"
+
+# In an order in which they can be deployed.
+_RESTS_ON: dict[str, tuple[str, ...]] = {
+    "cluster": (),
+    "addons": ("cluster",),
+    "ingress": ("addons",),
+    "storage": ("addons",),
+    "identity": ("ingress",),
+    "services": ("identity", "storage"),
+}
+STAGES = tuple(_RESTS_ON)
+
+
+def upstream(stage: str) -> tuple[str, ...]:
+    """Every stage that this one rests on, directly or not."""
+    found = {each for direct in _RESTS_ON[stage] for each in (direct, *upstream(direct))}
+    return tuple(each for each in STAGES if each in found)
+
+
+def downstream(stage: str) -> tuple[str, ...]:
+    """Every stage that rests on this one, directly or not."""
+    return tuple(each for each in STAGES if stage in upstream(each))
+
+
+def stack_name(deployment: str, stage: str) -> str:
+    return f"{deployment}.{stage}"
+
+
+def split_stack_name(stack: str) -> tuple[str, str]:
+    """The deployment and the stage that a stack's name gives."""
+    deployment, _, stage = stack.rpartition(".")
+    if not deployment or stage not in STAGES:
+        raise RepotError(
+            f"The stack name {stack!r} picks no stage. Name it like dev.cluster, "
+            f"ending in one of: {', '.join(STAGES)}."
+        )
+    return deployment, stage

@@ -1,0 +1,41 @@
+"""Each cloud's part of the stacks. Nothing outside this package branches on a cloud's name."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from importlib import import_module
+from typing import TYPE_CHECKING, Protocol, cast
+
+if TYPE_CHECKING:
+    import pulumi
+
+    from repot.components.kit.site import Placement
+    from repot.config import Config
+    from repot.model.outputs import ClusterOutputs
+    from repot.stacks.context import Context
+
+
+@dataclass(frozen=True, kw_only=True)
+class Capabilities:
+    general: Placement
+    user: Placement
+    worker: Placement
+    kube_context: str | None = None  # In the operator's own kubeconfig.
+
+
+class Cloud(Protocol):
+    """A module of this package. It imports its SDK only inside the functions that need it."""
+
+    def capabilities(self, config: Config) -> Capabilities: ...
+
+    def declare_cluster(self, context: Context) -> ClusterOutputs: ...
+
+    def declare_addons(self, context: Context, opts: pulumi.ResourceOptions) -> None:
+        """What the cloud needs inside the cluster. `opts` waits for the namespace."""
+
+    def declare_file_system(self, context: Context) -> pulumi.Input[str] | None:
+        """The address of the cloud's own NFS service, if the config asks for that."""
+
+
+def load_cloud(provider: str) -> Cloud:
+    return cast(Cloud, import_module(f"{__name__}.{provider}"))

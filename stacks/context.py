@@ -1,0 +1,102 @@
+"""What a stack is declared from: the config, its cloud, and earlier stacks' outputs."""
+
+from collections.abc import Mapping
+from dataclasses import fields
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import pulumi
+import pulumi_kubernetes as k8s
+
+from repot.components.kit.images import Images
+from repot.components.kit.site import Site
+from repot.config import Config
+from repot.errors import RepotError
+from repot.model.outputs import ClusterOutputs, IdentityOutputs, IngressOutputs, StorageOutputs
+from repot.model.releases import RELEASES
+from repot.stacks.clouds import load_cloud
+
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+
+Outputs = TypeVar("Outputs", bound="DataclassInstance")
+
+
+class Context:
+    def __init__(self, config: Config, outputs: Mapping[str, Mapping[str, Any]]) -> None:
+        self.config = config
+        self._outputs = outputs
+        self.cloud = load_cloud(config.provider)
+        self.capabilities = self.cloud.capabilities(config)
+        release = RELEASES[config.release]
+        self.site = Site(
+            namespace=config.namespace,
+            general=self.capabilities.general,
+            release=release,
+            images=Images({**release.images, **_configured_images(config, release.images)}),
+        )
+
+    @property
+    def cluster(self) -> ClusterOutputs:
+        return self._read("cluster", ClusterOutputs)
+
+    @property
+    def ingress(self) -> IngressOutputs:
+        return self._read("ingress", IngressOutputs)
+
+    @property
+    def storage(self) -> StorageOutputs:
+        return self._read("storage", StorageOutputs)
+
+    @property
+    def identity(self) -> IdentityOutputs:
+        return self._read("identity", IdentityOutputs)
+
+    def last_output(self, stage: str, name: str) -> Any:
+        """What this same stack exported when it last ran, if it has."""
+        return self._outputs[stage].get(name)
+
+    @cached_property
+    def kubernetes(self) -> pulumi.ProviderResource:
+        provider: pulumi.ProviderResource = k8s.Provider(
+            "kubernetes",
+            context=self.capabilities.kube_context,
+            # With this fixed, a new address or CA updates the provider. Otherwise it replaces
+            # the provider, and everything that it manages.
+            cluster_identifier=self.config.deployment_name,
+            delete_unreachable=False,
+            enable_config_map_mutable=True,
+            enable_secret_mutable=True,
+            kube_client_settings={"qps": 200, "burst": 400},
+            opts=pulumi.ResourceOptions(transformations=[self._set_kubeconfig]),
+        )
+        return provider
+
+    def _set_kubeconfig(
+        self, declared: pulumi.ResourceTransformationArgs
+    ) -> pulumi.ResourceTransformationResult:
+        # The SDK would store $KUBECONFIG, a path on this machine, in place of an absent one.
+        props = {**declared.props, "kubeconfig": self.cluster.kubeconfig}
+        return pulumi.ResourceTransformationResult(props, declared.opts)
+
+    def _read(self, stage: str, shape: type[Outputs]) -> Outputs:
+        stored = self._outputs[stage]
+        try:
+            return shape(**{f.name: stored[f.name] for f in fields(shape) if f.name in stored})
+        except TypeError:
+            raise RepotError(f"The {stage} stack is not fully deployed. Deploy it first.") from None
+
+
+def _configured_images(config: Config, pinned: Mapping[str, str]) -> dict[str, str]:
+    controller = Images(pinned)["workflow-controller"].name
+    controller_tag = config.argo_workflows.nebari_workflow_controller.image_tag
+    images = {
+        "conda-store": f"{config.conda_store.image}:{config.conda_store.image_tag}",
+        "dask-worker": config.default_images.dask_worker,
+        "jupyterhub": config.default_images.jupyterhub,
+        "jupyterlab": config.default_images.jupyterlab,
+        "workflow-controller": f"{controller}:{controller_tag}",
+    }
+    if traefik := config.ingress.terraform_overrides.traefik_image:
+        images["traefik"] = f"{traefik.image}:{traefik.tag}"
+    return images

@@ -1,0 +1,45 @@
+"""The Keycloak server and its database."""
+
+import pulumi
+
+from repot.components.identity.keycloak import Keycloak, KeycloakArgs
+from repot.components.identity.values import Themes
+from repot.model.outputs import IdentityOutputs
+from repot.stacks.context import Context
+from repot.stacks.warnings import warn
+
+
+def declare(context: Context) -> IdentityOutputs:
+    settings = context.config.security.keycloak
+    themes = settings.themes
+    args = KeycloakArgs(
+        site=context.site,
+        host=context.ingress.host,
+        root_password=_root_password(context),
+        themes=Themes(enabled=themes.enabled, repository=themes.repository, branch=themes.branch),
+        overrides=settings.overrides,
+    )
+    keycloak = Keycloak("keycloak", args, pulumi.ResourceOptions(providers=[context.kubernetes]))
+    return IdentityOutputs(
+        url=keycloak.url, root_password=keycloak.root_password, bot_password=keycloak.bot_password
+    )
+
+
+def _root_password(context: Context) -> pulumi.Output[str] | None:
+    """Keycloak reads it at its first start only, so the first one stays."""
+    configured = context.config.security.keycloak.initial_root_password
+    stored: pulumi.Output[str] | None = context.last_output("identity", "root_password")
+    if configured is None:
+        return stored
+    if stored is None:
+        return pulumi.Output.secret(configured.get_secret_value())
+
+    def warn_if_other(first: str) -> None:
+        if first != configured.get_secret_value():
+            warn(
+                "`security.keycloak.initial_root_password` counts only on the first deploy. "
+                "Change root's password in Keycloak's console, and remove the key."
+            )
+
+    stored.apply(warn_if_other)
+    return stored

@@ -1,0 +1,26 @@
+"""Traefik, its load balancer and its certificates."""
+
+import pulumi
+
+from repot.components.ingress.traefik import Acme, Traefik, TraefikArgs
+from repot.model.outputs import IngressOutputs
+from repot.stacks.context import Context
+
+
+def declare(context: Context) -> IngressOutputs:
+    config = context.config
+    certificate, overrides = config.certificate, config.ingress.terraform_overrides
+    acme = None
+    if certificate.type == "lets-encrypt" and certificate.acme_email:
+        acme = Acme(email=certificate.acme_email, server=certificate.acme_server)
+    args = TraefikArgs(
+        site=context.site,
+        tls=certificate.type != "disabled",
+        acme=acme,
+        certificate_secret=certificate.secret_name if certificate.type == "existing" else None,
+        load_balancer_ip=overrides.load_balancer_ip,
+        load_balancer_annotations=overrides.load_balancer_annotations,
+        extra_arguments=overrides.additional_arguments,
+    )
+    traefik = Traefik("traefik", args, pulumi.ResourceOptions(providers=[context.kubernetes]))
+    return IngressOutputs(host=config.domain or traefik.address, load_balancer=traefik.address)

@@ -1,0 +1,82 @@
+"""Declares the stage that the stack's name picks."""
+
+import asyncio
+from collections.abc import Iterator, Mapping
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import pulumi
+
+from repot.config import Config, load_config
+from repot.config.lock import RECORD_OUTPUT, Identity, Record, lock_path, read_lock, with_look_ups
+from repot.errors import RepotError
+from repot.model.stages import split_stack_name, stack_name, upstream
+from repot.stacks.concealing import conceal
+from repot.stacks.context import Context
+from repot.stacks.upstream import read_outputs
+
+
+async def main() -> dict[str, Any]:
+    try:
+        return await _declare()
+    except RepotError as error:
+        raise pulumi.RunError(str(error)) from None  # Pulumi prints these without a traceback.
+
+
+async def _declare() -> dict[str, Any]:
+    deployment, stage = split_stack_name(pulumi.get_stack())
+    config_path, config = _read_config()
+    stages = (*upstream(stage), stage)
+    found = await asyncio.gather(*(read_outputs(deployment, each) for each in stages))
+    outputs = dict(zip(stages, found, strict=True))
+    for each in upstream(stage):
+        if RECORD_OUTPUT not in outputs[each]:
+            raise RepotError(f"Deploy the stack {stack_name(deployment, each)} before this one.")
+
+    record = _record(config_path, config, outputs)
+    config = with_look_ups(config, record.lock.looked_up if record.lock else {})
+    conceal(config.secret_texts())
+    exports = import_module(f"repot.stacks.{stage}").declare(Context(config, outputs))
+    declared = {name: value for name, value in vars(exports).items() if value is not None}
+    return {**declared, RECORD_OUTPUT: record.model_dump(exclude_none=True)}
+
+
+def _read_config() -> tuple[Path, Config]:
+    settings = pulumi.Config()
+    path = settings.get("config")
+    if path is None:
+        raise RepotError("Name the config first: pulumi config set config nebari-config.yaml")
+    # Read in clear, to be validated. `conceal` marks them wherever they end up.
+    secrets = dict(_flattened(settings.get_object("secrets") or {}))
+    config_path = Path(path).expanduser()
+    config = load_config(config_path, secrets=secrets)
+    if config.prevent_deploy and not pulumi.runtime.is_dry_run():
+        raise RepotError(f"`prevent_deploy` is set in {config_path}.")
+    return config_path, config
+
+
+def _flattened(value: Any, *path: str) -> Iterator[tuple[str, str]]:
+    if isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _flattened(item, *path, str(key))
+    else:
+        yield ".".join(path), str(value)
+
+
+def _record(config_path: Path, config: Config, outputs: Mapping[str, Mapping[str, Any]]) -> Record:
+    """This run's record, once it is sure that this is the deployment that state describes."""
+    recorded = [record for each in outputs.values() if (record := Record.from_outputs(each))]
+    for record in recorded:
+        record.identity.require_same(config)
+    on_disk = read_lock(config_path)
+    in_state = next((record.lock for record in recorded if record.lock), None)
+    if in_state and not on_disk:
+        raise RepotError(
+            f"This stack was deployed with a lock file, and {lock_path(config_path)} is missing. "
+            "Restore it from version control, or run `repot prepare`."
+        )
+    lock = in_state or on_disk
+    if lock:
+        lock.identity.require_same(config)
+    return Record(identity=Identity.of(config), lock=lock)

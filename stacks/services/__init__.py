@@ -1,0 +1,44 @@
+"""The realm and every service. This module wires them; each one beside it reads one's config."""
+
+import pulumi
+
+from repot.model.keycloak import BASE_PATH
+from repot.model.outputs import ServicesOutputs
+from repot.stacks.context import Context
+from repot.stacks.services import (
+    argo,
+    conda_store,
+    config_copy,
+    dask_gateway,
+    forward_auth,
+    jupyterhub,
+    monitoring,
+    realm,
+    ssh,
+)
+
+
+def declare(context: Context) -> ServicesOutputs:
+    config = context.config
+    opts = pulumi.ResourceOptions(providers=[context.kubernetes, realm.provider(context)])
+    accounts = realm.declare(context, opts)
+    access = accounts.access
+
+    hub_tokens = jupyterhub.declare_service_tokens(opts)
+    sign_in = forward_auth.declare(context, opts, access)
+    environments = conda_store.declare(context, opts, access)
+    dask = dask_gateway.declare(
+        context, opts, environments, hub_tokens["dask-gateway"], sign_in.middleware
+    )
+    jupyterhub.declare(context, opts, access, environments, dask.client_config_map, hub_tokens)
+    ssh.declare(context, opts)
+    config_copy.declare(context, opts)
+
+    paths = {"jupyterhub": "/", "keycloak": f"{BASE_PATH}/", "conda_store": "/conda-store/"}
+    if config.argo_workflows.enabled:
+        argo.declare(context, opts, access, accounts.reader_password)
+        paths["argo_workflows"] = "/argo/"
+    if config.monitoring.enabled:
+        monitoring.declare(context, opts, access, hub_tokens["monitoring"])
+        paths["monitoring"] = "/monitoring/"
+    return ServicesOutputs(urls={name: access.url(path) for name, path in paths.items()})

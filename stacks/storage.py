@@ -1,0 +1,17 @@
+"""The shared file system, and the claim through which pods mount home directories."""
+
+import pulumi
+
+from repot.components.storage.home import Home, HomeArgs
+from repot.model.outputs import StorageOutputs
+from repot.stacks.context import Context
+
+
+def declare(context: Context) -> StorageOutputs:
+    args = HomeArgs(
+        site=context.site,
+        size=context.config.storage.shared_filesystem,
+        server=context.cloud.declare_file_system(context),
+    )
+    home = Home("home", args, pulumi.ResourceOptions(providers=[context.kubernetes]))
+    return StorageOutputs(home_claim=home.claim_name)

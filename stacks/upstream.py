@@ -1,0 +1,50 @@
+"""The one way in which a stack reads outputs: those of earlier stacks, and its own last ones."""
+
+import asyncio
+import json
+import os
+from typing import Any
+
+import pulumi
+
+from repot.errors import RepotError
+from repot.model.outputs import PLANNED_OUTPUTS_VARIABLE
+from repot.model.properties import UNKNOWN, is_secret
+from repot.model.stages import stack_name
+
+
+async def read_outputs(deployment: str, stage: str) -> dict[str, Any]:
+    """A stage's outputs, empty if it has none. Secret and unknown ones are Outputs."""
+    planned = os.environ.get(PLANNED_OUTPUTS_VARIABLE)
+    if planned is None:
+        return await _stored(stack_name(deployment, stage))
+    if not pulumi.runtime.is_dry_run():
+        raise RepotError(f"{PLANNED_OUTPUTS_VARIABLE} is only for previews. Unset it.")
+    return {name: _as_input(value) for name, value in json.loads(planned).get(stage, {}).items()}
+
+
+async def _stored(stack: str) -> dict[str, Any]:
+    name = f"{pulumi.get_organization()}/{pulumi.get_project()}/{stack}"
+    reference = pulumi.StackReference(stack.rpartition(".")[2], name)
+    outputs: dict[str, Any] = dict(await reference.outputs.future() or {})
+    for key in await reference.secret_output_names.future() or ():
+        # Pulumi only logs a secret that it cannot decrypt, and gives an empty object.
+        if outputs.get(key) in (None, {}):
+            raise RepotError(
+                f"The secret outputs of {stack} cannot be decrypted. "
+                "Every stack of a deployment needs the same passphrase or key."
+            )
+        outputs[key] = pulumi.Output.secret(outputs[key])
+    return outputs
+
+
+def _as_input(value: Any) -> Any:
+    if is_secret(value):
+        return pulumi.Output.secret(_as_input(value["value"]))
+    if isinstance(value, dict):
+        return {key: _as_input(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_as_input(item) for item in value]
+    if value == UNKNOWN:
+        return pulumi.Output(set(), asyncio.sleep(0, None), asyncio.sleep(0, False))
+    return value

@@ -1,0 +1,24 @@
+from importlib import import_module
+
+import pytest
+from ruamel.yaml import YAML
+
+from repot.engine.replay_server import PRELOADED
+from tests.support import EXAMPLES, edited
+
+# Otherwise every replay, being a fork, would load these again.
+for module in PRELOADED:
+    vars(import_module(module))
+
+
+@pytest.fixture
+def write_config(tmp_path):
+    """Writes an example with some dotted keys changed, and gives its path."""
+
+    def write(example="existing", changes=None):
+        path = tmp_path / "nebari-config.yaml"
+        yaml = YAML(typ="safe")
+        yaml.dump(edited(yaml.load(EXAMPLES / f"{example}.yaml"), changes or {}), path)
+        return path
+
+    return write
