@@ -23,8 +23,11 @@ Outputs = TypeVar("Outputs", bound="DataclassInstance")
 
 
 class Context:
-    def __init__(self, config: Config, outputs: Mapping[str, Mapping[str, Any]]) -> None:
+    def __init__(
+        self, config: Config, outputs: Mapping[str, Mapping[str, Any]], cluster_creator: str | None
+    ) -> None:
         self.config = config
+        self.cluster_creator = cluster_creator
         self._outputs = outputs
         self.cloud = load_cloud(config.provider)
         self.capabilities = self.cloud.capabilities(config)

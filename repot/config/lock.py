@@ -65,6 +65,8 @@ class Lock(_Stored):
     identity: Identity
     # What the credentials must lead to, such as an account or a cluster.
     target: dict[str, str] = Field(default_factory=dict)
+    # Who made the cluster, and so can administer it without being named in the config.
+    cluster_creator: str | None = None
     state_url: str
     secrets_provider: str
     # Values for the keys that the config leaves out, by dotted key.

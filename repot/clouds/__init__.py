@@ -1,0 +1,51 @@
+"""Each cloud's part of the driver. Nothing outside this package branches on a cloud's name."""
+
+from importlib import import_module
+from typing import Any, Protocol, cast
+
+from repot.config import Config
+from repot.errors import RepotError
+
+
+class Cloud(Protocol):
+    """A module of this package. Only the two `create_` functions change anything."""
+
+    def target(self, config: Config) -> dict[str, str]:
+        """What the credentials lead to, such as {"AWS account": "123456789012"}.
+
+        Raises if there are none, or if a program that the stacks need is missing.
+        """
+
+    def principal(self, config: Config) -> str | None:
+        """Who the credentials are, as the config would name a cluster's administrator."""
+
+    def look_up(self, config: Config) -> dict[str, Any]:
+        """A value for each key that the config leaves to the cloud, by dotted key."""
+
+    def kube_context(self, config: Config) -> str | None:
+        """The context in the operator's kubeconfig, where that is how the cluster is reached."""
+
+    def existing_cluster(self, config: Config) -> str | None:
+        """Describes the cluster that the first deploy would create, if it is there already."""
+
+    def default_state_url(self, config: Config) -> str | None:
+        """A store of the deployment's own, other than Nebari's. None keeps state in a folder."""
+
+    def default_secrets_provider(self, config: Config) -> str | None:
+        """A key of the deployment's own, as Pulumi names it. It may not exist yet."""
+
+    def create_state_store(self, config: Config) -> None:
+        """Make the default store, private, versioned and encrypted. Safe to repeat."""
+
+    def create_secrets_key(self, config: Config) -> None:
+        """Make the default key, if it is missing."""
+
+
+def load_cloud(provider: str) -> Cloud:
+    try:
+        return cast(Cloud, import_module(f"{__name__}.{provider}"))
+    except ModuleNotFoundError as error:
+        raise RepotError(
+            f"Provider {provider} needs the package {error.name}. "
+            f"Install repot with its extra [{provider}]."
+        ) from None
