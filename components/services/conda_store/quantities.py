@@ -1,0 +1,25 @@
+"""Quantities as the API server spells them. Any other spelling differs after a refresh."""
+
+import math
+import re
+from fractions import Fraction
+
+Quantity = str | int | float
+
+_DECIMAL = {suffix: 1000**power for power, suffix in enumerate(["m", "", *"kMGTPE"])}
+_BINARY = {f"{letter}i": 1000 * 1024**power for power, letter in enumerate("KMGTPE", start=1)}
+
+
+def canonical_quantity(quantity: Quantity) -> str:
+    """A whole number of the largest unit that allows one: 0.5 is 500m, and 1.5Gi is 1536Mi."""
+    parts = re.fullmatch(r"((?:\d*\.)?\d+)([KMGTPE]i|[mkMGTPE]?)", str(quantity), re.ASCII)
+    if parts is None:
+        raise ValueError(f"{quantity!r} is not a Kubernetes quantity, such as 2, 500m or 4Gi")
+    number, suffix = parts.groups()
+    thousandths = math.ceil(Fraction(number) * (_DECIMAL | _BINARY)[suffix])
+    if thousandths == 0:
+        return "0"
+    binary = suffix in _BINARY and thousandths >= _BINARY["Ki"] and thousandths % 1000 == 0
+    units = {"": _DECIMAL[""], **_BINARY} if binary else _DECIMAL
+    unit = next(unit for unit in reversed(units) if thousandths % units[unit] == 0)
+    return f"{thousandths // units[unit]}{unit}"

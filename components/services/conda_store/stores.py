@@ -1,0 +1,119 @@
+"""Where conda-store keeps its records, its queue of builds, and what they produce."""
+
+from dataclasses import dataclass
+
+import pulumi
+
+from repot.components.kit import (
+    Chart,
+    ChartArgs,
+    ChartClaims,
+    Component,
+    Route,
+    RouteArgs,
+    Rule,
+    Site,
+    generate,
+)
+from repot.components.kit.minio import MINIO_PORT, Minio, MinioArgs
+
+_RELEASE_PREFIX = "nebari-conda-store"
+_DATABASE_USER = "postgres"
+_NAME_OVERRIDES = ("nameOverride", "fullnameOverride")
+_DATABASE_CLAIMS = ChartClaims(
+    holds="conda-store's record of every environment",
+    shaped_by=(
+        "persistence.enabled",
+        "persistence.existingClaim",
+        "replication.enabled",
+        *_NAME_OVERRIDES,
+    ),
+)
+_QUEUE_CLAIMS = ChartClaims(
+    holds="conda-store's queue of builds", shaped_by=("master.persistence.enabled",)
+)
+
+Settings = dict[str, pulumi.Input[str]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoresArgs:
+    site: Site
+    host: pulumi.Input[str]
+    object_storage_size: str
+
+
+class Stores(Component):
+    """PostgreSQL, Redis and MinIO. Whatever uses `settings` is deployed after all three."""
+
+    def __init__(
+        self, name: str, args: StoresArgs, opts: pulumi.ResourceOptions | None = None
+    ) -> None:
+        super().__init__("repot:conda-store:Stores", name, opts)
+        self.settings = self._database(args.site) | self._queue(args.site) | self._objects(args)
+        self.register_outputs({})
+
+    def _database(self, site: Site) -> Settings:
+        password = generate(self, "postgresql-password", "the password to conda-store's database")
+        chart = ChartArgs(
+            site=site,
+            chart="postgresql",
+            release_name=f"{_RELEASE_PREFIX}-postgresql",
+            values={
+                "image": site.images["postgresql"].bitnami_values(),
+                "primary": {"nodeSelector": site.general.node_selector},
+                "postgresqlDatabase": "conda-store",
+                "postgresqlUsername": _DATABASE_USER,
+                "postgresqlPassword": password,
+            },
+            claims=_DATABASE_CLAIMS,
+        )
+        return {
+            "postgres-service": Chart(self.part("postgresql"), chart, self.child()).release_name,
+            "postgres-username": _DATABASE_USER,
+            "postgres-password": password,
+        }
+
+    def _queue(self, site: Site) -> Settings:
+        password = generate(self, "redis-password", "the password to conda-store's queue")
+        chart = ChartArgs(
+            site=site,
+            chart="redis",
+            release_name=f"{_RELEASE_PREFIX}-redis",
+            values={
+                "image": site.images["redis"].bitnami_values(),
+                "architecture": "standalone",
+                "master": {"nodeSelector": site.general.node_selector},
+                "auth": {"password": password},
+            },
+            claims=_QUEUE_CLAIMS,
+        )
+        release = Chart(self.part("redis"), chart, self.child()).release_name
+        return {
+            "redis-service": pulumi.Output.concat(release, "-master"),
+            "redis-password": password,
+        }
+
+    def _objects(self, args: StoresArgs) -> Settings:
+        store = MinioArgs(
+            site=args.site,
+            release_name=f"{_RELEASE_PREFIX}-minio",
+            buckets=["conda-store"],
+            size=args.object_storage_size,
+            holds="conda-store's lock files, archives and build logs",
+        )
+        minio = Minio(self.part("minio"), store, self.child())
+        # Browsers download from MinIO itself, by links that conda-store signs.
+        route = RouteArgs(
+            site=args.site,
+            name="minio-api",
+            host=args.host,
+            rules=[Rule(service=minio.release_name, port=MINIO_PORT, names_namespace=True)],
+            entry_point="minio",
+        )
+        Route(self.part("minio"), route, self.child())
+        return {
+            "minio-service": minio.release_name,
+            "minio-username": minio.user,
+            "minio-password": minio.password,
+        }

@@ -1,0 +1,135 @@
+"""The worker, which builds environments onto its disk and exports that disk over NFS."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import pulumi
+import pulumi_kubernetes as k8s
+
+from repot.components.kit import (
+    NFS_PORTS,
+    Component,
+    Container,
+    DataVolume,
+    DataVolumeArgs,
+    Exposure,
+    Files,
+    Mount,
+    NfsShare,
+    NfsShareArgs,
+    Site,
+    Workload,
+    WorkloadArgs,
+    checksum,
+    claim_volume,
+    nfs_container,
+)
+from repot.components.services.conda_store.program import (
+    CONFIG_MOUNT,
+    SETTINGS_MOUNT,
+    STORE_PATH,
+    Program,
+    command_line,
+)
+from repot.components.services.conda_store.quantities import Quantity, canonical_quantity
+from repot.components.services.conda_store.terraform_yaml import Node, terraform_yaml
+
+# The content of an environment.yaml, by file name.
+Environments = Mapping[str, Mapping[str, Node]]
+
+_NAME = "nebari-conda-store-worker"
+_HOLDS = "every built conda environment"
+_ENVIRONMENTS_MOUNT = Mount("environments", "/opt/environments")
+_STORE_MOUNT = Mount("storage", STORE_PATH)
+
+
+@dataclass(frozen=True, kw_only=True)
+class WorkerSize:
+    replicas: int = 1  # They share one disk, so they must fit on one node.
+    # By resource, such as cpu or memory. None sets no bound.
+    limits: Mapping[str, Quantity | None] = field(default_factory=dict)
+    requests: Mapping[str, Quantity | None] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class WorkerArgs:
+    site: Site
+    program: Program
+    environments: Environments
+    disk_size: str
+    size: WorkerSize
+
+
+class Worker(Component):
+    """Other pods read its environments through the claim `claim_name`."""
+
+    def __init__(
+        self, name: str, args: WorkerArgs, opts: pulumi.ResourceOptions | None = None
+    ) -> None:
+        super().__init__("repot:conda-store:Worker", name, opts)
+        site, size = args.site, canonical_quantity(args.disk_size)
+        disk = DataVolume(
+            self.part("disk"),
+            DataVolumeArgs(
+                site=site, claim_name="nebari-conda-store-storage", size=size, holds=_HOLDS
+            ),
+            self.child(),
+        )
+        pods = _workload(args, self._environment_files(args), disk.claim_name)
+        workload = Workload(self.part("worker"), pods, self.child())
+        share = NfsShareArgs(
+            site=site,
+            name=f"conda-store-{site.namespace}-share",
+            # Nodes mount it, and they cannot resolve a Service's name.
+            server=workload.services["nfs"].spec.cluster_ip,
+            size=size,
+            holds=_HOLDS,
+        )
+        served = self.child(depends_on=[workload.deployment])
+        self.claim_name = NfsShare(self.part("share"), share, served).claim_name
+        self.register_outputs({})
+
+    def _environment_files(self, args: WorkerArgs) -> Files:
+        texts = {file: terraform_yaml(content) for file, content in args.environments.items()}
+        declared = k8s.core.v1.ConfigMap(
+            self.part("environments"),
+            metadata=args.site.metadata("conda-environments"),
+            data=texts or None,  # The API server drops an empty one.
+            opts=self.child(),
+        )
+        return Files(declared.metadata.name, checksum(texts), secret=False)
+
+
+def _workload(args: WorkerArgs, environments: Files, disk: pulumi.Input[str]) -> WorkloadArgs:
+    builder = Container(
+        name="conda-store-worker",
+        image=args.site.images["conda-store"],
+        args=command_line("conda-store-worker"),
+        mounts=[CONFIG_MOUNT, _ENVIRONMENTS_MOUNT, _STORE_MOUNT, SETTINGS_MOUNT],
+        extra={"resources": _resources(args.size)},
+    )
+    return WorkloadArgs(
+        site=args.site,
+        name=_NAME,
+        labels={"role": _NAME},
+        selector={"role": _NAME},
+        replicas=args.size.replicas,
+        containers=[builder, nfs_container(args.site, _STORE_MOUNT.volume)],
+        volumes=[
+            *args.program.volumes,
+            environments.volume(_ENVIRONMENTS_MOUNT.volume),
+            claim_volume(_STORE_MOUNT.volume, disk),
+        ],
+        checksums={**args.program.checksums, "conda-environments": environments.checksum},
+        pod={"securityContext": {"runAsUser": 0, "runAsGroup": 0, "runAsNonRoot": False}},
+        services={"nfs": Exposure(name="nebari-conda-store-nfs", ports=NFS_PORTS)},
+    )
+
+
+def _resources(size: WorkerSize) -> dict[str, Any]:
+    bounds = {
+        kind: {key: canonical_quantity(each) for key, each in amounts.items() if each is not None}
+        for kind, amounts in (("limits", size.limits), ("requests", size.requests))
+    }
+    return {kind: amounts for kind, amounts in bounds.items() if amounts}

@@ -1,0 +1,148 @@
+"""The gateway and its controller, with their rights and routes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import pulumi
+import pulumi_kubernetes as k8s
+
+from repot.components.kit import (
+    Component,
+    Files,
+    Permission,
+    Rbac,
+    RbacArgs,
+    Route,
+    RouteArgs,
+    Rule,
+    Site,
+    Texts,
+    Workload,
+    config_map,
+    secret,
+    traefik_object,
+)
+from repot.components.services.dask_gateway import workloads
+from repot.components.services.dask_gateway.settings import (
+    API_PORT,
+    API_SERVICE,
+    PATH,
+    Clusters,
+    CondaStoreAccess,
+    client_settings,
+    server_settings,
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class DaskGatewayArgs:
+    site: Site
+    host: pulumi.Input[str]
+    clusters: Clusters
+    conda_store: CondaStoreAccess
+    hub_token: pulumi.Input[str]
+    forward_auth_middleware: pulumi.Input[str]  # Guards the clusters' dashboards.
+    # Each server's dask_gateway_config.py, and whatever it imports.
+    gateway_code: Texts = field(default_factory=workloads.packaged_gateway_code)
+    controller_code: Texts = field(default_factory=workloads.packaged_controller_code)
+
+
+class DaskGateway(Component):
+    """Serves under /gateway. Users' pods mount `client_config_map` to find it."""
+
+    def __init__(
+        self, name: str, args: DaskGatewayArgs, opts: pulumi.ResourceOptions | None = None
+    ) -> None:
+        super().__init__("repot:dask-gateway:DaskGateway", name, opts)
+        site = self._site = args.site
+        dashboards = self._dashboard_middleware(args.forward_auth_middleware)
+        texts = server_settings(site, args.clusters, args.conda_store, args.hub_token, dashboards)
+        settings = secret(self, "settings", site, workloads.GATEWAY, texts)
+        definition = self._cluster_definition()
+        self._controller(args, settings, definition)
+        self._route(args.host, self._gateway(args, settings, definition))
+        client = config_map(self, "client", site, "dask-etc", client_settings(site, args.host))
+        self.client_config_map = client.name
+        self.register_outputs({"client_config_map": self.client_config_map})
+
+    def _cluster_definition(self) -> pulumi.Resource:
+        version = {
+            "name": "v1alpha1",
+            "served": True,
+            "storage": True,
+            "subresources": {"status": {}},
+            "schema": {
+                "openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
+            },
+        }
+        definition: pulumi.Resource = k8s.apiextensions.v1.CustomResourceDefinition(
+            self.part("clusters"),
+            metadata={"name": f"daskclusters.{workloads.DASK_GROUP}"},
+            spec={
+                "group": workloads.DASK_GROUP,
+                "scope": "Namespaced",
+                "names": {
+                    "kind": "DaskCluster",
+                    "listKind": "DaskClusterList",
+                    "plural": "daskclusters",
+                    "singular": "daskcluster",
+                },
+                "versions": [version],
+            },
+            opts=self.child(data="every running Dask cluster"),
+        )
+        return definition
+
+    def _gateway(
+        self, args: DaskGatewayArgs, settings: Files, definition: pulumi.Resource
+    ) -> pulumi.Output[str]:
+        name = workloads.GATEWAY
+        program = workloads.Program(
+            code=config_map(self, "server", self._site, name, args.gateway_code),
+            settings=settings,
+            service_account=self._account("server", name, workloads.GATEWAY_PERMISSIONS),
+        )
+        pods = workloads.gateway_workload(self._site, program, args.conda_store.claim_name)
+        gateway = Workload(self.part("server"), pods, self.child(depends_on=[definition]))
+        return gateway.service_name("api")
+
+    def _controller(
+        self, args: DaskGatewayArgs, settings: Files, definition: pulumi.Resource
+    ) -> None:
+        name = workloads.CONTROLLER
+        program = workloads.Program(
+            code=config_map(self, "controller", self._site, name, args.controller_code),
+            settings=settings,
+            service_account=self._account("controller", name, workloads.CONTROLLER_PERMISSIONS),
+        )
+        pods = workloads.controller_workload(self._site, program)
+        Workload(self.part("controller"), pods, self.child(depends_on=[definition]))
+
+    def _account(self, part: str, name: str, rights: Sequence[Permission]) -> pulumi.Output[str]:
+        args = RbacArgs(site=self._site, name=name, permissions=rights)
+        return Rbac(self.part(part), args, self.child()).service_account
+
+    def _route(self, host: pulumi.Input[str], service: pulumi.Input[str]) -> None:
+        rule = Rule(
+            service=service,
+            port=API_PORT,
+            paths=f"PathPrefix(`{PATH}/`)",
+            middlewares=[self._stripping("api-prefix", API_SERVICE, PATH)],
+        )
+        route = RouteArgs(site=self._site, name="dask-gateway", host=host, rules=[rule])
+        Route(self.part("api"), route, self.child())
+
+    def _dashboard_middleware(self, sign_in: pulumi.Input[str]) -> pulumi.Output[str]:
+        """The controller puts this on the route that it makes for each cluster."""
+        stripping = self._stripping(
+            "dashboard-prefix",
+            "nebari-dask-gateway-cluster-stripprefix",
+            f"{PATH}/clusters/[a-zA-Z0-9.-]+",
+        )
+        chain = {"chain": {"middlewares": [self._site.metadata(m) for m in (sign_in, stripping)]}}
+        name = "nebari-dask-gateway-chain"
+        return traefik_object(self, "dashboard", self._site, "Middleware", name, chain)
+
+    def _stripping(self, part: str, name: str, prefix: str) -> pulumi.Output[str]:
+        spec = {"stripPrefixRegex": {"regex": [prefix]}}
+        return traefik_object(self, part, self._site, "Middleware", name, spec)

@@ -1,0 +1,106 @@
+"""The JSON settings that the gateway and the controller read, and those of users' clients."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import pulumi
+
+from repot.components.kit import Placement, Site, Texts, terraform_json_output
+
+API_SERVICE = "nebari-dask-gateway-gateway-api"
+API_PORT = 8000
+PATH = "/gateway"
+ENVIRONMENTS_PATH = "/home/conda"
+
+_SCHEDULER_PORT = 8786  # On the load balancer.
+_CONTROLLER = {
+    "loglevel": "INFO",
+    "backoffBaseDelay": 0.1,
+    "backoffMaxDelay": 300,
+    "completedClusterCleanupPeriod": 600,
+    "completedClusterMaxAge": 86400,
+    "k8sApiRateLimit": 50,
+    "k8sApiRateLimitBurst": 100,
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class CondaStoreAccess:
+    """Where clusters get their environments."""
+
+    local_endpoint: pulumi.Input[str]  # The Service's name and port, in the same namespace.
+    token: pulumi.Input[str]
+    claim_name: pulumi.Input[str]
+    default_namespace: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Clusters:
+    """The clusters that users may start."""
+
+    nodes: Placement
+    provider: str  # With "aws", pods select on the label `dedicated`, whatever `nodes.key` is.
+    # Settings of KubeClusterConfig, by the name that users choose from.
+    profiles: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+
+
+def server_settings(
+    site: Site,
+    clusters: Clusters,
+    conda_store: CondaStoreAccess,
+    hub_token: pulumi.Input[str],
+    dashboard_middleware: pulumi.Input[str],
+) -> Texts:
+    image = site.images["dask-worker"]
+    settings = {
+        "gateway": {"loglevel": "INFO", "prefix": PATH},
+        "gateway_service_name": API_SERVICE,
+        "gateway_service_namespace": site.namespace,
+        "gateway_cluster_middleware_name": dashboard_middleware,
+        "gateway_cluster_middleware_namespace": site.namespace,
+        "controller": _CONTROLLER,
+        "jupyterhub_api_url": f"http://proxy-public.{site.namespace}:80/hub/api",
+        "jupyterhub_api_token": pulumi.Output.secret(hub_token),
+        "cluster": _cluster_defaults(clusters.nodes),
+        "cluster-image": {"name": image.name, "tag": image.tag},
+        "profiles": {name: dict(profile) for name, profile in clusters.profiles.items()},
+        "provider": clusters.provider,
+        "worker-node-group": {"key": clusters.nodes.key, "value": clusters.nodes.value},
+        "conda-store-service-name": conda_store.local_endpoint,
+        "conda-store-namespace": site.namespace,
+        "conda-store-api-token": conda_store.token,
+        "conda-store-pvc": conda_store.claim_name,
+        "conda-store-mount": ENVIRONMENTS_PATH,
+        "default-conda-store-namespace": conda_store.default_namespace,
+    }
+    return {"config.json": terraform_json_output(settings)}
+
+
+def client_settings(site: Site, host: pulumi.Input[str]) -> Texts:
+    """The files of /etc/dask in a user's pod."""
+    gateway = {
+        "address": f"http://{API_SERVICE}.{site.namespace}:{API_PORT}",
+        "public_address": pulumi.Output.concat("https://", host, PATH),
+        "proxy_address": pulumi.Output.concat("tcp://", host, f":{_SCHEDULER_PORT}"),
+        "auth": {"type": "jupyterhub"},
+    }
+    return {"gateway.yaml": terraform_json_output({"gateway": gateway}), "dashboard.yaml": "{}"}
+
+
+def _cluster_defaults(nodes: Placement) -> dict[str, Any]:
+    tolerations = [{**asdict(taint), "operator": "Equal"} for taint in nodes.taints]
+    pod = {
+        "cores": 1,
+        "cores_limit": 1,
+        "memory": "2 G",
+        "memory_limit": "2 G",
+        "extra_container_config": {},
+        "extra_pod_config": {"tolerations": tolerations},
+    }
+    return {
+        **{f"{role}_{key}": pod[key] for role in ("scheduler", "worker") for key in pod},
+        "environment": {},
+        "idle_timeout": 1800,
+        "image_pull_policy": "IfNotPresent",
+    }

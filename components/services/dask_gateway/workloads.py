@@ -1,0 +1,132 @@
+"""The two servers: the gateway records what users ask for, and the controller makes the pods."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pulumi
+
+from repot.components.kit import (
+    TRAEFIK_GROUP,
+    Container,
+    Exposure,
+    Files,
+    Mount,
+    Permission,
+    Port,
+    Site,
+    WorkloadArgs,
+    claim_volume,
+    packaged_text,
+)
+from repot.components.services.dask_gateway.settings import (
+    API_PORT,
+    API_SERVICE,
+    ENVIRONMENTS_PATH,
+)
+
+DASK_GROUP = "gateway.dask.org"
+GATEWAY = "nebari-daskgateway-gateway"
+CONTROLLER = "nebari-daskgateway-controller"
+
+GATEWAY_PERMISSIONS = (
+    Permission([""], ["secrets"], ["get"]),
+    Permission([DASK_GROUP], ["daskclusters"], ["*"]),
+)
+CONTROLLER_PERMISSIONS = (
+    Permission([DASK_GROUP], ["daskclusters", "daskclusters/status"], ["*"]),
+    Permission([TRAEFIK_GROUP], ["ingressroutes", "ingressroutetcps"], ["get", "create", "delete"]),
+    Permission([""], ["pods"], ["get", "list", "watch", "create", "delete"]),
+    Permission([""], ["endpoints"], ["get", "list", "watch"]),
+    Permission([""], ["secrets", "services"], ["create", "delete"]),
+)
+
+_ENTRY_FILE = "dask_gateway_config.py"
+_CODE_MOUNT = Mount("configmap", "/etc/dask-gateway/")
+_SETTINGS_MOUNT = Mount("secret", "/var/lib/dask-gateway/")
+_CONFIG_OPTION = ("--config", f"{_CODE_MOUNT.path}{_ENTRY_FILE}")
+_API = Port("api", API_PORT)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Program:
+    """What one of the servers runs with."""
+
+    code: Files
+    settings: Files
+    service_account: pulumi.Input[str]
+
+    @property
+    def volumes(self) -> list[dict[str, Any]]:
+        return [self.code.volume(_CODE_MOUNT.volume), self.settings.volume(_SETTINGS_MOUNT.volume)]
+
+    @property
+    def checksums(self) -> dict[str, pulumi.Input[str]]:
+        return {"config-map": self.code.checksum, "secret": self.settings.checksum}
+
+
+def packaged_gateway_code() -> dict[str, str]:
+    return _packaged("gateway_config.py", "access.py", "clusters.py", "gateway.py", "traits.py")
+
+
+def packaged_controller_code() -> dict[str, str]:
+    return _packaged("controller_config.py", "traits.py")
+
+
+def gateway_workload(site: Site, program: Program, claim: pulumi.Input[str]) -> WorkloadArgs:
+    environments = Mount("conda-store", ENVIRONMENTS_PATH)
+    probe = {
+        "httpGet": {"path": "/api/health", "port": _API.name},
+        "initialDelaySeconds": 5,
+        "timeoutSeconds": 2,
+        "periodSeconds": 10,
+    }
+    container = Container(
+        name="nebari",
+        image=site.images["dask-gateway"],
+        command=["dask-gateway-server", *_CONFIG_OPTION],
+        ports=[_API],
+        mounts=[_CODE_MOUNT, _SETTINGS_MOUNT, environments],
+        extra={
+            "resources": {
+                "limits": {"cpu": "500m", "memory": "512Mi"},
+                "requests": {"cpu": "250m", "memory": "50Mi"},
+            },
+            "livenessProbe": {**probe, "failureThreshold": 6},
+            "readinessProbe": {**probe, "failureThreshold": 3},
+        },
+    )
+    return WorkloadArgs(
+        site=site,
+        name=GATEWAY,
+        selector={"app.kubernetes.io/component": "dask-gateway-gateway"},
+        containers=[container],
+        volumes=[*program.volumes, claim_volume(environments.volume, claim)],
+        checksums=program.checksums,
+        service_account=program.service_account,
+        services={"api": Exposure(name=API_SERVICE, ports=[_API])},
+    )
+
+
+def controller_workload(site: Site, program: Program) -> WorkloadArgs:
+    container = Container(
+        name=CONTROLLER,
+        image=site.images["dask-gateway"],
+        command=["dask-gateway-server", "kube-controller", *_CONFIG_OPTION],
+        ports=[_API],
+        mounts=[_CODE_MOUNT, _SETTINGS_MOUNT],
+    )
+    return WorkloadArgs(
+        site=site,
+        name=CONTROLLER,
+        selector={"app.kubernetes.io/component": "dask-gateway-controller"},
+        containers=[container],
+        volumes=program.volumes,
+        checksums=program.checksums,
+        service_account=program.service_account,
+        strategy="Recreate",  # Two at once would both start a cluster's pods.
+    )
+
+
+def _packaged(entry: str, *modules: str) -> dict[str, str]:
+    sources = {_ENTRY_FILE: entry, **{module: module for module in modules}}
+    return {name: packaged_text(__package__, f"pod/{source}") for name, source in sources.items()}

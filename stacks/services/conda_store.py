@@ -1,0 +1,33 @@
+"""conda-store."""
+
+import pulumi
+
+from repot.components.kit import RealmAccess
+from repot.components.services.conda_store import CondaStore, CondaStoreArgs, WorkerSize
+from repot.config.conda import CondaStoreWorker
+from repot.stacks.context import Context
+
+
+def declare(context: Context, opts: pulumi.ResourceOptions, access: RealmAccess) -> CondaStore:
+    config = context.config
+    settings = config.conda_store
+    args = CondaStoreArgs(
+        site=context.site,
+        realm=access,
+        size=config.storage.conda_store,
+        default_namespace=settings.default_namespace,
+        environments={file: each.model_dump() for file, each in config.environments.items()},
+        worker=_worker_size(settings.worker or CondaStoreWorker()),
+        extra_settings=settings.model_dump(mode="json")["extra_settings"],
+        extra_config=settings.extra_config,
+    )
+    return CondaStore("conda-store", args, opts)
+
+
+def _worker_size(worker: CondaStoreWorker) -> WorkerSize:
+    resources = worker.resources
+    return WorkerSize(
+        replicas=1 if worker.max_workers is None else worker.max_workers,
+        limits={"cpu": resources.cpu_limit, "memory": resources.mem_limit},
+        requests={"cpu": resources.cpu_guarantee, "memory": resources.mem_guarantee},
+    )

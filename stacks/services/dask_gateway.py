@@ -1,0 +1,41 @@
+"""Dask Gateway."""
+
+import pulumi
+
+from repot.components.services.conda_store import CondaStore
+from repot.components.services.dask_gateway import (
+    Clusters,
+    CondaStoreAccess,
+    DaskGateway,
+    DaskGatewayArgs,
+)
+from repot.stacks.context import Context
+
+
+def declare(
+    context: Context,
+    opts: pulumi.ResourceOptions,
+    conda_store: CondaStore,
+    hub_token: pulumi.Input[str],
+    forward_auth_middleware: pulumi.Input[str],
+) -> DaskGateway:
+    config = context.config
+    profiles = config.profiles.dask_worker
+    args = DaskGatewayArgs(
+        site=context.site,
+        host=context.ingress.host,
+        clusters=Clusters(
+            nodes=context.capabilities.worker,
+            provider=config.provider,
+            profiles={name: each.model_dump(mode="json") for name, each in profiles.items()},
+        ),
+        conda_store=CondaStoreAccess(
+            local_endpoint=conda_store.local_endpoint,
+            token=conda_store.tokens["dask-gateway"],
+            claim_name=conda_store.claim_name,
+            default_namespace=config.conda_store.default_namespace,
+        ),
+        hub_token=hub_token,
+        forward_auth_middleware=forward_auth_middleware,
+    )
+    return DaskGateway("dask-gateway", args, opts)
