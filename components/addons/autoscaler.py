@@ -1,0 +1,42 @@
+"""The cluster autoscaler, which sizes EKS node groups to the pods that wait for them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pulumi
+
+from repot.components.kit import Chart, ChartArgs, Component, Site
+from repot.model.aws import AUTOSCALER_ACCOUNT
+
+
+@dataclass(frozen=True, kw_only=True)
+class AutoscalerArgs:
+    site: Site
+    cluster_name: pulumi.Input[str]
+    region: str
+    role_arn: pulumi.Input[str] | None = None  # With none, it uses its node's role.
+
+
+class Autoscaler(Component):
+    def __init__(
+        self, name: str, args: AutoscalerArgs, opts: pulumi.ResourceOptions | None = None
+    ) -> None:
+        super().__init__("repot:addons:Autoscaler", name, opts)
+        rbac: dict[str, Any] = {"create": True}
+        if args.role_arn is not None:
+            rbac["serviceAccount"] = {
+                "name": AUTOSCALER_ACCOUNT,
+                "annotations": {"eks.amazonaws.com/role-arn": args.role_arn},
+            }
+        values = {
+            "cloudProvider": "aws",
+            "awsRegion": args.region,
+            "autoDiscovery": {"enabled": True, "clusterName": args.cluster_name},
+            "affinity": args.site.general.affinity,
+            "rbac": rbac,
+        }
+        chart = ChartArgs(
+            site=args.site, chart="autoscaler", release_name="cluster-autoscaler", values=values
+        )
+        Chart(name, chart, self.child())
+        self.register_outputs({})

@@ -1,0 +1,87 @@
+"""NVIDIA's device plugin, through which pods can ask for a node's GPUs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pulumi
+import pulumi_kubernetes as k8s
+
+from repot.components.kit import Component, Site, Taint
+
+_LABELS = {"name": "nvidia-device-plugin-ds"}
+_VOLUME = "device-plugin"
+_SOCKETS = "/var/lib/kubelet/device-plugins"
+_USUAL_TOLERATIONS = (
+    {"key": "CriticalAddonsOnly", "operator": "Exists"},
+    {"key": "nvidia.com/gpu", "operator": "Exists", "effect": "NoSchedule"},
+    {"key": "dedicated", "operator": "Equal", "value": "nebari", "effect": "NoSchedule"},
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class NvidiaDevicePluginArgs:
+    site: Site
+    group_label: str  # The node label that holds a group's name.
+    groups: Sequence[str]
+    taints: Sequence[Taint] = ()  # Those of all these groups.
+
+
+class NvidiaDevicePlugin(Component):
+    """The driver itself comes with the nodes' machine image."""
+
+    def __init__(
+        self, name: str, args: NvidiaDevicePluginArgs, opts: pulumi.ResourceOptions | None = None
+    ) -> None:
+        super().__init__("repot:addons:NvidiaDevicePlugin", name, opts)
+        k8s.apps.v1.DaemonSet(
+            name,
+            metadata={"name": "nvidia-device-plugin-daemonset-1.12", "namespace": "kube-system"},
+            spec={
+                "selector": {"matchLabels": _LABELS},
+                "template": {"metadata": {"labels": _LABELS}, "spec": _pod(args)},
+            },
+            opts=self.child(),
+        )
+        self.register_outputs({})
+
+
+def _pod(args: NvidiaDevicePluginArgs) -> dict[str, Any]:
+    """It spells out the defaults that OpenTofu did, or an adopted pod would restart."""
+    in_groups = {"key": args.group_label, "operator": "In", "values": list(args.groups)}
+    required = {"nodeSelectorTerms": [{"matchExpressions": [in_groups]}]}
+    container = {
+        "name": "nvidia-device-plugin-ctr",
+        "image": str(args.site.images["nvidia-device-plugin"]),
+        "volumeMounts": [{"name": _VOLUME, "mountPath": _SOCKETS, "mountPropagation": "None"}],
+        "securityContext": {
+            "capabilities": {"drop": ["ALL"]},
+            "allowPrivilegeEscalation": True,
+            "privileged": False,
+            "readOnlyRootFilesystem": False,
+            "runAsNonRoot": False,
+        },
+    }
+    return {
+        "affinity": {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": required}},
+        "tolerations": _tolerations(args.taints),
+        "containers": [container],
+        "volumes": [{"name": _VOLUME, "hostPath": {"path": _SOCKETS}}],
+        "automountServiceAccountToken": True,
+        "enableServiceLinks": True,
+        "shareProcessNamespace": False,
+    }
+
+
+def _tolerations(taints: Sequence[Taint]) -> list[dict[str, str]]:
+    """The usual ones, and one for each taint that would still keep the plugin off its nodes."""
+    tolerations = list(_USUAL_TOLERATIONS)
+    for taint in taints:
+        wanted = vars(taint)
+        covered = any(
+            all(each.get(field, value) == value for field, value in wanted.items())
+            for each in tolerations
+        )
+        if not covered and taint.effect != "PreferNoSchedule":
+            tolerations.append({"key": taint.key, "operator": "Exists", "effect": taint.effect})
+    return tolerations

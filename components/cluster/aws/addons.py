@@ -1,0 +1,53 @@
+"""The add-ons that EKS manages: DNS, and the driver that gives claims their disks."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pulumi
+import pulumi_aws as aws
+
+from repot.components.cluster.aws import iam
+from repot.components.kit import Component, Placement, terraform_json
+
+
+@dataclass(frozen=True, kw_only=True)
+class EksAddonsArgs:
+    account: iam.Account
+    cluster_name: pulumi.Input[str]
+    oidc_provider_arn: pulumi.Input[str]
+    general: Placement
+    nodes: pulumi.Resource  # An add-on becomes active only once its pods have run.
+
+
+class EksAddons(Component):
+    def __init__(
+        self, name: str, args: EksAddonsArgs, opts: pulumi.ResourceOptions | None = None
+    ) -> None:
+        super().__init__("repot:aws:EksAddons", name, opts)
+        self._args = args
+        placed = {"nodeSelector": args.general.node_selector}
+        # On Amazon Linux 2023, pods cannot borrow their node's role.
+        role_args = iam.RoleArgs(
+            account=args.account,
+            purpose="ebs-csi-driver",
+            trust=iam.trust_in_pods(args.oidc_provider_arn, "kube-system", "ebs-csi-controller-sa"),
+            policies=args.account.managed_policies(iam.EBS_POLICY),
+            name_tag=True,
+        )
+        role = iam.Role(self.part("ebs"), role_args, self.child())
+        disks = {"controller": placed, "defaultStorageClass": {"enabled": True}}
+        self._addon("aws-ebs-csi-driver", disks, role)
+        self._addon("coredns", placed)
+        self.register_outputs({})
+
+    def _addon(self, addon: str, settings: dict[str, Any], role: iam.Role | None = None) -> None:
+        aws.eks.Addon(
+            self.part(addon),
+            cluster_name=self._args.cluster_name,
+            addon_name=addon,
+            configuration_values=terraform_json(settings),
+            service_account_role_arn=role.arn if role else None,
+            resolve_conflicts_on_create="OVERWRITE",
+            resolve_conflicts_on_update="OVERWRITE",
+            opts=self.child(depends_on=[self._args.nodes, *([role] if role else [])]),
+        )

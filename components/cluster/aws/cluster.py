@@ -1,0 +1,184 @@
+"""Everything on AWS up to a cluster that can run pods."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import pulumi
+import pulumi_aws as aws
+
+from repot.components.cluster.aws import iam
+from repot.components.cluster.aws.addons import EksAddons, EksAddonsArgs
+from repot.components.cluster.aws.eks import ApiAccess, ControlPlane, ControlPlaneArgs
+from repot.components.cluster.aws.network import ExistingNetwork, Network, NetworkArgs, NewNetwork
+from repot.components.cluster.aws.nodes import NodeGroup, NodeGroupArgs, NodeGroupSpec
+from repot.components.kit import Component, Site, terraform_json
+from repot.model.aws import AUTOSCALER_ACCOUNT, autoscaler_has_role, cluster_name, project_on_aws
+
+
+@dataclass(frozen=True, kw_only=True)
+class AwsClusterArgs:
+    site: Site
+    project: str
+    region: str
+    kubernetes_version: str
+    network: NewNetwork | ExistingNetwork
+    node_groups: Mapping[str, NodeGroupSpec]  # By name. `site.general` selects one of them.
+    access: ApiAccess = field(default_factory=ApiAccess)
+    kms_key_arn: str | None = None  # Encrypts Kubernetes Secrets.
+    permissions_boundary: str | None = None
+    tags: Mapping[str, str] = field(default_factory=dict)
+    # Nebari's ends in a timestamp, which an adopted deployment keeps.
+    autoscaling_policy_name: str | None = None
+
+
+class AwsCluster(Component):
+    """`subnet_ids` is by zone, or by the IDs themselves on an existing network."""
+
+    subnet_ids: Mapping[str, pulumi.Input[str]]
+    security_group_id: pulumi.Input[str]
+
+    def __init__(
+        self, name: str, args: AwsClusterArgs, opts: pulumi.ResourceOptions | None = None
+    ) -> None:
+        super().__init__("repot:aws:Cluster", name, opts)
+        self._args = args
+        self._account = account = iam.Account(
+            cluster_name=cluster_name(args.project, args.site.namespace),
+            region=args.region,
+            tags=args.tags,
+            permissions_boundary=args.permissions_boundary,
+        )
+        control_plane = self._control_plane(name)
+        self.cluster_name = control_plane.cluster_name
+        self.kubeconfig = control_plane.kubeconfig
+
+        scaling = {"autoscaling": self._autoscaling_policy()}
+        self.autoscaler_role_arn: pulumi.Output[str] | None = None
+        if autoscaler_has_role(args.site.release):
+            self.autoscaler_role_arn = self._autoscaler_role(control_plane, scaling).arn
+            scaling = {}
+        groups = self._node_groups(scaling)
+
+        addons = EksAddonsArgs(
+            account=account,
+            cluster_name=self.cluster_name,
+            oidc_provider_arn=control_plane.oidc_provider_arn,
+            general=args.site.general,
+            nodes=groups[args.site.general.value],
+        )
+        EksAddons(name, addons, self.child())
+        self.registry_url = self._registry()
+        self._resource_group(name)
+        self.register_outputs({"cluster_name": self.cluster_name})
+
+    def _control_plane(self, name: str) -> ControlPlane:
+        args, account, layout = self._args, self._account, self._args.network
+        if isinstance(layout, ExistingNetwork):
+            self.subnet_ids = {each: each for each in layout.subnet_ids}
+            self.security_group_id = layout.security_group_id
+            location, waits_for = "existing network", []
+        else:
+            own = NetworkArgs(cluster_name=account.cluster_name, layout=layout, tags=account.tags)
+            network = Network(name, own, self.child())
+            self.subnet_ids, self.security_group_id = network.subnet_ids, network.security_group_id
+            location, waits_for = " ".join([layout.cidr_block, *sorted(layout.zones)]), [network]
+        control_plane = ControlPlaneArgs(
+            account=account,
+            version=args.kubernetes_version,
+            subnet_ids=list(self.subnet_ids.values()),
+            security_group_id=self.security_group_id,
+            location=location,
+            access=args.access,
+            kms_key_arn=args.kms_key_arn,
+            after=waits_for,
+        )
+        return ControlPlane(name, control_plane, self.child())
+
+    def _autoscaling_policy(self) -> pulumi.Output[str]:
+        cluster = self._account.cluster_name
+        arn: pulumi.Output[str] = aws.iam.Policy(
+            self.part("autoscaling"),
+            name=self._args.autoscaling_policy_name or f"eks-worker-autoscaling-{cluster}",
+            description=f"EKS worker node autoscaling policy for cluster {cluster}",
+            # The autoscaler that has a role is also the newer one, which asks for more.
+            policy=iam.autoscaling(cluster, autoscaler_has_role(self._args.site.release)),
+            opts=self.child(),
+        ).arn
+        return arn
+
+    def _autoscaler_role(
+        self, control_plane: ControlPlane, policies: Mapping[str, pulumi.Input[str]]
+    ) -> iam.Role:
+        namespace = self._args.site.namespace
+        args = iam.RoleArgs(
+            account=self._account,
+            purpose="cluster-autoscaler",
+            trust=iam.trust_in_pods(control_plane.oidc_provider_arn, namespace, AUTOSCALER_ACCOUNT),
+            policies=policies,
+            name_tag=True,
+        )
+        return iam.Role(self.part("autoscaler"), args, self.child())
+
+    def _node_groups(self, more_policies: Mapping[str, pulumi.Input[str]]) -> dict[str, NodeGroup]:
+        policies = self._account.managed_policies(
+            "AmazonEKSWorkerNodePolicy",
+            "AmazonEKS_CNI_Policy",
+            "AmazonEC2ContainerRegistryReadOnly",
+            iam.EBS_POLICY,
+        )
+        role_args = iam.RoleArgs(
+            account=self._account,
+            purpose="eks-node-group-role",
+            trust=iam.trust_in_service("ec2.amazonaws.com"),
+            policies={**policies, **more_policies},
+        )
+        role = iam.Role(self.part("nodes"), role_args, self.child())
+        return {
+            group: NodeGroup(
+                self.part(group),
+                NodeGroupArgs(
+                    cluster_name=self.cluster_name,
+                    group_name=group,
+                    spec=spec,
+                    amazon_linux=self._args.site.release.amazon_linux,
+                    role=role,
+                    subnet_ids=list(self.subnet_ids.values()),
+                    tags=self._account.tags,
+                ),
+                self.child(),
+            )
+            for group, spec in self._args.node_groups.items()
+        }
+
+    def _registry(self) -> pulumi.Output[str]:
+        name = f"{self._account.cluster_name}-jupyterlab"
+        url: pulumi.Output[str] = aws.ecr.Repository(
+            self.part("jupyterlab"),
+            name=name,
+            image_scanning_configuration={"scan_on_push": True},
+            tags=self._account.named(name),
+            opts=self.child(data="the JupyterLab images pushed to it"),
+        ).repository_url
+        return url
+
+    def _resource_group(self, name: str) -> None:
+        """Lists the deployment's resources in AWS's console."""
+        project, namespace = project_on_aws(self._args.project), self._args.site.namespace
+        wanted = {
+            "Project": [project],
+            "Environment": [namespace],
+            "Owner": ["terraform", "terraform-state"],
+        }
+        query = {
+            "ResourceTypeFilters": ["AWS::AllSupported"],
+            "TagFilters": [{"Key": key, "Values": values} for key, values in wanted.items()],
+        }
+        summary = f"AWS resources project={project} and environment={namespace}"
+        aws.resourcegroups.Group(
+            name,
+            name=project,
+            description=f"project {project} - environment {namespace}",
+            resource_query={"query": terraform_json(query)},
+            tags={"Description": summary, **self._account.tags},
+            opts=self.child(),
+        )

@@ -1,0 +1,109 @@
+"""A VPC with one public subnet in each zone."""
+
+import ipaddress
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pulumi
+import pulumi_aws as aws
+
+from repot.components.kit import Component
+
+_EVERYWHERE = "0.0.0.0/0"
+
+
+@dataclass(frozen=True, kw_only=True)
+class NewNetwork:
+    zones: Sequence[str]
+    cidr_block: str = "10.10.0.0/16"
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExistingNetwork:
+    subnet_ids: Sequence[str]
+    security_group_id: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class NetworkArgs:
+    cluster_name: str
+    layout: NewNetwork
+    tags: Mapping[str, str]
+
+
+class Network(Component):
+    """`subnet_ids` is by zone. Depend on the whole component to wait for the way out."""
+
+    def __init__(
+        self, name: str, args: NetworkArgs, opts: pulumi.ResourceOptions | None = None
+    ) -> None:
+        super().__init__("repot:aws:Network", name, opts)
+        self._args = args
+        self._vpc = aws.ec2.Vpc(
+            name,
+            cidr_block=args.layout.cidr_block,
+            enable_dns_support=True,
+            enable_dns_hostnames=True,
+            tags=self._tags(use="shared"),
+            opts=self.child(),
+        )
+        gateway = aws.ec2.InternetGateway(
+            name, vpc_id=self._vpc.id, tags=self._tags(), opts=self.child()
+        )
+        self._routes = aws.ec2.RouteTable(
+            name,
+            vpc_id=self._vpc.id,
+            routes=[{"cidr_block": _EVERYWHERE, "gateway_id": gateway.id}],
+            tags=self._tags(),
+            opts=self.child(),
+        )
+        self.subnet_ids = {zone: self._subnet(zone) for zone in args.layout.zones}
+        self.security_group_id: pulumi.Output[str] = aws.ec2.SecurityGroup(
+            name,
+            name=args.cluster_name,
+            description="Main security group for infrastructure deployment",
+            vpc_id=self._vpc.id,
+            ingress=[_all_traffic("enter", args.layout.cidr_block)],
+            egress=[_all_traffic("exit", _EVERYWHERE)],
+            tags=self._tags(use="owned"),
+            opts=self.child(),
+        ).id
+        self.register_outputs({})
+
+    def _subnet(self, zone: str) -> pulumi.Output[str]:
+        layout = self._args.layout
+        position = layout.zones.index(zone)
+        # Quarters, unless there are more than four zones.
+        bits = max(2, (len(layout.zones) - 1).bit_length())
+        ranges = list(ipaddress.ip_network(layout.cidr_block).subnets(bits))
+        subnet_id: pulumi.Output[str] = aws.ec2.Subnet(
+            self.part(zone),
+            vpc_id=self._vpc.id,
+            availability_zone=zone,
+            cidr_block=str(ranges[position]),
+            map_public_ip_on_launch=True,
+            tags=self._tags(f"-subnet-{position}", use="shared"),
+            # A subnet keeps its range when the zones are listed in another order.
+            opts=self.child(ignore_changes=["cidrBlock"]),
+        ).id
+        aws.ec2.RouteTableAssociation(
+            self.part(zone), subnet_id=subnet_id, route_table_id=self._routes.id, opts=self.child()
+        )
+        return subnet_id
+
+    def _tags(self, suffix: str = "", use: str | None = None) -> dict[str, str]:
+        """By `use`, Kubernetes finds where to put load balancers."""
+        cluster = self._args.cluster_name
+        found_by = {f"kubernetes.io/cluster/{cluster}": use} if use else {}
+        return {"Name": cluster + suffix, **self._args.tags, **found_by}
+
+
+def _all_traffic(direction: str, cidr_block: str) -> dict[str, Any]:
+    return {
+        "description": f"Allow all ports and protocols to {direction} the security group",
+        "protocol": "-1",
+        "from_port": 0,
+        "to_port": 0,
+        "cidr_blocks": [cidr_block],
+    }

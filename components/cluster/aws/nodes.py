@@ -1,0 +1,129 @@
+"""A managed node group."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import pulumi
+import pulumi_aws as aws
+
+from repot.components.cluster.aws.iam import Role
+from repot.components.kit import Component, Taint
+
+_LABEL = "dedicated"
+# Tells the autoscaler which label a group's nodes would have, while it has none.
+_LABEL_TAG = f"k8s.io/cluster-autoscaler/node-template/label/{_LABEL}"
+_EFFECTS = {
+    "NoSchedule": "NO_SCHEDULE",
+    "PreferNoSchedule": "PREFER_NO_SCHEDULE",
+    "NoExecute": "NO_EXECUTE",
+}
+# Graviton families have a "g" after the generation, except the first. Grace ones end in -gb200.
+_ARM_FAMILY = re.compile(r"a1|[a-z]+\d+g[a-z-]*|.+-gb\d+")
+# By Amazon Linux version, ARM and GPU.
+_AMI_TYPES = {
+    ("AL2", False, False): "AL2_x86_64",
+    ("AL2", False, True): "AL2_x86_64_GPU",
+    ("AL2", True, False): "AL2_ARM_64",
+    ("AL2023", False, False): "AL2023_x86_64_STANDARD",
+    ("AL2023", False, True): "AL2023_x86_64_NVIDIA",
+    ("AL2023", True, False): "AL2023_ARM_64_STANDARD",
+    ("AL2023", True, True): "AL2023_ARM_64_NVIDIA",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class NodeGroupSpec:
+    instance_types: Sequence[str]
+    min_nodes: int = 0
+    max_nodes: int = 1
+    taints: Sequence[Taint] = ()
+    gpu: bool = False
+    spot: bool = False
+    single_subnet: bool = False  # Only the first, so that nodes stay in their disks' zone.
+    disk_gib: int = 50
+    ami_type: str | None = None  # By default, the one that suits the instances.
+    # How many nodes it has now. If the bounds exclude that, it moves to the nearer one.
+    current_nodes: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class NodeGroupArgs:
+    cluster_name: pulumi.Input[str]
+    group_name: str
+    spec: NodeGroupSpec
+    amazon_linux: str
+    role: Role
+    subnet_ids: Sequence[pulumi.Input[str]]
+    tags: Mapping[str, str]
+
+
+class NodeGroup(Component):
+    def __init__(
+        self, name: str, args: NodeGroupArgs, opts: pulumi.ResourceOptions | None = None
+    ) -> None:
+        super().__init__("repot:aws:NodeGroup", name, opts)
+        spec, forced = args.spec, _forced_size(args.spec)
+        taints = [
+            {"key": each.key, "value": each.value or None, "effect": _EFFECTS[each.effect]}
+            for each in spec.taints
+        ]
+        group = aws.eks.NodeGroup(
+            name,
+            cluster_name=args.cluster_name,
+            node_group_name=args.group_name,
+            node_role_arn=args.role.arn,
+            subnet_ids=list(args.subnet_ids[:1] if spec.single_subnet else args.subnet_ids),
+            instance_types=list(spec.instance_types),
+            capacity_type="SPOT" if spec.spot else "ON_DEMAND",
+            ami_type=spec.ami_type or ami_type(args.group_name, spec, args.amazon_linux),
+            disk_size=spec.disk_gib,
+            scaling_config={
+                "min_size": spec.min_nodes,
+                "max_size": spec.max_nodes,
+                "desired_size": spec.min_nodes if forced is None else forced,
+            },
+            labels={_LABEL: args.group_name},
+            taints=taints or None,
+            tags={_LABEL_TAG: args.group_name, "propagate_at_launch": "true", **args.tags},
+            opts=self.child(
+                depends_on=[args.role],
+                # After creation, the size is the autoscaler's.
+                ignore_changes=["scalingConfig.desiredSize"] if forced is None else [],
+                delete_before_replace=True,
+            ),
+        )
+        # EKS does not pass a group's tags on to its autoscaling group.
+        aws.autoscaling.Tag(
+            name,
+            autoscaling_group_name=group.resources[0].autoscaling_groups[0].name,
+            tag={"key": _LABEL_TAG, "value": args.group_name, "propagate_at_launch": True},
+            opts=self.child(),
+        )
+        self.register_outputs({})
+
+
+def ami_type(group_name: str, spec: NodeGroupSpec, amazon_linux: str) -> str:
+    on_arm = {bool(_ARM_FAMILY.fullmatch(each.partition(".")[0])) for each in spec.instance_types}
+    if len(on_arm) > 1:
+        raise pulumi.RunError(
+            f"Node group {group_name} mixes ARM and x86 instance types, and its nodes share one "
+            "machine image. Make two groups of it."
+        )
+    found = _AMI_TYPES.get((amazon_linux, on_arm.pop(), spec.gpu))
+    if found is None:
+        raise pulumi.RunError(
+            f"Node group {group_name} needs a GPU image for ARM, which {amazon_linux} lacks. "
+            "Choose an x86 instance type."
+        )
+    return found
+
+
+def _forced_size(spec: NodeGroupSpec) -> int | None:
+    """The provider sends a size with every change of bounds, and EKS refuses one outside them."""
+    if spec.min_nodes == spec.max_nodes:
+        return spec.min_nodes
+    if spec.current_nodes is None:
+        return None
+    nearest = min(max(spec.current_nodes, spec.min_nodes), spec.max_nodes)
+    return None if nearest == spec.current_nodes else nearest
