@@ -7,3 +7,11 @@ class RepotError(Exception):
 
 class RefusedError(RepotError):
     """Going on could lose data, so nothing was changed."""
+
+
+class DeclinedError(RepotError):
+    """The `confirm` callback said no to a plan."""
+
+
+class EngineError(RepotError):
+    """Pulumi failed. What it had done by then is in state, and the next run goes on from there."""

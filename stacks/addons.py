@@ -1,9 +1,9 @@
 """What the cluster needs before any workload: the namespace, CRDs and the cloud's controllers."""
 
 import pulumi
-from repot.components.addons.traefik_crds import TraefikCrds
 
 from repot.components.addons.namespace import Namespace, NamespaceArgs
+from repot.components.addons.traefik_crds import TraefikCrds
 from repot.model.outputs import AddonsOutputs
 from repot.stacks.context import Context
 

@@ -9,12 +9,12 @@ from typing import Any
 import pulumi
 
 from repot.config import Config, load_config
-from repot.config.lock import RECORD_OUTPUT, Identity, Record, lock_path, read_lock, with_look_ups
+from repot.config.lock import RECORD_OUTPUT, Identity, Record, lock_path, with_look_ups
 from repot.errors import RepotError
 from repot.model.stages import split_stack_name, stack_name, upstream
-from repot.stacks.concealing import conceal
+from repot.stacks.concealing import conceal, concealed, traced_secrets
 from repot.stacks.context import Context
-from repot.stacks.upstream import read_outputs
+from repot.stacks.upstream import given_lock, read_outputs
 
 
 async def main() -> dict[str, Any]:
@@ -36,11 +36,14 @@ async def _declare() -> dict[str, Any]:
 
     record = _record(config_path, config, outputs)
     config = with_look_ups(config, record.lock.looked_up if record.lock else {})
-    conceal(config.secret_texts())
+    conceal(traced_secrets(config))
     context = Context(config, outputs, record.lock.cluster_creator if record.lock else None)
     exports = import_module(f"repot.stacks.{stage}").declare(context)
     declared = {name: value for name, value in vars(exports).items() if value is not None}
-    return {**declared, RECORD_OUTPUT: record.model_dump(exclude_none=True)}
+    return {
+        **concealed(declared, traced_secrets(config)),
+        RECORD_OUTPUT: record.model_dump(exclude_none=True),
+    }
 
 
 def _read_config() -> tuple[Path, Config]:
@@ -70,7 +73,7 @@ def _record(config_path: Path, config: Config, outputs: Mapping[str, Mapping[str
     recorded = [record for each in outputs.values() if (record := Record.from_outputs(each))]
     for record in recorded:
         record.identity.require_same(config)
-    on_disk = read_lock(config_path)
+    on_disk = given_lock(config_path)
     in_state = next((record.lock for record in recorded if record.lock), None)
     if in_state and not on_disk:
         raise RepotError(

@@ -3,24 +3,39 @@
 import asyncio
 import json
 import os
+from pathlib import Path
 from typing import Any
 
 import pulumi
 
+from repot.config.lock import Lock, read_lock
 from repot.errors import RepotError
-from repot.model.outputs import PLANNED_OUTPUTS_VARIABLE
+from repot.model.outputs import PLANNED_VARIABLE
 from repot.model.properties import UNKNOWN, is_secret
 from repot.model.stages import stack_name
 
 
 async def read_outputs(deployment: str, stage: str) -> dict[str, Any]:
     """A stage's outputs, empty if it has none. Secret and unknown ones are Outputs."""
-    planned = os.environ.get(PLANNED_OUTPUTS_VARIABLE)
+    planned = _planned()
     if planned is None:
         return await _stored(stack_name(deployment, stage))
-    if not pulumi.runtime.is_dry_run():
-        raise RepotError(f"{PLANNED_OUTPUTS_VARIABLE} is only for previews. Unset it.")
-    return {name: _as_input(value) for name, value in json.loads(planned).get(stage, {}).items()}
+    return {name: _as_input(value) for name, value in planned["outputs"].get(stage, {}).items()}
+
+
+def given_lock(config_path: Path) -> Lock | None:
+    """The lock file, or under a plan, which writes nothing, the one that a deploy would write."""
+    planned = _planned()
+    if planned is None:
+        return read_lock(config_path)
+    return Lock.model_validate(planned["lock"]) if planned["lock"] else None
+
+
+def _planned() -> dict[str, Any] | None:
+    text = os.environ.get(PLANNED_VARIABLE)
+    if text is not None and not pulumi.runtime.is_dry_run():
+        raise RepotError(f"{PLANNED_VARIABLE} is only for previews. Unset it.")
+    return None if text is None else dict(json.loads(text))
 
 
 async def _stored(stack: str) -> dict[str, Any]:

@@ -22,6 +22,9 @@ class Cloud(Protocol):
     def look_up(self, config: Config) -> dict[str, Any]:
         """A value for each key that the config leaves to the cloud, by dotted key."""
 
+    def assume(self, config: Config) -> dict[str, Any]:
+        """Likely values for the same keys, for `render`, which is offline."""
+
     def kube_context(self, config: Config) -> str | None:
         """The context in the operator's kubeconfig, where that is how the cluster is reached."""
 

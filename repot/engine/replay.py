@@ -8,12 +8,11 @@ import threading
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from types import TracebackType
 from typing import Self
 
+from repot.config.lock import Lock
 from repot.engine.declaration import Answers, Declaration
 from repot.errors import RepotError
-from repot.model.outputs import PLANNED_OUTPUTS_VARIABLE
 from repot.model.properties import Properties
 from repot.model.stages import STAGES, stack_name
 
@@ -21,56 +20,49 @@ from repot.model.stages import STAGES, stack_name
 @dataclass(frozen=True)
 class Request:
     stack: str
-    config_path: str
-    environment: Mapping[str, str]
+    config: Path | bytes  # The file, or a whole config with its secrets.
+    planned: str
     answers: Answers | None
+
+
+def planned_text(outputs: Mapping[str, Properties], lock: Lock | None) -> str:
+    """What a preview or a replay is told in place of state and the lock file."""
+    return json.dumps({"outputs": outputs, "lock": lock and lock.model_dump()})
 
 
 class Replayer:
     """A child process that loads the SDKs once, and forks for each stack."""
 
-    def __init__(self) -> None:
+    def __init__(self, config_path: Path, deployment: str, lock: Lock | None = None) -> None:
+        self._config_path, self._deployment, self._lock = config_path, deployment, lock
         self._process: subprocess.Popen[bytes] | None = None
         self._busy = threading.Lock()
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(
-        self, kind: type | None, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
+    def __exit__(self, *_: object) -> None:
         if self._process is not None:
             self._process.kill()
             self._process.communicate()
 
     def stack(
         self,
-        config_path: Path,
-        deployment: str,
         stage: str,
         outputs: Mapping[str, Properties],
-        environment: Mapping[str, str],
         answers: Answers | None = None,
+        config: bytes | None = None,
     ) -> Declaration:
         """One stack, given the outputs of those before it and its own from the last run."""
-        planned = {PLANNED_OUTPUTS_VARIABLE: json.dumps(outputs)}
-        stack = stack_name(deployment, stage)
-        return self._ask(Request(stack, str(config_path), {**environment, **planned}, answers))
+        stack, planned = stack_name(self._deployment, stage), planned_text(outputs, self._lock)
+        return self._ask(Request(stack, config or self._config_path, planned, answers))
 
-    def deployment(
-        self,
-        config_path: Path,
-        deployment: str,
-        environment: Mapping[str, str],
-        answers: Answers | None = None,
-    ) -> dict[str, Declaration]:
+    def deployment(self, answers: Answers | None = None) -> dict[str, Declaration]:
         """Every stack of a new deployment."""
         declared: dict[str, Declaration] = {}
         for stage in STAGES:
             outputs = {name: each.exports for name, each in declared.items()}
-            declared[stage] = self.stack(
-                config_path, deployment, stage, outputs, environment, answers
-            )
+            declared[stage] = self.stack(stage, outputs, answers)
         return declared
 
     def _ask(self, request: Request) -> Declaration:

@@ -18,7 +18,7 @@ _ASSIGNED = {
     "resourceVersion",
     "uid",
 }
-_SERVER_DEFAULTS = {
+_SERVER_DEFAULTS: dict[str, list[Any]] = {
     "allocateLoadBalancerNodePorts": [True],
     "defaultMode": [0o644],
     "dnsPolicy": ["ClusterFirst"],

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from pulumi import Input
 
-# Under `plan` and replay this holds, as JSON, the outputs that each stage is planned to have.
-PLANNED_OUTPUTS_VARIABLE = "REPOT_PLANNED_OUTPUTS"
+# Under `plan` and replay this holds, as JSON, the lock and each stage's planned outputs.
+PLANNED_VARIABLE = "REPOT_PLANNED"
 # Starts each warning that the program logs for the operator.
 WARNING_PREFIX = "repot: "
 

@@ -15,6 +15,21 @@ _RESTS_ON: dict[str, tuple[str, ...]] = {
 }
 STAGES = tuple(_RESTS_ON)
 
+# No earlier stack reads these config keys. Any other key may matter to any stack.
+SERVICES_ONLY_KEYS = (
+    "argo_workflows",
+    "conda_store",
+    "default_images",
+    "environments",
+    "jhub_apps",
+    "jupyterhub",
+    "jupyterlab",
+    "monitoring",
+    "profiles",
+    "telemetry",
+    "theme",
+)
+
 
 def upstream(stage: str) -> tuple[str, ...]:
     """Every stage that this one rests on, directly or not."""
@@ -40,3 +55,11 @@ def split_stack_name(stack: str) -> tuple[str, str]:
             f"ending in one of: {', '.join(STAGES)}."
         )
     return deployment, stage
+
+
+def stage_named(name: str, deployment: str) -> str:
+    """The stage that a person means by `services` or by `demo-dev.services`."""
+    stage = name.removeprefix(f"{deployment}.")
+    if stage not in STAGES:
+        raise RepotError(f"There is no stack {name!r}. Choose from: {', '.join(STAGES)}.")
+    return stage

@@ -1,0 +1,216 @@
+"""The commands and their flags."""
+
+from __future__ import annotations
+
+import shlex
+import sys
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from ruamel.yaml import YAML
+
+import repot
+from repot.cli import display
+from repot.version import VERSION
+
+CHANGES_PENDING = 2
+DEFAULT_CONFIG = Path("nebari-config.yaml")
+
+# Rich's tracebacks would show local variables, and so secrets.
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+ConfigOption = Annotated[Path, typer.Option("--config", "-c", help="The deployment's config.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON on standard output.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask. The guard still refuses.")]
+Only = Annotated[
+    list[str] | None, typer.Option(metavar="STACK", help="Just this stack. Can be repeated.")
+]
+ChangedOnly = Annotated[
+    bool,
+    typer.Option(
+        "--changed-only", help="Skip stacks whose settings, upstream and code are as last applied."
+    ),
+]
+AllowDataLoss = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME", help="Let go of the data that a refusal named. Can be repeated."),
+]
+
+
+class Finished(Exception):
+    """Ends a command that has said all that it had to, with a status other than 0."""
+
+    def __init__(self, status: int) -> None:
+        self.status = status
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(VERSION)
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", "-V", callback=_show_version, is_eager=True, help="Print it."),
+    ] = False,
+) -> None:
+    """Deploy a Nebari data science platform with Pulumi.
+
+    Exit status: 0 done, 1 error, 2 changes pending, 3 refused by the guard.
+    """
+
+
+@app.command()
+def validate(config: ConfigOption = DEFAULT_CONFIG, as_json: Json = False) -> None:
+    """Check the config, offline."""
+    report = repot.validate(config)
+    if as_json:
+        display.print_json(asdict(report))
+    else:
+        display.show_report(config, report)
+    if report.errors:
+        raise Finished(1)
+
+
+@app.command("config")
+def show_config(config: ConfigOption = DEFAULT_CONFIG, as_json: Json = False) -> None:
+    """Print the config with its defaults, and with secrets masked."""
+    resolved = repot.resolved_config(config)
+    if as_json:
+        display.print_json(resolved)
+    else:
+        YAML().dump(resolved, sys.stdout)
+
+
+@app.command()
+def render(config: ConfigOption = DEFAULT_CONFIG, as_json: Json = False) -> None:
+    """List what would be declared, offline."""
+    resources = repot.render(config)
+    if as_json:
+        display.print_json({"resources": [asdict(each) for each in resources]})
+    else:
+        display.show_rendered(resources)
+
+
+@app.command()
+def prepare(config: ConfigOption = DEFAULT_CONFIG, as_json: Json = False) -> None:
+    """Make the state store, lock file and stacks, and print shell lines for plain `pulumi`."""
+    prepared = repot.prepare(
+        config, offer_key_file=display.offer_key_file, on_event=display.show_event
+    )
+    if as_json:
+        display.print_json(asdict(prepared) | {"directory": str(prepared.directory)})
+        return
+    for name, value in prepared.environment.items():
+        print(f"export {name}={shlex.quote(value)}")
+    print(f"cd {shlex.quote(str(prepared.directory))}")
+    for stack in prepared.stacks:
+        print(f"# pulumi up --stack {stack}")
+
+
+@app.command()
+def plan(
+    config: ConfigOption = DEFAULT_CONFIG,
+    only: Only = None,
+    changed_only: ChangedOnly = False,
+    allow_data_loss: AllowDataLoss = None,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Name the config keys behind each step.")
+    ] = False,
+    detailed_exitcode: Annotated[
+        bool, typer.Option("--detailed-exitcode", help="Exit with 2 if there are changes.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Preview every stack against the live system. Changes nothing."""
+    planned = repot.plan(
+        config,
+        only=only or (),
+        changed_only=changed_only,
+        allow_data_loss=allow_data_loss or (),
+        explain=explain,
+        on_event=display.show_event,
+    )
+    display.show_plan(planned)
+    if as_json:
+        display.print_json(planned.as_json())
+    planned.raise_if_refused()
+    if detailed_exitcode and (planned.steps or planned.deferred):
+        raise Finished(CHANGES_PENDING)
+
+
+@app.command()
+def deploy(
+    config: ConfigOption = DEFAULT_CONFIG,
+    yes: Yes = False,
+    only: Only = None,
+    plan_id: Annotated[
+        str | None,
+        typer.Option("--plan", metavar="ID", help="Apply only if this is still the plan."),
+    ] = None,
+    changed_only: ChangedOnly = False,
+    allow_data_loss: AllowDataLoss = None,
+    disable_checks: Annotated[
+        bool, typer.Option("--disable-checks", help="Do not check that the platform answers.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Refresh, plan, ask, apply and check."""
+    _apply(
+        as_json,
+        lambda: repot.deploy(
+            config,
+            confirm=display.confirmation("Apply this plan?", yes),
+            only=only or (),
+            plan_id=plan_id,
+            changed_only=changed_only,
+            allow_data_loss=allow_data_loss or (),
+            checks=not disable_checks,
+            offer_key_file=None if yes else display.offer_key_file,
+            on_event=display.show_event,
+        ),
+    )
+
+
+@app.command()
+def destroy(
+    config: ConfigOption = DEFAULT_CONFIG,
+    yes: Yes = False,
+    delete_data: Annotated[
+        bool, typer.Option("--delete-data", help="Delete home directories and accounts too.")
+    ] = False,
+    keep_data: Annotated[
+        bool, typer.Option("--keep-data", help="Keep the data, and all that it rests on.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Tear the deployment down."""
+    _apply(
+        as_json,
+        lambda: repot.destroy(
+            config,
+            delete_data=delete_data,
+            keep_data=keep_data,
+            confirm=display.confirmation("Destroy all this?", yes),
+            on_event=display.show_event,
+        ),
+    )
+
+
+def _apply(as_json: bool, operation: Callable[[], repot.Plan]) -> None:
+    try:
+        applied = operation()
+    except repot.PlanRefusedError as refused:
+        display.show_plan(refused.plan)
+        if as_json:
+            display.print_json(refused.plan.as_json())
+        raise
+    display.show_done(applied)
+    if as_json:
+        display.print_json(applied.as_json())

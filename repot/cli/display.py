@@ -1,0 +1,114 @@
+"""What the commands print. Data goes to standard output, and messages to standard error."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections import Counter
+from collections.abc import Callable, Sequence
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from rich.console import Console
+from rich.prompt import Confirm
+from rich.text import Text
+
+import repot
+from repot.errors import RepotError
+from repot.model.properties import urn_name
+
+_STYLES = {"create": "green", "update": "yellow", "replace": "red", "delete": "red"}
+_MOST_FIELDS = 6
+
+# With no markup, brackets in a user's text stay as they are.
+_messages = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+def print_json(data: Any) -> None:
+    print(json.dumps(data, indent=2))
+
+
+def show_error(error: Exception) -> None:
+    _messages.print(str(error), style="red")
+
+
+def show_event(event: repot.Event) -> None:
+    text = f"{event.stack}: {event.message}" if event.stack else event.message
+    if event.kind == "warning":
+        _messages.print(f"Warning: {text}", style="yellow")
+    else:
+        _messages.print(text, style="dim" if event.kind == "resource" else None)
+
+
+def show_report(config: Path, report: repot.Report) -> None:
+    for problem in report.errors:
+        _messages.print(f"{config}: {problem}", style="red")
+    for problem in report.warnings:
+        _messages.print(f"Warning: {config}: {problem}", style="yellow")
+    if not report.errors:
+        _messages.print(f"{config} is valid.")
+
+
+def show_rendered(resources: Sequence[repot.RenderedResource]) -> None:
+    for stack, group in groupby(resources, lambda each: each.stack):
+        listed = [each for each in group if not each.type.startswith("repot:")]
+        print(f"{stack}: {len(listed)} resources")
+        for each in sorted(listed, key=lambda each: (urn_name(each.urn), each.type)):
+            mark = " (protected)" if each.protect else ""
+            print(f"  {_kind(each.type)} {urn_name(each.urn)}{mark}")
+
+
+def show_plan(plan: repot.Plan) -> None:
+    for step in plan.steps:
+        line = Text.assemble(
+            (f"{step.op:8}", _STYLES[step.op]),
+            f"{step.stack.rpartition('.')[2]:9}{_kind(step.type)} {urn_name(step.urn)}",
+        )
+        if step.fields:
+            more = len(step.fields) - _MOST_FIELDS
+            line.append(f": {', '.join(step.fields[:_MOST_FIELDS])}", "dim")
+            line.append(f" and {more} more" if more > 0 else "", "dim")
+        if step.keys:
+            line.append(f" (from {', '.join(step.keys)})")
+        if step.data:
+            line.append(" LOSES DATA", "bold red")
+        _messages.print(line)
+    for stack in plan.deferred:
+        _messages.print(f"{stack} cannot be reached, and is planned after the stacks before it.")
+    _messages.print(f"Plan {plan.id}: {_counts(plan, 'to {}')}.", style="bold")
+
+
+def show_done(plan: repot.Plan) -> None:
+    _messages.print(f"Done: {_counts(plan, '{}d')}.", style="bold")
+
+
+def confirmation(question: str, yes: bool) -> Callable[[repot.Plan], bool]:
+    def confirm(plan: repot.Plan) -> bool:
+        show_plan(plan)
+        return yes or _ask(question)
+
+    return confirm
+
+
+def offer_key_file(path: Path) -> bool:
+    return sys.stdin.isatty() and _ask(
+        f"The state's secrets need a passphrase. Write a new one to {path}? Keep a copy of it."
+    )
+
+
+def _ask(question: str) -> bool:
+    try:
+        return Confirm.ask(Text(question), console=_messages, default=False)
+    except EOFError:
+        raise RepotError("\nNobody is there to answer. Add --yes to go on unattended.") from None
+
+
+def _counts(plan: repot.Plan, wording: str) -> str:
+    counts = Counter(step.op for step in plan.steps)
+    said = [f"{counts[op]} {wording.format(op)}" for op in _STYLES if counts[op]]
+    return ", ".join(said) or "no changes"
+
+
+def _kind(type_: str) -> str:
+    return "Provider" if type_.startswith("pulumi:providers:") else type_.rpartition(":")[2]

@@ -1,0 +1,74 @@
+"""The few things that the driver itself asks of a Kubernetes cluster, on any cloud."""
+
+import json
+import os
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from kubernetes import client, config
+from urllib3.exceptions import HTTPError
+
+from repot.errors import RepotError
+
+_TIMEOUT_SECONDS = 30
+
+
+class Cluster:
+    def __init__(self, kubeconfig: str | None = None, context: str | None = None) -> None:
+        """With no `kubeconfig` text, the operator's own is used."""
+        try:
+            if kubeconfig is not None:
+                api = config.new_client_from_config_dict(json.loads(kubeconfig))
+            else:
+                path = os.environ.get("KUBECONFIG")  # The library reads it only when imported.
+                api = config.new_client_from_config(path, context, persist_config=False)
+        except config.ConfigException as error:
+            wanted = f"the context {context}" if context else "a current context"
+            raise RepotError(f"The kubeconfig does not give {wanted}: {error}") from None
+        self._address = api.configuration.host
+        self._core, self._apps = client.CoreV1Api(api), client.AppsV1Api(api)
+
+    def uid(self) -> str:
+        with self._reaching():
+            system = self._core.read_namespace("kube-system", _request_timeout=_TIMEOUT_SECONDS)
+        return str(system.metadata.uid)
+
+    def has_namespace(self, name: str) -> bool:
+        return bool(self._list(self._core.list_namespace, field_selector=f"metadata.name={name}"))
+
+    def unavailable_deployments(self, namespace: str) -> list[str]:
+        return [
+            each.metadata.name
+            for each in self._list(self._apps.list_namespaced_deployment, namespace)
+            if each.spec.replicas and not each.status.available_replicas
+        ]
+
+    def stop_pods_mounting(self, namespace: str, claims: Collection[str]) -> list[str]:
+        """Deletes those that no stack will: users' servers, Dask's workers and the like."""
+        stopped = []
+        for pod in self._list(self._core.list_namespaced_pod, namespace):
+            sources = [volume.persistent_volume_claim for volume in pod.spec.volumes or ()]
+            owners = {owner.kind for owner in pod.metadata.owner_references or ()}
+            comes_back = owners & {"DaemonSet", "ReplicaSet", "StatefulSet"}
+            if not comes_back and any(each and each.claim_name in claims for each in sources):
+                with self._reaching(missing_ok=True):
+                    self._core.delete_namespaced_pod(pod.metadata.name, namespace)
+                stopped.append(pod.metadata.name)
+        return stopped
+
+    def _list(self, call: Any, *arguments: str, **options: str) -> list[Any]:
+        with self._reaching():
+            return list(call(*arguments, _request_timeout=_TIMEOUT_SECONDS, **options).items)
+
+    @contextmanager
+    def _reaching(self, missing_ok: bool = False) -> Iterator[None]:
+        try:
+            yield
+        except client.ApiException as error:
+            if not (missing_ok and error.status == 404):
+                answer = f"{error.status} {error.reason}"
+                raise RepotError(f"The cluster at {self._address} answered {answer}.") from None
+        except HTTPError as error:
+            cause = getattr(error, "reason", error)
+            raise RepotError(f"The cluster at {self._address} cannot be reached: {cause}") from None

@@ -1,0 +1,44 @@
+"""Works on stacks side by side, each waiting only for those that it needs."""
+
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
+from typing import TypeVar
+
+T = TypeVar("T")
+ResultOf = Callable[[str], T]
+
+
+def side_by_side(stages: Sequence[str], work: Callable[[str, ResultOf[T]], T]) -> dict[str, T]:
+    """Runs `work` for all at once. Through its second argument it can wait for an earlier one.
+
+    After a failure, whatever is under way finishes, and whatever still waits is dropped.
+    """
+    futures: dict[str, Future[T]] = {}
+    stopping = threading.Event()
+
+    def result_of(stage: str) -> T:
+        wait([futures[stage]])
+        if stopping.is_set():
+            raise CancelledError
+        return futures[stage].result()
+
+    def run(stage: str) -> T:
+        try:
+            return work(stage, result_of)
+        except BaseException:
+            stopping.set()
+            raise
+
+    with ThreadPoolExecutor(max(len(stages), 1)) as pool:
+        try:
+            for stage in stages:
+                futures[stage] = pool.submit(run, stage)
+            wait(futures.values())
+        except BaseException:  # Ctrl-C, which Pulumi gets too and answers by stopping cleanly.
+            stopping.set()
+            raise
+    for future in futures.values():
+        if (error := future.exception()) and not isinstance(error, CancelledError):
+            raise error
+    return {stage: future.result() for stage, future in futures.items()}

@@ -1,0 +1,84 @@
+"""The Pulumi project that the driver generates under `.repot/`, and the CLI that runs it."""
+
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+
+from pulumi import automation as auto
+from semver import VersionInfo
+
+from repot.errors import RepotError
+from repot.model.stages import PROJECT
+
+# Earlier ones ignore options that keep data safe, or fail on S3-compatible stores.
+OLDEST_CLI = VersionInfo(3, 258, 0)
+_MAIN = 'import runpy\n\nrunpy.run_module("repot.stacks", run_name="__main__")\n'
+
+
+class Workspace(auto.LocalWorkspace):
+    """Can pass a flag that the SDK has no argument for."""
+
+    flags: Sequence[str] = ()
+
+    def serialize_args_for_op(self, stack_name: str) -> list[str]:
+        return list(self.flags)
+
+    def select_stack(self, stack_name: str) -> None:
+        """Every command names its stack, and a selection would be shared by all threads."""
+
+
+class Project:
+    """Disposable. It keeps `Pulumi.<stack>.yaml` out of site-packages."""
+
+    def __init__(self, config_path: Path, state_url: str, secrets: Mapping[str, str]) -> None:
+        self.directory = config_path.parent / ".repot" / config_path.stem
+        # What plain `pulumi` needs too.
+        self.environment = {
+            "PULUMI_BACKEND_URL": state_url,
+            # Without it, a fresh checkout silently gives the state a new key.
+            "PULUMI_FALLBACK_TO_STATE_SECRETS_MANAGER": "true",
+            **secrets,
+        }
+        options = {}
+        if sys.prefix != sys.base_prefix:
+            options["virtualenv"] = sys.prefix
+        else:
+            self.environment["PULUMI_PYTHON_CMD"] = sys.executable
+        settings = {
+            "name": PROJECT,
+            "runtime": {"name": "python", "options": options},
+            "config": {"config": {"value": str(config_path)}},
+        }
+        self.directory.mkdir(parents=True, exist_ok=True)
+        _write(self.directory.parent / ".gitignore", "*\n")
+        _write(self.directory / "__main__.py", _MAIN)
+        _write(self.directory / "Pulumi.yaml", json.dumps(settings, indent=2, ensure_ascii=False))
+
+    def workspace(self, secrets_provider: str | None = None) -> Workspace:
+        return Workspace(
+            work_dir=str(self.directory),
+            env_vars={**self.environment, "PULUMI_SKIP_UPDATE_CHECK": "true"},
+            secrets_provider=secrets_provider,
+            pulumi_command=pulumi_command(os.environ.get("PATH", "")),
+        )
+
+
+@cache
+def pulumi_command(_search_path: str) -> auto.PulumiCommand:
+    try:
+        return auto.PulumiCommand(version=OLDEST_CLI)
+    except (OSError, subprocess.CalledProcessError, auto.InvalidVersionError) as error:
+        raise RepotError(
+            f"repot needs the Pulumi CLI, {OLDEST_CLI} or later, on PATH ({error}). "
+            "See https://www.pulumi.com/docs/install/"
+        ) from None
+
+
+def _write(path: Path, text: str) -> None:
+    """Leaves an equal file alone, since another run may be reading it."""
+    if not path.is_file() or path.read_bytes() != text.encode():
+        path.write_bytes(text.encode())

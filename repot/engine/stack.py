@@ -1,0 +1,188 @@
+"""Operations on one stack, through the Automation API."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from pulumi import automation as auto
+
+from repot.engine.events import Event, OnEvent
+from repot.engine.project import Project
+from repot.engine.state import ROOT, StackState
+from repot.errors import EngineError
+from repot.model.outputs import PLANNED_VARIABLE, WARNING_PREFIX
+from repot.model.properties import UNKNOWN, Properties, is_secret, urn_name, urn_type
+
+# Most steps wait for a cluster or a cloud, so the default of four for each core is too few.
+_PARALLEL = 32
+_CHANGES = ("create", "update", "replace", "delete")
+_COLOUR = re.compile(r"<\{%.*?%\}>|\x1b\[[0-9;]*m")
+
+
+@dataclass(frozen=True)
+class Change:
+    op: str
+    urn: str
+    fields: tuple[str, ...] = ()
+    was: str | None = None  # The URN in state, which an alias may make another.
+
+
+@dataclass(frozen=True)
+class Preview:
+    changes: list[Change]
+    outputs: Properties  # As they would be afterwards.
+    found: frozenset[str]  # The URNs in state that the refresh still found.
+    rewrites_state: bool = False  # A component, name or mark changes, though nothing outside does.
+
+
+class EngineStack:
+    def __init__(
+        self, project: Project, name: str, emit: OnEvent, redact: Callable[[str], str]
+    ) -> None:
+        self.name = name
+        self._emit, self._redact = emit, redact
+        self._workspace = project.workspace()
+        self._stack = auto.Stack.select(name, self._workspace)
+
+    def state(self) -> StackState:
+        with self._explained("could not be read"):
+            return StackState.from_export(self._stack.export_stack().deployment or {})
+
+    def last_message(self) -> str | None:
+        """The message of the last operation, if that was an update which succeeded."""
+        with self._explained("has no readable history"):
+            last = self._stack.info(show_secrets=False)
+        return (
+            last.message if last and (last.kind, last.result) == ("update", "succeeded") else None
+        )
+
+    def preview(self, stored: StackState, planned: str) -> Preview:
+        """Against the live system, given `planned_text`. It saves nothing."""
+        self._workspace.env_vars = {**self._workspace.env_vars, PLANNED_VARIABLE: planned}
+        # Otherwise it stops at the first protected deletion, and hides the rest.
+        self._workspace.flags = ["--ignore-protect"]
+        try:
+            with self._explained("could not be planned") as events:
+                result = self._stack.preview(refresh=True, **self._options(events))
+        finally:
+            self._workspace.flags = ()
+            del self._workspace.env_vars[PLANNED_VARIABLE]
+        return read_preview(self.name, events, result.change_summary, stored)
+
+    def up(self, message: str, refresh: bool) -> None:
+        with self._explained("failed to deploy") as events:
+            options = self._options(events, report=True)
+            self._stack.up(message=message, refresh=refresh, show_secrets=False, **options)
+
+    def destroy(self, keep_protected: bool) -> None:
+        with self._explained("could not be destroyed") as events:
+            options = self._options(events, report=True)
+            self._stack.destroy(exclude_protected=keep_protected, show_secrets=False, **options)
+
+    def set_protection(self, urns: Collection[str], protected: bool) -> None:
+        if not urns:
+            return
+        verb = "protect" if protected else "unprotect"
+        arguments = ["state", verb, *urns, "--yes", "--stack", self.name]
+        with self._explained(f"could not {verb} its data"):
+            workspace = self._workspace
+            workspace.pulumi_command.run(arguments, workspace.work_dir, workspace.env_vars)
+
+    def _options(self, events: list[auto.EngineEvent], report: bool = False) -> dict[str, Any]:
+        def on_event(event: auto.EngineEvent) -> None:
+            events.append(event)
+            if event.diagnostic_event and WARNING_PREFIX in event.diagnostic_event.message:
+                text = _plain(event.diagnostic_event.message).partition(WARNING_PREFIX)[2]
+                if event.diagnostic_event.severity == "warning":
+                    self._emit(Event("warning", self.name, text))
+            done = event.res_outputs_event and event.res_outputs_event.metadata
+            if report and done and done.op.value in _CHANGES and _is_shown(done):
+                kind = done.type.rpartition(":")[2]
+                self._emit(
+                    Event("resource", self.name, f"{done.op.value}d {kind} {urn_name(done.urn)}")
+                )
+
+        return {"on_event": on_event, "parallel": _PARALLEL, "color": "never"}
+
+    @contextmanager
+    def _explained(self, failure: str) -> Iterator[list[auto.EngineEvent]]:
+        events: list[auto.EngineEvent] = []
+        try:
+            yield events
+        except auto.CommandError as error:
+            cause = self._redact("\n".join(_diagnostics(events)) or command_failure(error))
+            raise EngineError(f"The stack {self.name} {failure}:\n{cause}") from None
+
+
+def command_failure(error: auto.CommandError) -> str:
+    """Only standard error, since standard output may hold a decrypted state."""
+    return str(error).rpartition(" stderr: ")[2].strip()
+
+
+def read_preview(
+    stack: str, events: list[auto.EngineEvent], summary: Mapping[Any, int], stored: StackState
+) -> Preview:
+    steps = [event.resource_pre_event.metadata for event in events if event.resource_pre_event]
+    steps = [step for step in steps if step.op != auto.OpType.REFRESH]
+    counted = Counter(step.op.value for step in steps)
+    # The SDK drops an event that it cannot parse. A plan must not miss a deletion that way.
+    for op, count in summary.items():
+        name = getattr(op, "value", op)
+        if name in _CHANGES and counted[name] < count:
+            raise EngineError(f"Pulumi counted more to {name} in {stack} than it listed.")
+    changes = [
+        Change(step.op.value, step.urn, _fields(step), step.old.urn if step.old else None)
+        for step in steps
+        if step.op.value in _CHANGES and _is_shown(step)
+    ]
+    return Preview(
+        changes=changes,
+        outputs=_planned_outputs(stack, events, stored),
+        found=frozenset(step.old.urn for step in steps if step.old),
+        rewrites_state=any(_rewrites_state(step) for step in steps),
+    )
+
+
+def _is_shown(step: auto.StepEventMetadata) -> bool:
+    side = step.new or step.old
+    return bool(side and side.custom) and urn_type(step.urn) != "pulumi:pulumi:StackReference"
+
+
+def _rewrites_state(step: auto.StepEventMetadata) -> bool:
+    if urn_type(step.urn) == "pulumi:pulumi:StackReference":
+        return False
+    old, new = step.old, step.new
+    return not (old and new) or (old.urn, bool(old.protect)) != (new.urn, bool(new.protect))
+
+
+def _fields(step: auto.StepEventMetadata) -> tuple[str, ...]:
+    return tuple(sorted(step.detailed_diff or step.diffs or step.keys or ()))
+
+
+def _planned_outputs(stack: str, events: list[auto.EngineEvent], stored: StackState) -> Properties:
+    for event in reversed(events):
+        step = event.res_outputs_event and event.res_outputs_event.metadata
+        if step and step.type == ROOT and step.op != auto.OpType.REFRESH and step.new:
+            # Events hide secrets. Ours are drawn once, so a known one is the stored one.
+            return {
+                name: stored.outputs.get(name, UNKNOWN) if is_secret(value) else value
+                for name, value in (step.new.outputs or {}).items()
+            }
+    raise EngineError(f"The preview of {stack} ended without its outputs.")
+
+
+def _diagnostics(events: list[auto.EngineEvent]) -> Iterator[str]:
+    for event in events:
+        said = event.diagnostic_event
+        if said and said.severity == "error" and (text := _plain(said.message)):
+            if text in ("update failed", "preview failed"):
+                continue
+            about = f"{urn_name(said.urn)}: " if said.urn and urn_type(said.urn) != ROOT else ""
+            yield f"  {about}{text}"
+
+
+def _plain(message: str) -> str:
+    return _COLOUR.sub("", message).strip()

@@ -1,0 +1,73 @@
+"""One stack's state, as Pulumi exports it."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Self
+
+from repot.engine.declaration import Answers, Registration
+from repot.model.data import DATA_KINDS, HOLDS_OUTPUT, holds_key
+from repot.model.properties import Properties, map_secrets, secret, urn_name
+
+ROOT = "pulumi:pulumi:Stack"
+
+
+@dataclass(frozen=True)
+class StackState:
+    resources: Mapping[str, Properties] = field(default_factory=dict, repr=False)  # By URN.
+    pending: tuple[str, ...] = ()  # The URNs of operations that a crash left unfinished.
+    secrets_provider: str | None = None
+
+    @classmethod
+    def from_export(cls, deployment: Mapping[str, Any]) -> Self:
+        def decoded(marked: Properties) -> Properties:
+            return secret(map_secrets(json.loads(marked["plaintext"]), decoded))
+
+        resources = map_secrets(deployment.get("resources") or [], decoded)
+        pending = deployment.get("pending_operations") or ()
+        provider = deployment.get("secrets_providers") or {}
+        return cls(
+            {resource["urn"]: resource for resource in resources},
+            tuple(operation["resource"]["urn"] for operation in pending),
+            provider.get("state", {}).get("url") or provider.get("type"),
+        )
+
+    @cached_property
+    def outputs(self) -> Properties:
+        root = next((each for each in self.resources.values() if each["type"] == ROOT), {})
+        return dict(root.get("outputs") or {})
+
+    @cached_property
+    def managed(self) -> dict[str, Properties]:
+        """What exists outside the state: no component, provider or stack reference."""
+        return {
+            urn: each
+            for urn, each in self.resources.items()
+            if each["custom"] and not each["type"].startswith("pulumi:")
+        }
+
+    @cached_property
+    def data(self) -> dict[str, str]:
+        """What each resource with data holds, whether or not it is protected just now."""
+        found = {}
+        for urn, each in self.managed.items():
+            parent = self.resources.get(each.get("parent", ""), {})
+            holds = (parent.get("outputs") or {}).get(HOLDS_OUTPUT, {})
+            said = holds.get(holds_key(each["type"], urn_name(urn)))
+            if said or each["type"] in DATA_KINDS or each.get("protect"):
+                found[urn] = said or f"a {DATA_KINDS.get(each['type'], 'protected resource')}"
+        return found
+
+
+class StoredAnswers(Answers):
+    """Under replay, gives each resource the ID and outputs that it has in state."""
+
+    def __init__(self, state: StackState) -> None:
+        self._resources = state.resources
+
+    def resource(self, new: Registration) -> tuple[str, Properties]:
+        stored = self._resources.get(new.urn)
+        if stored is None:
+            return super().resource(new)
+        return stored["id"], dict(stored.get("outputs") or {})

@@ -1,0 +1,130 @@
+"""Small files of our own, kept beside Pulumi's in the state store."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Protocol
+from urllib.parse import parse_qsl, urlsplit
+
+from repot.errors import RepotError
+
+_FOLDER = ".repot"
+
+
+class Store(Protocol):
+    def exists(self) -> bool: ...
+
+    def read(self, name: str) -> bytes | None: ...
+
+    def write(self, name: str, content: bytes) -> None: ...
+
+    def create(self, name: str, content: bytes) -> bool:
+        """Write unless it is there, as one step. Says whether it wrote."""
+
+    def delete(self, name: str) -> None: ...
+
+
+def open_store(url: str) -> Store | None:
+    """None for a backend that only Pulumi can read."""
+    if url.startswith("file://"):
+        return FolderStore(folder_of(url))
+    return BucketStore(url) if url.startswith("s3://") else None
+
+
+def folder_of(url: str) -> Path:
+    return Path(url.removeprefix("file://").partition("?")[0]).expanduser()
+
+
+class FolderStore:
+    def __init__(self, folder: Path) -> None:
+        self._root, self._folder = folder, folder / _FOLDER
+
+    def exists(self) -> bool:
+        return self._root.is_dir()
+
+    def read(self, name: str) -> bytes | None:
+        try:
+            return (self._folder / name).read_bytes()
+        except FileNotFoundError:
+            return None
+
+    def write(self, name: str, content: bytes) -> None:
+        draft = self._folder / f"{name}.draft"
+        draft.write_bytes(content)
+        draft.replace(self._folder / name)
+
+    def create(self, name: str, content: bytes) -> bool:
+        self._folder.mkdir(exist_ok=True)
+        try:
+            with (self._folder / name).open("xb") as file:
+                file.write(content)
+        except FileExistsError:
+            return False
+        return True
+
+    def delete(self, name: str) -> None:
+        (self._folder / name).unlink(missing_ok=True)
+
+
+class BucketStore:
+    def __init__(self, url: str) -> None:
+        try:
+            import boto3
+            from botocore.config import Config
+        except ModuleNotFoundError:
+            raise RepotError(
+                "State on S3 needs boto3. Install repot with its extra [aws]."
+            ) from None
+        parts = urlsplit(url)
+        options = dict(parse_qsl(parts.query))
+        self._url, self._bucket = url, parts.netloc
+        self._prefix = f"{parts.path.strip('/')}/{_FOLDER}/".lstrip("/")
+        endpoint = options.get("endpoint")
+        if endpoint and "://" not in endpoint:
+            endpoint = f"{'http' if options.get('disableSSL') == 'true' else 'https'}://{endpoint}"
+        by_path = "true" in (options.get("s3ForcePathStyle"), options.get("use_path_style"))
+        with self._tolerating():
+            self._s3 = boto3.Session(profile_name=options.get("profile")).client(
+                "s3",
+                region_name=options.get("region"),
+                endpoint_url=endpoint,
+                config=Config(s3={"addressing_style": "path" if by_path else "auto"}),
+            )
+
+    def exists(self) -> bool:
+        with self._tolerating("404", "NoSuchBucket"):
+            self._s3.head_bucket(Bucket=self._bucket)
+            return True
+        return False
+
+    def read(self, name: str) -> bytes | None:
+        with self._tolerating("NoSuchKey"):
+            return bytes(self._s3.get_object(**self._place(name))["Body"].read())
+        return None
+
+    def write(self, name: str, content: bytes) -> None:
+        with self._tolerating():
+            self._s3.put_object(Body=content, **self._place(name))
+
+    def create(self, name: str, content: bytes) -> bool:
+        with self._tolerating("PreconditionFailed", "ConditionalRequestConflict"):
+            self._s3.put_object(Body=content, IfNoneMatch="*", **self._place(name))
+            return True
+        return False
+
+    def delete(self, name: str) -> None:
+        with self._tolerating():
+            self._s3.delete_object(**self._place(name))
+
+    def _place(self, name: str) -> dict[str, str]:
+        return {"Bucket": self._bucket, "Key": self._prefix + name}
+
+    @contextmanager
+    def _tolerating(self, *codes: str) -> Iterator[None]:
+        from botocore.exceptions import BotoCoreError, ClientError
+
+        try:
+            yield
+        except (BotoCoreError, ClientError) as error:
+            if not isinstance(error, ClientError) or error.response["Error"]["Code"] not in codes:
+                raise RepotError(f"The state store {self._url} cannot be used: {error}") from None

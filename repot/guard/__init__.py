@@ -1,0 +1,1 @@
+"""What a plan would destroy, and whether it may."""

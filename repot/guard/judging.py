@@ -1,0 +1,69 @@
+"""Turns each stack's changes into steps, and finds the data that they would lose."""
+
+import hashlib
+import json
+from collections.abc import Collection, Iterable, Sequence
+
+from repot.engine.stack import Change
+from repot.engine.state import StackState
+from repot.guard.plan import Plan, Refusal, Step
+from repot.model.properties import urn_name, urn_type
+from repot.model.stages import STAGES, split_stack_name
+
+_FATES = {"delete": "deleted", "replace": "replaced"}
+_URGENCY = ("replace", "delete", "update", "create")
+
+
+def losses(changes: Iterable[Change], found: Collection[str], state: StackState) -> list[Refusal]:
+    """Data that would go, and data that state holds but a refresh did not find."""
+    fates = {urn: "missing" for urn in state.data if urn not in found}
+    for change in changes:
+        if change.op in _FATES and (urn := change.was or change.urn) in state.data:
+            fates[urn] = _FATES[change.op]
+    return [
+        Refusal(label=urn_name(urn), holds=state.data[urn], urn=urn, fate=fate)
+        for urn, fate in fates.items()
+    ]
+
+
+def steps_of(stack: str, changes: Iterable[Change], lost: Iterable[Refusal]) -> list[Step]:
+    labels = {loss.urn: loss.label for loss in lost}
+    return [
+        Step(
+            stack=stack,
+            op=change.op,
+            urn=change.urn,
+            type=urn_type(change.urn),
+            fields=change.fields,
+            data=labels.get(change.was or change.urn),
+        )
+        for change in changes
+    ]
+
+
+def make_plan(
+    config_digest: str,
+    steps: Iterable[Step],
+    refusals: Iterable[Refusal],
+    deferred: Sequence[str] = (),
+) -> Plan:
+    ordered = tuple(sorted(steps, key=_rank))
+    summary = [config_digest, [(step.op, step.urn, step.fields) for step in ordered], deferred]
+    return Plan(
+        id=hashlib.sha256(json.dumps(summary).encode()).hexdigest()[:16],
+        steps=ordered,
+        refusals=tuple(sorted(refusals, key=lambda each: (each.label, each.urn))),
+        deferred=tuple(deferred),
+    )
+
+
+def beyond(approved: Iterable[Step], now: Iterable[Step]) -> list[Step]:
+    """The steps that an approval does not cover. A replacement may turn out to be an update."""
+    allowed = {(step.urn, step.op) for step in approved}
+    allowed |= {(urn, "update") for urn, op in allowed if op == "replace"}
+    return [step for step in now if (step.urn, step.op) not in allowed]
+
+
+def _rank(step: Step) -> tuple[bool, int, int, str]:
+    stage = split_stack_name(step.stack)[1]
+    return step.data is None, _URGENCY.index(step.op), STAGES.index(stage), step.urn

@@ -1,0 +1,153 @@
+"""Refresh, plan, ask, apply, check."""
+
+import time
+from collections.abc import Callable, Collection
+from contextlib import ExitStack
+from dataclasses import replace
+
+from repot.engine.events import OnEvent
+from repot.engine.ordering import ResultOf, side_by_side
+from repot.errors import DeclinedError, RefusedError, RepotError
+from repot.guard.judging import beyond
+from repot.guard.plan import Plan
+from repot.model.properties import reveal, urn_name
+from repot.model.stages import STAGES, upstream
+from repot.operations.checks import check
+from repot.operations.deployment import Deployment
+from repot.operations.fingerprints import stack_fingerprint
+from repot.operations.inspecting import DEFAULT_CONFIG, ConfigPath
+from repot.operations.planning import Planner, StagePlan
+from repot.operations.releasing import released
+from repot.operations.secrets import OfferKeyFile
+
+Confirm = Callable[[Plan], bool]
+# After this long, the world may have moved, and a stack is planned again before its turn.
+PLAN_KEEPS_SECONDS = 300
+
+
+def deploy(
+    config: ConfigPath = DEFAULT_CONFIG,
+    *,
+    confirm: Confirm | None = None,
+    only: Collection[str] = (),
+    plan_id: str | None = None,
+    changed_only: bool = False,
+    allow_data_loss: Collection[str] = (),
+    checks: bool = True,
+    offer_key_file: OfferKeyFile | None = None,
+    on_event: OnEvent | None = None,
+) -> Plan:
+    """Bring the deployment in line with the config, and return the plan as it was applied.
+
+    `confirm` sees each plan that has steps, and may decline it. Without one, all are approved.
+    Raises `PlanRefusedError` if data would be lost that `allow_data_loss` does not name.
+    """
+    deployment = Deployment(config, on_event)
+    if deployment.config.prevent_deploy:
+        raise RepotError(f"`prevent_deploy` is set in {config}. Remove it to deploy.")
+    deployment.require_unclaimed()
+    deployment.require_key(offer_key_file)
+    with ExitStack() as held:
+        planner = held.enter_context(Planner(deployment, only, changed_only, allow_data_loss))
+        # A new deployment's store is made only once its plan is approved.
+        is_new = not deployment.is_deployed
+        if not is_new:
+            held.enter_context(deployment.leased())
+        planned = planner.plan_all()
+        approved = planner.combine(planned)
+        if plan_id is not None and plan_id != approved.id:
+            raise RefusedError(
+                f"The plan is now {approved.id}, not {plan_id}: the config or the deployment "
+                "has changed. Nothing was applied. Plan again."
+            )
+        _approve(approved, confirm)
+        deployment.prepare()
+        if is_new:
+            held.enter_context(deployment.leased())
+            if deployment.is_deployed:
+                raise RefusedError("Another run has deployed this meanwhile. Plan again.")
+        rollout = _Rollout(deployment, planner, planned, confirm, checks, plan_id is not None)
+        applied = side_by_side(STAGES, rollout.take_turn)
+        _say_how_to_sign_in(deployment, planned["identity"])
+        return replace(planner.combine(applied), id=approved.id)
+
+
+def _approve(plan: Plan, confirm: Confirm | None) -> None:
+    plan.raise_if_refused()
+    if confirm and (plan.steps or plan.deferred) and not confirm(plan):
+        raise DeclinedError("The plan was declined, and not applied.")
+
+
+class _Rollout:
+    def __init__(
+        self,
+        deployment: Deployment,
+        planner: Planner,
+        planned: dict[str, StagePlan],
+        confirm: Confirm | None,
+        checks: bool,
+        approved_by_id: bool,
+    ) -> None:
+        self._deployment, self._planner, self._planned = deployment, planner, planned
+        self._confirm, self._checks, self._approved_by_id = confirm, checks, approved_by_id
+
+    def take_turn(self, stage: str, result_of: ResultOf[StagePlan]) -> StagePlan:
+        for each in upstream(stage):
+            result_of(each)
+        plan = self._current_plan(stage)
+        if plan.has_work:
+            self._apply(stage, plan)
+        if self._checks and not plan.skipped:
+            check(self._deployment, stage)
+        outcome = "skipped" if plan.skipped else "deployed" if plan.has_work else "unchanged"
+        self._deployment.say("progress", stage, outcome)
+        return plan
+
+    def _current_plan(self, stage: str) -> StagePlan:
+        states, approved = self._deployment.backend.states, self._planned[stage]
+        given = {each: states[each].outputs for each in upstream(stage)}
+        stale = approved.has_work and time.time() - approved.made_at > PLAN_KEEPS_SECONDS
+        only_creates = approved.has_work and not states[stage].managed
+        if only_creates or (approved.holds_for(given) and not (stale or approved.deferred)):
+            return approved
+        fresh = self._planner.plan_stage(stage, given)
+        plan = self._planner.combine({stage: fresh})
+        if approved.deferred and not self._approved_by_id:
+            _approve(plan, self._confirm)
+            return fresh
+        _approve(plan, None)
+        if extra := beyond(approved.steps, fresh.steps):
+            listed = ", ".join(f"{step.op} {urn_name(step.urn)}" for step in extra)
+            raise RefusedError(
+                f"The stack {extra[0].stack} now needs more than was approved ({listed}), "
+                "and was left as it is. Deploy again to see the new plan."
+            )
+        return fresh
+
+    def _apply(self, stage: str, plan: StagePlan) -> None:
+        deployment, backend = self._deployment, self._deployment.backend
+        deployment.require_unedited()
+        deployment.require_lease()
+        deployment.say("progress", stage, "deploying")
+        outputs = {each: state.outputs for each, state in backend.states.items()}
+        fingerprint = stack_fingerprint(deployment.config, stage, outputs)
+        with released(deployment, stage, [loss.urn for loss in plan.losses]):
+            backend.stack(stage).up(fingerprint, refresh=bool(backend.states[stage].managed))
+        backend.load([stage])
+
+
+def _say_how_to_sign_in(deployment: Deployment, identity: StagePlan) -> None:
+    backend = deployment.backend
+    for name, url in reveal(backend.states["services"].outputs.get("urls", {})).items():
+        deployment.say("notice", None, backend.redact(f"{name}: {url}"))
+    first_start = any(
+        step.op == "create" and "root-password" in step.urn for step in identity.steps
+    )
+    if first_start and deployment.config.security.keycloak.initial_root_password is None:
+        deployment.say(
+            "notice",
+            None,
+            "Keycloak's root has a generated password. To see it, run the lines that "
+            "`repot prepare` prints, and then: pulumi stack output root_password "
+            f"--show-secrets --stack {backend.name('identity')}",
+        )

@@ -1,0 +1,68 @@
+"""What can be said of a config offline, with no Pulumi CLI, lock or credentials."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from repot.clouds import load_cloud
+from repot.config import Config, Report, load_config, validate_config
+from repot.config.lock import Identity, Lock, read_lock, with_look_ups
+from repot.engine.replay import Replayer
+from repot.model.properties import mask
+from repot.model.stages import stack_name
+
+DEFAULT_CONFIG = "nebari-config.yaml"
+ConfigPath = str | os.PathLike[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class RenderedResource:
+    stack: str
+    urn: str
+    type: str
+    inputs: dict[str, Any]  # In Pulumi's spelling. A leaf may read [secret] or [unknown].
+    protect: bool
+    dependencies: list[str]
+
+
+def validate(config: ConfigPath = DEFAULT_CONFIG) -> Report:
+    """Every error and warning. A bad config does not raise."""
+    return validate_config(config)
+
+
+def resolved_config(config: ConfigPath = DEFAULT_CONFIG) -> dict[str, Any]:
+    """The config with its defaults and the lock file's look-ups, and with secrets masked."""
+    loaded = load_config(config)
+    lock = _lock_of(Path(config), loaded)
+    return with_look_ups(loaded, lock.looked_up if lock else {}).masked()
+
+
+def render(config: ConfigPath = DEFAULT_CONFIG) -> list[RenderedResource]:
+    """Every resource and component that the stacks would declare."""
+    path, loaded = Path(config).absolute(), load_config(config)
+    lock = _lock_of(path, loaded) or Lock(
+        identity=Identity.of(loaded),
+        state_url="",
+        secrets_provider="",
+        looked_up=load_cloud(loaded.provider).assume(loaded),
+    )
+    with Replayer(path, loaded.deployment_name, lock) as replayer:
+        declared = replayer.deployment()
+    return [
+        RenderedResource(
+            stack=stack_name(loaded.deployment_name, stage),
+            urn=each.urn,
+            type=each.type,
+            inputs=mask(each.inputs),
+            protect=each.protect,
+            dependencies=each.dependencies,
+        )
+        for stage, declaration in declared.items()
+        for each in declaration
+    ]
+
+
+def _lock_of(path: Path, config: Config) -> Lock | None:
+    lock = read_lock(path)
+    return lock if lock and lock.identity == Identity.of(config) else None

@@ -1,0 +1,172 @@
+"""One plan over all stacks, each seeing what its upstream is planned to export."""
+
+import threading
+import time
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from typing import Self
+
+from repot.config.lock import RECORD_OUTPUT
+from repot.engine.events import OnEvent
+from repot.engine.ordering import ResultOf, side_by_side
+from repot.engine.replay import Replayer, planned_text
+from repot.engine.stack import Change, Preview
+from repot.errors import EngineError
+from repot.guard.causes import with_keys
+from repot.guard.judging import losses, make_plan, steps_of
+from repot.guard.plan import Plan, Refusal, Step
+from repot.model.properties import Properties, urn_name
+from repot.model.stages import STAGES, stage_named, upstream
+from repot.operations.deployment import Deployment
+from repot.operations.fingerprints import config_digest, stack_fingerprint
+from repot.operations.inspecting import DEFAULT_CONFIG, ConfigPath
+
+# Each one is an engine, a Python process and its providers.
+_PREVIEWS_AT_ONCE = 3
+
+
+def plan(
+    config: ConfigPath = DEFAULT_CONFIG,
+    *,
+    only: Collection[str] = (),
+    changed_only: bool = False,
+    allow_data_loss: Collection[str] = (),
+    explain: bool = False,
+    on_event: OnEvent | None = None,
+) -> Plan:
+    """What `deploy` would do with the same arguments. It changes nothing.
+
+    A refusal over data is returned as `Plan.refused`, not raised.
+    """
+    deployment = Deployment(config, on_event)
+    deployment.require_unclaimed()
+    with Planner(deployment, only, changed_only, allow_data_loss) as planner:
+        return planner.combine(planner.plan_all(), explain)
+
+
+@dataclass(frozen=True, kw_only=True)
+class StagePlan:
+    given: Mapping[str, Properties]  # The upstream outputs that it was planned with.
+    outputs: Properties
+    steps: list[Step] = field(default_factory=list)
+    losses: list[Refusal] = field(default_factory=list)
+    has_work: bool = False
+    skipped: bool = False
+    deferred: bool = False
+    made_at: float = field(default_factory=time.time)
+
+    def holds_for(self, outputs: Mapping[str, Properties]) -> bool:
+        """Whether it would be the same plan with these upstream outputs."""
+
+        def read(exported: Properties) -> Properties:
+            return {name: value for name, value in exported.items() if name != RECORD_OUTPUT}
+
+        return all(read(self.given[stage]) == read(outputs[stage]) for stage in outputs)
+
+
+class Planner:
+    def __init__(
+        self,
+        deployment: Deployment,
+        only: Collection[str],
+        changed_only: bool,
+        allow_data_loss: Collection[str],
+    ) -> None:
+        name = deployment.config.deployment_name
+        self._deployment, self._backend = deployment, deployment.backend
+        self._chosen = {stage_named(each, name) for each in as_names(only)} or set(STAGES)
+        self._changed_only, self._allowed = changed_only, as_names(allow_data_loss)
+        self._replayer = Replayer(deployment.path, name, deployment.lock)
+        self._turn = threading.Semaphore(_PREVIEWS_AT_ONCE)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *details: object) -> None:
+        self._replayer.__exit__(*details)
+
+    def plan_all(self) -> dict[str, StagePlan]:
+        return side_by_side(STAGES, self._plan_in_turn)
+
+    def plan_stage(self, stage: str, given: Mapping[str, Properties]) -> StagePlan:
+        state = self._backend.states[stage]
+        if stage not in self._chosen or self._is_as_last_applied(stage, given):
+            return StagePlan(given=given, outputs=state.outputs, skipped=True)
+        self._deployment.say("progress", stage, "planning")
+        for urn in state.pending:
+            self._deployment.say(
+                "warning",
+                stage,
+                f"A run was cut short on {urn_name(urn)}, which may exist unrecorded.",
+            )
+        preview = self._preview(stage, {**given, stage: state.outputs})
+        lost = losses(preview.changes, preview.found, state)
+        return StagePlan(
+            given=given,
+            outputs=preview.outputs,
+            steps=steps_of(self._backend.name(stage), preview.changes, lost),
+            losses=lost,
+            has_work=bool(preview.changes or lost)
+            or preview.rewrites_state
+            or preview.outputs != state.outputs,
+        )
+
+    def combine(self, planned: Mapping[str, StagePlan], explain: bool = False) -> Plan:
+        steps = [step for each in planned.values() for step in each.steps]
+        lost = [loss for each in planned.values() for loss in each.losses]
+        refusals = [loss for loss in lost if loss.label not in self._allowed]
+        config = self._deployment.config
+        if refusals or explain:
+            wanted = [step for step in steps if explain or step.data]
+            explained = with_keys(
+                wanted, self._deployment.resolved, self._backend.states, self._replayer
+            )
+            steps = [*explained, *(step for step in steps if step not in wanted)]
+        deferred = [self._backend.name(stage) for stage, each in planned.items() if each.deferred]
+        return make_plan(config_digest(config), steps, refusals, deferred)
+
+    def _plan_in_turn(self, stage: str, result_of: ResultOf[StagePlan]) -> StagePlan:
+        state = self._backend.states[stage]
+        stored = {each: self._backend.states[each].outputs for each in upstream(stage)}
+        # Upstream outputs seldom change, so start on the stored ones instead of waiting.
+        guess = self._attempt(stage, stored) if state.managed and all(stored.values()) else None
+        earlier = {each: result_of(each) for each in upstream(stage)}
+        given = {each: planned.outputs for each, planned in earlier.items()}
+        still_good = guess is not None and StagePlan(given=stored, outputs={}).holds_for(given)
+        outcome = guess if guess and still_good else self._attempt(stage, given)
+        if isinstance(outcome, StagePlan):
+            return outcome
+        # An outage must not block its own repair.
+        if not any(planned.steps or planned.deferred for planned in earlier.values()):
+            raise outcome
+        later = "It will be planned once the stacks before it are deployed."
+        self._deployment.say("warning", stage, f"{outcome}\n{later}")
+        return StagePlan(given=given, outputs=state.outputs, has_work=True, deferred=True)
+
+    def _attempt(self, stage: str, given: Mapping[str, Properties]) -> StagePlan | EngineError:
+        try:
+            return self.plan_stage(stage, given)
+        except EngineError as error:
+            return error
+
+    def _preview(self, stage: str, outputs: Mapping[str, Properties]) -> Preview:
+        state = self._backend.states[stage]
+        if state.managed:
+            with self._turn:
+                planned = planned_text(outputs, self._deployment.lock)
+                return self._backend.stack(stage).preview(state, planned)
+        # Nothing exists that an engine could compare, and its providers may have no address yet.
+        declared = self._replayer.stack(stage, outputs)
+        new = [each.urn for each in declared if each.custom and each.urn not in state.resources]
+        return Preview([Change("create", urn) for urn in new], declared.exports, frozenset())
+
+    def _is_as_last_applied(self, stage: str, given: Mapping[str, Properties]) -> bool:
+        if not (self._changed_only and self._backend.states[stage].outputs):
+            return False
+        fingerprint = stack_fingerprint(self._deployment.config, stage, given)
+        return self._backend.stack(stage).last_message() == fingerprint
+
+
+def as_names(names: Collection[str]) -> set[str]:
+    """One name given bare is not a collection of its letters."""
+    return {names} if isinstance(names, str) else set(names)

@@ -1,0 +1,40 @@
+"""Everything that plain `pulumi` needs, short of deploying."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from repot.engine.events import OnEvent
+from repot.model.stages import STAGES
+from repot.operations.deployment import Deployment
+from repot.operations.inspecting import DEFAULT_CONFIG, ConfigPath
+from repot.operations.secrets import OfferKeyFile
+
+
+@dataclass(frozen=True, kw_only=True)
+class Prepared:
+    directory: Path  # The Pulumi project to run `pulumi` in.
+    environment: dict[str, str]  # It holds no secret, so a passphrase variable must stay set.
+    stacks: list[str]  # In an order in which they can be deployed.
+
+
+def prepare(
+    config: ConfigPath = DEFAULT_CONFIG,
+    *,
+    offer_key_file: OfferKeyFile | None = None,
+    on_event: OnEvent | None = None,
+) -> Prepared:
+    """Make the state store, the lock file and the stacks. Safe to repeat.
+
+    Where a passphrase is needed and none is set, `offer_key_file` is asked whether to write one
+    to the given path.
+    """
+    deployment = Deployment(config, on_event)
+    deployment.require_unclaimed()
+    deployment.require_key(offer_key_file)
+    deployment.prepare()
+    backend = deployment.backend
+    return Prepared(
+        directory=backend.project.directory,
+        environment=dict(backend.project.environment),
+        stacks=[backend.name(stage) for stage in STAGES],
+    )

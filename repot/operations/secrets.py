@@ -1,0 +1,92 @@
+"""Which key encrypts a deployment's state, and which texts must never be shown."""
+
+import base64
+import os
+import secrets
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from repot.clouds import Cloud
+from repot.config import Config
+from repot.engine.state import StackState
+from repot.errors import RepotError
+from repot.model.properties import SECRET_SHOWN_AS, leaves, reveal
+
+PASSPHRASE = "passphrase"
+_TEXT, _FILE = "PULUMI_CONFIG_PASSPHRASE", "PULUMI_CONFIG_PASSPHRASE_FILE"
+# A shorter free-form value is a word or a number that any message may contain.
+_SHORTEST_REDACTED = 8
+
+OfferKeyFile = Callable[[Path], bool]
+
+
+def key_file(deployment: str) -> Path:
+    """Outside any checkout, so that it cannot be committed."""
+    folder = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
+    return folder / "repot" / f"{deployment}.passphrase"
+
+
+def passphrase_environment(deployment: str) -> dict[str, str]:
+    """What Pulumi must be told to find the passphrase, beyond this process's own variables."""
+    given = _TEXT in os.environ or os.environ.get(_FILE)
+    return {_FILE: str(key_file(deployment))} if not given and key_file(deployment).exists() else {}
+
+
+def choose_provider(config: Config, cloud: Cloud) -> str:
+    """For a new deployment."""
+    if config.state.secrets_provider:
+        return config.state.secrets_provider
+    if _passphrase(config.deployment_name) is not None:
+        return PASSPHRASE
+    return cloud.default_secrets_provider(config) or PASSPHRASE
+
+
+def require_passphrase(deployment: str, offer: OfferKeyFile | None = None) -> None:
+    found = _passphrase(deployment)
+    path = key_file(deployment)
+    if found is None and offer and offer(path):
+        path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        path.touch(mode=0o600, exist_ok=False)
+        path.write_text(secrets.token_urlsafe(32))
+    elif found is None:
+        raise RepotError(
+            f"The state's secrets need a passphrase. Set {_TEXT} or {_FILE}, "
+            f"or put it in {path}. Keep a copy: without it the state cannot be read."
+        )
+    elif not found.strip():
+        raise RepotError("The passphrase is blank, which would leave every secret readable.")
+
+
+def _passphrase(deployment: str) -> bytes | None:
+    if _TEXT in os.environ:
+        return os.fsencode(os.environ[_TEXT])
+    path = os.environ.get(_FILE) or passphrase_environment(deployment).get(_FILE)
+    try:
+        return Path(path).read_bytes() if path else None
+    except OSError as error:
+        raise RepotError(f"The passphrase file {path} cannot be read: {error.strerror}.") from None
+
+
+def redact(text: str, config: Config, states: Iterable[StackState]) -> str:
+    """Providers and charts quote what they were given in their errors."""
+    pairs = zip(leaves(config.revealed()), leaves(config.masked()), strict=True)
+    free_form = {
+        clear
+        for clear, shown in pairs
+        if shown == SECRET_SHOWN_AS and isinstance(clear, str) and len(clear) >= _SHORTEST_REDACTED
+    }
+    generated = {
+        reveal(value)
+        for state in states
+        for outputs in (
+            state.outputs,
+            *(each.get("outputs", {}) for each in state.managed.values()),
+        )
+        for name, value in outputs.items()
+        if name in ("result", "privateKeyPem", "root_password")
+    }
+    hidden = {*config.secret_texts(), *free_form, *generated}
+    hidden |= {base64.b64encode(each.encode()).decode() for each in hidden}
+    for each in sorted(hidden, key=len, reverse=True):
+        text = text.replace(each, SECRET_SHOWN_AS)
+    return text
