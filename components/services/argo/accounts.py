@@ -1,0 +1,85 @@
+"""The service accounts as which users act in Argo."""
+
+from dataclasses import dataclass
+
+import pulumi
+import pulumi_kubernetes as k8s
+
+from repot.components.kit import RBAC_GROUP, Component, Site
+
+
+@dataclass(frozen=True, kw_only=True)
+class ArgoRole:
+    name: str  # In Keycloak, and of the service account.
+    group: str
+    precedence: int  # A user with several roles acts as the highest.
+    cluster_role: str  # One of the chart's.
+    binding: str
+
+
+ADMIN = ArgoRole(
+    name="argo-admin",
+    group="admin",
+    precedence=11,
+    cluster_role="argo-workflows-admin",
+    binding="argo-admin",
+)
+DEVELOPER = ArgoRole(
+    name="argo-developer",
+    group="developer",
+    precedence=10,
+    cluster_role="argo-workflows-edit",
+    binding="argo-developer",
+)
+VIEWER = ArgoRole(
+    name="argo-viewer",
+    group="analyst",
+    precedence=9,
+    cluster_role="argo-workflows-view",
+    binding="argo-view",
+)
+ROLES = (ADMIN, DEVELOPER, VIEWER)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RoleAccountArgs:
+    site: Site
+    role: ArgoRole
+
+
+class RoleAccount(Component):
+    """One role's account, with the lasting token that Argo's server and users' pods read."""
+
+    def __init__(
+        self, name: str, args: RoleAccountArgs, opts: pulumi.ResourceOptions | None = None
+    ) -> None:
+        super().__init__("repot:services:ArgoRoleAccount", name, opts)
+        site, role = args.site, args.role
+        chosen_when = {
+            "workflows.argoproj.io/rbac-rule": f"'{role.name}' in groups",
+            "workflows.argoproj.io/rbac-rule-precedence": str(role.precedence),
+        }
+        account = k8s.core.v1.ServiceAccount(
+            name,
+            metadata=site.metadata(role.name, annotations=chosen_when),
+            automount_service_account_token=True,
+            opts=self.child(),
+        )
+        # Kubernetes fills in the data, and deletes a token whose account does not exist yet.
+        k8s.core.v1.Secret(
+            name,
+            metadata=site.metadata(
+                f"{role.name}.service-account-token",
+                annotations={"kubernetes.io/service-account.name": account.metadata.name},
+            ),
+            type="kubernetes.io/service-account-token",
+            opts=self.child(),
+        )
+        k8s.rbac.v1.ClusterRoleBinding(
+            name,
+            metadata={"name": role.binding},
+            role_ref={"apiGroup": RBAC_GROUP, "kind": "ClusterRole", "name": role.cluster_role},
+            subjects=[{"kind": "ServiceAccount", **site.metadata(account.metadata.name)}],
+            opts=self.child(),
+        )
+        self.register_outputs({})

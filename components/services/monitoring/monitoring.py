@@ -1,0 +1,166 @@
+"""Prometheus, Alertmanager and Grafana."""
+
+from dataclasses import dataclass, field
+
+import pulumi
+
+from repot.components.kit import (
+    Chart,
+    ChartArgs,
+    Component,
+    OidcClient,
+    OidcClientArgs,
+    RealmAccess,
+    Route,
+    RouteArgs,
+    Rule,
+    Site,
+    Texts,
+    Values,
+    config_map,
+    generate,
+    secret,
+)
+from repot.components.services.monitoring.dashboards import dashboard_files
+from repot.components.services.monitoring.scraping import scrape_configs
+
+_PREFIX = "/monitoring"
+_FOLDER_ANNOTATION = "dashboard/subdirectory"
+_CLIENT_ID_KEY = "grafana-oauth-client-id"
+_CLIENT_SECRET_KEY = "grafana-oauth-client-secret"
+_GROUP_ROLES = {
+    "admin": ["grafana_admin"],
+    "developer": ["grafana_developer"],
+    "analyst": ["grafana_viewer"],
+}
+# JMESPath. Whoever has neither of the first two roles is a viewer, even without the third.
+_ROLE_IN_GRAFANA = " || ".join(
+    (
+        "contains(roles[*], 'grafana_admin') && 'Admin'",
+        "contains(roles[*], 'grafana_developer') && 'Editor'",
+        "contains(roles[*], 'grafana_viewer')",
+        "'Viewer'",
+    )
+)
+# kube-state-metrics exports no label unasked. These tell whose a pod is, and what for.
+_POD_LABELS = (
+    "app",
+    "component",
+    "hub.jupyter.org/username",
+    "app.kubernetes.io/component",
+    "gateway.dask.org/cluster",
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class MonitoringArgs:
+    site: Site
+    realm: RealmAccess
+    hub_token: pulumi.Input[str]  # Lets Prometheus read JupyterHub's metrics.
+    # Grafana's JSON by file name.
+    dashboards: Texts = field(default_factory=dashboard_files)
+
+
+class Monitoring(Component):
+    """Metrics and their dashboards. Nothing here has a disk, so a restart forgets them."""
+
+    def __init__(
+        self, name: str, args: MonitoringArgs, opts: pulumi.ResourceOptions | None = None
+    ) -> None:
+        super().__init__("repot:services:Monitoring", name, opts)
+        site = args.site
+        chart_args = ChartArgs(
+            site=site,
+            chart="prometheus",
+            release_name="nebari",
+            values={**_prometheus_values(args), "grafana": self._grafana_values(args)},
+        )
+        chart = Chart(name, chart_args, self.child())
+        if args.dashboards:
+            config_map(
+                self,
+                "dashboards",
+                site,
+                "nebari-grafana-dashboards-main",
+                args.dashboards,
+                labels={"grafana_dashboard": "1"},
+                annotations={_FOLDER_ANNOTATION: "Main"},
+            )
+        grafana = Rule(
+            service=pulumi.Output.concat(chart.release_name, "-grafana"),
+            port=80,
+            paths=f"PathPrefix(`{_PREFIX}`)",
+            names_namespace=True,
+        )
+        route = RouteArgs(
+            site=site, name="grafana-ingress-route", host=args.realm.host, rules=[grafana]
+        )
+        Route(name, route, self.child())
+        self.register_outputs({})
+
+    def _grafana_values(self, args: MonitoringArgs) -> Values:
+        client_args = OidcClientArgs(
+            realm=args.realm,
+            client_id="grafana",
+            redirect_paths=[f"{_PREFIX}/login/generic_oauth"],
+            group_roles=_GROUP_ROLES,
+        )
+        client = OidcClient(self.part("client"), client_args, self.child())
+        texts = {_CLIENT_ID_KEY: client.client_id, _CLIENT_SECRET_KEY: client.client_secret}
+        logs = {"name": "Loki", "type": "loki", "url": f"http://loki-gateway.{args.site.namespace}"}
+        return {
+            "nodeSelector": args.site.general.node_selector,
+            "adminPassword": generate(self, "admin-password", "the password of Grafana's admin"),
+            "envFromSecret": secret(self, "client", args.site, "grafana-oauth-secret", texts).name,
+            "grafana.ini": _grafana_settings(args.site, args.realm),
+            "additionalDataSources": [logs],
+            "sidecar": {
+                "dashboards": {
+                    "folderAnnotation": _FOLDER_ANNOTATION,
+                    "provider": {"foldersFromFilesStructure": True},
+                    # The folder of the chart's own dashboards.
+                    "annotations": {_FOLDER_ANNOTATION: "Supplementary"},
+                }
+            },
+        }
+
+
+def _prometheus_values(args: MonitoringArgs) -> Values:
+    placed = {"nodeSelector": args.site.general.node_selector}
+    scraped = scrape_configs(args.site, args.hub_token)
+    return {
+        "alertmanager": {"alertmanagerSpec": placed},
+        "kube-state-metrics": {
+            **placed,
+            "metricLabelsAllowlist": [f"pods=[{','.join(_POD_LABELS)}]", "nodes=[*]"],
+        },
+        "prometheus": {"prometheusSpec": {**placed, "additionalScrapeConfigs": scraped}},
+        "prometheusOperator": {**placed, "admissionWebhooks": {"patch": placed}},
+    }
+
+
+def _grafana_settings(site: Site, realm: RealmAccess) -> Values:
+    return {
+        "server": {
+            "protocol": "http",
+            "domain": realm.host,
+            "root_url": f"https://%(domain)s{_PREFIX}",
+            "serve_from_sub_path": "true",
+        },
+        "auth": {"oauth_auto_login": "true"},
+        "auth.generic_oauth": {
+            "enabled": "true",
+            "name": "Login Keycloak",
+            "allow_sign_up": "true",
+            # This file is a ConfigMap, so Grafana reads these two from its environment.
+            "client_id": f"$__env{{{_CLIENT_ID_KEY}}}",
+            "client_secret": f"$__env{{{_CLIENT_SECRET_KEY}}}",
+            "scopes": "openid profile email" if site.release.requests_openid_scope else "profile",
+            "auth_url": realm.endpoint("auth"),
+            "token_url": realm.endpoint("token"),
+            "api_url": realm.endpoint("userinfo"),
+            "tls_skip_verify_insecure": "true",
+            "login_attribute_path": "preferred_username",
+            "role_attribute_path": _ROLE_IN_GRAFANA,
+        },
+    }

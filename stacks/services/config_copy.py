@@ -1,0 +1,15 @@
+"""The config's own copy in the cluster."""
+
+import pulumi
+
+from repot.components.services.config_copy import ConfigCopy, ConfigCopyArgs
+from repot.stacks.context import Context
+
+
+def declare(context: Context, opts: pulumi.ResourceOptions) -> ConfigCopy:
+    args = ConfigCopyArgs(
+        site=context.site,
+        settings=context.config.revealed(),
+        root_password=context.identity.root_password,
+    )
+    return ConfigCopy("config-copy", args, opts)
