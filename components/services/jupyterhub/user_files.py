@@ -1,0 +1,92 @@
+"""The ConfigMaps and the Secret that users' servers get. A server reads them as it starts."""
+
+from typing import Any
+
+import pulumi
+
+from repot.components.kit import (
+    Component,
+    Texts,
+    config_map,
+    secret,
+    secret_leaves,
+    terraform_json,
+    terraform_json_output,
+)
+from repot.components.services.jupyterhub.args import JupyterHubArgs, LabSettings
+from repot.components.services.jupyterhub.lab_menus import plugin_defaults
+
+_LAB_SETTINGS_FOLDER = "/opt/conda/envs/default/share/jupyter/lab/settings"
+
+
+class UserFiles(Component):
+    def __init__(
+        self, name: str, args: JupyterHubArgs, opts: pulumi.ResourceOptions | None = None
+    ) -> None:
+        super().__init__("repot:services:UserFiles", name, opts)
+
+        def declare(physical_name: str, texts: Texts) -> pulumi.Output[str]:
+            return config_map(self, physical_name, args.site, physical_name, texts).name
+
+        self.mounts = {
+            "/etc/ipython": declare("etc-ipython", args.files.ipython),
+            "/etc/jupyter": declare("etc-jupyter", _jupyter_files(args)),
+            "/etc/jupyter/labconfig": declare("jupyterlab-page-config", _page_config(args)),
+            _LAB_SETTINGS_FOLDER: declare("jupyterlab-settings", _plugin_settings(args.lab)),
+        }
+        self.skeleton = declare("etc-skel", args.files.skeleton)
+        # The hub's code knows these two by name.
+        declare("git-clone-update", {"git-clone-update.sh": args.files.clone_script})
+        conda_store = {
+            "conda-store-api-token": args.conda_store.viewer_token,
+            "conda-store-service-name": args.conda_store.service,
+            "conda-store-service-namespace": args.site.namespace,
+        }
+        secret(self, "conda-store", args.site, "argo-workflows-conda-store-token", conda_store)
+        self.register_outputs({})
+
+
+def _jupyter_files(args: JupyterHubArgs) -> Texts:
+    lab, files = args.lab, args.files
+    texts: dict[str, pulumi.Input[str]] = {
+        "jupyter_server_config.py": files.server_config,
+        "jupyter_gallery_config.json": terraform_json_output({"GalleryManager": dict(lab.gallery)}),
+    }
+    if files.settings_as_json:
+        texts["jupyter_server_config.json"] = terraform_json(_server_settings(lab))
+    if lab.telemetry:
+        texts["jupyter_jupyterlab_pioneer_config.py"] = files.telemetry_config
+    if lab.telemetry and files.settings_as_json:
+        texts["telemetry.json"] = terraform_json({"log_format": lab.telemetry_log_format})
+    return texts
+
+
+def _server_settings(lab: LabSettings) -> dict[str, Any]:
+    idle = lab.idle
+    return {
+        "FileContentsManager": {"preferred_dir": lab.preferred_dir or ""},
+        "MappingKernelManager": {
+            "cull_idle_timeout": idle.kernel_minutes * 60,
+            "cull_interval": idle.kernel_check_minutes * 60,
+            "cull_connected": idle.stops_connected_kernels,
+            "cull_busy": idle.stops_busy_kernels,
+        },
+        "ServerApp": {"shutdown_no_activity_timeout": idle.server_minutes * 60},
+        "TerminalManager": {
+            "cull_inactive_timeout": idle.terminal_minutes * 60,
+            "cull_interval": idle.terminal_check_minutes * 60,
+        },
+    }
+
+
+def _page_config(args: JupyterHubArgs) -> Texts:
+    extensions = {
+        "disabledExtensions": {"jupyterlab-jhub-apps": not args.apps_enabled},
+        "lockedExtensions": {},
+    }
+    return {"page_config.json": terraform_json(extensions)}
+
+
+def _plugin_settings(lab: LabSettings) -> Texts:
+    text = terraform_json({**plugin_defaults(), **lab.default_settings})
+    return {"overrides.json": secret_leaves(text) if lab.default_settings else text}

@@ -1,0 +1,106 @@
+"""JupyterHub, and the tokens with which other services call it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import pulumi
+
+from repot.components.kit import GeneratedSecret, GeneratedSecretArgs, Placement, RealmAccess
+from repot.components.services.jupyterhub import (
+    CondaStoreAccess,
+    IdleLimits,
+    JupyterHub,
+    JupyterHubArgs,
+    LabSettings,
+)
+from repot.config import Config
+from repot.stacks.context import Context
+
+if TYPE_CHECKING:
+    from repot.components.services.conda_store import CondaStore
+
+
+def declare_service_tokens(opts: pulumi.ResourceOptions) -> Mapping[str, pulumi.Output[str]]:
+    """They come before the hub, which mounts what Dask Gateway declares with its token."""
+    return {
+        service: GeneratedSecret(
+            f"hub-token-{service}", GeneratedSecretArgs(holds=f"the hub token of {service}"), opts
+        ).value
+        for service in ("dask-gateway", "monitoring")
+    }
+
+
+def declare(
+    context: Context,
+    opts: pulumi.ResourceOptions,
+    access: RealmAccess,
+    conda_store: CondaStore,
+    dask_config_map: pulumi.Input[str],
+    tokens: Mapping[str, pulumi.Output[str]],
+) -> JupyterHub:
+    config = context.config
+    services = ["dask-gateway", *(["monitoring"] if config.monitoring.enabled else [])]
+    args = JupyterHubArgs(
+        site=context.site,
+        realm=access,
+        user_nodes=_by_own_label(context, context.capabilities.user),
+        scheduler_nodes=_by_own_label(context, context.capabilities.general),
+        home_claim=context.storage.home_claim,
+        conda_store=_conda_store_access(config, conda_store),
+        profiles=[profile.model_dump() for profile in config.profiles.jupyterlab],
+        theme=config.theme.jupyterhub.model_dump(),
+        lab=_lab_settings(config),
+        config_maps={"/etc/dask": dask_config_map},
+        service_tokens={service: tokens[service] for service in services},
+        argo_enabled=config.argo_workflows.enabled,
+        apps_enabled=config.jhub_apps.enabled,
+        apps_overrides=config.jhub_apps.overrides,
+        overrides=config.jupyterhub.overrides,
+    )
+    return JupyterHub("jupyterhub", args, opts)
+
+
+def _by_own_label(context: Context, nodes: Placement) -> Placement:
+    """On AWS the autoscaler knows an empty node group only by the label that we give it."""
+    return replace(nodes, key="dedicated") if context.config.provider == "aws" else nodes
+
+
+def _conda_store_access(config: Config, conda_store: CondaStore) -> CondaStoreAccess:
+    endpoint = pulumi.Output.from_input(conda_store.endpoint)
+    return CondaStoreAccess(
+        claim=conda_store.claim_name,
+        service=endpoint.apply(lambda known: known.replace(f".{config.namespace}.svc:", ":")),
+        apps_token=conda_store.tokens["jhub-apps"],
+        viewer_token=conda_store.tokens["argo-workflows-jupyter-scheduler"],
+        default_namespace=config.conda_store.default_namespace,
+        environments={name: each.model_dump() for name, each in config.environments.items()},
+    )
+
+
+def _lab_settings(config: Config) -> LabSettings:
+    lab, pioneer = config.jupyterlab, config.telemetry.jupyterlab_pioneer
+    culler = lab.idle_culler
+    gallery = lab.gallery_settings.model_dump()
+    for exhibit in gallery["exhibits"]:
+        if exhibit["token"] is not None:
+            exhibit["token"] = pulumi.Output.secret(exhibit["token"].get_secret_value())
+    return LabSettings(
+        idle=IdleLimits(
+            terminal_minutes=culler.terminal_cull_inactive_timeout,
+            terminal_check_minutes=culler.terminal_cull_interval,
+            kernel_minutes=culler.kernel_cull_idle_timeout,
+            kernel_check_minutes=culler.kernel_cull_interval,
+            stops_connected_kernels=culler.kernel_cull_connected,
+            stops_busy_kernels=culler.kernel_cull_busy,
+            server_minutes=culler.server_shutdown_no_activity_timeout,
+        ),
+        preferred_dir=lab.preferred_dir,
+        default_settings=lab.default_settings,
+        gallery=gallery,
+        initial_repositories=lab.initial_repositories,
+        telemetry=pioneer.enabled,
+        telemetry_log_format=pioneer.log_format,
+    )
