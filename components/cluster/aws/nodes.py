@@ -65,7 +65,8 @@ class NodeGroup(Component):
         super().__init__("repot:aws:NodeGroup", name, opts)
         spec, forced = args.spec, _forced_size(args.spec)
         taints = [
-            {"key": each.key, "value": each.value or None, "effect": _EFFECTS[each.effect]}
+            {"key": each.key, "effect": _EFFECTS[each.effect]}
+            | ({"value": each.value} if each.value else {})
             for each in spec.taints
         ]
         group = aws.eks.NodeGroup(
