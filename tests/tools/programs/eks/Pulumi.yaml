@@ -1,0 +1,2 @@
+name: probe
+runtime: python
