@@ -18,7 +18,7 @@ _BREAKS = "\n\u2028\u2029"
 _ESCAPED = re.compile(f'[^{_PRINTABLE}]|[{_BREAKS}"\\\\]')
 _UNFIT_FOR_A_BLOCK = re.compile(f"[^{_PRINTABLE}]| [{_BREAKS}]| \\Z")
 _SHORT_ESCAPES = dict(
-    zip('\0\a\b\t\n\v\f\r\x1b"\\\x85\u2028\u2029', '0abtnvfre"\\NLP', strict=True)
+    zip('\0\a\b\t\n\v\f\r\x1b"\\\x85\xa0\u2028\u2029', '0abtnvfre"\\N_LP', strict=True)
 )
 
 
@@ -45,7 +45,7 @@ def _entry(key: str, value: Node, indent: int) -> str:
     key = unicodedata.normalize("NFC", key)
     if len(key.encode()) > _LONGEST_PLAIN_KEY or re.search(f"[{_BREAKS}\r\x85]", key):
         return f"? {_node(key, inner, inner)}{' ' * indent}: {_node(value, inner, inner)}"
-    label = f'"{_ESCAPED.sub(_escape, key)}":'
+    label = f'"{_escaped(key)}":'
     if isinstance(value, str) or not value:
         return f"{label} {_node(value, inner, indent + len(label) + 1)}"
     below = inner if isinstance(value, Mapping) else indent
@@ -60,7 +60,7 @@ def _text(text: str, indent: int, column: int) -> str:
 
 def _quoted(text: str, indent: int, column: int) -> str:
     """Once past the width, the line breaks at the next space between words."""
-    first, *words = re.split(r"(?<=[^ ]) (?!\Z)", _ESCAPED.sub(_escape, text))
+    first, *words = re.split(r"(?<=[^ ]) (?!\Z)", _escaped(text))
     lines = [f'{" " * column}"{first}']
     for word in words:
         if len(lines[-1]) > _WIDTH:
@@ -79,6 +79,12 @@ def _block(text: str, indent: int) -> str:
         header += "+"
     body = re.sub(f"[^{_BREAKS}]+", lambda line: " " * indent + line[0], text)
     return f"{header}\n{body}" + ("" if ends_a_line else "\n")
+
+
+def _escaped(text: str) -> str:
+    if text.startswith("\ufeff"):  # After a byte order mark, Terraform escapes everything.
+        return re.sub(r"(?s).", _escape, text)
+    return _ESCAPED.sub(_escape, text)
 
 
 def _escape(found: re.Match[str]) -> str:

@@ -38,7 +38,6 @@ config = conda_store_config()
 class KeyCloakAuthentication(RealmAuthentication):
     default_namespace = config["default-namespace"]
     realm_api_url = config["realm_api_url_internal"]
-    access_token_url = config["token_url_internal"]
     conda_store_api_url = f"https://{config['external-url']}{traits.URL_PREFIX}/api/v1"
     service_account_token = config["service-tokens-mapping"]["conda-store-service-account"]
 

@@ -101,7 +101,7 @@ def _sign_in(settings: Settings) -> dict[str, Any]:
         "client_id": client["client_id"],
         "client_secret": client["client_secret"],
         "authorize_url": client["authentication_url"],
-        "access_token_url": client["token_url"],
+        "access_token_url": settings["token_url_internal"],
         "user_data_url": client["userinfo_url"],
         "user_data_key": "preferred_username",
         "oauth_callback_url": f"https://{settings['external-url']}{URL_PREFIX}/oauth_callback",
