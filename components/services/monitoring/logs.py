@@ -1,5 +1,6 @@
 """Every pod's log: Promtail collects it, Loki indexes it, and MinIO stores it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import pulumi
@@ -43,7 +44,10 @@ class Logs(Component):
             site=args.site,
             chart="loki",
             release_name="nebari-loki",
-            values=_loki_values(args.site, self._declare_store(args)),
+            values={
+                **_loki_values(args.site, self._declare_store(args)),
+                **_self_monitoring(args.loki_overrides),
+            },
             overrides=args.loki_overrides,
             claims=_CLAIMS,
         )
@@ -108,8 +112,22 @@ def _loki_values(site: Site, store: Minio | _AbsentMinio) -> Values:
         **{part: {"replicas": 1, **placed} for part in ("backend", "read", "write")},
         "gateway": placed,
         "minio": {"enabled": False},  # The chart's own.
-        "monitoring": {"selfMonitoring": {"grafanaAgent": {"installOperator": False}}},
     }
+
+
+def _self_monitoring(overrides: Values) -> Values:
+    """Off, unless the overrides install the Grafana Agent operator that it needs.
+
+    Otherwise the chart makes objects whose CRDs come only with that operator, and cannot install.
+    """
+    agent = overrides
+    for key in ("monitoring", "selfMonitoring", "grafanaAgent"):
+        agent = found if isinstance(found := agent.get(key), Mapping) else {}
+    if agent.get("installOperator"):
+        return {}
+    off = {"enabled": False, "grafanaAgent": {"installOperator": False}}
+    # The chart refuses to keep its `helm test` without it.
+    return {"monitoring": {"selfMonitoring": off}, "test": {"enabled": False}}
 
 
 def _retention() -> Values:

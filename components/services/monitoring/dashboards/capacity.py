@@ -4,7 +4,6 @@ from repot.components.services.monitoring.dashboards.layout import Bars, Dashboa
 from repot.components.services.monitoring.dashboards.queries import (
     DASK_CLUSTER,
     DASK_WORKERS,
-    OWNED,
     RUNNING,
     SERVERS,
     USER,
@@ -32,14 +31,21 @@ def _volume_share(used: str, capacity: str) -> dict[str, str]:
     return {"{{persistentvolumeclaim}}": f"max by (persistentvolumeclaim) ({share})"}
 
 
-def _by_user(series: str, pods: str = OWNED) -> dict[str, str]:
-    return {legend(USER): of_pods(series, pods, USER)}
+def _by_user(series: str) -> dict[str, str]:
+    return {legend(USER): of_pods(series, SERVERS, USER)}
 
 
-def _hours_by_user(series: str, pods: str = OWNED, per: str = "1") -> dict[str, str]:
-    """The area under a user's line. It is sampled every five minutes, twelve times an hour."""
-    area = f"sum_over_time(({of_pods(series, pods, USER)})[$__range:5m]) / 12 / {per}"
-    return {legend(USER): f"sort_desc({area})"}
+def _by_dask_cluster(series: str) -> dict[str, str]:
+    """A worker's labels name its cluster, and not whose that is."""
+    return {legend(DASK_CLUSTER): of_pods(series, DASK_WORKERS, DASK_CLUSTER)}
+
+
+def _hours(lines: dict[str, str]) -> dict[str, str]:
+    """The area under each line, which is sampled twelve times an hour."""
+    return {
+        name: f"sort_desc(sum_over_time(({query})[$__range:5m]) / 12)"
+        for name, query in lines.items()
+    }
 
 
 _NODES_READY = 'kube_node_status_condition{condition="Ready", status="true"}'
@@ -93,19 +99,18 @@ CLUSTER = Dashboard(
     ],
 )
 
+_GIB_REQUESTED = f"({requested('memory')} / 2^30)"
+
 USAGE = Dashboard(
-    title="Usage by user",
+    title="Usage",
     uid="usage-report",
     period="7d",
     rows=[
         [
-            Bars("Server hours", _hours_by_user(RUNNING, SERVERS)),
-            Bars("Dask worker hours", _hours_by_user(RUNNING, DASK_WORKERS)),
-        ],
-        [
-            Bars("Core hours reserved", _hours_by_user(requested("cpu"))),
-            Bars("GiB hours reserved", _hours_by_user(requested("memory"), per="2^30")),
-            Bars("GPU hours reserved", _hours_by_user(requested("nvidia_com_gpu"))),
+            Bars("Server hours", _hours(_by_user(RUNNING))),
+            Bars("Core hours reserved", _hours(_by_user(requested("cpu")))),
+            Bars("GiB hours reserved", _hours(_by_user(_GIB_REQUESTED))),
+            Bars("GPU hours reserved", _hours(_by_user(requested("nvidia_com_gpu")))),
         ],
         [
             Graph("Cores reserved", _by_user(requested("cpu"))),
@@ -116,10 +121,9 @@ USAGE = Dashboard(
             Graph("Memory in use", _by_user(memory()), "bytes"),
         ],
         [
-            Graph(
-                "Workers in each Dask cluster",
-                {legend(DASK_CLUSTER): of_pods(RUNNING, DASK_WORKERS, DASK_CLUSTER)},
-            )
+            Graph("Dask workers", _by_dask_cluster(RUNNING)),
+            Bars("Dask core hours reserved", _hours(_by_dask_cluster(requested("cpu")))),
+            Bars("Dask GiB hours reserved", _hours(_by_dask_cluster(_GIB_REQUESTED))),
         ],
     ],
 )

@@ -6,7 +6,6 @@ DASK_CLUSTER = "label_gateway_dask_org_cluster"
 # Selectors of `kube_pod_labels`.
 SERVERS = 'label_component="singleuser-server"'
 DASK_WORKERS = 'label_app_kubernetes_io_component="dask-worker"'
-OWNED = f'{USER}!=""'
 
 # cAdvisor also reports each pod's total and its sandbox, which would count everything twice.
 _CONTAINERS = 'job="kubelet", container!="", container!="POD"'

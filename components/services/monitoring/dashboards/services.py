@@ -21,7 +21,6 @@ from repot.components.services.monitoring.dashboards.queries import (
     total,
 )
 from repot.components.services.monitoring.scraping import CONDA_STORE_JOB, HUB_JOB, KEYCLOAK_JOB
-from repot.model.keycloak import REALM
 
 
 def _reachable(job: str) -> Figure:
@@ -122,7 +121,7 @@ CONDA_STORE = Dashboard(
 
 def _events(name: str) -> str:
     """Newer versions of the metrics extension end a counter's name with `_total`."""
-    return f'{{__name__=~"keycloak_{name}(_total)?", realm="{REALM}"}}'
+    return f'{{__name__=~"keycloak_{name}(_total)?"}}'
 
 
 KEYCLOAK = Dashboard(

@@ -1,0 +1,63 @@
+from functools import partial
+
+import pytest
+
+from repot.model.properties import is_secret, reveal
+from repot.stacks.services import forward_auth
+from tests.components.services_stack import from_config
+
+DEPLOYMENT = "kubernetes:apps/v1:Deployment", "forward-auth"
+TRAEFIK = "kubernetes:traefik.containo.us/v1alpha1"
+
+
+@pytest.fixture
+def deploy(declare, write_config, realm):
+    module = partial(forward_auth.declare, access=realm)
+    return lambda changes=None: declare(from_config(write_config(changes=changes), module))
+
+
+def pod_and_environment(resources):
+    pod = resources[DEPLOYMENT].inputs["spec"]["template"]["spec"]
+    return pod, {each["name"]: each["value"] for each in pod["containers"][0]["env"]}
+
+
+def test_keycloak_sends_users_back_through_the_middleware(deploy):
+    resources = deploy()
+
+    client = resources["keycloak:openid/client:Client", "forward-auth-client"]
+    assert client.plain["validRedirectUris"] == ["https://nebari.example.com/_oauth"]
+    (rule,) = resources[f"{TRAEFIK}:IngressRoute", "forward-auth"].inputs["spec"]["routes"]
+    assert rule["match"] == "Host(`nebari.example.com`) && PathPrefix(`/_oauth`)"
+    assert rule["middlewares"] == [{"name": "traefik-forward-auth", "namespace": "dev"}]
+    middleware = resources[f"{TRAEFIK}:Middleware", "forward-auth-middleware"]
+    assert middleware.inputs["spec"]["forwardAuth"]["address"] == "http://forwardauth-service:4181"
+
+
+def test_only_the_two_secrets_are_hidden_and_nothing_is_mounted(deploy):
+    pod, environment = pod_and_environment(deploy())
+
+    assert {name: reveal(value) for name, value in environment.items() if is_secret(value)} == {
+        "PROVIDERS_GENERIC_OAUTH_CLIENT_SECRET": "forward-auth-client-secret-value",
+        "SECRET": "forward-auth-cookie-secret-value",
+    }
+    assert "volumes" not in pod
+    assert not {"SSL_CERT_FILE", "PROVIDERS_GENERIC_OAUTH_SCOPE"} & set(environment)
+
+
+def test_an_operators_certificate_is_trusted_without_mounting_its_key(deploy):
+    pod, environment = pod_and_environment(
+        deploy({"certificate": {"type": "existing", "secret_name": "campus-tls"}})
+    )
+
+    (volume,) = pod["volumes"]
+    assert volume["secret"]["secretName"] == "campus-tls"
+    assert volume["secret"]["items"] == [{"key": "tls.crt", "path": "tls.crt"}]
+    (mount,) = pod["containers"][0]["volumeMounts"]
+    assert (mount["name"], mount["mountPath"]) == (volume["name"], "/config")
+    assert environment["SSL_CERT_FILE"] == "/config/tls.crt"
+
+
+def test_keycloak_26_is_asked_for_the_openid_scope(deploy):
+    _, environment = pod_and_environment(deploy({"nebari_version": "2026.3.1"}))
+
+    assert environment["PROVIDERS_GENERIC_OAUTH_SCOPE"] == "openid profile email"
