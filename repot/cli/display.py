@@ -16,7 +16,7 @@ from rich.text import Text
 
 import repot
 from repot.errors import RepotError
-from repot.model.properties import urn_name
+from repot.model.properties import short_type, urn_name
 
 _STYLES = {"create": "green", "update": "yellow", "replace": "red", "delete": "red"}
 _MOST_FIELDS = 6
@@ -56,14 +56,14 @@ def show_rendered(resources: Sequence[repot.RenderedResource]) -> None:
         print(f"{stack}: {len(listed)} resources")
         for each in sorted(listed, key=lambda each: (urn_name(each.urn), each.type)):
             mark = " (protected)" if each.protect else ""
-            print(f"  {_kind(each.type)} {urn_name(each.urn)}{mark}")
+            print(f"  {short_type(each.type)} {urn_name(each.urn)}{mark}")
 
 
 def show_plan(plan: repot.Plan) -> None:
     for step in plan.steps:
         line = Text.assemble(
             (f"{step.op:8}", _STYLES[step.op]),
-            f"{step.stack.rpartition('.')[2]:9}{_kind(step.type)} {urn_name(step.urn)}",
+            f"{step.stack.rpartition('.')[2]:9}{short_type(step.type)} {urn_name(step.urn)}",
         )
         if step.fields:
             more = len(step.fields) - _MOST_FIELDS
@@ -108,7 +108,3 @@ def _counts(plan: repot.Plan, wording: str) -> str:
     counts = Counter(step.op for step in plan.steps)
     said = [f"{counts[op]} {wording.format(op)}" for op in _STYLES if counts[op]]
     return ", ".join(said) or "no changes"
-
-
-def _kind(type_: str) -> str:
-    return "Provider" if type_.startswith("pulumi:providers:") else type_.rpartition(":")[2]

@@ -14,7 +14,7 @@ from repot.engine.project import Project
 from repot.engine.state import ROOT, StackState
 from repot.errors import EngineError
 from repot.model.outputs import PLANNED_VARIABLE, WARNING_PREFIX
-from repot.model.properties import UNKNOWN, Properties, is_secret, urn_name, urn_type
+from repot.model.properties import UNKNOWN, Properties, is_secret, short_type, urn_name, urn_type
 
 # Most steps wait for a cluster or a cloud, so the default of four for each core is too few.
 _PARALLEL = 32
@@ -100,7 +100,7 @@ class EngineStack:
                     self._emit(Event("warning", self.name, text))
             done = event.res_outputs_event and event.res_outputs_event.metadata
             if report and done and done.op.value in _CHANGES and _is_shown(done):
-                kind = done.type.rpartition(":")[2]
+                kind = short_type(done.type)
                 self._emit(
                     Event("resource", self.name, f"{done.op.value}d {kind} {urn_name(done.urn)}")
                 )
@@ -148,11 +148,18 @@ def read_preview(
 
 def _is_shown(step: auto.StepEventMetadata) -> bool:
     side = step.new or step.old
-    return bool(side and side.custom) and urn_type(step.urn) != "pulumi:pulumi:StackReference"
+    return bool(side and side.custom) and not _is_plumbing(step.urn)
+
+
+def _is_plumbing(urn: str) -> bool:
+    """A preview has no stack references, and a default provider's name follows its SDK."""
+    kind = urn_type(urn)
+    is_default = kind.startswith("pulumi:providers:") and urn_name(urn).startswith("default")
+    return is_default or kind == "pulumi:pulumi:StackReference"
 
 
 def _rewrites_state(step: auto.StepEventMetadata) -> bool:
-    if urn_type(step.urn) == "pulumi:pulumi:StackReference":
+    if _is_plumbing(step.urn):
         return False
     old, new = step.old, step.new
     return not (old and new) or (old.urn, bool(old.protect)) != (new.urn, bool(new.protect))

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from repot.errors import RefusedError
-from repot.model.properties import urn_type
+from repot.model.properties import short_type, urn_type
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,7 +45,7 @@ class Plan:
         keys = {step.urn: step.keys for step in self.steps}
         lines = ["Refused, because data would be lost:"]
         for each in self.refusals:
-            kind = urn_type(each.urn).rpartition(":")[2]
+            kind = short_type(urn_type(each.urn))
             fate = (
                 "is in state but was not found"
                 if each.fate == "missing"

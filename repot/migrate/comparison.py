@@ -18,7 +18,7 @@ from repot.migrate.bridged import row_for
 from repot.migrate.matching import LegacyAnswers
 from repot.migrate.shapes import convert, input_names
 from repot.migrate.state import LegacyResource
-from repot.model.properties import Properties
+from repot.model.properties import Properties, short_type
 
 ABSENT = "(absent)"
 
@@ -37,7 +37,7 @@ def compare(declared: Iterable[Registration], legacy: LegacyAnswers) -> list[Mis
     for new in declared:
         if not new.custom or new.is_provider:
             continue
-        label = f"{new.type.rpartition(':')[2]}/{new.name}"
+        label = f"{short_type(new.type)}/{new.name}"
         old = legacy.match(new)
         if old is None or id(old) in matched:
             found.append(Mismatch(label, "", ABSENT, new.plain))

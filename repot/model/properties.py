@@ -64,3 +64,7 @@ def urn_name(urn: str) -> str:
 
 def urn_type(urn: str) -> str:
     return urn.split("::", 3)[2].rpartition("$")[2]
+
+
+def short_type(type_: str) -> str:
+    return "Provider" if type_.startswith("pulumi:providers:") else type_.rpartition(":")[2]
