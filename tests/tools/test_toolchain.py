@@ -127,7 +127,7 @@ def test_a_download_that_installs_nothing_has_failed(tmp_path):
         official.download_plugin(tmp_path / "pulumi", {}, "tls", "5.0.0", tmp_path / "plugin")
 
 
-@pytest.mark.parametrize(("version", "from_conda"), [("go1.26.5", True), ("go1.27", False)])
+@pytest.mark.parametrize(("version", "from_conda"), [("go1.25.9", True), ("go1.27", False)])
 def test_an_old_go_is_passed_over(tmp_path, monkeypatch, version, from_conda):
     put_on_path(tmp_path, "go", version)
     monkeypatch.setattr(build, "conda", lambda *_: tmp_path / "conda")

@@ -12,7 +12,7 @@ from tools.toolchain.programs import conda, run
 HERE = Path(__file__).resolve().parent
 CLI_VERSION = "v3.277.0"
 LANGUAGE_HOST = "pulumi-sdk-python=3.125.0"
-OLDEST_GO = (1, 26, 6)
+OLDEST_GO = (1, 26)
 
 
 def cli_recipe() -> object:
@@ -82,12 +82,14 @@ def _compile(module: str, package: str, target: Path, ldflags: str = "", tags: s
 
 
 def _go(module: str, *arguments: str | Path) -> str:
-    return run(go_program(), *arguments, cwd=HERE / module, environment={"CGO_ENABLED": "0"})
+    # Go fetches, as a module, the patch release that a go.mod asks for. conda-forge's can lag.
+    environment = {"CGO_ENABLED": "0", "GOTOOLCHAIN": "auto"}
+    return run(go_program(), *arguments, cwd=HERE / module, environment=environment)
 
 
 def go_program() -> Path:
     if found := shutil.which("go"):
         version = run(found, "env", "GOVERSION", environment={"GOTOOLCHAIN": "local"})
-        if tuple(map(int, re.findall(r"\d+", version)[:3])) >= OLDEST_GO:
+        if tuple(map(int, re.findall(r"\d+", version)[:2])) >= OLDEST_GO:
             return Path(found)
     return conda("go", f"go-nocgo>={'.'.join(map(str, OLDEST_GO))}") / "bin/go"

@@ -50,7 +50,7 @@ def conda(name: str, *packages: str, dependencies: bool = True) -> Path:
     def install(prefix: Path) -> None:
         micromamba = require("micromamba")
         say(f"Installing {', '.join(packages)} from conda-forge (a minute or so).")
-        options = ["--yes", "--quiet", "--override-channels", "--channel=conda-forge"]
+        options = ["--yes", "--override-channels", "--channel=conda-forge"]
         options += [f"--root-prefix={root() / 'micromamba'}", f"--prefix={prefix}"]
         run(micromamba, "create", *options, *([] if dependencies else ["--no-deps"]), *packages)
 
