@@ -1,0 +1,59 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# Most of the clouds' SDKs is never imported, and compiling it all takes minutes.
+INSTALL := $(BIN)/pip install --quiet --no-compile --constraint requirements.txt --editable
+SANDBOX := $(BIN)/python -m tools.sandbox
+LIVE := tests/live
+
+.PHONY: demo test test-live test-full lint setup toolchain
+
+demo: .venv/.core
+	@$(BIN)/python -m tools.demo
+
+test: lint
+	$(BIN)/pytest --quiet --numprocesses=auto --dist=loadscope
+
+lint: .venv/.test
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/lint-imports
+	$(BIN)/mypy
+
+# The files of one run share a deployment, which the last of them tears down.
+test-live: .venv/.test
+	$(SANDBOX) --release 2025.10 -- pytest -m 'live and not full' \
+		$(LIVE)/test_journey.py $(LIVE)/test_guard.py $(LIVE)/test_teardown.py
+
+test-full: test
+	$(BIN)/pytest --quiet --numprocesses=auto -m full --ignore=$(LIVE)
+	$(SANDBOX) --release 2025.10 -- pytest -m live \
+		$(LIVE)/test_journey.py $(LIVE)/test_guard.py $(LIVE)/test_existing.py \
+		$(LIVE)/test_teardown.py $(LIVE)/test_ways_to_deploy.py
+	$(SANDBOX) --release 2026.3 -- pytest -m 'live and not full' \
+		$(LIVE)/test_journey.py $(LIVE)/test_teardown.py
+	$(SANDBOX) --release 2025.10 --provider aws -- pytest -m 'live and not full' \
+		$(LIVE)/test_journey.py $(LIVE)/test_aws.py $(LIVE)/test_teardown.py
+
+setup: .venv/.all
+
+toolchain: .venv/.test
+	$(BIN)/python -m tools.toolchain
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo "repot needs Python 3.11 or later. Name one: make PYTHON=python3.11"; exit 1; }
+	@$(PYTHON) -m venv .venv || \
+		{ rm -rf .venv; echo "On Debian or Ubuntu: sudo apt install python3-venv"; exit 1; }
+
+.venv/.core: pyproject.toml requirements.txt | $(BIN)/pip
+	@echo "Installing repot into .venv, which takes up to a minute."
+	@$(INSTALL) .
+	@touch $@
+
+.venv/.test: pyproject.toml requirements.txt | $(BIN)/pip
+	$(INSTALL) '.[aws,dev]'
+	@touch $@ .venv/.core
+
+.venv/.all: pyproject.toml requirements.txt | $(BIN)/pip
+	$(INSTALL) '.[aws,azure,gcp,dev]'
+	@touch $@ .venv/.test .venv/.core

@@ -1,0 +1,3 @@
+name: own-program
+description: One of repot's components, in a Pulumi program of your own
+runtime: python

@@ -1,0 +1,16 @@
+"""A protected volume, with none of repot's config, driver or stacks."""
+
+import pulumi
+
+from repot.components.kit import DataVolume, DataVolumeArgs, Images, Placement, Site
+from repot.model.releases import RELEASES
+
+release = RELEASES["2026.3"]
+site = Site(
+    namespace="default",
+    general=Placement("kubernetes.io/os", "linux"),
+    release=release,
+    images=Images(release.images),
+)
+args = DataVolumeArgs(site=site, claim_name="results", size="10Gi", holds="our results")
+pulumi.export("claim", DataVolume("results", args).claim_name)

@@ -1,0 +1,81 @@
+"""An operator's folder with a config in it, and the commands that they run there."""
+
+import json
+import os
+import subprocess
+from contextlib import contextmanager
+
+from ruamel.yaml import YAML
+
+from tests.support import EXAMPLES, edited
+
+# With characters that mean something to a shell, to YAML and to Helm.
+ROOT_PASSWORD = """marker-root $HOME "a" 'b' {{c}}, `d`"""
+SUPPLIED_SECRET = "marker-from-the-environment"
+VERSIONS = {"2025.10": "2025.10.1", "2026.3": "2026.3.1"}
+
+
+class Checkout:
+    def __init__(self, folder, settings=None, environment=None):
+        self.folder, self.environment = folder, environment or {}
+        self.config = folder / "nebari-config.yaml"
+        self.printed = []
+        self.settings = YAML(typ="safe").load(EXAMPLES / f"{os.environ['SANDBOX_PROVIDER']}.yaml")
+        self.edit({"nebari_version": VERSIONS[os.environ["SANDBOX_RELEASE"]], **(settings or {})})
+
+    def edit(self, changes):
+        self._save(edited(self.settings, changes))
+
+    @contextmanager
+    def trying(self, changes):
+        """An edit that is taken back afterwards."""
+        before = self.settings
+        self.edit(changes)
+        try:
+            yield
+        finally:
+            self._save(before)
+
+    def run(self, *command, status=0, cwd=None, environment=None):
+        done = subprocess.run(
+            command,
+            cwd=cwd or self.folder,
+            env={**os.environ, **self.environment, **(environment or {})},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=900,
+        )
+        self.printed += [done.stdout, done.stderr]
+        failed_as_expected = status is None and done.returncode != 0
+        assert done.returncode == status or failed_as_expected, (
+            done.stdout[-4000:] + done.stderr[-6000:]
+        )
+        return done
+
+    def json(self, *arguments, status=0):
+        return json.loads(self.run("repot", *arguments, "--json", status=status).stdout)
+
+    def pulumi(self, *arguments, status=0):
+        """Runs plain `pulumi` as `repot prepare` says to. A status of None is any failure."""
+        if not hasattr(self, "prepared"):
+            self.prepared = self.json("prepare")
+        place, environment = self.prepared["directory"], self.prepared["environment"]
+        return self.run("pulumi", *arguments, status=status, cwd=place, environment=environment)
+
+    def state(self, stage):
+        """As stored, with its secrets encrypted."""
+        exported = self.pulumi("stack", "export", "--stack", f"demo-dev.{stage}").stdout
+        return json.loads(exported)["deployment"].get("resources") or []
+
+    def _save(self, settings):
+        self.settings = settings
+        YAML().dump(settings, self.config)
+
+
+def summary(plan):
+    """Each step as its operation, short type and logical name."""
+    return {
+        (step["op"], step["type"].rpartition(":")[2], step["urn"].split("::", 3)[3])
+        for step in plan["steps"]
+    }

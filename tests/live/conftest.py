@@ -1,0 +1,61 @@
+"""These tests run inside a sandbox, which the Makefile starts."""
+
+import os
+
+import pytest
+from kubernetes import client, config
+
+from tests.live.checkout import ROOT_PASSWORD, SUPPLIED_SECRET, Checkout
+from tests.live.keycloak import Keycloak
+
+
+@pytest.fixture(scope="session", autouse=True)
+def sandbox_environment():
+    if "SANDBOX_PROVIDER" not in os.environ:
+        pytest.fail("These tests deploy. Run them with `make test-live` or `make test-full`.")
+    with pytest.MonkeyPatch.context() as patch:
+        if os.environ["SANDBOX_PROVIDER"] != "aws":  # There, the default is a KMS key.
+            patch.setenv("PULUMI_CONFIG_PASSPHRASE", "only for this sandbox")
+        yield
+
+
+@pytest.fixture(scope="session")
+def undeployed(tmp_path_factory):
+    settings = {"security.keycloak.initial_root_password": ROOT_PASSWORD}
+    if os.environ["SANDBOX_PROVIDER"] != "aws":  # There, the default is a bucket.
+        settings["state.url"] = tmp_path_factory.mktemp("state").as_uri()
+    supplied = {"NEBARI_SECRET__theme__jupyterhub__welcome": SUPPLIED_SECRET}
+    return Checkout(tmp_path_factory.mktemp("checkout"), settings, supplied)
+
+
+@pytest.fixture(scope="session")
+def first_plan(undeployed):
+    """The plan, and the files that were there after it."""
+    plan = undeployed.json("plan", "--detailed-exitcode", status=2)
+    return plan, sorted(path.name for path in undeployed.folder.iterdir())
+
+
+@pytest.fixture(scope="session")
+def first_deploy(undeployed, first_plan):
+    return undeployed.json("deploy", "--yes", "--plan", first_plan[0]["id"])
+
+
+@pytest.fixture(scope="session")
+def platform(undeployed, first_deploy):
+    """The one deployment that a run's tests share. What they apply to it stays."""
+    return undeployed
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    return config.new_client_from_config(os.environ["SANDBOX_KUBECONFIG"])
+
+
+@pytest.fixture(scope="session")
+def core(cluster):
+    return client.CoreV1Api(cluster)
+
+
+@pytest.fixture
+def keycloak(platform):
+    return Keycloak("root", ROOT_PASSWORD)

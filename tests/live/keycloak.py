@@ -1,0 +1,32 @@
+"""Keycloak's admin API, as an administrator at the console would use it."""
+
+import os
+
+import httpx
+
+
+class Keycloak:
+    def __init__(self, user, password):
+        base = f"https://{os.environ['SANDBOX_DOMAIN']}/auth"
+        self._http = httpx.Client(base_url=base, verify=False, timeout=60)
+        self._form = {
+            "grant_type": "password",
+            "client_id": "admin-cli",
+            "username": user,
+            "password": password,
+        }
+
+    def sign_in(self):
+        return self._http.post("/realms/master/protocol/openid-connect/token", data=self._form)
+
+    def call(self, method, path, body=None):
+        # A token lasts a minute, which is less than a deploy.
+        token = self.sign_in().raise_for_status().json()["access_token"]
+        headers = {"Authorization": f"Bearer {token}"}
+        response = self._http.request(method, f"/admin/realms{path}", json=body, headers=headers)
+        return response.raise_for_status().json() if response.content or response.is_error else None
+
+    def group_id(self, name):
+        return next(
+            each["id"] for each in self.call("GET", "/nebari/groups") if each["name"] == name
+        )

@@ -1,0 +1,139 @@
+"""What is particular to AWS."""
+
+import json
+
+import boto3
+import pytest
+
+from repot.model.properties import UNKNOWN
+from repot.model.stages import upstream
+from repot.operations.deployment import Deployment
+from repot.operations.planning import Planner
+from tests.live.checkout import summary
+
+pytestmark = pytest.mark.live
+
+GROUPS = "amazon_web_services.node_groups"
+DEFAULT_GROUPS = {
+    "general": {"instance": "m5.2xlarge", "min_nodes": 1, "max_nodes": 1},
+    "user": {"instance": "m5.xlarge", "min_nodes": 0, "max_nodes": 5},
+    "worker": {"instance": "m5.xlarge", "min_nodes": 0, "max_nodes": 5},
+}
+
+
+@pytest.fixture
+def eks(platform):
+    return boto3.client("eks")
+
+
+def node_group(eks, name):
+    return eks.describe_nodegroup(clusterName="demo-dev", nodegroupName=name)["nodegroup"]
+
+
+def test_state_is_in_a_private_versioned_encrypted_bucket_under_a_kms_key(platform):
+    lock = json.loads(platform.config.with_suffix(".lock").read_text())
+    s3, bucket = boto3.client("s3"), {"Bucket": "repot-state-demo-dev-123456789012"}
+
+    assert lock["state_url"].startswith(f"s3://{bucket['Bucket']}")
+    assert lock["secrets_provider"].startswith("awskms://")
+    assert s3.get_bucket_versioning(**bucket)["Status"] == "Enabled"
+    assert all(s3.get_public_access_block(**bucket)["PublicAccessBlockConfiguration"].values())
+    assert s3.get_bucket_encryption(**bucket)["ServerSideEncryptionConfiguration"]["Rules"]
+
+
+def test_ebs_driver_has_a_role_that_may_manage_disks(eks):
+    addon = eks.describe_addon(clusterName="demo-dev", addonName="aws-ebs-csi-driver")["addon"]
+
+    role = addon["serviceAccountRoleArn"].rpartition("/")[2]
+    trust = boto3.client("iam").get_role(RoleName=role)["Role"]["AssumeRolePolicyDocument"]
+    assert "system:serviceaccount:kube-system:ebs-csi-controller-sa" in json.dumps(trust)
+
+
+def test_configured_administrator_has_an_access_entry(platform, eks):
+    (admin,) = platform.settings["amazon_web_services"]["cluster_admins"]
+
+    granted = eks.list_associated_access_policies(clusterName="demo-dev", principalArn=admin)
+
+    (policy,) = granted["associatedAccessPolicies"]
+    assert policy["policyArn"].endswith("/AmazonEKSClusterAdminPolicy")
+
+
+def test_every_pod_runs_on_the_general_nodes(platform, core):
+    groups = {
+        each.metadata.name: each.metadata.labels["dedicated"] for each in core.list_node().items
+    }
+
+    pods = core.list_namespaced_pod("dev").items
+
+    assert len(pods) > 10
+    assert [pod.metadata.name for pod in pods if groups[pod.spec.node_name] != "general"] == []
+
+
+def test_plan_lists_a_replacement_first_and_changes_nothing(platform, eks):
+    before = platform.state("cluster")
+    bigger = DEFAULT_GROUPS | {"user": DEFAULT_GROUPS["user"] | {"instance": "m5.4xlarge"}}
+
+    with platform.trying({GROUPS: bigger}):
+        plan = platform.json("plan", "--detailed-exitcode", status=2)
+
+    ops = [step["op"] for step in plan["steps"]]
+    assert ops == sorted(ops, key=lambda op: op == "update")
+    assert [name for op, kind, name in summary(plan) if (op, kind) == ("replace", "NodeGroup")] == [
+        "cluster-user"
+    ]
+    assert {step["stack"] for step in plan["steps"]} == {"demo-dev.cluster", "demo-dev.services"}
+    assert not plan["refused"]
+    assert node_group(eks, "user")["instanceTypes"] == ["m5.xlarge"]
+    assert platform.state("cluster") == before
+
+
+def test_inserted_group_is_created_alone_and_the_autoscalers_size_stays(platform, eks):
+    grown = {"minSize": 0, "maxSize": 5, "desiredSize": 4}
+    eks.update_nodegroup_config(clusterName="demo-dev", nodegroupName="user", scalingConfig=grown)
+    general, user, worker = DEFAULT_GROUPS.values()
+    inserted = {
+        "general": general,
+        "big": worker,
+        "user": user | {"max_nodes": 6},
+        "worker": worker,
+    }
+    platform.edit({GROUPS: inserted})
+
+    applied = summary(platform.json("deploy", "--yes", "--only", "cluster"))
+
+    assert {step for step in applied if step[1] == "NodeGroup"} == {
+        ("create", "NodeGroup", "cluster-big"),
+        ("update", "NodeGroup", "cluster-user"),
+    }
+    assert all(name.startswith("cluster-big") for _, kind, name in applied if kind != "NodeGroup")
+    assert node_group(eks, "user")["scalingConfig"] == grown | {"maxSize": 6}
+
+
+def test_raised_minimum_takes_the_size_with_it(platform, eks):
+    platform.edit({f"{GROUPS}.worker.min_nodes": 2})
+
+    platform.json("deploy", "--yes", "--only", "cluster")
+
+    assert node_group(eks, "worker")["scalingConfig"] == {
+        "minSize": 2,
+        "maxSize": 5,
+        "desiredSize": 2,
+    }
+
+
+def test_changed_or_unknown_kubeconfig_replaces_no_volume(platform, monkeypatch):
+    for name, value in platform.environment.items():
+        monkeypatch.setenv(name, value)
+    deployment = Deployment(platform.config, None)
+    stored = {stage: deployment.backend.states[stage].outputs for stage in upstream("storage")}
+    changed = json.loads(stored["cluster"]["kubeconfig"])
+    changed["clusters"][0]["cluster"]["disable-compression"] = True
+
+    with Planner(deployment, (), False, ()) as planner:
+        for kubeconfig in (json.dumps(changed), UNKNOWN):
+            given = stored | {"cluster": stored["cluster"] | {"kubeconfig": kubeconfig}}
+            steps = planner.plan_stage("storage", given).steps
+
+            assert [(step.op, step.type) for step in steps] == [
+                ("update", "pulumi:providers:kubernetes")
+            ]

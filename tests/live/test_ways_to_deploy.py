@@ -1,0 +1,108 @@
+"""Each way in, on a deployment of its own. The CLI's is in the shared journey."""
+
+import json
+import shutil
+import sys
+import zipfile
+
+import pytest
+
+import repot
+from repot.model.stages import STAGES
+from tests.live.checkout import Checkout
+from tests.live.keycloak import Keycloak
+from tests.support import EXAMPLES, ROOT
+
+pytestmark = pytest.mark.live
+
+LEAN = {"argo_workflows.enabled": False, "monitoring.enabled": False}
+
+
+def has_the_realm(password):
+    return Keycloak("root", password).call("GET", "/nebari")["enabled"]
+
+
+def test_plain_pulumi_deploys_with_none_of_our_commands(tmp_path):
+    checkout = Checkout(tmp_path, LEAN)
+    clone, state = tmp_path / "clone", tmp_path / "state"
+    for folder in (clone, state):
+        folder.mkdir()
+    for name in ("Pulumi.yaml", "__main__.py"):
+        shutil.copy(ROOT / name, clone)
+    (clone / ".venv").symlink_to(sys.prefix)
+
+    def pulumi(*arguments, status=0):
+        backend = {"PULUMI_BACKEND_URL": state.as_uri()}
+        return checkout.run("pulumi", *arguments, status=status, cwd=clone, environment=backend)
+
+    for stage in STAGES:
+        pulumi("stack", "init", f"dev.{stage}")
+        pulumi("config", "set", "config", str(checkout.config))
+    key = "secrets.security.keycloak.initial_root_password"
+    pulumi("config", "set", "--secret", "--path", key, "marker-from-pulumi", "-s", "dev.identity")
+    too_early = pulumi("up", "--yes", "-s", "dev.addons", status=None)
+    assert "Deploy the stack dev.cluster before this one" in too_early.stdout + too_early.stderr
+
+    for stage in STAGES:
+        pulumi("up", "--yes", "--skip-preview", "-s", f"dev.{stage}")
+
+    assert has_the_realm("marker-from-pulumi")
+    pulumi("preview", "--refresh", "--expect-no-changes", "-s", "dev.services")
+    assert "marker-from-pulumi" not in "".join(checkout.printed)
+    assert not checkout.config.with_suffix(".lock").exists()
+    blocked = pulumi("destroy", "--yes", "-s", "dev.storage", status=None)
+    assert "protect" in blocked.stdout + blocked.stderr
+    for stage in reversed(STAGES):
+        pulumi("state", "unprotect", "--all", "--yes", "-s", f"dev.{stage}")
+        pulumi("destroy", "--yes", "--skip-preview", "-s", f"dev.{stage}")
+
+
+def test_pulumi_up_after_prepare_makes_what_the_driver_would(tmp_path):
+    checkout = Checkout(tmp_path, LEAN)
+    ups = "".join(f"pulumi up --yes --skip-preview -s demo-dev.{stage}\n" for stage in STAGES)
+
+    checkout.run("sh", "-ec", f'eval "$(repot prepare)"\n{ups}')
+
+    outputs = checkout.pulumi(
+        "stack", "output", "--json", "--show-secrets", "-s", "demo-dev.identity"
+    )
+    assert has_the_realm(json.loads(outputs.stdout)["root_password"])
+    assert repot.plan(checkout.config).steps == ()
+    repot.destroy(checkout.config, delete_data=True)
+
+
+def test_script_deploys_through_the_api_which_prints_nothing_itself(tmp_path, capfd):
+    checkout = Checkout(tmp_path, {**LEAN, "security.keycloak.initial_root_password": "scripted"})
+
+    done = checkout.run(sys.executable, str(EXAMPLES / "scripted_deploy.py"), str(checkout.config))
+
+    assert done.stderr == ""
+    assert "demo-dev.services: deployed" in done.stdout
+    assert has_the_realm("scripted")
+    with pytest.raises(repot.DeclinedError):
+        repot.destroy(checkout.config, delete_data=True, confirm=lambda plan: False)
+    assert has_the_realm("scripted")
+    destroyed = repot.destroy(checkout.config, delete_data=True)
+    assert {step.op for step in destroyed.steps} == {"delete"}
+    assert capfd.readouterr() == ("", "")
+
+
+def test_component_from_the_built_wheel_deploys_in_a_program_of_ones_own(tmp_path, core):
+    checkout = Checkout(tmp_path)
+    checkout.run(sys.executable, "-m", "build", "--no-isolation", "--outdir", "dist", str(ROOT))
+    (wheel,) = (tmp_path / "dist").glob("*.whl")
+    zipfile.ZipFile(wheel).extractall(tmp_path / "site")
+    program = shutil.copytree(EXAMPLES / "own_program", tmp_path / "program")
+    with (program / "__main__.py").open("a") as source:
+        source.write('pulumi.export("from", __import__("inspect").getfile(DataVolume))\n')
+    environment = {"PYTHONPATH": str(tmp_path / "site"), "PULUMI_BACKEND_URL": tmp_path.as_uri()}
+
+    def pulumi(*arguments):
+        return checkout.run("pulumi", *arguments, cwd=program, environment=environment).stdout
+
+    pulumi("stack", "init", "own")
+    pulumi("up", "--yes", "--skip-preview")
+
+    assert pulumi("stack", "output", "from").startswith(str(tmp_path / "site/repot/components"))
+    claim = core.read_namespaced_persistent_volume_claim("results", "default")
+    assert claim.spec.resources.requests == {"storage": "10Gi"}
