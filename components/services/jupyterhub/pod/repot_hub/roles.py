@@ -53,7 +53,7 @@ class Directory:
     async def groups_with_folders(self, roles: Iterable[Role], groups: Iterable[str]) -> list[str]:
         """Those of a user's groups that themselves hold a role which grants a shared folder."""
         path = f"clients/{self.client_uuid}/roles"
-        holders = set()
+        holders: set[str] = set()
         for role in roles:
             if "write:shared-mount" in scopes_for("shared-directory", role):
                 holders.update(group["path"] for group in await self._holders(path, role, "groups"))

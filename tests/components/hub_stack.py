@@ -1,0 +1,111 @@
+"""Declares the hub from a config, and runs its snippets as the chart would."""
+
+import base64
+import json
+import sys
+from collections import defaultdict
+from functools import reduce
+from types import SimpleNamespace
+from unittest import mock
+
+import pulumi
+from ruamel.yaml import YAML
+
+from repot.components.kit import RealmAccess
+from repot.config import load_config
+from repot.stacks.context import Context
+from repot.stacks.services import jupyterhub
+from tests.support import EXAMPLES, edited
+
+RELEASE = ("kubernetes:helm.sh/v3:Release", "jupyterhub")
+REALM = RealmAccess(
+    host="nebari.example.com",
+    realm_id="nebari",
+    group_ids={group: f"{group}-id" for group in ("admin", "developer", "analyst")},
+    management_client_id="realm-management-id",
+)
+CONDA_STORE = SimpleNamespace(
+    claim_name="environments",
+    endpoint="nebari-conda-store-server.dev.svc:5000",
+    tokens={"jhub-apps": "apps-token", "argo-workflows-jupyter-scheduler": "viewer-token"},
+)
+
+
+def hub_program(folder, example, changes):
+    yaml, path = YAML(typ="safe"), folder / "nebari-config.yaml"
+    yaml.dump(edited(yaml.load(EXAMPLES / f"{example}.yaml"), changes), path)
+    config = load_config(path, environ={})
+
+    def program():
+        context = Context(config, {"storage": {"home_claim": "homes"}}, None)
+        opts = pulumi.ResourceOptions()
+        tokens = jupyterhub.declare_service_tokens(opts)
+        jupyterhub.declare(context, opts, REALM, CONDA_STORE, "dask-etc", tokens)
+
+    return program
+
+
+def values(declared):
+    return declared[RELEASE].plain["values"]
+
+
+def user_files(declared, name):
+    return declared["kubernetes:core/v1:ConfigMap", f"jupyterhub-user-{name}"].plain["data"]
+
+
+def user_json(declared, name, file):
+    return json.loads(user_files(declared, name)[file])
+
+
+def secret_texts(declared, name):
+    data = declared["kubernetes:core/v1:Secret", name].plain["data"]
+    return {key: base64.b64decode(text).decode() for key, text in data.items()}
+
+
+class Section(dict):
+    __getattr__ = dict.__getitem__
+    __setattr__ = dict.__setitem__
+
+
+class Config(defaultdict):
+    __getattr__ = defaultdict.__getitem__
+
+
+def run_snippets(declared, folder):
+    """The namespace that they leave. The hub's libraries are stand-ins."""
+    given = values(declared)
+    for file in given["hub"]["extraFiles"].values():
+        path = folder / file["mountPath"].removeprefix("/usr/local/etc/jupyterhub/")
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(file["stringData"])
+
+    def get_config(key, default=None):
+        *parents, last = key.split(".")
+        return reduce(dict.get, parents, given).get(last, default)
+
+    config = Config(Section)
+    config.JupyterHub.update(template_paths=[], extra_handlers=[], services=[])
+    config.KubeSpawner.environment = {"FROM_CHART": "kept"}
+    apps = mock.Mock(theme_template_paths=["apps-pages"])
+    libraries = {
+        **{
+            name: mock.Mock()
+            for name in ("jupyterhub", "kubespawner", "oauthenticator", "traitlets")
+        },
+        "oauthenticator.generic": mock.Mock(GenericOAuthenticator=object),
+        "jhub_apps": apps,
+        "jhub_apps.configuration": apps.configuration,
+        "jhub_apps.themes": mock.Mock(DEFAULT_THEME={"hub_title": "Apps", "font": "serif"}),
+        "nebari_jupyterhub_theme": mock.Mock(
+            theme_extra_handlers=[], theme_template_paths=["pages"]
+        ),
+        "z2jh": mock.Mock(get_config=get_config),
+    }
+    names = {"c": config}
+    with (
+        mock.patch.dict(sys.modules, libraries),
+        mock.patch.object(sys, "path", [str(folder), *sys.path]),
+    ):
+        for _, snippet in sorted(given["hub"]["extraConfig"].items()):
+            exec(snippet, names)
+    return SimpleNamespace(c=config, names=names, install_apps=apps.configuration.install_jhub_apps)

@@ -1,0 +1,144 @@
+"""The scripts that prepare a home directory, run by a real shell as the pod would run them."""
+
+import json
+import os
+import subprocess
+
+import pytest
+
+from repot.components.services.jupyterhub import HubFiles
+from repot.components.services.jupyterhub.pod.repot_hub import account, mounts
+from tests.pod.test_hub_profiles import CUSTOM
+
+
+class Server:
+    def __init__(self, root, name="ada"):
+        self.root, self.name = root, name
+        self.home = root / "home" / name
+        self.home.mkdir(parents=True)
+        # The kubelet lays a ConfigMap out as links into a hidden folder.
+        (root / "skel/..data").mkdir(parents=True)
+        (root / "skel/..data/.bashrc").write_text("platform\n")
+        (root / "skel/.bashrc").symlink_to("..data/.bashrc")
+
+    def start(self, groups=("lab",)):
+        (container,) = mounts.home(CUSTOM, self.name)["init_containers"]
+        # KubeSpawner and then Kubernetes each take off one layer of escapes.
+        *script, home, _ = [word.format().replace("$$", "$") for word in container["command"]]
+        self._run([*script, self.root / home.removeprefix("/mnt/"), self.root / "skel"])
+        hook = account.identity(CUSTOM, self.name, groups)["lifecycle_hooks"]["postStart"]
+        command = hook["exec"]["command"]
+        self._run([self.home if word == f"/home/{self.name}" else word for word in command])
+
+    def _run(self, command):
+        files = {f"NSS_WRAPPER_{kind.upper()}": self.root / kind for kind in ("passwd", "group")}
+        subprocess.run(
+            command, env={"PATH": os.environ["PATH"], **files}, cwd=self.root, check=True
+        )
+
+    def listing(self):
+        return sorted(path.name for path in self.home.iterdir())
+
+
+@pytest.fixture
+def server(tmp_path):
+    return Server(tmp_path)
+
+
+def test_a_new_home_is_furnished_and_a_restart_adds_nothing(server):
+    server.start()
+    server.start()
+
+    assert server.listing() == [".bashrc", ".condarc", ".jupyter", "shared"]
+    assert (server.home / ".bashrc").read_text() == "platform\n"
+    assert (server.home / ".bashrc").stat().st_mode & 0o777 == 0o644
+    assert server.home.stat().st_mode & 0o777 == 0o777
+    assert str((server.home / "shared").readlink()) == "/shared"
+    assert (server.root / "passwd").read_text() == "ada:x:1000:100:ada:/home/ada:/bin/bash\n"
+    assert (server.root / "group").read_text().startswith("users:x:100:\nnogroup4:x:4:\n")
+
+
+@pytest.mark.parametrize("name", [".bashrc", ".condarc", ".jupyter/jupyter_config.json"])
+def test_every_version_that_a_user_wrote_is_kept_once(server, name):
+    server.start()
+    file = server.home / name
+    platform = file.read_text()
+
+    for text in ("first", "second", "first"):
+        file.write_text(text)
+        server.start()
+
+    assert file.read_text() == platform
+    saved = {path.name: path.read_text() for path in file.parent.glob(f"{file.name}.*")}
+    assert saved == {f"{file.name}.saved-1": "first", f"{file.name}.saved-2": "second"}
+
+
+@pytest.mark.parametrize("name", [".bashrc", ".condarc", "shared"])
+@pytest.mark.parametrize("groups", [["lab"], []])
+def test_a_users_link_and_its_target_are_left_alone(server, name, groups):
+    (server.home / "mine").write_text("work")
+    (server.home / name).symlink_to("mine")
+
+    server.start(groups)
+
+    assert str((server.home / name).readlink()) == "mine"
+    assert (server.home / "mine").read_text() == "work"
+
+
+@pytest.mark.parametrize("groups", [["lab"], []])
+def test_a_users_file_named_shared_stays(server, groups):
+    (server.home / "shared").write_text("work")
+
+    server.start(groups)
+
+    assert (server.home / "shared").read_text() == "work"
+
+
+def test_nothing_is_put_into_a_users_folder_named_shared(server):
+    (server.home / "shared").mkdir()
+
+    server.start()
+
+    assert list((server.home / "shared").iterdir()) == []
+
+
+def test_the_link_goes_when_the_last_group_does(server):
+    server.start()
+    server.start(groups=[])
+
+    assert "shared" not in server.listing()
+
+
+def test_the_server_starts_even_if_a_file_cannot_be_written(server):
+    (server.home / ".jupyter").write_text("in the way")
+
+    server.start()
+
+    assert (server.home / ".jupyter").read_text() == "in the way"
+
+
+def test_punctuation_in_names_stays_text(tmp_path):
+    name, group = "o'neil {x} $$ $(HOME)", 'R&D "100%s"'
+    server = Server(tmp_path, name)
+
+    server.start([group])
+
+    folders = json.loads((server.home / ".condarc").read_text())["envs_dirs"]
+    assert (folders[0], folders[-1]) == (f"/home/conda/{name}/envs", f"/home/conda/{group}/envs")
+    assert (tmp_path / "passwd").read_text().startswith(f"{name}:x:")
+    assert ".bashrc" in server.listing()
+
+
+def test_a_login_shell_reads_the_skeleton_and_the_users_own_settings(tmp_path):
+    for name, text in HubFiles.packaged().skeleton.items():
+        (tmp_path / name).write_text(text)
+    (tmp_path / ".bash_aliases").write_text("MINE=read")
+    (tmp_path / ".local/bin").mkdir(parents=True)
+    command = ["bash", "--norc", "-ic", '. ~/.profile; echo "$MINE $PATH"']
+    environment = {"HOME": tmp_path, "PATH": os.environ["PATH"]}
+
+    shown = subprocess.check_output(
+        command, env=environment, stdin=subprocess.DEVNULL, text=True, start_new_session=True
+    )
+
+    assert shown.startswith(f"read {tmp_path}/.local/bin:")
