@@ -43,8 +43,8 @@ _UNWEIGHTED_SERVICE = all_of_type(STRING, "name", "namespace", "kind", "scheme",
         **all_of_type(INTEGER, "intervalSeconds", "timeoutSeconds"),
     ),
 }
-_SERVICE = _UNWEIGHTED_SERVICE | {"weight": INTEGER}
-_MIRROR = _UNWEIGHTED_SERVICE | {
+_SERVICE: dict[str, Any] = _UNWEIGHTED_SERVICE | {"weight": INTEGER}
+_MIRROR: dict[str, Any] = _UNWEIGHTED_SERVICE | {
     "responseForwarding": record(flushInterval=STRING, percent=INTEGER, weight=INTEGER)
 }
 

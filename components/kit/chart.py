@@ -16,7 +16,7 @@ from repot.model.values import Values, merge_values
 
 @dataclass(frozen=True, kw_only=True)
 class ChartClaims:
-    """The volume claims that a chart makes."""
+    """The volume claims that a chart makes, or whatever else in it holds data."""
 
     holds: str
     # Dotted paths of the values that can drop or rename a claim.
@@ -53,6 +53,7 @@ class Chart(Component):
             repository_opts=None if in_registry else {"repo": pin.repository},
             version=pin.version,
             values=merge_values(args.values, secret_leaves(args.overrides), args.enforced),
+            allow_null_values=True,  # A null unsets a default. Otherwise it would be dropped.
             opts=self._release_options(args),
         )
         self.release_name: pulumi.Output[str] = self.release.name

@@ -36,7 +36,7 @@ def config_map(
     declared = k8s.core.v1.ConfigMap(
         owner.part(part),
         metadata=site.metadata(name, **metadata),
-        data=dict(texts),
+        data=dict(texts) or None,  # The API server drops an empty one, and a refresh would differ.
         opts=owner.child(),
     )
     return Files(declared.metadata.name, checksum(dict(texts)), secret=False)

@@ -6,6 +6,7 @@ import pulumi
 import pulumi_kubernetes as k8s
 
 from repot.components.kit.component import Component
+from repot.components.kit.quantities import canonical_quantity
 from repot.components.kit.site import Site
 from repot.components.kit.workload import Container, Mount, Port
 
@@ -34,7 +35,7 @@ class DataVolume(Component):
             metadata=args.site.metadata(args.claim_name, annotations=unawaited),
             spec={
                 "accessModes": ["ReadWriteOnce"],
-                "resources": {"requests": {"storage": args.size}},
+                "resources": {"requests": {"storage": canonical_quantity(args.size)}},
             },
             opts=self.child(data=args.holds),
         )
@@ -74,7 +75,7 @@ class NfsShare(Component):
             metadata={"name": args.name},
             spec={
                 **shared,
-                "capacity": {"storage": args.size},
+                "capacity": {"storage": canonical_quantity(args.size)},
                 "nfs": {"server": args.server, "path": "/"},
                 "persistentVolumeReclaimPolicy": "Retain",
             },
@@ -85,7 +86,7 @@ class NfsShare(Component):
             metadata=args.site.metadata(args.name),
             spec={
                 **shared,
-                "resources": {"requests": {"storage": args.size}},
+                "resources": {"requests": {"storage": canonical_quantity(args.size)}},
                 "volumeName": volume.metadata.name,
             },
             opts=self.child(data=args.holds),

@@ -25,6 +25,9 @@ class Cloud(Protocol):
     def assume(self, config: Config) -> dict[str, Any]:
         """Likely values for the same keys, for `render`, which is offline."""
 
+    def live_environment(self, config: Config) -> dict[str, str]:
+        """Variables that tell the program what has changed by itself, such as a group's size."""
+
     def kube_context(self, config: Config) -> str | None:
         """The context in the operator's kubeconfig, where that is how the cluster is reached."""
 

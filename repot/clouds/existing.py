@@ -22,6 +22,10 @@ def look_up(config: Config) -> dict[str, Any]:
 assume = look_up
 
 
+def live_environment(config: Config) -> dict[str, str]:
+    return {}
+
+
 def kube_context(config: Config) -> str | None:
     assert config.existing is not None
     return config.existing.kube_context

@@ -6,11 +6,11 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator
 
 from repot.config.base import (
-    Count,
     FreeForm,
     ImageName,
     ImageTag,
     Line,
+    Positive,
     Section,
     Size,
     Word,
@@ -74,7 +74,7 @@ class WorkerResources(Section):
 
 class CondaStoreWorker(Section):
     resources: WorkerResources = Field(default_factory=WorkerResources)
-    max_workers: Count | None = None
+    max_workers: Positive | None = None  # The worker is also the NFS server.
 
 
 class CondaStore(Section):

@@ -51,6 +51,9 @@ class EngineStack:
         with self._explained("could not be read"):
             return StackState.from_export(self._stack.export_stack().deployment or {})
 
+    def tell_program(self, variables: Mapping[str, str]) -> None:
+        self._workspace.env_vars = {**self._workspace.env_vars, **variables}
+
     def last_message(self) -> str | None:
         """The message of the last operation, if that was an update which succeeded."""
         with self._explained("has no readable history"):
@@ -61,15 +64,15 @@ class EngineStack:
 
     def preview(self, stored: StackState, planned: str) -> Preview:
         """Against the live system, given `planned_text`. It saves nothing."""
-        self._workspace.env_vars = {**self._workspace.env_vars, PLANNED_VARIABLE: planned}
+        usual = self._workspace.env_vars
+        self.tell_program({PLANNED_VARIABLE: planned})
         # Otherwise it stops at the first protected deletion, and hides the rest.
         self._workspace.flags = ["--ignore-protect"]
         try:
             with self._explained("could not be planned") as events:
                 result = self._stack.preview(refresh=True, **self._options(events))
         finally:
-            self._workspace.flags = ()
-            del self._workspace.env_vars[PLANNED_VARIABLE]
+            self._workspace.flags, self._workspace.env_vars = (), usual
         return read_preview(self.name, events, result.change_summary, stored)
 
     def up(self, message: str, refresh: bool) -> None:

@@ -15,6 +15,8 @@ class Row:
     # What state holds although Nebari never set it: the service's choices, and provider defaults.
     computed: Sequence[str] = ()
     defaults: Mapping[str, Any] = field(default_factory=dict)
+    # A prefix that the provider demands of a field, and leaves out of state.
+    stored_without: Mapping[str, str] = field(default_factory=dict)
 
 
 def row_for(token: str) -> Row:

@@ -56,6 +56,8 @@ def _comparable(old: LegacyResource, new: Registration) -> tuple[Properties, Pro
         return manifests.comparable(old, new.type, new.plain)
     row, inputs, ours = row_for(new.type), input_names(new.type), new.plain
     theirs = {key: item for key, item in convert(old.attributes, new.type).items() if key in inputs}
+    for key, prefix in row.stored_without.items():
+        theirs[key] = prefix + theirs[key].removeprefix(prefix)
     # A field that we ignore keeps its live value, so it need not be declared.
     for path in (*row.computed, *new.ignore_changes):
         if _holder(ours, path) is None and (holder := _holder(theirs, path)):

@@ -20,17 +20,18 @@ class Difference:
 
 
 DIFFERENCES = [
+    # Everywhere
     Difference("*local_*file.*", [], "Nothing is rendered to disk for a later step to read."),
     Difference(
         "*null_resource.*", [], "It only made OpenTofu replace a claim's users with the claim."
     ),
     Difference("*terraform_data.*", [], "OpenTofu's own bookkeeping."),
-    Difference("terraform-state.*", [], "Nebari's state store. repot has one of its own."),
     Difference(
         "PersistentVolumeClaim/*",
         ["metadata.annotations"],
         "Tells Pulumi not to wait for a claim that binds only once a pod mounts it.",
     ),
+    # Keycloak
     Difference(
         "RandomPassword/keycloak-root-password",
         [],
@@ -50,6 +51,103 @@ DIFFERENCES = [
         "*/keycloak-add-bot",
         [],
         "Creates nebari-bot on Keycloak 26. Nebari's CLI did that, which `pulumi up` would skip.",
+    ),
+    # AWS
+    Difference(
+        "Tag/cluster-*", [], "Nebari's CLI set these autoscaling group tags, outside its state."
+    ),
+    Difference(
+        "Policy/cluster-autoscaling",
+        ["name"],
+        "Nebari's name ends in a timestamp. A new deployment's is fixed.",
+    ),
+    Difference(
+        "Role*/cluster-ebs*",
+        [],
+        "The EBS driver gets a role of its own, as in Nebari 2026, whatever its nodes run.",
+    ),
+    Difference(
+        "Addon/cluster-aws-ebs-csi-driver",
+        ["serviceAccountRoleArn"],
+        "Without its own role, the EBS driver has no credentials on Amazon Linux 2023.",
+    ),
+    # JupyterHub
+    Difference(
+        "Release/jupyterhub",
+        [
+            "values.hub.extraConfig.0[1-4]-*.py",
+            "values.hub.extraFiles",
+            "values.custom.init-images",
+        ],
+        "The hub's code is repot's own, and reads the names of its init containers' images.",
+    ),
+    Difference(
+        "Release/jupyterhub",
+        ["values.prePuller"],
+        "The Job that waits for image pulls runs on the general nodes; Nebari left it unplaced.",
+    ),
+    Difference(
+        "ConfigMap/jupyterhub-user-etc-jupyter",
+        [
+            "data.jupyter_server_config.*",
+        ],
+        "The server's settings files are repot's own, and take the config's values from JSON.",
+    ),
+    Difference(
+        "ConfigMap/jupyterhub-user-etc-ipython",
+        ["data.ipython_config.py"],
+        "The file is repot's own.",
+    ),
+    Difference(
+        "ConfigMap/jupyterhub-user-etc-skel",
+        ["data..bash*", "data..profile"],
+        "The dotfiles are repot's own.",
+    ),
+    Difference(
+        "ConfigMap/jupyterhub-user-git-clone-update",
+        ["data.git-clone-update.sh"],
+        "The script is repot's own, and leaves the owners and modes of users' files alone.",
+    ),
+    # conda-store and Dask Gateway
+    Difference(
+        "ConfigMap/conda-store-code", ["data.*.py"], "conda-store's pod code is repot's own."
+    ),
+    Difference(
+        "ConfigMap/dask-gateway-server", ["data.*.py"], "The gateway's pod code is repot's own."
+    ),
+    Difference(
+        "ConfigMap/dask-gateway-controller",
+        ["data.*.py"],
+        "The controller's pod code is repot's own.",
+    ),
+    Difference(
+        "Deployment/conda-store-*",
+        ["spec.template.metadata.annotations.checksum/config-map"],
+        "The checksum of repot's own pod code.",
+    ),
+    Difference(
+        "Deployment/dask-gateway-*",
+        ["spec.template.metadata.annotations.checksum/config-map"],
+        "The checksum of repot's own pod code.",
+    ),
+    # Monitoring, and the config's own copy
+    Difference(
+        "ConfigMap/monitoring-dashboards", ["data.*.json"], "The dashboards are repot's own."
+    ),
+    Difference(
+        "Release/monitoring",
+        ["values.prometheus.prometheusSpec.additionalScrapeConfigs.1.static_configs.0.targets.0"],
+        "On 2026.3 Nebari scrapes Keycloak at a Service name that no longer exists.",
+    ),
+    Difference(
+        "Secret/config-copy-yaml",
+        ["data.nebari-config.yaml"],
+        "The same settings from another YAML writer. Each setting is still compared.",
+    ),
+    Difference(
+        "Release/logs-loki",
+        ["values.monitoring.selfMonitoring.enabled", "values.test"],
+        "Drops Grafana Agent objects that nothing reads, whose CRDs Helm no longer installs.",
     ),
 ]
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection
 from contextlib import ExitStack
 from dataclasses import replace
 
+from repot.config import load_config
 from repot.engine.events import OnEvent
 from repot.engine.ordering import ResultOf, side_by_side
 from repot.errors import DeclinedError, RefusedError, RepotError
@@ -42,9 +43,9 @@ def deploy(
     `confirm` sees each plan that has steps, and may decline it. Without one, all are approved.
     Raises `PlanRefusedError` if data would be lost that `allow_data_loss` does not name.
     """
-    deployment = Deployment(config, on_event)
-    if deployment.config.prevent_deploy:
+    if load_config(config).prevent_deploy:
         raise RepotError(f"`prevent_deploy` is set in {config}. Remove it to deploy.")
+    deployment = Deployment(config, on_event)
     deployment.require_unclaimed()
     deployment.require_key(offer_key_file)
     with ExitStack() as held:

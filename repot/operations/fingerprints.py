@@ -8,7 +8,6 @@ from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
 
-import repot
 from repot.config import Config
 from repot.model.properties import Properties, reveal
 from repot.model.stages import SERVICES_ONLY_KEYS, upstream
@@ -36,7 +35,7 @@ def _slow_hash(data: Any) -> str:
 
 @cache
 def _code_digest() -> str:
-    package = Path(repot.__file__).parent
+    package = Path(__file__).parents[1]
     digest = hashlib.sha256()
     for folder in ("components", "config", "model", "stacks"):
         for path in sorted((package / folder).rglob("*")):

@@ -86,6 +86,9 @@ class Planner:
         self._replayer.__exit__(*details)
 
     def plan_all(self) -> dict[str, StagePlan]:
+        if self._backend.states["cluster"].managed:
+            live = self._deployment.cloud.live_environment(self._deployment.config)
+            self._backend.stack("cluster").tell_program(live)
         return side_by_side(STAGES, self._plan_in_turn)
 
     def plan_stage(self, stage: str, given: Mapping[str, Properties]) -> StagePlan:

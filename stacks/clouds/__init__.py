@@ -20,6 +20,8 @@ class Capabilities:
     general: Placement
     user: Placement
     worker: Placement
+    # The one label by which the autoscaler knows a group that has no node, if it needs one.
+    scaling_label: str | None = None
     kube_context: str | None = None  # In the operator's own kubeconfig.
 
 

@@ -46,8 +46,8 @@ def declare(
     args = JupyterHubArgs(
         site=context.site,
         realm=access,
-        user_nodes=_by_own_label(context, context.capabilities.user),
-        scheduler_nodes=_by_own_label(context, context.capabilities.general),
+        user_nodes=_by_scaling_label(context, context.capabilities.user),
+        scheduler_nodes=_by_scaling_label(context, context.capabilities.general),
         home_claim=context.storage.home_claim,
         conda_store=_conda_store_access(config, conda_store),
         profiles=[profile.model_dump() for profile in config.profiles.jupyterlab],
@@ -63,9 +63,8 @@ def declare(
     return JupyterHub("jupyterhub", args, opts)
 
 
-def _by_own_label(context: Context, nodes: Placement) -> Placement:
-    """On AWS the autoscaler knows an empty node group only by the label that we give it."""
-    return replace(nodes, key="dedicated") if context.config.provider == "aws" else nodes
+def _by_scaling_label(context: Context, nodes: Placement) -> Placement:
+    return replace(nodes, key=context.capabilities.scaling_label or nodes.key)
 
 
 def _conda_store_access(config: Config, conda_store: CondaStore) -> CondaStoreAccess:

@@ -149,7 +149,7 @@ def test_node_counts_leave_out_groups_that_are_not_there(cloud, config):
         cloud.eks.add_response("describe_nodegroup", group)
     cloud.eks.add_client_error("describe_nodegroup", "ResourceNotFoundException")
 
-    assert aws.node_counts(config) == {"general": 1, "user": 4}
+    assert aws.live_environment(config) == {"REPOT_NODE_COUNTS": '{"general": 1, "user": 4}'}
 
 
 def test_a_cluster_is_found_under_nebaris_name_for_it(cloud, config_with):

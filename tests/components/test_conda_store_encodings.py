@@ -1,6 +1,6 @@
 import pytest
 
-from repot.components.services.conda_store.quantities import canonical_quantity
+from repot.components.kit.quantities import canonical_quantity
 from repot.components.services.conda_store.terraform_yaml import terraform_yaml
 
 LONG = "x" * 80

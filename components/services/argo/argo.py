@@ -7,6 +7,7 @@ import pulumi
 from repot.components.kit import (
     Chart,
     ChartArgs,
+    ChartClaims,
     Component,
     OidcClient,
     OidcClientArgs,
@@ -64,6 +65,10 @@ class Argo(Component):
             release_name=_RELEASE,
             values=_values(args, self._declare_client()),
             overrides=args.overrides,
+            claims=ChartClaims(
+                holds="every workflow, should the chart's CRDs go with it",
+                shaped_by=("crds.install", "crds.keep"),
+            ),
         )
         chart = Chart(name, chart_args, self.child())
         for role in ROLES:

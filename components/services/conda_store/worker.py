@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import pulumi
-import pulumi_kubernetes as k8s
 
 from repot.components.kit import (
     NFS_PORTS,
@@ -21,10 +20,11 @@ from repot.components.kit import (
     Site,
     Workload,
     WorkloadArgs,
-    checksum,
     claim_volume,
+    config_map,
     nfs_container,
 )
+from repot.components.kit.quantities import Quantity, canonical_quantity
 from repot.components.services.conda_store.program import (
     CONFIG_MOUNT,
     SETTINGS_MOUNT,
@@ -32,7 +32,6 @@ from repot.components.services.conda_store.program import (
     Program,
     command_line,
 )
-from repot.components.services.conda_store.quantities import Quantity, canonical_quantity
 from repot.components.services.conda_store.terraform_yaml import Node, terraform_yaml
 
 # The content of an environment.yaml, by file name.
@@ -68,7 +67,7 @@ class Worker(Component):
         self, name: str, args: WorkerArgs, opts: pulumi.ResourceOptions | None = None
     ) -> None:
         super().__init__("repot:conda-store:Worker", name, opts)
-        site, size = args.site, canonical_quantity(args.disk_size)
+        site, size = args.site, args.disk_size
         disk = DataVolume(
             self.part("disk"),
             DataVolumeArgs(
@@ -92,13 +91,7 @@ class Worker(Component):
 
     def _environment_files(self, args: WorkerArgs) -> Files:
         texts = {file: terraform_yaml(content) for file, content in args.environments.items()}
-        declared = k8s.core.v1.ConfigMap(
-            self.part("environments"),
-            metadata=args.site.metadata("conda-environments"),
-            data=texts or None,  # The API server drops an empty one.
-            opts=self.child(),
-        )
-        return Files(declared.metadata.name, checksum(texts), secret=False)
+        return config_map(self, "environments", args.site, "conda-environments", texts)
 
 
 def _workload(args: WorkerArgs, environments: Files, disk: pulumi.Input[str]) -> WorkloadArgs:

@@ -15,6 +15,7 @@ _CLAIMS = ChartClaims(
     holds="the logs that Loki has yet to store",
     shaped_by=(
         "backend.persistence.volumeClaimsEnabled",
+        "backend.replicas",  # Scaling down deletes a claim.
         "nameOverride",
         "read.legacyReadTarget",
         "singleBinary.replicas",

@@ -1,0 +1,86 @@
+import hashlib
+import os
+import subprocess
+
+import pytest
+from ruamel.yaml import YAML
+
+from repot.components.identity.keycloak import Keycloak, KeycloakArgs
+from repot.components.identity.values import Themes, wildfly_values
+from repot.components.kit import packaged_text
+from repot.components.services.realm import OutsideSignIn, Realm, RealmArgs
+from tests.components.services_stack import awaited
+
+RELEASE = "kubernetes:helm.sh/v3:Release"
+
+
+def test_keycloak_26_starts_after_its_database_and_then_gets_its_bot(declare, newest_site):
+    resources = declare(lambda: Keycloak("keycloak", KeycloakArgs(site=newest_site, host="h")))
+
+    database, server = resources[RELEASE, "keycloak-database"], resources[RELEASE, "keycloak"]
+    job = resources["kubernetes:batch/v1:Job", "keycloak-add-bot"]
+    assert database.protect
+    assert database.urn in awaited(resources, server)
+    assert server.urn in job.dependencies
+    assert "password-value" not in str(job.plain)
+
+
+def test_themes_are_cloned_only_when_enabled(site):
+    def init_containers(themes):
+        return YAML(typ="safe").load(wildfly_values(site, themes)["extraInitContainers"])
+
+    themes = Themes(enabled=True, repository="https://example.com/t.git", branch="blue")
+    _, clone = init_containers(themes)
+
+    assert len(init_containers(Themes())) == 1
+    assert {"name": "GIT_SYNC_BRANCH", "value": "blue"} in clone["env"]
+
+
+@pytest.mark.parametrize(("served", "accepted"), [("the jar", True), ("something else", False)])
+def test_extension_is_used_only_if_its_checksum_fits(tmp_path, served, accepted):
+    wget = tmp_path / "wget"
+    wget.write_text(f'#!/bin/sh\nprintf "{served}" > "$2"\n')
+    wget.chmod(0o755)
+    script = packaged_text("repot.components.identity", "pod/download.sh")
+    arguments = ["url", str(tmp_path / "a.jar"), hashlib.sha256(b"the jar").hexdigest()]
+
+    done = subprocess.run(
+        ["sh", "-c", script, "sh", *arguments],
+        env={"PATH": f"{tmp_path}:{os.environ['PATH']}"},
+        capture_output=True,
+    )
+
+    assert (done.returncode == 0) == accepted
+
+
+def test_realm_owns_only_its_name_and_leaves_the_rest_to_the_console(declare):
+    args = RealmArgs(host="h", keycloak_major=15, shared_users_group=False)
+
+    resources = declare(lambda: Realm("realm", args))
+
+    ignored = set(resources["keycloak:index/realm:Realm", "realm"].ignore_changes)
+    assert ignored >= {"smtpServer", "verifyEmail", "browserFlow", "passwordPolicy"}
+    assert not ignored & {"realm", "displayName", "enabled"}
+    default = resources["keycloak:index/defaultGroups:DefaultGroups", "realm"]
+    assert default.inputs["groupIds"] == ["realm-analyst-id"]
+
+
+@pytest.mark.parametrize(
+    ("sign_in", "token_url"),
+    [
+        (OutsideSignIn.github("id", "secret"), "https://github.com/login/oauth/access_token"),
+        (OutsideSignIn.auth0("lab", "id", "secret"), "https://lab.auth0.com/oauth/token"),
+    ],
+)
+def test_outside_sign_in_links_only_to_existing_accounts(declare, sign_in, token_url):
+    args = RealmArgs(host="h", keycloak_major=26, sign_in=sign_in)
+
+    resources = declare(lambda: Realm("realm", args))
+
+    (provider,) = [each for each in resources if each.type.endswith(":IdentityProvider")]
+    detect, link = [each for each in resources if each.type.endswith(":Execution")]
+    assert provider.plain["tokenUrl"] == token_url
+    assert provider.plain["firstBrokerLoginFlowAlias"] == "detect-existing"
+    assert provider.protect
+    assert detect.inputs["authenticator"] == "idp-detect-existing-broker-user"
+    assert detect.urn in link.dependencies

@@ -1,0 +1,124 @@
+"""repot declares what Nebari deployed, and all of it, but for the listed differences."""
+
+import copy
+import tarfile
+from dataclasses import replace
+from functools import cache
+
+import pytest
+
+from repot.migrate.comparison import ABSENT, compare
+from repot.migrate.differences import DIFFERENCES, unexplained
+from repot.migrate.matching import LegacyAnswers
+from repot.migrate.state import read_states
+from tests.replaying import everything, replay_stage, replay_stages
+from tests.support import ROOT
+
+AWS = "aws-2025.10.1-whole"
+WHOLE = (AWS, "existing-2025.10.1-defaults", "existing-2026.3.1rc2-defaults")
+CLOUD_ONLY = ("aws-2025.10.1-custom", "aws-2025.10.1-existing-vpc", "aws-2026.3.1rc2-defaults")
+
+
+@pytest.fixture(scope="module")
+def replayed(tmp_path_factory):
+    """A recording's resources, and ours when answered with its IDs and secrets."""
+
+    @cache
+    def load(name):
+        with tarfile.open(ROOT / "tests/recordings" / f"{name}.tar.xz") as archive:
+            files = {member.name: archive.extractfile(member).read() for member in archive}
+        config = tmp_path_factory.mktemp("recording") / "nebari-config.yaml"
+        config.write_bytes(files.pop(config.name))
+        legacy = LegacyAnswers(read_states(files.values()))
+        if name in WHOLE:
+            return everything(replay_stages(config, legacy)), legacy
+        cluster = replay_stage(config, "cluster", {}, legacy)
+        storage = replay_stage(
+            config, "storage", dict.fromkeys(("cluster", "addons"), cluster.exports), legacy
+        )
+        return [each for each in (*cluster, *storage) if each.type.startswith("aws:")], legacy
+
+    return load
+
+
+def places(declared, legacy):
+    return [(each.resource, each.path) for each in unexplained(compare(declared, legacy))]
+
+
+def with_edit(declared, kind, name, edit):
+    (old,) = [
+        each for each in declared if each.custom and each.type.endswith(kind) and each.name == name
+    ]
+    inputs = copy.deepcopy(old.plain)
+    edit(inputs)
+    return [replace(each, inputs=inputs) if each is old else each for each in declared]
+
+
+def pod(inputs):
+    return inputs["spec"]["template"]["spec"]
+
+
+@pytest.mark.parametrize("name", WHOLE + CLOUD_ONLY)
+def test_declaration_equals_what_nebari_deployed(replayed, name):
+    assert places(*replayed(name)) == []
+
+
+def test_every_listed_difference_is_a_real_one(replayed):
+    mismatches = [each for name in WHOLE + CLOUD_ONLY for each in compare(*replayed(name))]
+    singly = [replace(known, paths=[path]) for known in DIFFERENCES for path in known.paths or [""]]
+
+    assert [each for each in singly if not any(map(each.covers, mismatches))] == []
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "drop", "path"),
+    [
+        (
+            "Deployment",
+            "traefik",
+            lambda it: pod(it).pop("affinity"),
+            "spec.template.spec.affinity",
+        ),
+        (
+            "Deployment",
+            "traefik",
+            lambda it: pod(it).pop("shareProcessNamespace"),
+            "spec.template.spec.shareProcessNamespace",
+        ),
+        (
+            "PersistentVolumeClaim",
+            "home",
+            lambda it: it["spec"].pop("volumeName"),
+            "spec.volumeName",
+        ),
+        ("IngressRoute", "keycloak", lambda it: it["spec"].pop("entryPoints"), "spec.entryPoints"),
+        ("Release", "keycloak", lambda it: it["values"].pop("nodeSelector"), "values.nodeSelector"),
+        (
+            "Client",
+            "jupyterhub-client",
+            lambda it: it.pop("validRedirectUris"),
+            "validRedirectUris",
+        ),
+        ("NodeGroup", "cluster-user", lambda it: it.pop("taints"), "taints"),
+    ],
+)
+def test_dropping_one_field_fails_the_comparison(replayed, kind, name, drop, path):
+    declared, legacy = replayed(AWS)
+
+    assert places(with_edit(declared, f":{kind}", name, drop), legacy) == [(f"{kind}/{name}", path)]
+
+
+def test_field_that_nebari_never_set_fails_the_comparison(replayed):
+    declared, legacy = replayed(AWS)
+    edited = with_edit(declared, ":Deployment", "traefik", lambda it: pod(it).update(hostPID=True))
+
+    assert places(edited, legacy) == [("Deployment/traefik", "spec.template.spec.hostPID")]
+
+
+def test_missing_resource_fails_the_comparison(replayed):
+    declared, legacy = replayed(AWS)
+    fewer = [each for each in declared if not each.type.endswith(":FileSystem")]
+
+    (missing,) = unexplained(compare(fewer, legacy))
+
+    assert (missing.resource, missing.ours) == ("efs.aws_efs_file_system.main", ABSENT)
