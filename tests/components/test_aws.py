@@ -18,7 +18,7 @@ from repot.errors import RepotError
 from repot.model.aws import NODE_COUNTS_VARIABLE
 from repot.model.outputs import PLANNED_VARIABLE
 from repot.stacks.clouds.aws import capabilities
-from tests.components.conftest import Deployed
+from tests.components.conftest import Deployed, site_of
 from tests.support import EXAMPLES, REMOVED, edited
 
 BLOCK = "amazon_web_services"
@@ -100,6 +100,24 @@ def usual(replay):
 @pytest.fixture(scope="module")
 def unusual(replay):
     return replay("cluster", UNUSUAL, counts={"general": 0, "user": 4, "worker": 7})
+
+
+@pytest.fixture(scope="module")
+def from_args(replay):
+    """The component used directly, with what no config key sets."""
+    args = AwsClusterArgs(
+        site=site_of("2025.10"),
+        project="demo",
+        region="us-west-2",
+        kubernetes_version="1.32",
+        network=NewNetwork(zones=[f"us-west-2{letter}" for letter in "abcde"]),
+        node_groups={"general": NodeGroupSpec(instance_types=["m5.large"], ami_type="CUSTOM")},
+        access=ApiAccess(
+            admins=[f"{IAM}:role/sso/Admin", f"{IAM}:user/Admin"], creator=f"{IAM}:role/Admin"
+        ),
+        autoscaling_policy_name="policy-20240101",
+    )
+    return record(lambda: AwsCluster("cluster", args), answers=OnAws())
 
 
 def of_kind(declared, kind):
@@ -267,12 +285,9 @@ def test_an_existing_network_is_used_and_not_managed(unusual):
     assert (vpc["endpointPublicAccess"], vpc["endpointPrivateAccess"]) == (False, True)
 
 
-def test_other_zones_mean_another_cluster_and_each_gets_a_range(replay, usual):
-    zones = [f"us-west-2{letter}" for letter in "abcde"]
-    wider = replay("cluster", {f"{BLOCK}.availability_zones": zones})
-
-    assert wider[CLUSTER].replacement_trigger != usual[CLUSTER].replacement_trigger
-    ranges = {each.name: each.plain["cidrBlock"] for each in of_kind(wider, "Subnet")}
+def test_other_zones_mean_another_cluster_and_each_gets_a_range(from_args, usual):
+    assert from_args[CLUSTER].replacement_trigger != usual[CLUSTER].replacement_trigger
+    ranges = {each.name: each.plain["cidrBlock"] for each in of_kind(from_args, "Subnet")}
     assert ranges["cluster-us-west-2e"] == "10.10.128.0/19"
 
 
@@ -293,24 +308,15 @@ def test_without_admins_the_authentication_mode_is_left_as_it_is(unusual):
     assert "accessConfig" not in unusual[CLUSTER].plain
 
 
-def test_the_creator_gets_no_second_entry_and_adopted_names_are_kept(replay, site):
-    admins = [f"{IAM}:role/sso/Admin", f"{IAM}:user/Admin"]
-    args = AwsClusterArgs(
-        site=site,
-        project="demo",
-        region="us-west-2",
-        kubernetes_version="1.32",
-        network=NewNetwork(zones=["us-west-2a", "us-west-2b"]),
-        node_groups={"general": NodeGroupSpec(instance_types=["m5.large"], ami_type="CUSTOM")},
-        access=ApiAccess(admins=admins, creator=f"{IAM}:role/Admin"),
-        autoscaling_policy_name="policy-20240101",
-    )
+def test_the_creator_gets_no_second_entry(from_args):
+    admitted = [each.plain["principalArn"] for each in of_kind(from_args, "AccessEntry")]
 
-    declared = record(lambda: AwsCluster("cluster", args), answers=OnAws())
+    assert admitted == [f"{IAM}:user/Admin"]
 
-    assert [each.plain["principalArn"] for each in of_kind(declared, "AccessEntry")] == admins[1:]
-    assert group(declared, "general").plain["amiType"] == "CUSTOM"
-    assert [each.plain["name"] for each in of_kind(declared, "Policy")] == ["policy-20240101"]
+
+def test_an_adopted_machine_image_and_policy_name_are_kept(from_args):
+    assert group(from_args, "general").plain["amiType"] == "CUSTOM"
+    assert [each.plain["name"] for each in of_kind(from_args, "Policy")] == ["policy-20240101"]
 
 
 def test_the_encryption_key_is_used_and_cannot_change(replay, unusual):
