@@ -111,7 +111,7 @@ def prepare(config: ConfigOption = DEFAULT_CONFIG, as_json: Json = False) -> Non
         print(f"export {name}={shlex.quote(value)}")
     print(f"cd {shlex.quote(str(prepared.directory))}")
     for stack in prepared.stacks:
-        print(f"# pulumi up --stack {stack}")
+        print(f"# pulumi up --refresh --stack {stack}")
 
 
 @app.command()
