@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
-# Most of the clouds' SDKs is never imported, and compiling it all takes minutes.
-INSTALL := $(BIN)/pip install --quiet --no-compile --constraint requirements.txt --editable
+# pip takes a minute or more to unpack the clouds' SDKs, and uv a few seconds.
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python -c requirements.txt --editable
 SANDBOX := $(BIN)/python -m tools.sandbox
 LIVE := tests/live
 
@@ -39,21 +39,22 @@ setup: .venv/.all
 toolchain: .venv/.test
 	$(BIN)/python -m tools.toolchain
 
-$(BIN)/pip:
+$(BIN)/uv:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
 		{ echo "repot needs Python 3.11 or later. Name one: make PYTHON=python3.11"; exit 1; }
 	@$(PYTHON) -m venv .venv || \
 		{ rm -rf .venv; echo "On Debian or Ubuntu: sudo apt install python3-venv"; exit 1; }
+	@$(BIN)/pip install --quiet --disable-pip-version-check -c requirements.txt uv
 
-.venv/.core: pyproject.toml requirements.txt | $(BIN)/pip
-	@echo "Installing repot into .venv, which takes up to a minute."
-	@$(INSTALL) .
+.venv/.core: pyproject.toml requirements.txt | $(BIN)/uv
+	@echo "Installing repot into .venv."
+	@$(INSTALL) '.[sandbox]'
 	@touch $@
 
-.venv/.test: pyproject.toml requirements.txt | $(BIN)/pip
-	$(INSTALL) '.[aws,dev]'
+.venv/.test: pyproject.toml requirements.txt | $(BIN)/uv
+	$(INSTALL) '.[aws,dev,sandbox]'
 	@touch $@ .venv/.core
 
-.venv/.all: pyproject.toml requirements.txt | $(BIN)/pip
-	$(INSTALL) '.[aws,azure,gcp,dev]'
+.venv/.all: pyproject.toml requirements.txt | $(BIN)/uv
+	$(INSTALL) '.[aws,azure,gcp,dev,sandbox]'
 	@touch $@ .venv/.test .venv/.core
