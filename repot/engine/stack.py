@@ -54,31 +54,29 @@ class EngineStack:
     def tell_program(self, variables: Mapping[str, str]) -> None:
         self._workspace.env_vars = {**self._workspace.env_vars, **variables}
 
-    def last_message(self) -> str | None:
-        """The message of the last operation, if that was an update which succeeded."""
-        with self._explained("has no readable history"):
-            last = self._stack.info(show_secrets=False)
-        return (
-            last.message if last and (last.kind, last.result) == ("update", "succeeded") else None
-        )
-
     def preview(self, stored: StackState, planned: str) -> Preview:
-        """Against the live system, given `planned_text`. It saves nothing."""
+        """Against the live system, given `planned_text`. It saves nothing.
+
+        With `run_program`, a refresh uses the providers' new settings. The stored ones may name
+        a domain or a context that is gone.
+        """
         usual = self._workspace.env_vars
         self.tell_program({PLANNED_VARIABLE: planned})
         # Otherwise it stops at the first protected deletion, and hides the rest.
         self._workspace.flags = ["--ignore-protect"]
         try:
             with self._explained("could not be planned") as events:
-                result = self._stack.preview(refresh=True, **self._options(events))
+                result = self._stack.preview(
+                    refresh=True, run_program=True, **self._options(events)
+                )
         finally:
             self._workspace.flags, self._workspace.env_vars = (), usual
         return read_preview(self.name, events, result.change_summary, stored)
 
-    def up(self, message: str, refresh: bool) -> None:
+    def up(self, refresh: bool) -> None:
         with self._explained("failed to deploy") as events:
             options = self._options(events, report=True)
-            self._stack.up(message=message, refresh=refresh, show_secrets=False, **options)
+            self._stack.up(refresh=refresh, run_program=refresh, show_secrets=False, **options)
 
     def destroy(self, keep_protected: bool) -> None:
         with self._explained("could not be destroyed") as events:

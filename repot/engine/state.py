@@ -18,6 +18,7 @@ class StackState:
     resources: Mapping[str, Properties] = field(default_factory=dict, repr=False)  # By URN.
     pending: tuple[str, ...] = ()  # The URNs of operations that a crash left unfinished.
     secrets_provider: str | None = None
+    written_at: str = ""
 
     @classmethod
     def from_export(cls, deployment: Mapping[str, Any]) -> Self:
@@ -31,6 +32,7 @@ class StackState:
             {resource["urn"]: resource for resource in resources},
             tuple(operation["resource"]["urn"] for operation in pending),
             provider.get("state", {}).get("url") or provider.get("type"),
+            deployment.get("manifest", {}).get("time", ""),
         )
 
     @cached_property

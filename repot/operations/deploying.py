@@ -15,7 +15,7 @@ from repot.model.properties import reveal, urn_name
 from repot.model.stages import STAGES, upstream
 from repot.operations.checks import check
 from repot.operations.deployment import Deployment
-from repot.operations.fingerprints import stack_fingerprint
+from repot.operations.fingerprints import remember_applied
 from repot.operations.inspecting import DEFAULT_CONFIG, ConfigPath
 from repot.operations.planning import Planner, StagePlan
 from repot.operations.releasing import released
@@ -98,8 +98,10 @@ class _Rollout:
         plan = self._current_plan(stage)
         if plan.has_work:
             self._apply(stage, plan)
-        if self._checks and not plan.skipped:
-            check(self._deployment, stage)
+        if not plan.skipped:
+            if self._checks:
+                check(self._deployment, stage)
+            remember_applied(self._deployment, stage)
         outcome = "skipped" if plan.skipped else "deployed" if plan.has_work else "unchanged"
         self._deployment.say("progress", stage, outcome)
         return plan
@@ -130,10 +132,8 @@ class _Rollout:
         deployment.require_unedited()
         deployment.require_lease()
         deployment.say("progress", stage, "deploying")
-        outputs = {each: state.outputs for each, state in backend.states.items()}
-        fingerprint = stack_fingerprint(deployment.config, stage, outputs)
         with released(deployment, stage, [loss.urn for loss in plan.losses]):
-            backend.stack(stage).up(fingerprint, refresh=bool(backend.states[stage].managed))
+            backend.stack(stage).up(refresh=bool(backend.states[stage].managed))
         backend.load([stage])
 
 

@@ -11,20 +11,44 @@ from typing import Any
 from repot.config import Config
 from repot.model.properties import Properties, reveal
 from repot.model.stages import SERVICES_ONLY_KEYS, upstream
+from repot.operations.deployment import Deployment
 
 
 def config_digest(config: Config) -> str:
     return _slow_hash(config.revealed())
 
 
-def stack_fingerprint(config: Config, stage: str, outputs: Mapping[str, Properties]) -> str:
+def remember_applied(deployment: Deployment, stage: str) -> None:
+    """Notes that the stack is now in line with the config, whether or not that took an update."""
+    backend = deployment.backend
+    if backend.store is not None:
+        outputs = {each: state.outputs for each, state in backend.states.items()}
+        backend.store.write(
+            f"{backend.name(stage)}.applied", _fingerprint(deployment, stage, outputs)
+        )
+
+
+def is_as_last_applied(
+    deployment: Deployment, stage: str, outputs: Mapping[str, Properties]
+) -> bool:
+    backend = deployment.backend
+    if backend.store is None or not backend.states[stage].outputs:
+        return False
+    return backend.store.read(f"{backend.name(stage)}.applied") == _fingerprint(
+        deployment, stage, outputs
+    )
+
+
+def _fingerprint(deployment: Deployment, stage: str, outputs: Mapping[str, Properties]) -> bytes:
     settings = {
         key: value
-        for key, value in config.revealed().items()
+        for key, value in deployment.config.revealed().items()
         if stage == "services" or key not in SERVICES_ONLY_KEYS
     }
     earlier = {each: reveal(outputs[each]) for each in upstream(stage)}
-    return f"repot {_slow_hash([settings, earlier, _code_digest()])}"
+    # Any other write to the stack, by plain `pulumi` or by a failed run, changes the time.
+    written_at = deployment.backend.states[stage].written_at
+    return _slow_hash([settings, earlier, _code_digest(), written_at]).encode()
 
 
 def _slow_hash(data: Any) -> str:

@@ -18,7 +18,7 @@ from repot.guard.plan import Plan, Refusal, Step
 from repot.model.properties import Properties, urn_name
 from repot.model.stages import STAGES, stage_named, upstream
 from repot.operations.deployment import Deployment
-from repot.operations.fingerprints import config_digest, stack_fingerprint
+from repot.operations.fingerprints import config_digest, is_as_last_applied
 from repot.operations.inspecting import DEFAULT_CONFIG, ConfigPath
 
 # Each one is an engine, a Python process and its providers.
@@ -93,7 +93,9 @@ class Planner:
 
     def plan_stage(self, stage: str, given: Mapping[str, Properties]) -> StagePlan:
         state = self._backend.states[stage]
-        if stage not in self._chosen or self._is_as_last_applied(stage, given):
+        if stage not in self._chosen or (
+            self._changed_only and is_as_last_applied(self._deployment, stage, given)
+        ):
             return StagePlan(given=given, outputs=state.outputs, skipped=True)
         self._deployment.say("progress", stage, "planning")
         for urn in state.pending:
@@ -162,12 +164,6 @@ class Planner:
         declared = self._replayer.stack(stage, outputs)
         new = [each.urn for each in declared if each.custom and each.urn not in state.resources]
         return Preview([Change("create", urn) for urn in new], declared.exports, frozenset())
-
-    def _is_as_last_applied(self, stage: str, given: Mapping[str, Properties]) -> bool:
-        if not (self._changed_only and self._backend.states[stage].outputs):
-            return False
-        fingerprint = stack_fingerprint(self._deployment.config, stage, given)
-        return self._backend.stack(stage).last_message() == fingerprint
 
 
 def as_names(names: Collection[str]) -> set[str]:

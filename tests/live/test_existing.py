@@ -1,6 +1,5 @@
 """What is particular to a cluster reached through the operator's own kubeconfig."""
 
-import copy
 import json
 import os
 from pathlib import Path
@@ -13,20 +12,22 @@ from tests.live.checkout import summary
 pytestmark = pytest.mark.live
 
 
-def test_other_way_to_the_same_cluster_replaces_nothing(platform, tmp_path):
+def test_renamed_context_with_other_settings_replaces_nothing(platform, tmp_path):
     kubeconfig = YAML(typ="safe").load(Path(os.environ["KUBECONFIG"]))
-    cluster, context = copy.deepcopy((kubeconfig["clusters"][0], kubeconfig["contexts"][0]))
+    (cluster,), (context,) = kubeconfig["clusters"], kubeconfig["contexts"]
     cluster["name"] = context["name"] = context["context"]["cluster"] = "other"
     cluster["cluster"]["tls-server-name"] = "127.0.0.1"
-    kubeconfig["clusters"].append(cluster)
-    kubeconfig["contexts"].append(context)
+    kubeconfig["current-context"] = "other"
     elsewhere = tmp_path / "kubeconfig"
     elsewhere.write_text(json.dumps(kubeconfig))
 
     with platform.trying({"existing.kube_context": "other"}):
         done = platform.run("repot", "plan", "--json", environment={"KUBECONFIG": str(elsewhere)})
 
-    assert summary(json.loads(done.stdout)) == {("update", "kubernetes", "kubernetes")}
+    assert summary(json.loads(done.stdout)) == {
+        ("update", "kubernetes", "kubernetes"),
+        ("update", "Secret", "config-copy-yaml"),
+    }
 
 
 def test_lock_whose_state_is_missing_is_refused(platform):

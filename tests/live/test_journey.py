@@ -18,6 +18,8 @@ from tests.support import REMOVED
 
 pytestmark = pytest.mark.live
 
+RELEASE_INPUTS = ("name", "namespace", "chart", "version", "values")
+
 
 def test_first_plan_shows_the_later_stacks_and_makes_no_state(first_plan):
     plan, files = first_plan
@@ -76,11 +78,24 @@ def test_replay_declares_the_inputs_that_the_engine_got(platform, monkeypatch):
         for each in resources:
             stored = states[stage].resources[each.urn]
             assert each.protect == stored.get("protect", False)
-            # Replay cannot look up Keycloak's built-in roles. Providers add defaults.
-            known = {
-                k: v for k, v in each.plain.items() if UNKNOWN not in leaves(v) and k != "compat"
-            }
-            assert known == {key: reveal(stored["inputs"]).get(key) for key in known}, each.urn
+            ours, theirs = each.plain, reveal(stored["inputs"])
+            if each.type.endswith(":Release"):  # Its provider spells out and drops some options.
+                ours, theirs = (
+                    {key: side[key] for key in RELEASE_INPUTS} for side in (ours, theirs)
+                )
+            if each.type.endswith((":GroupRoles", ":UserRoles", ":ClientServiceAccountRole")):
+                # Replay has no provider with which to look up Keycloak's built-in roles.
+                ours = {key: value for key, value in ours.items() if UNKNOWN not in leaves(value)}
+            assert ours == {key: theirs.get(key) for key in ours}, each.urn
+
+
+def test_chart_gets_its_values_with_their_nulls(platform, core):
+    stored = core.read_namespaced_secret("jupyterhub-dev-placeholder-values", "dev").data
+
+    custom = json.loads(base64.b64decode(stored["values.json"]))["custom"]
+
+    assert custom["theme"]["welcome"] == SUPPLIED_SECRET
+    assert custom["profiles"][0]["users"] is None
 
 
 def test_fresh_checkout_without_the_root_password_plans_nothing(platform, tmp_path):
