@@ -12,11 +12,16 @@ from pathlib import Path
 
 import repot
 from repot.config import load_config
+from repot.model.properties import short_type
 from tools.sandbox import Sandbox, sandbox
 from tools.toolchain import ToolError
 
 EXAMPLE = Path(__file__).resolve().parents[1] / "examples" / "existing.yaml"
-SETTING = "\ntheme:\n  jupyterhub:\n    hub_title: Our laboratory\n"
+SETTING = """
+ingress:
+  terraform_overrides:
+    additional-arguments: [--accesslog=true]
+"""
 EXPECT = """
 This deploys onto a sandbox: the real Pulumi engine, Kubernetes API server and Keycloak, on
 loopback. NO CONTAINER RUNS. Nodes and Helm charts are stand-ins, so there is no JupyterLab to open.
@@ -30,10 +35,10 @@ def show_rendered(config: Path) -> None:
     resources = [each for each in repot.render(config) if not each.type.startswith("repot:")]
     for stack, count in Counter(each.stack for each in resources).items():
         own = [each for each in resources if each.stack == stack]
-        kinds = Counter(each.type.rpartition(":")[2] for each in own).most_common(4)
+        kinds = Counter(short_type(each.type) for each in own).most_common(3)
         commonest = ", ".join(f"{number} {kind}" for kind, number in kinds)
         protected = sum(each.protect for each in own)
-        print(f"{stack:18}{count:4} resources, {protected:2} protected. Mostly {commonest}")
+        print(f"{stack:18}{count:4} resources, {protected:2} protected: {commonest}, ...")
 
 
 def journey(box: Sandbox, config: Path) -> None:
@@ -50,7 +55,7 @@ def journey(box: Sandbox, config: Path) -> None:
     run("deploy", "--yes")
     heading(f"Adding to {config.name}:{SETTING}")
     config.write_text(config.read_text() + SETTING)
-    run("deploy", "--yes", "--changed-only")
+    run("deploy", "--yes", "--only", "ingress")
     run("destroy", "--yes", "--delete-data")
 
 

@@ -124,7 +124,7 @@ def _load_balancer(args: TraefikArgs) -> Exposure:
     return Exposure(
         name=_NAME,
         ports=[Port(name, _PORTS[name]) for name in _PUBLIC_PORTS],
-        metadata={"annotations": annotations} if annotations else {},
+        metadata={"annotations": annotations},
         spec={"type": "LoadBalancer", **({"loadBalancerIP": address} if address else {})},
     )
 

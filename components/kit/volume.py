@@ -8,7 +8,7 @@ import pulumi_kubernetes as k8s
 from repot.components.kit.component import Component
 from repot.components.kit.quantities import canonical_quantity
 from repot.components.kit.site import Site
-from repot.components.kit.workload import Container, Mount, Port
+from repot.components.kit.workload import NOT_AWAITED, Container, Mount, Port
 
 NFS_PORTS = (Port("nfs", 2049), Port("mountd", 20048), Port("rpcbind", 111))
 
@@ -29,10 +29,9 @@ class DataVolume(Component):
     ) -> None:
         super().__init__("repot:kit:DataVolume", name, opts)
         # The claim may stay unbound until a pod mounts it.
-        unawaited = {"pulumi.com/skipAwait": "true"}
         claim = k8s.core.v1.PersistentVolumeClaim(
             name,
-            metadata=args.site.metadata(args.claim_name, annotations=unawaited),
+            metadata=args.site.metadata(args.claim_name, annotations=NOT_AWAITED),
             spec={
                 "accessModes": ["ReadWriteOnce"],
                 "resources": {"requests": {"storage": canonical_quantity(args.size)}},

@@ -14,6 +14,9 @@ from repot.components.kit.site import Site
 # Fields in Kubernetes' own spelling.
 Fields = Mapping[str, Any]
 
+NOT_AWAITED = {"pulumi.com/skipAwait": "true"}
+_AWAIT_ADDRESS = {"pulumi.com/waitFor": "jsonpath={.status.loadBalancer.ingress[0]}"}
+
 # OpenTofu writes these defaults into a pod template. Dropping one would restart an adopted pod.
 _POD_DEFAULTS = {
     "automountServiceAccountToken": True,
@@ -124,11 +127,18 @@ class Workload(Component):
             _present(name=port.name, port=port.number, targetPort=port.target or port.number)
             for port in exposure.ports
         ]
+        # The Deployment is awaited already. Pulumi would give a Service ten seconds more.
+        balanced = exposure.spec.get("type") == "LoadBalancer"
+        annotations = {
+            **exposure.metadata.get("annotations", {}),
+            **(_AWAIT_ADDRESS if balanced else NOT_AWAITED),
+        }
         return k8s.core.v1.Service(
             self.part(part),
-            metadata=args.site.metadata(exposure.name, **exposure.metadata),
+            metadata=args.site.metadata(
+                exposure.name, **{**exposure.metadata, "annotations": annotations}
+            ),
             spec={"selector": dict(args.selector), "ports": ports, **exposure.spec},
-            # A Service is awaited until it has endpoints, so its clock starts with theirs.
             opts=self.child(depends_on=[self.deployment]),
         )
 

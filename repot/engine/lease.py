@@ -44,14 +44,22 @@ class Lease:
         self._store, self._deployment, self._name = store, deployment, f"{deployment}.lease"
         self._us = Holder()
 
+    def last_turn(self) -> bytes | None:
+        """Differs after any other run has held the lease. None while that cannot be told."""
+        turn = self._store.read(f"{self._name}.turn")
+        return None if self._store.read(self._name) else turn
+
     @contextmanager
-    def held(self) -> Iterator[None]:
+    def held(self) -> Iterator[bytes | None]:
+        """Gives the `last_turn` before this one."""
         self._take()
         done = threading.Event()
         beating = threading.Thread(target=self._beat, args=(done,), daemon=True)
         beating.start()
         try:
-            yield
+            before = self._store.read(f"{self._name}.turn")
+            self._store.write(f"{self._name}.turn", self._us.token.encode())
+            yield before
         finally:
             done.set()
             beating.join()

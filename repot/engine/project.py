@@ -7,8 +7,10 @@ import sys
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
+from typing import cast
 
 from pulumi import automation as auto
+from pulumi.automation._stack import StackInitMode
 from semver import VersionInfo
 
 from repot.errors import RepotError
@@ -29,6 +31,19 @@ class Workspace(auto.LocalWorkspace):
 
     def select_stack(self, stack_name: str) -> None:
         """Every command names its stack, and a selection would be shared by all threads."""
+
+
+class Stack(auto.Stack):
+    """After each update the SDK starts three more processes, for a result that repot ignores."""
+
+    def __init__(self, name: str, workspace: Workspace) -> None:
+        super().__init__(name, workspace, StackInitMode.SELECT)
+
+    def outputs(self) -> auto.OutputMap:
+        return {}
+
+    def info(self, show_secrets: bool = True) -> auto.UpdateSummary:
+        return cast(auto.UpdateSummary, object())
 
 
 class Project:

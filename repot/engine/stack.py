@@ -10,7 +10,7 @@ from typing import Any
 from pulumi import automation as auto
 
 from repot.engine.events import Event, OnEvent
-from repot.engine.project import Project
+from repot.engine.project import Project, Stack
 from repot.engine.state import ROOT, StackState
 from repot.errors import EngineError
 from repot.model.outputs import PLANNED_VARIABLE, WARNING_PREFIX
@@ -45,7 +45,7 @@ class EngineStack:
         self.name = name
         self._emit, self._redact = emit, redact
         self._workspace = project.workspace()
-        self._stack = auto.Stack.select(name, self._workspace)
+        self._stack = Stack(name, self._workspace)
 
     def state(self) -> StackState:
         with self._explained("could not be read"):
@@ -73,15 +73,18 @@ class EngineStack:
             self._workspace.flags, self._workspace.env_vars = (), usual
         return read_preview(self.name, events, result.change_summary, stored)
 
-    def up(self, refresh: bool) -> None:
+    def up(self, refresh: bool, new_providers: bool) -> None:
         with self._explained("failed to deploy") as events:
-            options = self._options(events, report=True)
-            self._stack.up(refresh=refresh, run_program=refresh, show_secrets=False, **options)
+            # A refresh that runs the program saves the whole state once for every resource.
+            run_program = refresh and new_providers
+            self._stack.up(
+                refresh=refresh, run_program=run_program, **self._options(events, report=True)
+            )
 
     def destroy(self, keep_protected: bool) -> None:
         with self._explained("could not be destroyed") as events:
             options = self._options(events, report=True)
-            self._stack.destroy(exclude_protected=keep_protected, show_secrets=False, **options)
+            self._stack.destroy(exclude_protected=keep_protected, **options)
 
     def set_protection(self, urns: Collection[str], protected: bool) -> None:
         if not urns:

@@ -49,6 +49,7 @@ class FolderStore:
             return None
 
     def write(self, name: str, content: bytes) -> None:
+        self._folder.mkdir(exist_ok=True)
         draft = self._folder / f"{name}.draft"
         draft.write_bytes(content)
         draft.replace(self._folder / name)

@@ -89,6 +89,8 @@ def _as_provider_sees(value: Any) -> Any:
 
 
 def _differing(path: str, theirs: Any, ours: Any) -> Iterator[tuple[str, Any, Any]]:
+    if path == "metadata.annotations":  # Each one counts by itself, also if it is the first.
+        theirs, ours = ({} if side is ABSENT else side for side in (theirs, ours))
     if isinstance(theirs, list) and isinstance(ours, list):
         theirs, ours = dict(enumerate(theirs)), dict(enumerate(ours))
     if isinstance(theirs, dict) and isinstance(ours, dict):

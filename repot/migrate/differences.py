@@ -28,8 +28,13 @@ DIFFERENCES = [
     Difference("*terraform_data.*", [], "OpenTofu's own bookkeeping."),
     Difference(
         "PersistentVolumeClaim/*",
-        ["metadata.annotations"],
+        ["metadata.annotations.pulumi.com/skipAwait"],
         "Tells Pulumi not to wait for a claim that binds only once a pod mounts it.",
+    ),
+    Difference(
+        "Service/*",
+        ["metadata.annotations.pulumi.com/*"],
+        "Tells Pulumi to wait only for a load balancer's address, as OpenTofu does.",
     ),
     # Keycloak
     Difference(

@@ -1,13 +1,15 @@
 """A deployment's stacks in one state store."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from functools import cached_property, partial
 from pathlib import Path
 
 from pulumi import automation as auto
 
 from repot.config import Config
-from repot.engine.events import OnEvent
+from repot.engine.events import Event, OnEvent
+from repot.engine.lease import Lease
 from repot.engine.ordering import side_by_side
 from repot.engine.project import Project
 from repot.engine.stack import EngineStack, command_failure
@@ -28,6 +30,9 @@ class Backend:
         self.store = open_store(self.url)
         self.states = {stage: StackState() for stage in STAGES}
         self._stacks: dict[str, EngineStack] = {}
+        self._lease = self.store and Lease(self.store, deployment)
+        self._turn_when_read: bytes | None = None
+        self.stages: list[str] = []  # Those that have a stack.
 
     @cached_property
     def project(self) -> Project:
@@ -43,22 +48,54 @@ class Backend:
             )
         return self._stacks[stage]
 
-    def existing_stages(self) -> list[str]:
+    def find_stacks(self) -> None:
         if self.store is not None and not self.store.exists():
-            return []
+            return
+        self._turn_when_read = self._lease.last_turn() if self._lease else None
         try:
             listed = {each.name for each in self.project.workspace().list_stacks()}
         except auto.CommandError as error:
             raise EngineError(f"{self.url} cannot be read: {command_failure(error)}") from None
-        return [stage for stage in STAGES if self.name(stage) in listed]
+        self.stages = [stage for stage in STAGES if self.name(stage) in listed]
 
-    def load(self, stages: list[str]) -> None:
-        self.states |= side_by_side(stages, lambda stage, _: self.stack(stage).state())
+    def load(self, *stages: str) -> None:
+        """Reads these stacks' states, or all."""
+        self.states |= side_by_side(
+            stages or self.stages, lambda stage, _: self.stack(stage).state()
+        )
 
-    def create_stacks(self, stages: list[str], secrets_provider: str) -> None:
-        """An empty stack under another key is made anew, so that all six share one."""
+    @contextmanager
+    def leased(self) -> Iterator[None]:
+        """Keeps other runs out, with the state as they left it and all its data protected."""
+        if self._lease is None:
+            self._emit(
+                Event("warning", None, "This backend has no lease. Start one run at a time.")
+            )
+        with self._lease.held() if self._lease else nullcontext() as last_turn:
+            if last_turn is None or last_turn != self._turn_when_read:
+                self.find_stacks()
+                self.load()
+            for stage in self.stages:
+                self.protect(stage)
+            yield
+
+    def require_lease(self) -> None:
+        if self._lease:
+            self._lease.require_held()
+
+    def protect(self, stage: str) -> None:
+        """Restores the protection that a run with consent took off, even one that crashed."""
+        state = self.states[stage]
+        exposed = [urn for urn in state.data if not state.resources[urn].get("protect")]
+        self.stack(stage).set_protection(exposed, True)
+
+    def create_folder(self) -> None:
         if self.url.startswith("file://"):
             folder_of(self.url).mkdir(parents=True, exist_ok=True, mode=0o700)
+
+    def create_stacks(self, secrets_provider: str) -> None:
+        """An empty stack under another key is made anew, so that all six share one."""
+        stages = self.stages
         workspace = self.project.workspace(secrets_provider)
 
         def create(stage: str, _: object) -> None:
@@ -75,6 +112,7 @@ class Backend:
             side_by_side(STAGES[1:], create)
         except auto.CommandError as error:
             raise EngineError(f"No stack could be made: {command_failure(error)}") from None
+        self.stages = list(STAGES)
 
     def redact(self, text: str) -> str:
         return redact(text, self._config, self.states.values())

@@ -53,7 +53,7 @@ def deploy(
         # A new deployment's store is made only once its plan is approved.
         is_new = not deployment.is_deployed
         if not is_new:
-            held.enter_context(deployment.leased())
+            held.enter_context(deployment.backend.leased())
         planned = planner.plan_all()
         approved = planner.combine(planned)
         if plan_id is not None and plan_id != approved.id:
@@ -62,11 +62,12 @@ def deploy(
                 "has changed. Nothing was applied. Plan again."
             )
         _approve(approved, confirm)
-        deployment.prepare()
         if is_new:
-            held.enter_context(deployment.leased())
+            deployment.create_store()
+            held.enter_context(deployment.backend.leased())
             if deployment.is_deployed:
                 raise RefusedError("Another run has deployed this meanwhile. Plan again.")
+        deployment.create_stacks_and_lock()
         rollout = _Rollout(deployment, planner, planned, confirm, checks, plan_id is not None)
         applied = side_by_side(STAGES, rollout.take_turn)
         _say_how_to_sign_in(deployment, planned["identity"])
@@ -130,11 +131,12 @@ class _Rollout:
     def _apply(self, stage: str, plan: StagePlan) -> None:
         deployment, backend = self._deployment, self._deployment.backend
         deployment.require_unedited()
-        deployment.require_lease()
+        backend.require_lease()
         deployment.say("progress", stage, "deploying")
+        new_providers = any(step.type.startswith("pulumi:providers:") for step in plan.steps)
         with released(deployment, stage, [loss.urn for loss in plan.losses]):
-            backend.stack(stage).up(refresh=bool(backend.states[stage].managed))
-        backend.load([stage])
+            backend.stack(stage).up(bool(backend.states[stage].managed), new_providers)
+        backend.load(stage)
 
 
 def _say_how_to_sign_in(deployment: Deployment, identity: StagePlan) -> None:

@@ -1,8 +1,6 @@
 """A config together with its lock and its state, checked to be one and the same deployment."""
 
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
@@ -20,7 +18,6 @@ from repot.config.lock import (
     write_lock,
 )
 from repot.engine.events import Event, OnEvent
-from repot.engine.lease import Lease
 from repot.errors import RefusedError, RepotError
 from repot.model.properties import reveal
 from repot.model.stages import STAGES
@@ -41,7 +38,6 @@ class Deployment:
     def __init__(self, config: ConfigPath, on_event: OnEvent | None) -> None:
         self._on_event, self._emitting = on_event, threading.Lock()
         self._warned: set[str] = set()
-        self._lease: Lease | None = None
         self.config = load_config(config)
         self.path = Path(config).absolute()
         for warning in validate_config(config).warnings:
@@ -97,62 +93,35 @@ class Deployment:
             require_passphrase(name, offer_key_file)
             self.backend.project.environment |= passphrase_environment(name)
 
-    def prepare(self) -> None:
-        """Makes whatever is missing of the store, the key, the stacks and the lock file."""
-        lock, config = self.lock, self.config
-        if not self.is_deployed:
-            if lock.state_url == self.cloud.default_state_url(config):
-                self.cloud.create_state_store(config)
-            if lock.secrets_provider == self.cloud.default_secrets_provider(config):
-                self.cloud.create_secrets_key(config)
-            self._stages = self.backend.existing_stages()
-            self.backend.load(self._stages)  # Another run may have come first.
-        self.backend.create_stacks(self._stages, lock.secrets_provider)
-        self._stages = list(STAGES)
+    def create_store(self) -> None:
+        if self.is_deployed:
+            return
+        self.backend.create_folder()
+        if self.lock.state_url == self.cloud.default_state_url(self.config):
+            self.cloud.create_state_store(self.config)
+        if self.lock.secrets_provider == self.cloud.default_secrets_provider(self.config):
+            self.cloud.create_secrets_key(self.config)
+
+    def create_stacks_and_lock(self) -> None:
+        lock = self.lock
+        self.backend.create_stacks(lock.secrets_provider)
         if lock != self._on_disk:
             write_lock(self.path, lock)
             self.say(
                 "notice", None, f"Wrote {lock_path(self.path).name}. Commit it with the config."
             )
 
-    @contextmanager
-    def leased(self) -> Iterator[None]:
-        """Keeps other runs out, reads the state anew, and protects what a crash left open."""
-        if self.backend.store is None:
-            self.say("warning", None, "This backend has no lease. Start one run at a time.")
-            self._restore_protection()
-            yield
-            return
-        self._lease = Lease(self.backend.store, self.config.deployment_name)
-        with self._lease.held():
-            self.backend.load(self._stages)
-            self._restore_protection()
-            yield
-
     def require_unedited(self) -> None:
         """The program reads the file for itself, and must see what was planned."""
         if load_config(self.path).revealed() != self.config.revealed():
             raise RefusedError(f"{self.path} was edited after it was planned. Deploy again.")
 
-    def require_lease(self) -> None:
-        if self._lease:
-            self._lease.require_held()
-
-    def protect(self, stage: str) -> None:
-        state = self.backend.states[stage]
-        exposed = [urn for urn in state.data if not state.resources[urn].get("protect")]
-        self.backend.stack(stage).set_protection(exposed, True)
-
-    def _restore_protection(self) -> None:
-        for stage in self._stages:
-            self.protect(stage)
-
     def _open_locked(self, lock: Lock) -> None:
         keys = lock.identity.keys
         name = f"{keys['project_name']}-{keys['namespace']}"
         self.backend = Backend(self.path, self.config, name, lock.state_url, self.emit)
-        self._stages = self.backend.existing_stages()
-        if missing := [stage for stage in STAGES if stage not in self._stages]:
+        self.backend.find_stacks()
+        if missing := [stage for stage in STAGES if stage not in self.backend.stages]:
             lock.identity.require_same(self.config)
             raise RefusedError(
                 f"{lock_path(self.path)} says that the state is in {self.backend.url}, but the "
@@ -161,7 +130,7 @@ class Deployment:
             )
         if lock.secrets_provider == PASSPHRASE:
             require_passphrase(name)
-        self.backend.load(self._stages)
+        self.backend.load()
 
     def _open_configured(self) -> None:
         """A lock binds nothing until something is deployed, so the config decides."""
@@ -173,8 +142,8 @@ class Deployment:
             return
         name = self.config.deployment_name
         self.backend = Backend(self.path, self.config, name, self._configured_url, self.emit)
-        self._stages = self.backend.existing_stages()
-        self.backend.load(self._stages)
+        self.backend.find_stacks()
+        self.backend.load()
 
     @cached_property
     def _configured_url(self) -> str:

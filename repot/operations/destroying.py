@@ -36,7 +36,7 @@ def destroy(
             "notice", None, f"Nothing is deployed, by the state in {deployment.backend.url}."
         )
         return make_plan(config_digest(deployment.config), [], [])
-    with deployment.leased():
+    with deployment.backend.leased():
         states = deployment.backend.states
         staying = {stage: kept(stage, states) if keep_data else set() for stage in STAGES}
         plan = _plan(deployment, staying, consented=delete_data)
@@ -81,7 +81,7 @@ def _refusal_text(plan: Plan) -> str:
 
 
 def _destroy_stack(deployment: Deployment, stage: str, keep_data: bool) -> None:
-    deployment.require_lease()
+    deployment.backend.require_lease()
     deployment.say("progress", stage, "destroying")
     with released(
         deployment, stage, [] if keep_data else list(deployment.backend.states[stage].data)

@@ -1,5 +1,6 @@
 """Everything that plain `pulumi` needs, short of deploying."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -31,8 +32,15 @@ def prepare(
     deployment = Deployment(config, on_event)
     deployment.require_unclaimed()
     deployment.require_key(offer_key_file)
-    deployment.prepare()
+    deployment.create_store()
     backend = deployment.backend
+    # With every stack in place, this only reads, and so can run beside a deploy.
+    with (
+        nullcontext()
+        if deployment.is_deployed and backend.stages == list(STAGES)
+        else backend.leased()
+    ):
+        deployment.create_stacks_and_lock()
     return Prepared(
         directory=backend.project.directory,
         environment=dict(backend.project.environment),

@@ -28,5 +28,5 @@ def released(deployment: Deployment, stage: str, urns: Collection[str]) -> Itera
         backend.stack(stage).set_protection(urns, False)
         yield
     finally:
-        backend.load([stage])
-        deployment.protect(stage)
+        backend.load(stage)
+        backend.protect(stage)

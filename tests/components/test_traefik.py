@@ -42,7 +42,7 @@ def test_operators_settings_reach_traefik_and_its_load_balancer(customised):
     store = customised["kubernetes:traefik.containo.us/v1alpha1:TLSStore", "traefik-tls-store"]
 
     assert arguments(customised)[-2:] == ["--log.level=WARN", "--log.level=DEBUG"]
-    assert service["metadata"]["annotations"] == {"internal": "true"}
+    assert service["metadata"]["annotations"]["internal"] == "true"
     assert service["spec"]["loadBalancerIP"] == "192.0.2.1"
     assert 9000 not in [port["port"] for port in service["spec"]["ports"]]
     assert store.inputs["spec"] == {"defaultCertificate": {"secretName": "wildcard"}}

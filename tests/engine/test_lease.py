@@ -80,3 +80,16 @@ def test_heartbeat_is_renewed(store, monkeypatch):
 
     with Lease(store, "demo-dev").held():
         assert written.wait(30)
+
+
+def test_run_can_tell_whether_another_had_a_turn_since_it_read_the_state(store):
+    with Lease(store, "demo-dev").held():
+        assert Lease(store, "demo-dev").last_turn() is None
+    read_at = Lease(store, "demo-dev").last_turn()
+
+    with Lease(store, "demo-dev").held() as first:
+        pass
+    with Lease(store, "demo-dev").held() as second:
+        pass
+
+    assert first == read_at != second

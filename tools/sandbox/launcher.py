@@ -62,6 +62,7 @@ def sandbox(
     logs = logs.resolve() if logs else scratch / "logs"
     own = {
         **isolation.OFFLINE,
+        "GOGC": "400",  # Nearly all in here is Go, and is shorter of cores than of memory.
         "HOME": str(scratch / "home"),
         "TMPDIR": str(scratch / "tmp"),
         "REPOT_CACHE": str(cache.root()),
