@@ -40,6 +40,7 @@ class Registration:
 class Declaration:
     root: Registration
     resources: list[Registration]
+    warnings: list[str]  # Those meant for the operator.
 
     @property
     def exports(self) -> Properties:

@@ -1,6 +1,5 @@
 """One run at a time, from plan to last apply. Pulumi's own locks cover only one stack's update."""
 
-import getpass
 import os
 import socket
 import threading
@@ -21,13 +20,15 @@ DEAD_AFTER_SECONDS = 300
 
 def _machine() -> str:
     """Process numbers mean the same only within one boot and one PID namespace."""
-    first = psutil.Process(1).create_time() if psutil.pid_exists(1) else 0
-    return f"{socket.gethostname()}/{first:.0f}"
+    try:
+        return f"{socket.gethostname()}/{psutil.Process(1).create_time():.0f}"
+    except psutil.Error:
+        return f"{socket.gethostname()}/{uuid.uuid4().hex}"
 
 
 class Holder(BaseModel):
     token: str = Field(default_factory=lambda: uuid.uuid4().hex)
-    user: str = Field(default_factory=getpass.getuser)
+    user: str = Field(default_factory=lambda: os.environ.get("USER", "Someone"))
     machine: str = Field(default_factory=_machine)
     process: int = Field(default_factory=os.getpid)
     heartbeat: float = Field(default_factory=time.time)

@@ -1,7 +1,6 @@
 """The Pulumi project that the driver generates under `.repot/`, and the CLI that runs it."""
 
 import json
-import os
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
@@ -78,12 +77,12 @@ class Project:
             work_dir=str(self.directory),
             env_vars={**self.environment, "PULUMI_SKIP_UPDATE_CHECK": "true"},
             secrets_provider=secrets_provider,
-            pulumi_command=pulumi_command(os.environ.get("PATH", "")),
+            pulumi_command=pulumi_command(),
         )
 
 
 @cache
-def pulumi_command(_search_path: str) -> auto.PulumiCommand:
+def pulumi_command() -> auto.PulumiCommand:
     try:
         return auto.PulumiCommand(version=OLDEST_CLI)
     except (OSError, subprocess.CalledProcessError, auto.InvalidVersionError) as error:

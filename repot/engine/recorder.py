@@ -16,6 +16,7 @@ from pulumi.runtime.proto import resource_pb2
 
 from repot.engine.declaration import Answers, Declaration, Registration
 from repot.errors import RepotError
+from repot.model.outputs import WARNING_PREFIX
 from repot.model.properties import Properties, map_leaves, reveal, secret
 from repot.model.stages import PROJECT
 
@@ -78,6 +79,16 @@ class _Monitor(MockMonitor):
         self.registered[request.urn].outputs = _plain(request.outputs)
 
 
+class _Engine(MockEngine):
+    def __init__(self) -> None:
+        super().__init__(None)
+        self.warnings: list[str] = []
+
+    def Log(self, request: Any) -> None:
+        if request.message.startswith(WARNING_PREFIX):
+            self.warnings.append(request.message.removeprefix(WARNING_PREFIX))
+
+
 def _registration(urn: str, request: Any) -> Registration:
     has_trigger = request.HasField("replacement_trigger")
     return Registration(
@@ -112,9 +123,9 @@ def _plain(struct: Any) -> Properties:
 def _run(
     program: Callable[[], Any], stack: str, config: Mapping[str, str], answers: Answers
 ) -> Declaration:
-    monitor = _Monitor(answers)
+    monitor, engine = _Monitor(answers), _Engine()
     # Only in a dry run is a missing output unknown. Otherwise it is None.
-    runtime.configure(runtime.Settings(PROJECT, stack, monitor, MockEngine(None), dry_run=True))
+    runtime.configure(runtime.Settings(PROJECT, stack, monitor, engine, dry_run=True))
     runtime.set_all_config({f"{PROJECT}:{key}": value for key, value in config.items()})
 
     def main() -> Any:
@@ -126,7 +137,7 @@ def _run(
     except pulumi.RunError as error:
         raise RepotError(str(error)) from None
     root, *resources = monitor.registered.values()
-    return Declaration(root=root, resources=resources)
+    return Declaration(root=root, resources=resources, warnings=engine.warnings)
 
 
 def _in_fork(work: Callable[[], T]) -> T:

@@ -177,12 +177,18 @@ def _planned_outputs(stack: str, events: list[auto.EngineEvent], stored: StackSt
     for event in reversed(events):
         step = event.res_outputs_event and event.res_outputs_event.metadata
         if step and step.type == ROOT and step.op != auto.OpType.REFRESH and step.new:
-            # Events hide secrets. Ours are drawn once, so a known one is the stored one.
-            return {
-                name: stored.outputs.get(name, UNKNOWN) if is_secret(value) else value
-                for name, value in (step.new.outputs or {}).items()
-            }
+            return dict(_with_stored_secrets(step.new.outputs or {}, stored.outputs))
     raise EngineError(f"The preview of {stack} ended without its outputs.")
+
+
+def _with_stored_secrets(planned: Any, stored: Any) -> Any:
+    """Events hide secrets. If one does come out otherwise, its readers are planned again."""
+    if is_secret(planned):
+        return stored if is_secret(stored) else UNKNOWN
+    if isinstance(planned, dict):
+        before = stored if isinstance(stored, dict) else {}
+        return {key: _with_stored_secrets(item, before.get(key)) for key, item in planned.items()}
+    return planned
 
 
 def _diagnostics(events: list[auto.EngineEvent]) -> Iterator[str]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Protocol
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 from repot.errors import RepotError
 
@@ -32,7 +32,7 @@ def open_store(url: str) -> Store | None:
 
 
 def folder_of(url: str) -> Path:
-    return Path(url.removeprefix("file://").partition("?")[0]).expanduser()
+    return Path(unquote(url.removeprefix("file://").partition("?")[0])).expanduser()
 
 
 class FolderStore:

@@ -5,6 +5,8 @@ import copy
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import reduce
+from operator import getitem
 from typing import Any
 
 from ruamel.yaml import YAML
@@ -53,7 +55,7 @@ def with_keys(
             without = declared(_put_back(now, key[:1], applied.get(key[0], _ABSENT)))
         for urn, keys in causes.items():
             if without.get(urn) != as_configured.get(urn):
-                keys.append(".".join(key))
+                keys.append(_dotted(key, _value(now, key) if was is _ABSENT else was))
     return [replace(step, keys=tuple(causes[step.urn])) for step in steps]
 
 
@@ -76,10 +78,21 @@ def _changes(key: Key, was: Any, now: Any) -> Iterator[tuple[Key, Any]]:
         yield key, was
 
 
+def _value(document: Properties, key: Key) -> Any:
+    return reduce(getitem, key, document)
+
+
+def _dotted(key: Key, block: Any) -> str:
+    """A block that was added or removed for the sake of one key goes by that key."""
+    while isinstance(block, dict) and len(block) == 1:
+        ((name, block),) = block.items()
+        key = (*key, name)
+    return ".".join(key)
+
+
 def _put_back(document: Properties, key: Key, value: Any) -> Properties:
-    edited = block = copy.deepcopy(document)
-    for name in key[:-1]:
-        block = block[name]
+    edited = copy.deepcopy(document)
+    block = _value(edited, key[:-1])
     if value is _ABSENT:
         del block[key[-1]]
     else:

@@ -130,4 +130,9 @@ def _absolute(url: str, folder: Path) -> str:
     if not url.startswith("file://"):
         return url
     _, mark, options = url.partition("?")
-    return f"file://{folder / folder_of(url)}{mark}{options}"
+    place = folder / folder_of(url)
+    if set(str(place)) & set("#%?"):
+        raise RepotError(
+            f"Pulumi cannot keep state in {place}, whose path has a #, % or ?. Set `state.url`."
+        )
+    return f"file://{place}{mark}{options}"

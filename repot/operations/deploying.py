@@ -47,7 +47,7 @@ def deploy(
         raise RepotError(f"`prevent_deploy` is set in {config}. Remove it to deploy.")
     deployment = Deployment(config, on_event)
     deployment.require_unclaimed()
-    deployment.require_key(offer_key_file)
+    deployment.require_pulumi_and_key(offer_key_file)
     with ExitStack() as held:
         planner = held.enter_context(Planner(deployment, only, changed_only, allow_data_loss))
         # A new deployment's store is made only once its plan is approved.

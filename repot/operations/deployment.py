@@ -18,9 +18,10 @@ from repot.config.lock import (
     write_lock,
 )
 from repot.engine.events import Event, OnEvent
+from repot.engine.project import pulumi_command
 from repot.errors import RefusedError, RepotError
 from repot.model.properties import reveal
-from repot.model.stages import STAGES
+from repot.model.stages import STAGES, downstream
 from repot.operations.backend import Backend
 from repot.operations.inspecting import ConfigPath
 from repot.operations.secrets import (
@@ -78,7 +79,14 @@ class Deployment:
 
     def require_unclaimed(self) -> None:
         """New passwords and volumes must never be laid over a platform that is running."""
-        if any(state.data for state in self.backend.states.values()):
+        states = self.backend.states
+        for stage, state in states.items():
+            if not state.resources and any(states[later].managed for later in downstream(stage)):
+                raise RefusedError(
+                    f"The state of {self.backend.name(stage)} is empty, though later stacks rest "
+                    "on it. Restore it from the store's history or from a backup."
+                )
+        if any(state.data for state in states.values()):
             return
         if found := self.cloud.existing_cluster(self.config):
             raise RefusedError(
@@ -87,7 +95,8 @@ class Deployment:
                 "another `project_name` or `namespace`."
             )
 
-    def require_key(self, offer_key_file: OfferKeyFile | None) -> None:
+    def require_pulumi_and_key(self, offer_key_file: OfferKeyFile | None) -> None:
+        pulumi_command()
         name = self.config.deployment_name
         if self.lock.secrets_provider == PASSPHRASE:
             require_passphrase(name, offer_key_file)

@@ -162,6 +162,8 @@ class Planner:
                 return self._backend.stack(stage).preview(state, planned)
         # Nothing exists that an engine could compare, and its providers may have no address yet.
         declared = self._replayer.stack(stage, outputs)
+        for warning in declared.warnings:
+            self._deployment.say("warning", stage, warning)
         new = [each.urn for each in declared if each.custom and each.urn not in state.resources]
         return Preview([Change("create", urn) for urn in new], declared.exports, frozenset())
 

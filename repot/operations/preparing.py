@@ -31,7 +31,7 @@ def prepare(
     """
     deployment = Deployment(config, on_event)
     deployment.require_unclaimed()
-    deployment.require_key(offer_key_file)
+    deployment.require_pulumi_and_key(offer_key_file)
     deployment.create_store()
     backend = deployment.backend
     # With every stack in place, this only reads, and so can run beside a deploy.

@@ -11,7 +11,12 @@ def urn(kind, name):
 
 
 def resource(kind, name, **fields):
-    return {"urn": urn(kind, name), "type": kind, "custom": not kind.startswith("repot:"), **fields}
+    return {
+        "urn": urn(kind, name),
+        "type": kind,
+        "custom": not kind.startswith(("repot:", "pulumi:pulumi:")),
+        **fields,
+    }
 
 
 def state(*resources):

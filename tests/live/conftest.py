@@ -23,7 +23,7 @@ def sandbox_environment():
 def undeployed(tmp_path_factory):
     settings = {"security.keycloak.initial_root_password": ROOT_PASSWORD}
     if os.environ["SANDBOX_PROVIDER"] != "aws":  # There, the default is a bucket.
-        settings["state.url"] = tmp_path_factory.mktemp("state").as_uri()
+        settings["state.url"] = (tmp_path_factory.mktemp("state") / "my stäte").as_uri()
     supplied = {"NEBARI_SECRET__theme__jupyterhub__welcome": SUPPLIED_SECRET}
     return Checkout(tmp_path_factory.mktemp("checkout"), settings, supplied)
 

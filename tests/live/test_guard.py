@@ -45,7 +45,7 @@ def test_override_that_drops_the_hubs_claim_is_refused_with_its_key(platform, co
     first = plan["steps"][0]
     assert plan["refused"]
     assert (first["op"], first["data"]) == ("replace", "jupyterhub")
-    assert first["keys"] == ["jupyterhub.overrides.hub"]
+    assert first["keys"] == ["jupyterhub.overrides.hub.db.type"]
     assert "protect" in bare.stdout + bare.stderr
     assert "hub-db-dir" in before
     assert claims(core) == before

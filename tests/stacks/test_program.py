@@ -107,6 +107,7 @@ def test_roots_first_password_stays(earlier, write_config, configured, stored, u
 
     assert declared[KEYCLOAK].inputs["values"]["initial_root_password"] == secret(used)
     assert declared.exports["root_password"] == secret(used)
+    assert len(declared.warnings) == (configured == "retyped")
 
 
 def test_secret_given_for_an_ordinary_key_is_secret_wherever_it_goes(monkeypatch):
