@@ -6,6 +6,7 @@ SANDBOX := $(BIN)/python -m tools.sandbox
 LIVE := tests/live
 
 .PHONY: demo test test-live test-full lint setup toolchain
+.PHONY: full-aws full-existing full-newest full-unit full-ways
 
 demo: .venv/.core
 	@$(BIN)/python -m tools.demo
@@ -24,15 +25,27 @@ test-live: .venv/.test
 	$(SANDBOX) --release 2025.10 -- pytest -m 'live and not full' \
 		$(LIVE)/test_journey.py $(LIVE)/test_guard.py $(LIVE)/test_teardown.py
 
-test-full: test
-	$(BIN)/pytest --quiet --numprocesses=auto -m full --ignore=$(LIVE)
+# Its parts are independent, so `make -j` can run them side by side.
+test-full: test full-existing full-aws full-ways full-newest full-unit
+
+full-unit: .venv/.test
+	$(BIN)/pytest --quiet -m full --ignore=$(LIVE)
+
+full-existing: .venv/.test
 	$(SANDBOX) --release 2025.10 -- pytest -m live \
 		$(LIVE)/test_journey.py $(LIVE)/test_guard.py $(LIVE)/test_existing.py \
-		$(LIVE)/test_teardown.py $(LIVE)/test_ways_to_deploy.py
+		$(LIVE)/test_teardown.py
+
+full-newest: .venv/.test
 	$(SANDBOX) --release 2026.3 -- pytest -m 'live and not full' \
 		$(LIVE)/test_journey.py $(LIVE)/test_teardown.py
+
+full-aws: .venv/.test
 	$(SANDBOX) --release 2025.10 --provider aws -- pytest -m 'live and not full' \
 		$(LIVE)/test_journey.py $(LIVE)/test_aws.py $(LIVE)/test_teardown.py
+
+full-ways: .venv/.test
+	$(SANDBOX) --release 2025.10 -- pytest -m live $(LIVE)/test_ways_to_deploy.py
 
 setup: .venv/.all
 

@@ -19,5 +19,5 @@ def edited(data, changes):
         if value is REMOVED:
             del block[last]
         else:
-            block[last] = value
+            block[last] = copy.deepcopy(value)
     return data

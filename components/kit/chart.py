@@ -53,7 +53,7 @@ class Chart(Component):
             repository_opts=None if in_registry else {"repo": pin.repository},
             version=pin.version,
             values=merge_values(args.values, secret_leaves(args.overrides), args.enforced),
-            allow_null_values=True,  # A null unsets a default. Otherwise it would be dropped.
+            allow_null_values=True,  # A null or an empty list unsets a default.
             opts=self._release_options(args),
         )
         self.release_name: pulumi.Output[str] = self.release.name

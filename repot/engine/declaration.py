@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from repot.model.properties import Properties, reveal
+from repot.model.properties import Properties, is_provider, reveal
 
 
 @dataclass(kw_only=True)
@@ -33,7 +33,7 @@ class Registration:
 
     @property
     def is_provider(self) -> bool:
-        return self.type.startswith("pulumi:providers:")
+        return is_provider(self.type)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -14,7 +14,15 @@ from repot.engine.project import Project, Stack
 from repot.engine.state import ROOT, StackState
 from repot.errors import EngineError
 from repot.model.outputs import PLANNED_VARIABLE, WARNING_PREFIX
-from repot.model.properties import UNKNOWN, Properties, is_secret, short_type, urn_name, urn_type
+from repot.model.properties import (
+    UNKNOWN,
+    Properties,
+    is_provider,
+    is_secret,
+    short_type,
+    urn_name,
+    urn_type,
+)
 
 # Most steps wait for a cluster or a cloud, so the default of four for each core is too few.
 _PARALLEL = 32
@@ -36,6 +44,8 @@ class Preview:
     outputs: Properties  # As they would be afterwards.
     found: frozenset[str]  # The URNs in state that the refresh still found.
     rewrites_state: bool = False  # A component, name or mark changes, though nothing outside does.
+    # Providers whose stored settings lead nowhere. Until they are updated, nothing can refresh.
+    outdated_providers: tuple[str, ...] = ()
 
 
 class EngineStack:
@@ -54,32 +64,25 @@ class EngineStack:
     def tell_program(self, variables: Mapping[str, str]) -> None:
         self._workspace.env_vars = {**self._workspace.env_vars, **variables}
 
-    def preview(self, stored: StackState, planned: str) -> Preview:
-        """Against the live system, given `planned_text`. It saves nothing.
-
-        With `run_program`, a refresh uses the providers' new settings. The stored ones may name
-        a domain or a context that is gone.
-        """
+    # Neither of these passes `run_program`. Its refresh gives the stored resource the program's
+    # new options, and so hides a changed `replacement_trigger` from the guard and from `protect`.
+    def preview(self, stored: StackState, planned: str, refresh: bool = True) -> Preview:
+        """Against the live system, given `planned_text`. It saves nothing."""
         usual = self._workspace.env_vars
         self.tell_program({PLANNED_VARIABLE: planned})
         # Otherwise it stops at the first protected deletion, and hides the rest.
         self._workspace.flags = ["--ignore-protect"]
         try:
             with self._explained("could not be planned") as events:
-                result = self._stack.preview(
-                    refresh=True, run_program=True, **self._options(events)
-                )
+                result = self._stack.preview(refresh=refresh, **self._options(events))
         finally:
             self._workspace.flags, self._workspace.env_vars = (), usual
         return read_preview(self.name, events, result.change_summary, stored)
 
-    def up(self, refresh: bool, new_providers: bool) -> None:
+    def up(self, refresh: bool, only: Sequence[str] = ()) -> None:
         with self._explained("failed to deploy") as events:
-            # A refresh that runs the program saves the whole state once for every resource.
-            run_program = refresh and new_providers
-            self._stack.up(
-                refresh=refresh, run_program=run_program, **self._options(events, report=True)
-            )
+            options = self._options(events, report=True)
+            self._stack.up(refresh=refresh, target=list(only) or None, **options)
 
     def destroy(self, keep_protected: bool) -> None:
         with self._explained("could not be destroyed") as events:
@@ -158,7 +161,7 @@ def _is_shown(step: auto.StepEventMetadata) -> bool:
 def _is_plumbing(urn: str) -> bool:
     """A preview has no stack references, and a default provider's name follows its SDK."""
     kind = urn_type(urn)
-    is_default = kind.startswith("pulumi:providers:") and urn_name(urn).startswith("default")
+    is_default = is_provider(kind) and urn_name(urn).startswith("default")
     return is_default or kind == "pulumi:pulumi:StackReference"
 
 

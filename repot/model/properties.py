@@ -66,5 +66,9 @@ def urn_type(urn: str) -> str:
     return urn.split("::", 3)[2].rpartition("$")[2]
 
 
+def is_provider(type_: str) -> bool:
+    return type_.startswith("pulumi:providers:")
+
+
 def short_type(type_: str) -> str:
-    return "Provider" if type_.startswith("pulumi:providers:") else type_.rpartition(":")[2]
+    return "Provider" if is_provider(type_) else type_.rpartition(":")[2]

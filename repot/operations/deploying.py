@@ -1,7 +1,7 @@
 """Refresh, plan, ask, apply, check."""
 
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 
@@ -97,6 +97,8 @@ class _Rollout:
         for each in upstream(stage):
             result_of(each)
         plan = self._current_plan(stage)
+        if plan.outdated_providers:
+            plan = self._move_providers(stage, plan)
         if plan.has_work:
             self._apply(stage, plan)
         if not plan.skipped:
@@ -114,7 +116,21 @@ class _Rollout:
         only_creates = approved.has_work and not states[stage].managed
         if only_creates or (approved.holds_for(given) and not (stale or approved.deferred)):
             return approved
-        fresh = self._planner.plan_stage(stage, given)
+        return self._plan_again(stage, approved)
+
+    def _move_providers(self, stage: str, plan: StagePlan) -> StagePlan:
+        """Saves just the providers' new settings, with which the stack can then be refreshed."""
+        self._require_turn()
+        self._up(stage, refresh=False, only=plan.outdated_providers)
+        rest = self._plan_again(stage, plan)
+        moved = [step for step in plan.steps if step.urn in plan.outdated_providers]
+        return replace(rest, steps=[*moved, *rest.steps])
+
+    def _plan_again(self, stage: str, approved: StagePlan) -> StagePlan:
+        states = self._deployment.backend.states
+        fresh = self._planner.plan_stage(
+            stage, {each: states[each].outputs for each in upstream(stage)}
+        )
         plan = self._planner.combine({stage: fresh})
         if approved.deferred and not self._approved_by_id:
             _approve(plan, self._confirm)
@@ -129,14 +145,19 @@ class _Rollout:
         return fresh
 
     def _apply(self, stage: str, plan: StagePlan) -> None:
-        deployment, backend = self._deployment, self._deployment.backend
-        deployment.require_unedited()
-        backend.require_lease()
+        deployment = self._deployment
+        self._require_turn()
         deployment.say("progress", stage, "deploying")
-        new_providers = any(step.type.startswith("pulumi:providers:") for step in plan.steps)
         with released(deployment, stage, [loss.urn for loss in plan.losses]):
-            backend.stack(stage).up(bool(backend.states[stage].managed), new_providers)
-        backend.load(stage)
+            self._up(stage, refresh=bool(deployment.backend.states[stage].managed))
+
+    def _up(self, stage: str, refresh: bool, only: Sequence[str] = ()) -> None:
+        self._deployment.backend.stack(stage).up(refresh, only)
+        self._deployment.backend.load(stage)
+
+    def _require_turn(self) -> None:
+        self._deployment.require_unedited()
+        self._deployment.backend.require_lease()
 
 
 def _say_how_to_sign_in(deployment: Deployment, identity: StagePlan) -> None:

@@ -3,7 +3,8 @@
 import threading
 import time
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from repot.config.lock import RECORD_OUTPUT
@@ -15,7 +16,7 @@ from repot.errors import EngineError
 from repot.guard.causes import with_keys
 from repot.guard.judging import losses, make_plan, steps_of
 from repot.guard.plan import Plan, Refusal, Step
-from repot.model.properties import Properties, urn_name
+from repot.model.properties import Properties, is_provider, urn_name, urn_type
 from repot.model.stages import STAGES, stage_named, upstream
 from repot.operations.deployment import Deployment
 from repot.operations.fingerprints import config_digest, is_as_last_applied
@@ -53,6 +54,7 @@ class StagePlan:
     has_work: bool = False
     skipped: bool = False
     deferred: bool = False
+    outdated_providers: tuple[str, ...] = ()
     made_at: float = field(default_factory=time.time)
 
     def holds_for(self, outputs: Mapping[str, Properties]) -> bool:
@@ -111,6 +113,7 @@ class Planner:
             outputs=preview.outputs,
             steps=steps_of(self._backend.name(stage), preview.changes, lost),
             losses=lost,
+            outdated_providers=preview.outdated_providers,
             has_work=bool(preview.changes or lost)
             or preview.rewrites_state
             or preview.outputs != state.outputs,
@@ -158,14 +161,26 @@ class Planner:
         state = self._backend.states[stage]
         if state.managed:
             with self._turn:
-                planned = planned_text(outputs, self._deployment.lock)
-                return self._backend.stack(stage).preview(state, planned)
+                return self._engine_preview(stage, planned_text(outputs, self._deployment.lock))
         # Nothing exists that an engine could compare, and its providers may have no address yet.
         declared = self._replayer.stack(stage, outputs)
         for warning in declared.warnings:
             self._deployment.say("warning", stage, warning)
         new = [each.urn for each in declared if each.custom and each.urn not in state.resources]
         return Preview([Change("create", urn) for urn in new], declared.exports, frozenset())
+
+    def _engine_preview(self, stage: str, planned: str) -> Preview:
+        stack, state = self._backend.stack(stage), self._backend.states[stage]
+        try:
+            return stack.preview(state, planned)
+        except EngineError as error:
+            # A refresh uses the stored settings, which may name a domain or context that is gone.
+            with suppress(EngineError):
+                preview = stack.preview(state, planned, refresh=False)
+                updated = [each.urn for each in preview.changes if each.op == "update"]
+                if providers := [urn for urn in updated if is_provider(urn_type(urn))]:
+                    return replace(preview, outdated_providers=tuple(providers))
+            raise error
 
 
 def as_names(names: Collection[str]) -> set[str]:

@@ -21,13 +21,13 @@ def test_renamed_context_with_other_settings_replaces_nothing(platform, tmp_path
     elsewhere = tmp_path / "kubeconfig"
     elsewhere.write_text(json.dumps(kubeconfig))
 
-    with platform.trying({"existing.kube_context": "other"}):
-        done = platform.run("repot", "plan", "--json", environment={"KUBECONFIG": str(elsewhere)})
+    def deploy(**environment):
+        command = ("repot", "deploy", "--yes", "--only", "storage", "--json")
+        return summary(json.loads(platform.run(*command, environment=environment).stdout))
 
-    assert summary(json.loads(done.stdout)) == {
-        ("update", "kubernetes", "kubernetes"),
-        ("update", "Secret", "config-copy-yaml"),
-    }
+    with platform.trying({"existing.kube_context": "other"}):
+        assert deploy(KUBECONFIG=str(elsewhere)) == {("update", "kubernetes", "kubernetes")}
+    assert deploy() == {("update", "kubernetes", "kubernetes")}
 
 
 def test_lock_whose_state_is_missing_is_refused(platform):

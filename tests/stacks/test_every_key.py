@@ -1,6 +1,7 @@
 """Each config key changes some resource, or is refused by name. None is ignored."""
 
 from functools import cache
+from importlib import import_module
 
 import pytest
 from ruamel.yaml import YAML
@@ -37,7 +38,7 @@ NO_RESOURCE = ("prevent_deploy", "terraform_state.type")
 VALUES = {
     "project_name": "other",
     "namespace": "prod",
-    "provider": "gcp",
+    "provider": "local",
     "nebari_version": "2026.3.1",
     "ci_cd.type": "gitlab-ci",
     "ci_cd.before_script": ["true"],
@@ -47,7 +48,7 @@ VALUES = {
     "certificate.acme_email": "b@example.com",
     "certificate.acme_challenge_type": "dns",
     "ingress.terraform_overrides": {"load-balancer-ip": "192.0.2.1"},
-    "security.authentication.type": "GitHub",
+    "security.authentication": {"type": "password"},
     "security.keycloak.themes.repository": "https://example.com/other.git",
     "storage.type": "cephfs",
     "storage.conda_store": "300Gi",
@@ -90,10 +91,7 @@ GIVEN = {
     "certificate.acme_email": LETS_ENCRYPT,
     "certificate.acme_server": LETS_ENCRYPT,
     "certificate.secret_name": {"certificate.type": "existing", "certificate.secret_name": "one"},
-    "security.authentication.type": {
-        "security.authentication": GITHUB | {"type": "Auth0"},
-        "security.authentication.config.auth0_subdomain": "lab",
-    },
+    "security.authentication": {"security.authentication": GITHUB},
     "security.keycloak.themes.enabled": {
         "security.keycloak.themes.repository": THEMES["repository"]
     },
@@ -140,7 +138,14 @@ def another(key, default):
 
 @pytest.fixture(scope="module")
 def written(tmp_path_factory):
-    """Writes an example with the block around each changed key spelled out."""
+    """Writes an example with its provider's block spelled out."""
+    # Once here, instead of in each of some hundred forks.
+    for module in (
+        "repot.stacks.services",
+        "repot.components.cluster.aws",
+        "pulumi_keycloak.openid",
+    ):
+        vars(import_module(module))
 
     def write(example, changes):
         resolved = load_config(EXAMPLES / f"{example}.yaml", environ={}).revealed()
