@@ -4,6 +4,8 @@ BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python -c requirements.txt --editable
 SANDBOX := $(BIN)/python -m tools.sandbox
 LIVE := tests/live
+# Without cached bytecode, each of a deploy's many Python processes compiles the SDKs anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-live test-full lint setup toolchain
 .PHONY: full-aws full-existing full-newest full-unit full-ways

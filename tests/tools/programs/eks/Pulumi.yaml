@@ -1,2 +1,0 @@
-name: probe
-runtime: python
