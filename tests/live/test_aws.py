@@ -130,10 +130,16 @@ def test_changed_or_unknown_kubeconfig_replaces_no_volume(platform, monkeypatch)
     changed["clusters"][0]["cluster"]["disable-compression"] = True
 
     with Planner(deployment, (), False, ()) as planner:
-        for kubeconfig in (json.dumps(changed), UNKNOWN):
-            given = stored | {"cluster": stored["cluster"] | {"kubeconfig": kubeconfig}}
-            steps = planner.plan_stage("storage", given).steps
+        known, unknown = (
+            planner.plan_stage(
+                "storage", stored | {"cluster": stored["cluster"] | {"kubeconfig": each}}
+            )
+            for each in (json.dumps(changed), UNKNOWN)
+        )
 
-            assert [(step.op, step.type) for step in steps] == [
-                ("update", "pulumi:providers:kubernetes")
-            ]
+    assert [(step.op, step.type) for step in known.steps] == [
+        ("update", "pulumi:providers:kubernetes")
+    ]
+    # A provider that cannot be configured cannot tell that its resources are unchanged.
+    assert {step.op for step in unknown.steps} == {"update"}
+    assert known.losses == unknown.losses == []
