@@ -1,11 +1,12 @@
 """These tests run inside a sandbox, which the Makefile starts."""
 
 import os
+from pathlib import Path
 
 import pytest
 from kubernetes import client, config
 
-from tests.live.checkout import ROOT_PASSWORD, SUPPLIED_SECRET, Checkout
+from tests.live.checkout import ROOT_PASSWORD, SUPPLIED_SECRET, Checkout, Folder
 from tests.live.keycloak import Keycloak
 
 
@@ -21,11 +22,16 @@ def sandbox_environment():
 
 @pytest.fixture(scope="session")
 def undeployed(tmp_path_factory):
+    supplied = {"NEBARI_SECRET__theme__jupyterhub__welcome": SUPPLIED_SECRET}
+    # In a sandbox that is kept up, one deployment can serve several runs of pytest.
+    folder = Path(os.environ.get("LIVE_CHECKOUT") or tmp_path_factory.mktemp("checkout"))
+    if (folder / "nebari-config.lock").exists():
+        return Folder(folder, supplied)
+    folder.mkdir(exist_ok=True)
     settings = {"security.keycloak.initial_root_password": ROOT_PASSWORD}
     if os.environ["SANDBOX_PROVIDER"] != "aws":  # There, the default is a bucket.
-        settings["state.url"] = (tmp_path_factory.mktemp("state") / "my stäte").as_uri()
-    supplied = {"NEBARI_SECRET__theme__jupyterhub__welcome": SUPPLIED_SECRET}
-    return Checkout(tmp_path_factory.mktemp("checkout"), settings, supplied)
+        settings["state.url"] = (folder.with_name(f"{folder.name}-state") / "my stäte").as_uri()
+    return Checkout(folder, settings, supplied)
 
 
 @pytest.fixture(scope="session")
@@ -41,8 +47,10 @@ def first_deploy(undeployed, first_plan):
 
 
 @pytest.fixture(scope="session")
-def platform(undeployed, first_deploy):
+def platform(undeployed, request):
     """The one deployment that a run's tests share. What they apply to it stays."""
+    if isinstance(undeployed, Checkout):
+        request.getfixturevalue("first_deploy")
     return undeployed
 
 
