@@ -3,7 +3,10 @@
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 from typing import TypeVar
+
+from repot.engine.processes import interrupted
 
 T = TypeVar("T")
 ResultOf = Callable[[str], T]
@@ -35,8 +38,12 @@ def side_by_side(stages: Sequence[str], work: Callable[[str, ResultOf[T]], T]) -
             for stage in stages:
                 futures[stage] = pool.submit(run, stage)
             wait(futures.values())
-        except BaseException:  # Ctrl-C, which Pulumi gets too and answers by stopping cleanly.
+        except BaseException:
             stopping.set()
+            # Ctrl-C lets the engines finish the steps that they are in. A second one does not.
+            while not all(future.done() for future in futures.values()):
+                with suppress(KeyboardInterrupt), interrupted():
+                    wait(futures.values())
             raise
     for future in futures.values():
         if (error := future.exception()) and not isinstance(error, CancelledError):

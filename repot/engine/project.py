@@ -12,6 +12,7 @@ from pulumi import automation as auto
 from pulumi.automation._stack import StackInitMode
 from semver import VersionInfo
 
+from repot.engine.processes import Command
 from repot.errors import RepotError
 from repot.model.stages import PROJECT
 
@@ -78,6 +79,10 @@ class Project:
         _write(self.directory / "__main__.py", _MAIN)
         _write(self.directory / "Pulumi.yaml", json.dumps(settings, indent=2, ensure_ascii=False))
 
+    def forget_key(self, stack: str) -> None:
+        """Pulumi then takes the one that the stack's state names."""
+        (self.directory / f"Pulumi.{stack}.yaml").unlink(missing_ok=True)
+
     def workspace(self, secrets_provider: str | None = None) -> Workspace:
         return Workspace(
             work_dir=str(self.directory),
@@ -88,9 +93,9 @@ class Project:
 
 
 @cache
-def pulumi_command() -> auto.PulumiCommand:
+def pulumi_command() -> Command:
     try:
-        return auto.PulumiCommand(version=OLDEST_CLI)
+        return Command(version=OLDEST_CLI)
     except (OSError, subprocess.CalledProcessError, auto.InvalidVersionError) as error:
         raise RepotError(
             f"repot needs the Pulumi CLI, {OLDEST_CLI} or later, on PATH ({error}). "

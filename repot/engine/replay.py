@@ -1,11 +1,14 @@
 """Replay stacks: their resources and exports, with no engine, cloud or credentials."""
 
 import json
+import os
 import pickle
+import signal
 import subprocess
 import sys
 import threading
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -49,7 +52,8 @@ class Replayer:
 
     def __exit__(self, *_: object) -> None:
         if self._process is not None:
-            self._process.kill()
+            with suppress(ProcessLookupError):
+                os.killpg(self._process.pid, signal.SIGKILL)  # With any fork that is at work.
             self._process.communicate()
 
     def stack(

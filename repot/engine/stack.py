@@ -1,21 +1,20 @@
 """Operations on one stack, through the Automation API."""
 
 import json
-import os
 import re
-import subprocess
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
 from pulumi import automation as auto
 
+from repot.engine.backups import Backups
 from repot.engine.events import Event, OnEvent
-from repot.engine.project import Project, Stack
+from repot.engine.project import Project, Stack, pulumi_command
 from repot.engine.state import ROOT, StackState
-from repot.errors import EngineError
+from repot.errors import EngineError, RepotError
 from repot.model.outputs import PLANNED_VARIABLE, WARNING_PREFIX
 from repot.model.properties import (
     UNKNOWN,
@@ -54,9 +53,14 @@ class Preview:
 
 class EngineStack:
     def __init__(
-        self, project: Project, name: str, emit: OnEvent, redact: Callable[[str], str]
+        self,
+        project: Project,
+        name: str,
+        emit: OnEvent,
+        redact: Callable[[str], str],
+        backups: Backups | None = None,
     ) -> None:
-        self.name = name
+        self.name, self._backups = name, backups
         self._emit, self._redact = emit, redact
         self._workspace = project.workspace()
         self._stack = Stack(name, self._workspace)
@@ -73,28 +77,17 @@ class EngineStack:
         """Makes these the stack's whole state, and changes nothing outside it."""
         # The present state names the key, which encrypts whatever is marked secret.
         deployment = {**self.checkpoint(), "resources": resources}
-        workspace = self._workspace
+        self.restore({"version": _CHECKPOINT_VERSION, "deployment": deployment})
+
+    def restore(self, exported: Properties) -> None:
+        """Writes what `pulumi stack export` gave, less any pending operations."""
         # Not the SDK's `import_stack`, which can leave the plaintext in a temporary file.
-        done = subprocess.run(
-            [workspace.pulumi_command.command, "stack", "import", "--stack", self.name],
-            input=json.dumps({"version": _CHECKPOINT_VERSION, "deployment": deployment}),
-            cwd=workspace.work_dir,
-            env={**os.environ, **workspace.env_vars},
-            capture_output=True,
-            text=True,
-        )
-        if done.returncode:
-            cause = self._redact(done.stderr.strip())
-            raise EngineError(f"The state of {self.name} could not be written:\n{cause}")
+        with self._changing("could not be written"):
+            self._run("stack", "import", given=json.dumps(exported))
 
-    def unlock(self) -> None:
-        """Clears Pulumi's own lock. Only the lease's holder can know that it is a dead one."""
-        with self._explained("could not be unlocked"):
-            self._stack.cancel()
-
-    def refresh(self) -> None:
-        with self._explained("could not be refreshed") as events:
-            self._stack.refresh(**self._options(events))
+    def refresh(self, only: Sequence[str] = ()) -> None:
+        with self._changing("could not be refreshed") as events:
+            self._stack.refresh(target=list(only) or None, **self._options(events))
 
     def tell_program(self, variables: Mapping[str, str]) -> None:
         self._workspace.env_vars = {**self._workspace.env_vars, **variables}
@@ -117,12 +110,12 @@ class EngineStack:
         return read_preview(self.name, events, result.change_summary, stored)
 
     def up(self, refresh: bool, only: Sequence[str] = ()) -> None:
-        with self._explained("failed to deploy") as events:
+        with self._changing("failed to deploy") as events:
             options = self._options(events, report=True)
             self._stack.up(refresh=refresh, target=list(only) or None, **options)
 
     def destroy(self, keep_protected: bool) -> None:
-        with self._explained("could not be destroyed") as events:
+        with self._changing("could not be destroyed") as events:
             options = self._options(events, report=True)
             self._stack.destroy(exclude_protected=keep_protected, **options)
 
@@ -130,10 +123,28 @@ class EngineStack:
         if not urns:
             return
         verb = "protect" if protected else "unprotect"
-        arguments = ["state", verb, *urns, "--yes", "--stack", self.name]
-        with self._explained(f"could not {verb} its data"):
-            workspace = self._workspace
-            workspace.pulumi_command.run(arguments, workspace.work_dir, workspace.env_vars)
+        with self._changing(f"could not {verb} its data"):
+            self._run("state", verb, *urns, "--yes")
+
+    def _run(self, *arguments: str, given: str = "") -> str:
+        place, variables = self._workspace.work_dir, self._workspace.env_vars
+        command = [*arguments, "--stack", self.name]
+        return str(pulumi_command().run(command, place, variables, given=given).stdout)
+
+    def _back_up(self) -> None:
+        if self._backups:
+            with self._explained("could not be backed up"):
+                self._backups.add(self.name, self._run("stack", "export"))
+
+    @contextmanager
+    def _changing(self, failure: str) -> Iterator[list[auto.EngineEvent]]:
+        self._back_up()
+        try:
+            with self._explained(failure) as events:
+                yield events
+        finally:  # So that the newest backup has the secrets that this run drew.
+            with suppress(RepotError, OSError):
+                self._back_up()
 
     def _options(self, events: list[auto.EngineEvent], report: bool = False) -> dict[str, Any]:
         def on_event(event: auto.EngineEvent) -> None:

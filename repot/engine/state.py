@@ -30,7 +30,9 @@ class StackState:
         pending = deployment.get("pending_operations") or ()
         provider = deployment.get("secrets_providers") or {}
         return cls(
-            {resource["urn"]: resource for resource in resources},
+            # What has been replaced, and awaits deletion, shares its successor's URN.
+            {each["urn"]: each for each in resources if each.get("delete")}
+            | {each["urn"]: each for each in resources if not each.get("delete")},
             tuple(operation["resource"]["urn"] for operation in pending),
             provider.get("state", {}).get("url") or provider.get("type"),
             deployment.get("manifest", {}).get("time", ""),
@@ -69,6 +71,11 @@ class StackState:
             if said or each["type"] in DATA_KINDS or each.get("protect"):
                 found[urn] = said or f"a {DATA_KINDS.get(each['type'], 'protected resource')}"
         return found
+
+    @property
+    def exposed(self) -> list[str]:
+        """The data that is not protected just now."""
+        return [urn for urn in self.data if not self.resources[urn].get("protect")]
 
 
 class StoredAnswers(Answers):

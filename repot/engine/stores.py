@@ -1,5 +1,6 @@
 """Small files of our own, kept beside Pulumi's in the state store."""
 
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,7 +9,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from repot.errors import RepotError
 
-_FOLDER = ".repot"
+OURS, PULUMIS = ".repot", ".pulumi"
 
 
 class Store(Protocol):
@@ -23,12 +24,15 @@ class Store(Protocol):
 
     def delete(self, name: str) -> None: ...
 
+    def names(self, prefix: str) -> list[str]:
+        """Sorted, and only from the folder that the prefix ends in."""
 
-def open_store(url: str) -> Store | None:
+
+def open_store(url: str, within: str = OURS) -> Store | None:
     """None for a backend that only Pulumi can read."""
     if url.startswith("file://"):
-        return FolderStore(folder_of(url))
-    return BucketStore(url) if url.startswith("s3://") else None
+        return FolderStore(folder_of(url), within)
+    return BucketStore(url, within) if url.startswith("s3://") else None
 
 
 def folder_of(url: str) -> Path:
@@ -36,8 +40,8 @@ def folder_of(url: str) -> Path:
 
 
 class FolderStore:
-    def __init__(self, folder: Path) -> None:
-        self._root, self._folder = folder, folder / _FOLDER
+    def __init__(self, folder: Path, within: str = OURS) -> None:
+        self._root, self._folder = folder, folder / within
 
     def exists(self) -> bool:
         return self._root.is_dir()
@@ -49,10 +53,12 @@ class FolderStore:
             return None
 
     def write(self, name: str, content: bytes) -> None:
-        self._folder.mkdir(exist_ok=True)
-        draft = self._folder / f"{name}.draft"
+        self._folder.mkdir(exist_ok=True)  # Never the store itself, which may just be unmounted.
+        path = self._folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft = self._folder / f".{uuid.uuid4().hex}.draft"
         draft.write_bytes(content)
-        draft.replace(self._folder / name)
+        draft.replace(path)
 
     def create(self, name: str, content: bytes) -> bool:
         self._folder.mkdir(exist_ok=True)
@@ -66,9 +72,14 @@ class FolderStore:
     def delete(self, name: str) -> None:
         (self._folder / name).unlink(missing_ok=True)
 
+    def names(self, prefix: str) -> list[str]:
+        folder = self._folder / prefix.rpartition("/")[0]
+        found = (each.relative_to(self._folder).as_posix() for each in folder.glob("*"))
+        return sorted(name for name in found if name.startswith(prefix))
+
 
 class BucketStore:
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, within: str = OURS) -> None:
         try:
             import boto3
             from botocore.config import Config
@@ -79,7 +90,7 @@ class BucketStore:
         parts = urlsplit(url)
         options = dict(parse_qsl(parts.query))
         self._url, self._bucket = url, parts.netloc
-        self._prefix = f"{parts.path.strip('/')}/{_FOLDER}/".lstrip("/")
+        self._prefix = f"{parts.path.strip('/')}/{within}/".lstrip("/")
         endpoint = options.get("endpoint")
         if endpoint and "://" not in endpoint:
             endpoint = f"{'http' if options.get('disableSSL') == 'true' else 'https'}://{endpoint}"
@@ -116,6 +127,14 @@ class BucketStore:
     def delete(self, name: str) -> None:
         with self._tolerating():
             self._s3.delete_object(**self._place(name))
+
+    def names(self, prefix: str) -> list[str]:
+        with self._tolerating():
+            pages = self._s3.get_paginator("list_objects_v2").paginate(
+                Bucket=self._bucket, Prefix=self._prefix + prefix, Delimiter="/"
+            )
+            keys = [each["Key"] for page in pages for each in page.get("Contents", ())]
+        return sorted(key.removeprefix(self._prefix) for key in keys)
 
     def _place(self, name: str) -> dict[str, str]:
         return {"Bucket": self._bucket, "Key": self._prefix + name}

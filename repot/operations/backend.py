@@ -1,5 +1,6 @@
 """A deployment's stacks in one state store."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from functools import cached_property, partial
@@ -8,15 +9,17 @@ from pathlib import Path
 from pulumi import automation as auto
 
 from repot.config import Config
+from repot.engine.backups import Backups
 from repot.engine.events import Event, OnEvent
 from repot.engine.lease import Lease
 from repot.engine.ordering import side_by_side
 from repot.engine.project import Project
 from repot.engine.stack import EngineStack, command_failure
 from repot.engine.state import StackState
-from repot.engine.stores import folder_of, open_store
-from repot.errors import EngineError, RepotError
-from repot.model.stages import STAGES, stack_name
+from repot.engine.stores import PULUMIS, FolderStore, folder_of, open_store
+from repot.errors import EngineError, RefusedError, RepotError
+from repot.model.stages import PROJECT, STAGES, stack_name
+from repot.operations.remains import Remains
 from repot.operations.secrets import passphrase_environment, redact
 
 
@@ -33,18 +36,28 @@ class Backend:
         self._lease = self.store and Lease(self.store, deployment)
         self._turn_when_read: bytes | None = None
         self.stages: list[str] = []  # Those that have a stack.
+        self.tolerates_damage = False  # Whether a state that is no JSON counts as absent.
+        self._pulumis = open_store(self.url, PULUMIS)
+        self.remains = Remains(self._lease, self._pulumis, list(map(self.name, STAGES)))
 
     @cached_property
     def project(self) -> Project:
         return Project(self._config_path, self.url, passphrase_environment(self.deployment))
+
+    @cached_property
+    def backups(self) -> Backups:
+        """In the store, or beside the config where only Pulumi can read the store."""
+        beside = f"{self._config_path.stem}.backups"
+        return Backups(self.store or FolderStore(self._config_path.parent, beside))
 
     def name(self, stage: str) -> str:
         return stack_name(self.deployment, stage)
 
     def stack(self, stage: str) -> EngineStack:
         if stage not in self._stacks:
+            redact = partial(self._redact_failure, stage)
             self._stacks[stage] = EngineStack(
-                self.project, self.name(stage), self._emit, partial(self._redact_failure, stage)
+                self.project, self.name(stage), self._emit, redact, self.backups
             )
         return self._stacks[stage]
 
@@ -55,8 +68,32 @@ class Backend:
         try:
             listed = {each.name for each in self.project.workspace().list_stacks()}
         except auto.CommandError as error:
-            raise EngineError(f"{self.url} cannot be read: {command_failure(error)}") from None
+            listed = self._whole_stacks(command_failure(error))
         self.stages = [stage for stage in STAGES if self.name(stage) in listed]
+
+    def _whole_stacks(self, failure: str) -> set[str]:
+        """Pulumi lists none at all if the state of one is damaged."""
+        stored = {stage: self._stored(stage) for stage in STAGES}
+        damaged = [self.name(stage) for stage, text in stored.items() if _is_damaged(text)]
+        if not damaged:
+            raise EngineError(f"{self.url} cannot be read: {failure}") from None
+        if not self.tolerates_damage:
+            raise RefusedError(
+                f"The state of {damaged[0]} is damaged. Run `repot recover` to restore a backup."
+            ) from None
+        return {self.name(stage) for stage, text in stored.items() if text} - set(damaged)
+
+    def set_damage_aside(self) -> None:
+        for stage in STAGES:
+            if self.store and self._pulumis and _is_damaged(text := self._stored(stage)):
+                self.store.write(f"damaged/{self.name(stage)}.json", text or b"")
+                self._pulumis.delete(self._stored_name(stage))
+
+    def _stored(self, stage: str) -> bytes | None:
+        return self._pulumis.read(self._stored_name(stage)) if self._pulumis else None
+
+    def _stored_name(self, stage: str) -> str:
+        return f"stacks/{PROJECT}/{self.name(stage)}.json"
 
     def load(self, *stages: str) -> None:
         """Reads these stacks' states, or all."""
@@ -66,7 +103,7 @@ class Backend:
 
     @contextmanager
     def leased(self) -> Iterator[None]:
-        """Keeps other runs out, with the state as they left it and all its data protected."""
+        """Keeps other runs out, with the state as they left it."""
         if self._lease is None:
             self._emit(
                 Event("warning", None, "This backend has no lease. Start one run at a time.")
@@ -75,19 +112,30 @@ class Backend:
             if last_turn is None or last_turn != self._turn_when_read:
                 self.find_stacks()
                 self.load()
-            for stage in self.stages:
-                self.protect(stage)
             yield
+
+    def require_settled(self) -> None:
+        """Refuses to build on what a crash left, and protects any data that one left open."""
+        if repairs := self.remains.repairs():
+            raise RefusedError(f"{repairs[0].message} Run `repot recover` first.")
+        for stage, state in self.states.items():
+            if state.pending:
+                raise RefusedError(
+                    f"A run was cut short in {self.name(stage)}, and what it was making may exist "
+                    "unrecorded. Run `repot recover` first."
+                )
+        for stage in self.stages:
+            self.protect(stage)
 
     def require_lease(self) -> None:
         if self._lease:
             self._lease.require_held()
 
     def unlock(self) -> None:
-        """Clears the locks that a killed import left. Under the lease, they are nobody's."""
+        """Clears what a killed import left, which has no operation to settle."""
         self.require_lease()
-        if self._lease:
-            side_by_side(self.stages, lambda stage, _: self.stack(stage).unlock())
+        for repair in self.remains.repairs():
+            repair.apply()
 
     def remove_stacks(self) -> None:
         """Pulumi refuses this for a stack that is not empty."""
@@ -100,9 +148,7 @@ class Backend:
 
     def protect(self, stage: str) -> None:
         """Restores the protection that a run with consent took off, even one that crashed."""
-        state = self.states[stage]
-        exposed = [urn for urn in state.data if not state.resources[urn].get("protect")]
-        self.stack(stage).set_protection(exposed, True)
+        self.stack(stage).set_protection(self.states[stage].exposed, True)
 
     def create_folder(self) -> None:
         if self.url.startswith("file://"):
@@ -119,7 +165,7 @@ class Backend:
                 return
             if stage in stages:
                 workspace.remove_stack(self.name(stage))
-            (self.project.directory / f"Pulumi.{self.name(stage)}.yaml").unlink(missing_ok=True)
+            self.project.forget_key(self.name(stage))
             workspace.create_stack(self.name(stage))
 
         try:
@@ -138,6 +184,13 @@ class Backend:
                 self.project, self.name(stage), self._emit, str
             ).state()
         return self.redact(text)
+
+
+def _is_damaged(stored: bytes | None) -> bool:
+    try:
+        return stored is not None and "checkpoint" not in json.loads(stored)
+    except (ValueError, TypeError):
+        return True
 
 
 def _absolute(url: str, folder: Path) -> str:

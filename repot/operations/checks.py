@@ -6,6 +6,7 @@ import httpx
 import tenacity
 
 from repot.config.trust import has_public_certificate
+from repot.engine.processes import pause
 from repot.errors import RepotError
 from repot.model.keycloak import ADMIN_CLIENT, BASE_PATH, BOT_USER, REALM
 from repot.model.properties import reveal
@@ -28,6 +29,7 @@ def check(deployment: Deployment, stage: str) -> None:
             retry=tenacity.retry_if_exception_type(CheckFailedError),
             stop=tenacity.stop_after_attempt(ATTEMPTS),
             wait=tenacity.wait_fixed(PAUSE_SECONDS),
+            sleep=pause,
             before_sleep=waiting,
             reraise=True,
         )(each, deployment)

@@ -56,6 +56,7 @@ def deploy(
         is_new = not deployment.is_deployed
         if not is_new:
             held.enter_context(deployment.backend.leased())
+            deployment.backend.require_settled()
         planned = planner.plan_all()
         approved = planner.combine(planned)
         if plan_id is not None and plan_id != approved.id:
@@ -72,6 +73,7 @@ def deploy(
             held.enter_context(deployment.backend.leased())
             if deployment.is_deployed:
                 raise RefusedError("Another run has deployed this meanwhile. Plan again.")
+            deployment.backend.require_settled()
         deployment.create_stacks_and_lock()
         rollout = _Rollout(deployment, planner, planned, confirm, checks, plan_id is not None)
         applied = side_by_side(STAGES, rollout.take_turn)

@@ -47,8 +47,14 @@ class Deployment:
         *,
         state_url: str | None = None,
         looked_up: Mapping[str, Any] | None = None,
+        check_target: bool = True,
+        state_may_be_lost: bool = False,
     ) -> None:
-        """An import gives the last two, in place of the config's and the cloud's."""
+        """An import gives `state_url` and `looked_up`, in place of the config's and the cloud's.
+
+        Without `check_target`, call `require_same_target` before anything is touched.
+        """
+        self._check_target, self._may_be_lost = check_target, state_may_be_lost
         voice = Voice(on_event)
         self.emit = voice.emit
         self.config, warnings = load_with_warnings(config)
@@ -60,9 +66,14 @@ class Deployment:
         self._on_disk = read_lock(self.path)
         if self._on_disk:
             self._open_locked(self._on_disk)
-        if not (self._on_disk and self.is_deployed):
+        if not (self._on_disk and self._is_bound):
             self._open_configured()
         self.lock = self._checked_lock()
+
+    @property
+    def _is_bound(self) -> bool:
+        """A lock binds nothing until something is deployed."""
+        return self.is_deployed or (self._may_be_lost and self._on_disk is not None)
 
     @property
     def is_deployed(self) -> bool:
@@ -155,31 +166,34 @@ class Deployment:
     def _open_locked(self, lock: Lock) -> None:
         keys = lock.identity.keys
         name = f"{keys['project_name']}-{keys['namespace']}"
-        self.backend = Backend(self.path, self.config, name, lock.state_url, self.emit)
-        self.backend.find_stacks()
-        if missing := [stage for stage in STAGES if stage not in self.backend.stages]:
+        self._find_stacks(name, lock.state_url)
+        missing = [stage for stage in STAGES if stage not in self.backend.stages]
+        if missing and not self._may_be_lost:
             lock.identity.require_same(self.config)
             raise RefusedError(
                 f"{lock_path(self.path)} says that the state is in {self.backend.url}, but the "
-                f"stack {self.backend.name(missing[0])} is not there. Bring the state back, or "
-                "check the credentials. Delete the lock file only if the deployment is gone."
+                f"stack {self.backend.name(missing[0])} is not there. Check the credentials, "
+                "bring the state back, or run `repot recover`. "
+                "Delete the lock file only if the deployment is gone."
             )
         if lock.secrets_provider == PASSPHRASE:
             require_passphrase(name)
         self.backend.load()
 
     def _open_configured(self) -> None:
-        """A lock binds nothing until something is deployed, so the config decides."""
         lock = self._on_disk
         if lock and (lock.identity, lock.state_url) == (
             Identity.of(self.config),
             self._configured_url,
         ):
             return
-        name = self.config.deployment_name
-        self.backend = Backend(self.path, self.config, name, self._configured_url, self.emit)
-        self.backend.find_stacks()
+        self._find_stacks(self.config.deployment_name, self._configured_url)
         self.backend.load()
+
+    def _find_stacks(self, name: str, url: str) -> None:
+        self.backend = Backend(self.path, self.config, name, url, self.emit)
+        self.backend.tolerates_damage = self._may_be_lost
+        self.backend.find_stacks()
 
     @cached_property
     def _configured_url(self) -> str:
@@ -193,10 +207,11 @@ class Deployment:
         for record in records:
             record.identity.require_same(config)
         lock = next((record.lock for record in records if record.lock), self._on_disk)
-        if lock is None or not self.is_deployed:
+        if lock is None or not self._is_bound:
             return self._new_lock()
         lock.identity.require_same(config)
-        self._require_same_target(lock)
+        if self._check_target:
+            self.require_same_target(lock)
         # Where the state was found is where it is, even if it has been moved.
         url = self._on_disk.state_url if self._on_disk else self._configured_url
         for key, now, was in (
@@ -210,9 +225,9 @@ class Deployment:
                 )
         return lock.model_copy(update={"state_url": url})
 
-    def _require_same_target(self, lock: Lock) -> None:
+    def require_same_target(self, lock: Lock | None = None) -> None:
         now = self.cloud.target(self.config)
-        for name, was in lock.target.items():
+        for name, was in (lock or self.lock).target.items():
             if now.get(name) != was:
                 raise RefusedError(
                     f"This deployment is in the {name} {was}, but the credentials or context "
@@ -224,7 +239,7 @@ class Deployment:
         in_use = self.backend.states["cluster"].secrets_provider if deployed else None
         return Lock(
             identity=Identity.of(config),
-            target=self.cloud.target(config),
+            target=self.cloud.target(config) if self._check_target else {},
             cluster_creator=None if deployed else self.cloud.principal(config),
             state_url=self._configured_url,
             secrets_provider=in_use or choose_provider(config, self.cloud),

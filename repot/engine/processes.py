@@ -1,0 +1,117 @@
+"""Runs the Pulumi CLI so that Ctrl-C stops it cleanly, and so that nothing outlives it unseen."""
+
+import os
+import signal
+import subprocess
+import threading
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+
+import psutil
+from pulumi import automation as auto
+from pulumi.automation.errors import create_command_error
+
+# Plugins have process groups of their own, but they inherit the environment.
+MARK_VARIABLE = "REPOT_RUN"
+THIS_RUN = uuid.uuid4().hex
+# The others only read or write state, take a moment, and are best left to finish.
+_INTERRUPTIBLE = ("destroy", "preview", "refresh", "up")
+
+_engines: set[subprocess.Popen[str]] = set()
+_starting = threading.Lock()
+_stopping = threading.Event()
+
+
+class Command(auto.PulumiCommand):
+    def run(
+        self,
+        args: list[str],
+        cwd: str,
+        additional_env: Mapping[str, str],
+        on_output: object = None,
+        on_error: object = None,
+        given: str = "",
+    ) -> auto.CommandResult:
+        mark = f"{THIS_RUN}.{uuid.uuid4().hex}"
+        environment = {**os.environ, **additional_env, "PULUMI_AUTOMATION_API": "true"}
+        is_engine = args[0] in _INTERRUPTIBLE
+        with _starting:
+            if is_engine and _stopping.is_set():
+                raise KeyboardInterrupt
+            # In a session of its own it gets each Ctrl-C once, from us. Two would abort it.
+            process = subprocess.Popen(
+                [self.command, "--non-interactive", *args],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                cwd=cwd,
+                env=environment | {MARK_VARIABLE: mark},
+                encoding="utf-8",
+                start_new_session=True,
+            )
+            if is_engine:
+                _engines.add(process)
+        try:
+            output, errors = _outcome(process, given)
+        finally:
+            _engines.discard(process)
+            if is_engine and process.returncode:
+                end(marked(mark))
+        result = auto.CommandResult(stdout=output, stderr=errors, code=process.returncode)
+        if result.code and is_engine and _stopping.is_set():
+            raise KeyboardInterrupt
+        if result.code:
+            raise create_command_error(result)
+        return result
+
+
+def _outcome(process: subprocess.Popen[str], given: str) -> tuple[str, str]:
+    try:
+        return process.communicate(given)
+    except KeyboardInterrupt:
+        while process.returncode is None:
+            with suppress(KeyboardInterrupt), interrupted():
+                process.communicate()
+        raise
+
+
+@contextmanager
+def interrupted() -> Iterator[None]:
+    """Passes one Ctrl-C on to every engine, and lets no new one start meanwhile."""
+    with _starting:
+        _stopping.set()
+        for engine in list(_engines):
+            engine.send_signal(signal.SIGINT)
+    try:
+        yield
+    finally:
+        _stopping.clear()
+
+
+def pause(seconds: float) -> None:
+    """A sleep that Ctrl-C ends, in any thread."""
+    if _stopping.wait(seconds):
+        raise KeyboardInterrupt
+
+
+def marked(run: str) -> list[psutil.Process]:
+    """The processes on this machine that a run started, however far down."""
+    return [
+        each
+        for each in psutil.process_iter(["environ"])
+        if (each.info["environ"] or {}).get(MARK_VARIABLE, "").startswith(run)
+    ]
+
+
+def end(processes: list[psutil.Process]) -> None:
+    for each in processes:
+        with suppress(psutil.NoSuchProcess):
+            each.kill()
+
+
+def is_running(pid: int) -> bool:
+    try:
+        return bool(psutil.Process(pid).status() != psutil.STATUS_ZOMBIE)
+    except psutil.NoSuchProcess:
+        return False
