@@ -7,6 +7,13 @@ from typing import Any
 from repot.errors import RefusedError
 from repot.model.properties import short_type, urn_type
 
+# By kind of refusal: why, what consent would mean, and the flag that gives it.
+_KINDS = {
+    "data": ("data would be lost", "to lose it", "--allow-data-loss"),
+    "outage": ("users would be cut off", "to interrupt them", "--allow-outage"),
+    "fixed": ("this cannot be applied", None, None),
+}
+
 
 @dataclass(frozen=True, kw_only=True)
 class Step:
@@ -17,9 +24,11 @@ class Step:
     fields: tuple[str, ...] = ()  # Paths only, so a step holds no secret.
     data: str | None = None  # The label for `allow_data_loss`, if the step loses data.
     keys: tuple[str, ...] = ()  # The config keys behind it, on a refusal or with `explain`.
+    outage: str | None = None  # The label for `allow_outage`, if the step cuts users off.
 
     def as_json(self) -> dict[str, Any]:
-        return asdict(self) | {"fields": list(self.fields), "keys": list(self.keys)}
+        shown = asdict(self) | {"fields": list(self.fields), "keys": list(self.keys)}
+        return {name: value for name, value in shown.items() if value or name != "outage"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,7 +36,35 @@ class Refusal:
     label: str
     holds: str
     urn: str
-    fate: str  # "deleted", "replaced", or "missing" if it is gone already.
+    # "deleted", "replaced", "emptied" by an update, "shrunk", or "missing" if it is gone already.
+    fate: str
+    kind: str = "data"  # Or "outage", or "fixed", to which nobody can consent.
+    detail: str = ""  # One more sentence.
+    keys: tuple[str, ...] = ()  # The config keys behind it.
+
+    def __str__(self) -> str:
+        missing = self.fate == "missing"
+        fate = "is in state but was not found" if missing else f"would be {self.fate}"
+        sentences = (
+            f"{short_type(urn_type(self.urn))} {self.label} {fate}.",
+            f"It holds {self.holds}.",
+            self.detail,
+            f"Caused by {', '.join(self.keys)}." if self.keys else "",
+        )
+        return " ".join(filter(None, sentences))
+
+    def as_json(self) -> dict[str, Any]:
+        return asdict(self) | {"keys": list(self.keys)}
+
+
+@dataclass(frozen=True)
+class Kept:
+    """Something that a teardown left in place."""
+
+    kind: str
+    name: str
+    id: str
+    holds: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +77,7 @@ class Plan:
     # Stacks of an older Nebari, which no deploy applies, and what an upgrade would do to them.
     held_stacks: tuple[str, ...] = ()
     held: tuple[Step, ...] = ()
+    kept: tuple[Kept, ...] = ()
 
     @property
     def refused(self) -> bool:
@@ -48,25 +86,27 @@ class Plan:
     def raise_if_refused(self) -> None:
         if not self.refused:
             return
-        keys = {step.urn: step.keys for step in self.steps}
-        lines = ["Refused, because data would be lost:"]
-        for each in self.refusals:
-            kind = short_type(urn_type(each.urn))
-            fate = (
-                "is in state but was not found"
-                if each.fate == "missing"
-                else f"would be {each.fate}"
-            )
-            cause = f" Caused by {', '.join(keys[each.urn])}." if keys.get(each.urn) else ""
-            lines.append(f"  {kind} {each.label} {fate}. It holds {each.holds}.{cause}")
-        labels = dict.fromkeys(each.label for each in self.refusals)
-        flags = " ".join(f"--allow-data-loss {shlex.quote(label)}" for label in labels)
-        raise PlanRefusedError(self, "\n".join([*lines, f"If you mean to lose it, add: {flags}"]))
+        # Consent is no way forward while something else cannot be applied at all.
+        can_consent = all(each.kind != "fixed" for each in self.refusals)
+        lines = []
+        for kind, (reason, intent, flag) in _KINDS.items():
+            if found := [each for each in self.refusals if each.kind == kind]:
+                lines += [f"Refused, because {reason}:", *(f"  {each}" for each in found)]
+            if found and can_consent:
+                labels = dict.fromkeys(each.label for each in found)
+                flags = " ".join(f"{flag} {shlex.quote(label)}" for label in labels)
+                lines.append(f"If you mean {intent}, add: {flags}")
+        raise PlanRefusedError(self, "\n".join(lines))
 
     def as_json(self) -> dict[str, Any]:
         held = {"held": [step.as_json() for step in self.held]} if self.held_stacks else {}
         steps = [step.as_json() for step in self.steps]
-        return {"id": self.id, "refused": self.refused, "steps": steps, **held}
+        optional = {
+            "refusals": [each.as_json() for each in self.refusals],
+            "kept": [asdict(each) for each in self.kept],
+        }
+        given = {name: found for name, found in optional.items() if found}
+        return {"id": self.id, "refused": self.refused, "steps": steps, **held, **given}
 
 
 class PlanRefusedError(RefusedError):

@@ -32,6 +32,7 @@ def plan(
     only: Collection[str] = (),
     changed_only: bool = False,
     allow_data_loss: Collection[str] = (),
+    allow_outage: Collection[str] = (),
     explain: bool = False,
     on_event: OnEvent | None = None,
 ) -> Plan:
@@ -41,7 +42,7 @@ def plan(
     """
     deployment = Deployment(config, on_event)
     deployment.require_unclaimed()
-    with Planner(deployment, only, changed_only, allow_data_loss) as planner:
+    with Planner(deployment, only, changed_only, allow_data_loss, allow_outage) as planner:
         return planner.combine(planner.plan_all(), explain)
 
 
@@ -54,6 +55,7 @@ class StagePlan:
     has_work: bool = False
     skipped: bool = False
     deferred: bool = False
+    is_held: bool = False  # An older Nebari's, which no deploy applies.
     held_steps: list[Step] = field(default_factory=list)
     outdated_providers: tuple[str, ...] = ()
     made_at: float = field(default_factory=time.time)
@@ -75,11 +77,13 @@ class Planner:
         only: Collection[str],
         changed_only: bool,
         allow_data_loss: Collection[str],
+        allow_outage: Collection[str] = (),
     ) -> None:
         name = deployment.config.deployment_name
         self._deployment, self._backend = deployment, deployment.backend
         self._chosen = {stage_named(each, name) for each in as_names(only)} or set(STAGES)
-        self._changed_only, self._allowed = changed_only, as_names(allow_data_loss)
+        self._changed_only = changed_only
+        self._allowed = {"data": as_names(allow_data_loss), "outage": as_names(allow_outage)}
         self._replayer = Replayer(deployment.path, name, deployment.lock)
         deployment.restore_saved_files()
         self._turn = threading.Semaphore(PREVIEWS_AT_ONCE)
@@ -101,7 +105,7 @@ class Planner:
         if stage not in self._chosen or (
             self._changed_only and is_as_last_applied(self._deployment, stage, given)
         ):
-            return StagePlan(given=given, outputs=state.outputs, skipped=True)
+            return self._skipped(stage, given)
         self._deployment.say("progress", stage, "planning")
         for urn in state.pending:
             self._deployment.say(
@@ -111,13 +115,13 @@ class Planner:
             )
         preview = self._preview(stage, {**given, stage: state.outputs})
         lost = losses(preview.changes, preview.found, state)
-        if state.status == "held":
+        if (skipped := self._skipped(stage, given)).is_held:
             steps = steps_of(self._backend.name(stage), preview.changes, lost)
             missing = [loss for loss in lost if loss.fate == "missing"]
             for loss in missing:
                 gone = f"{loss.label} is in state but was not found. It holds {loss.holds}."
                 self._deployment.say("warning", stage, gone)
-            return StagePlan(given=given, outputs=state.outputs, skipped=True, held_steps=steps)
+            return replace(skipped, held_steps=steps)
         return StagePlan(
             given=given,
             outputs=preview.outputs,
@@ -132,7 +136,7 @@ class Planner:
     def combine(self, planned: Mapping[str, StagePlan], explain: bool = False) -> Plan:
         steps = [step for each in planned.values() for step in each.steps]
         lost = [loss for each in planned.values() for loss in each.losses]
-        refusals = [loss for loss in lost if loss.label not in self._allowed]
+        refusals = [loss for loss in lost if loss.label not in self._allowed.get(loss.kind, ())]
         config = self._deployment.config
         if refusals or explain:
             wanted = [step for step in steps if explain or step.data]
@@ -140,8 +144,10 @@ class Planner:
                 wanted, self._deployment.resolved, self._backend.states, self._replayer
             )
             steps = [*explained, *(step for step in steps if step not in wanted)]
+            keys = {step.urn: step.keys for step in explained}
+            refusals = [replace(each, keys=keys.get(each.urn, ())) for each in refusals]
         deferred = [self._backend.name(stage) for stage, each in planned.items() if each.deferred]
-        held = [stage for stage in planned if self._backend.states[stage].status == "held"]
+        held = [stage for stage, each in planned.items() if each.is_held]
         return replace(
             make_plan(config_digest(config), steps, refusals, deferred),
             held_stacks=tuple(map(self._backend.name, held)),
@@ -158,15 +164,20 @@ class Planner:
         outcome = guess if guess and same_upstream(stored, given) else self._attempt(stage, given)
         if isinstance(outcome, StagePlan):
             return outcome
-        if state.status == "held":  # It is never applied, so it must not block the others.
+        if (skipped := self._skipped(stage, given)).is_held:  # It must not block the others.
             self._deployment.say("warning", stage, str(outcome))
-            return StagePlan(given=given, outputs=state.outputs, skipped=True)
+            return skipped
         # An outage must not block its own repair.
         if not any(planned.steps or planned.deferred for planned in earlier.values()):
             raise outcome
         later = "It will be planned once the stacks before it are deployed."
         self._deployment.say("warning", stage, f"{outcome}\n{later}")
         return StagePlan(given=given, outputs=state.outputs, has_work=True, deferred=True)
+
+    def _skipped(self, stage: str, given: Mapping[str, Properties]) -> StagePlan:
+        state = self._backend.states[stage]
+        is_held = state.status == "held"
+        return StagePlan(given=given, outputs=state.outputs, skipped=True, is_held=is_held)
 
     def _attempt(self, stage: str, given: Mapping[str, Properties]) -> StagePlan | EngineError:
         try:

@@ -143,7 +143,7 @@ def test_plans_exit_status_tells_changes_from_refusal(
     assert (code, shown["refused"], list(shown)) == (
         status,
         bool(refusals),
-        ["id", "refused", "steps"],
+        ["id", "refused", "steps", *(["refusals"] if refusals else [])],
     )
     assert [list(step) for step in shown["steps"]] == [
         ["stack", "op", "urn", "type", "fields", "data", "keys"]
