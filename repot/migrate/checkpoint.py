@@ -1,17 +1,16 @@
 """A stack's state as the engine would have written it, had it made Nebari's resources."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Any
 
 from repot.config.lock import RECORD_OUTPUT
-from repot.engine.declaration import Registration
+from repot.engine.declaration import Declaration, Registration
 from repot.engine.state import ROOT
 from repot.migrate.bridged import row_for
 from repot.migrate.mapping import MappedStack, provider_id
 from repot.migrate.releases import DEFAULT_TIMEOUT, RELEASE
 from repot.migrate.shapes import output_names
-from repot.migrate.state import LegacyResource
 from repot.model.properties import (
     SECRET_MARK,
     UNKNOWN,
@@ -26,18 +25,37 @@ FIELD_MANAGER = "repot"
 
 def checkpoint(stack: MappedStack, differing: Collection[str]) -> list[Properties]:
     """Its resources, in dependency order. `differing` has the URNs that are not as declared."""
-    legacy = {new.urn: old for new, old in stack.matched}
+    versions = {new.urn: old.schema_version for new, old in stack.matched}
+
+    def seed(new: Registration) -> Properties:
+        outputs = seeded_outputs(
+            new.type,
+            new.id,
+            new.inputs,
+            new.outputs,
+            differs=new.urn in differing,
+            schema_version=versions.get(new.urn),
+        )
+        return {"outputs": outputs}
+
     lacking = {new.urn for new in stack.lacking}
-    root = stack.declaration.root
+    return [encoded(each) for each in entries_of(stack.declaration, lacking, seed)]
+
+
+def entries_of(
+    declaration: Declaration, lacking: Collection[str], seed: Callable[[Registration], Properties]
+) -> list[Properties]:
+    """All but the URNs in `lacking`. `seed` gives what the engine would have learnt of each."""
+    root = declaration.root
     entries = {root.urn: _entry(root, lacking)}
-    for new in stack.declaration:
+    for new in declaration:
         if new.urn in lacking:
             continue
         entry = _entry(new, lacking)
         if new.is_provider:
             entry["inputs"]["version"] = entry["outputs"]["version"] = new.version
         elif new.custom:
-            entry["outputs"] = _outputs(new, legacy.get(new.urn), new.urn in differing)
+            entry |= seed(new)
             # An ignored input keeps its stored value, and a refresh does not find a secret one.
             for key in {*new.ignore_changes} & {*new.secret_outputs} & entry["outputs"].keys():
                 entry["inputs"].setdefault(key, entry["outputs"][key])
@@ -46,7 +64,7 @@ def checkpoint(stack: MappedStack, differing: Collection[str]) -> list[Propertie
                 entries.setdefault(default["urn"], default)
                 entry["provider"] = f"{default['urn']}::{default['id']}"
         entries[new.urn] = entry
-    return [_encoded(entry) for entry in entries.values()]
+    return list(entries.values())
 
 
 def with_status(resources: list[Properties], status: str) -> list[Properties]:
@@ -93,19 +111,29 @@ def _default_provider(new: Registration) -> Properties:
     return identity | {"inputs": settings, "outputs": settings}
 
 
-def _outputs(new: Registration, old: LegacyResource | None, differs: bool) -> Properties:
-    inputs = _known(new.inputs)
-    if new.type == RELEASE:
+def seeded_outputs(
+    type_: str,
+    id_: str,
+    inputs: Properties,
+    known: Properties,
+    *,
+    differs: bool = False,
+    schema_version: int | None = None,
+    field_manager: str = FIELD_MANAGER,
+) -> Properties:
+    """What a provider needs in order to refresh a resource that it did not itself record."""
+    inputs = _known(inputs)
+    if type_ == RELEASE:
         return _release_outputs(inputs, differs)
-    if new.type.startswith("kubernetes:"):
+    if type_.startswith("kubernetes:"):
         # A refresh trims the live object to the keys of `__inputs`, and diffs use the result.
-        return dict(inputs | {"__inputs": inputs, "__fieldManager": FIELD_MANAGER})
-    row, names = row_for(new.type), output_names(new.type)
+        return dict(inputs | {"__inputs": inputs, "__fieldManager": field_manager})
+    row, names = row_for(type_), output_names(type_)
     # Without `id` a refresh finds nothing, and without the version the wrong upgraders run.
-    hidden = {"id": new.id}
-    if version := old.schema_version if old else row.schema_version:
+    hidden = {"id": id_}
+    if version := row.schema_version if schema_version is None else schema_version:
         hidden["__meta"] = json.dumps({"schema_version": str(version)})
-    stored = {key: value for key, value in _known(new.outputs).items() if key in names}
+    stored = {key: value for key, value in _known(known).items() if key in names}
     return {**row.assumed, **stored, **hidden}
 
 
@@ -113,7 +141,7 @@ def _release_outputs(inputs: Properties, differs: bool) -> Properties:
     checked = {"timeout": DEFAULT_TIMEOUT} | inputs  # As the provider's Check spells them.
     checked.pop("compat", None)
     # A refresh copies the marks in `__inputs` to the live values, and stores the rest in clear.
-    if differs:
+    if differs and "values" in checked:
         checked["values"] = secret(checked["values"])
     # With no values of ours in the outputs, a refresh records exactly the live ones.
     outputs = {key: value for key, value in checked.items() if key != "values"}
@@ -133,8 +161,15 @@ def _known(value: Any) -> Any:
     return None if value == UNKNOWN else value
 
 
-def _encoded(value: Any) -> Any:
+def encoded(value: Any) -> Any:
     """`pulumi stack import` encrypts these. Marks inside marks are kept."""
     return map_secrets(
-        value, lambda marked: SECRET_MARK | {"plaintext": json.dumps(_encoded(marked["value"]))}
+        value, lambda marked: SECRET_MARK | {"plaintext": json.dumps(encoded(marked["value"]))}
+    )
+
+
+def decoded(value: Any) -> Any:
+    """From the spelling of an exported checkpoint."""
+    return map_secrets(
+        value, lambda marked: SECRET_MARK | {"value": decoded(json.loads(marked["plaintext"]))}
     )

@@ -107,7 +107,7 @@ class Realm(Component):
             realm_id="master",
             username=READER,
             initial_password={"value": password, "temporary": False},
-            opts=self.child(),
+            opts=self.child(delete_before_replace=True),
         )
         client = self._built_in_client("master", pulumi.Output.concat(self._id, "-realm"))
         keycloak.UserRoles(
