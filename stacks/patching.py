@@ -8,10 +8,10 @@ from contextlib import contextmanager
 import pulumi
 
 from repot.components.kit.patches import patched_inputs
+from repot.components.kit.renames import labels_of
 from repot.config import Config
 from repot.errors import RepotError
 from repot.model.patches import Overlay, PatchError, patched_paths
-from repot.model.properties import label_of
 from repot.stacks.warnings import warn
 
 
@@ -30,10 +30,16 @@ def apply_patches(config: Config, stage: str) -> Iterator[None]:
     ) -> pulumi.ResourceTransformationResult | None:
         if not isinstance(declared.resource, pulumi.CustomResource):
             return None
-        name = label_of(declared.type_, declared.name)
-        names[name] += 1
-        if name not in patches:
+        labels = labels_of(declared.opts.parent, declared.type_, declared.name)
+        given = [label for label in labels if label in patches]
+        names.update({labels[0], *given})
+        if not given:
             return None
+        name = given[0]
+        if len(given) > 1:
+            raise PatchError(
+                (stage, given[1]), f"is a former name of {name}; merge the two entries"
+            )
         if isinstance(declared.resource, pulumi.ProviderResource):
             cause = "cannot be applied: a provider says which cluster and account are changed"
             raise PatchError((stage, name), cause)

@@ -8,6 +8,7 @@ from typing import Any
 
 import pulumi
 
+from repot.components.kit.component import SAFEGUARDS
 from repot.config import Config, load_config
 from repot.config.lock import RECORD_OUTPUT, Identity, Record, lock_path, with_look_ups
 from repot.errors import RepotError
@@ -38,6 +39,8 @@ async def _declare() -> dict[str, Any]:
 
     record = _record(config_path, config, outputs)
     config = with_look_ups(config, record.lock.looked_up if record.lock else {})
+    for safeguard in SAFEGUARDS:  # Components bring their own, but a provider is in none.
+        pulumi.runtime.register_stack_transformation(safeguard)
     conceal(traced_secrets(config))
     saved = {}
     if adoption := record.lock and record.lock.adoption:

@@ -1,22 +1,38 @@
 """The base of every component."""
 
-from collections.abc import Sequence
+import copy
+from collections.abc import Container, Sequence
 from typing import Any
 
 import pulumi
 
-from repot.components.kit.renames import apply_renames
-from repot.model.data import HOLDS_OUTPUT, holds_key
+from repot.components.kit.renames import apply_renames, labels_of
+from repot.model.data import DATA_KINDS, HOLDS_OUTPUT, holds_key
+
+
+def protect_data(
+    declared: pulumi.ResourceTransformationArgs,
+) -> pulumi.ResourceTransformationResult | None:
+    """Protects each kind that holds data, unless its author has said otherwise."""
+    if declared.type_ not in DATA_KINDS or declared.opts.protect is not None:
+        return None
+    opts = copy.copy(declared.opts)
+    opts.protect = True
+    return pulumi.ResourceTransformationResult(declared.props, opts)
+
+
+# What every resource goes through, in a component or directly in one of our stacks.
+SAFEGUARDS = (apply_renames, protect_data)
 
 
 class Component(pulumi.ComponentResource):
-    """Parents its children, applies the table of renames, and marks data."""
+    """Parents its children, applies the table of renames, and protects data."""
 
     def __init__(self, type_: str, name: str, opts: pulumi.ResourceOptions | None) -> None:
-        # Children inherit a transformation, so only the outermost component adds it.
+        # Children inherit transformations, so only the outermost component adds them.
         if not (opts and isinstance(opts.parent, Component)):
-            renames = pulumi.ResourceOptions(transformations=[apply_renames])
-            opts = pulumi.ResourceOptions.merge(opts, renames)
+            safeguards = pulumi.ResourceOptions(transformations=list(SAFEGUARDS))
+            opts = pulumi.ResourceOptions.merge(opts, safeguards)
         super().__init__(type_, name, opts=opts)
         self._logical_name = name
         self._holds: dict[str, str] = {}
@@ -25,6 +41,11 @@ class Component(pulumi.ComponentResource):
         """A child's logical name. A URN has its parent's type but not its parent's name."""
         return f"{self._logical_name}-{name}"
 
+    def patch_key(self, patches: Container[str], type_: str, name: str) -> str:
+        """The key in `patches` for a child. An operator may have it under a former name."""
+        labels = labels_of(self, type_, name)
+        return next((label for label in labels if label in patches), labels[0])
+
     def child(
         self,
         *,
@@ -32,7 +53,7 @@ class Component(pulumi.ComponentResource):
         depends_on: Sequence[pulumi.Resource] = (),
         **options: Any,
     ) -> pulumi.ResourceOptions:
-        """Options for a child. `data` protects it, and is what a refusal says that it holds."""
+        """Options for a child. `data` tells a refusal what it holds, and protects any kind."""
         opts = pulumi.ResourceOptions(parent=self, depends_on=list(depends_on), **options)
         if data is not None:
 

@@ -1,10 +1,10 @@
 """What a replayed program declared, and how its resources are answered."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from repot.model.properties import Properties, is_provider, reveal
+from repot.model.properties import Properties, is_provider, label, reveal
 
 
 @dataclass(kw_only=True)
@@ -24,6 +24,8 @@ class Registration:
     aliases: list[Properties]
     replacement_trigger: Any
     secret_outputs: list[str] = field(default_factory=list)
+    # What the aliases resolve to, with those that it inherits from its parent.
+    former_urns: list[str] = field(default_factory=list)
     id: str = ""
     outputs: Properties = field(default_factory=dict)
 
@@ -35,6 +37,15 @@ class Registration:
     @property
     def is_provider(self) -> bool:
         return is_provider(self.type)
+
+    @property
+    def labels(self) -> list[str]:
+        """What `patches` may call it: its present label, and then its former ones."""
+        return list(dict.fromkeys(map(label, (self.urn, *self.former_urns))))
+
+    def urn_in(self, stored: Container[str]) -> str:
+        """The URN that a state knows it by, or its present one if the state lacks it."""
+        return next((urn for urn in (self.urn, *self.former_urns) if urn in stored), self.urn)
 
 
 @dataclass(frozen=True, kw_only=True)

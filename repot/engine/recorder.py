@@ -14,6 +14,7 @@ from pulumi import runtime
 from pulumi.runtime.mocks import MockEngine, MockMonitor
 from pulumi.runtime.proto import resource_pb2
 
+from repot.engine.aliases import chain_under, former_urns
 from repot.engine.declaration import Answers, Declaration, Registration
 from repot.errors import RepotError
 from repot.model.outputs import WARNING_PREFIX
@@ -21,7 +22,6 @@ from repot.model.properties import Properties, map_leaves, reveal, secret
 from repot.model.stages import PROJECT
 
 T = TypeVar("T")
-_ROOT = "pulumi:pulumi:Stack"
 
 
 def record(
@@ -42,10 +42,7 @@ class _Monitor(MockMonitor):
 
     def make_urn(self, parent: str, type_: str, name: str) -> str:
         # The stock monitor keeps one ancestor's type. The engine keeps all but the stack's.
-        ancestry = parent.split("::")[2] if parent else ""
-        return super().make_urn(
-            "", type_ if ancestry in ("", _ROOT) else f"{ancestry}${type_}", name
-        )
+        return super().make_urn("", chain_under(parent, type_), name)
 
     def RegisterStackTransform(self, request: Any) -> NoReturn:
         raise RepotError("Replay cannot run `transforms`. Use `transformations`.")
@@ -65,6 +62,7 @@ class _Monitor(MockMonitor):
         new = _registration(self.make_urn(request.parent, request.type, request.name), request)
         if self.registered.setdefault(new.urn, new) is not new:
             raise RepotError(f"Two resources have the URN {new.urn}.")
+        new.former_urns = former_urns(new, self.registered)
         if new.custom:
             new.id, new.outputs = self._answers.resource(new)
         # The engine's rule. Without it, a password would reach its users' inputs unmarked.

@@ -1,10 +1,16 @@
 """The kinds of resource that hold data, and how a stack's state says whose it is."""
 
-# Every resource of these types is protected. A Helm release is too, if its chart has a claim.
+# Every resource of these types is protected and guarded. So is a Helm release that has a claim.
+# A row stays when its type falls out of use, since older states still hold that type.
 DATA_KINDS = {
     "aws:ecr/repository:Repository": "container registry",
     "aws:efs/fileSystem:FileSystem": "file system",
     "aws:eks/cluster:Cluster": "cluster",
+    "aws:s3/bucket:Bucket": "bucket",
+    "aws:s3/bucketV2:BucketV2": "bucket",
+    "azure-native:storage:BlobContainer": "bucket",
+    "azure-native:storage:StorageAccount": "storage account",
+    "gcp:storage/bucket:Bucket": "bucket",
     "keycloak:index/group:Group": "Keycloak group",
     "keycloak:index/realm:Realm": "Keycloak realm",
     "keycloak:index/role:Role": "Keycloak role",
