@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -11,7 +11,7 @@ from urllib3.exceptions import HTTPError
 
 from repot.errors import RepotError
 
-_TIMEOUT_SECONDS = 30
+TIMEOUT = {"_request_timeout": 30}
 
 
 class Cluster:
@@ -27,11 +27,11 @@ class Cluster:
             wanted = f"the context {context}" if context else "a current context"
             raise RepotError(f"The kubeconfig does not give {wanted}: {error}") from None
         self._address = api.configuration.host
-        self.core, self._apps = client.CoreV1Api(api), client.AppsV1Api(api)
+        self.core, self.apps = client.CoreV1Api(api), client.AppsV1Api(api)
 
     def uid(self) -> str:
         with self.reaching():
-            system = self.core.read_namespace("kube-system", _request_timeout=_TIMEOUT_SECONDS)
+            system = self.core.read_namespace("kube-system", **TIMEOUT)
         return str(system.metadata.uid)
 
     def has_namespace(self, name: str) -> bool:
@@ -40,26 +40,13 @@ class Cluster:
     def unavailable_deployments(self, namespace: str) -> list[str]:
         return [
             each.metadata.name
-            for each in self.listed(self._apps.list_namespaced_deployment, namespace)
+            for each in self.listed(self.apps.list_namespaced_deployment, namespace)
             if each.spec.replicas and not each.status.available_replicas
         ]
 
-    def stop_pods_mounting(self, namespace: str, claims: Collection[str]) -> list[str]:
-        """Deletes those that no stack will: users' servers, Dask's workers and the like."""
-        stopped = []
-        for pod in self.listed(self.core.list_namespaced_pod, namespace):
-            sources = [volume.persistent_volume_claim for volume in pod.spec.volumes or ()]
-            owners = {owner.kind for owner in pod.metadata.owner_references or ()}
-            comes_back = owners & {"DaemonSet", "ReplicaSet", "StatefulSet"}
-            if not comes_back and any(each and each.claim_name in claims for each in sources):
-                with self.reaching(missing_ok=True):
-                    self.core.delete_namespaced_pod(pod.metadata.name, namespace)
-                stopped.append(pod.metadata.name)
-        return stopped
-
     def listed(self, call: Any, *arguments: str, **options: str) -> list[Any]:
         with self.reaching():
-            return list(call(*arguments, _request_timeout=_TIMEOUT_SECONDS, **options).items)
+            return list(call(*arguments, **TIMEOUT, **options).items)
 
     @contextmanager
     def reaching(self, missing_ok: bool = False) -> Iterator[None]:

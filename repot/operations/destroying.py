@@ -21,6 +21,7 @@ def destroy(
     *,
     delete_data: bool = False,
     keep_data: bool = False,
+    cluster_gone: bool = False,
     confirm: Confirm | None = None,
     on_event: OnEvent | None = None,
 ) -> Plan:
