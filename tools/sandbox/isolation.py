@@ -19,6 +19,7 @@ OFFLINE = {
     "CHECKPOINT_DISABLE": "1",
     "PIP_DISABLE_PIP_VERSION_CHECK": "1",
 }
+SEARCH_PATHS = ("PATH", "PYTHONPATH")
 ENTER = """\
 #!/bin/sh
 # Runs a command inside the sandbox, in the caller's directory.
@@ -26,7 +27,6 @@ for name in $(env | sed -n 's/^\\([A-Za-z_][A-Za-z0-9_]*\\)=.*/\\1/p'); do
   case $name in {forgotten}) unset "$name" ;; esac
 done
 {exports}
-export PATH={search}:"$PATH"
 # nsenter must outlast Ctrl-C, which the command may want to handle. If it is killed, so is that.
 trap '' INT
 exec {nsenter} -- {setpriv} --pdeathsig KILL env --default-signal=INT --chdir="$PWD" -- "$@"
@@ -48,17 +48,17 @@ def isolated(*command: str | Path) -> list[str]:
 
 
 def enter_script(init: int, environment: Mapping[str, str]) -> str:
-    """A script that joins the namespaces of process `init`. `PATH` goes before the caller's."""
+    """A script that joins the namespaces of process `init`. Its paths precede the caller's."""
     user = [] if os.geteuid() == 0 else ["--user", "--preserve-credentials"]
     nsenter = [require("nsenter"), f"--target={init}", *user, "--net", "--pid", "--mount"]
     return ENTER.format(
         forgotten=FORGOTTEN,
-        exports="\n".join(
-            f"export {name}={shlex.quote(value)}"
-            for name, value in environment.items()
-            if name != "PATH"
-        ),
-        search=shlex.quote(environment["PATH"]),
+        exports="\n".join(_export(name, value) for name, value in environment.items()),
         nsenter=shlex.join(nsenter),
         setpriv=shlex.quote(require("setpriv")),
     )
+
+
+def _export(name: str, value: str) -> str:
+    callers = f'"${{{name}:+:${name}}}"' if name in SEARCH_PATHS else ""
+    return f"export {name}={shlex.quote(value)}{callers}"

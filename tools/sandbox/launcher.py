@@ -104,6 +104,8 @@ def _own_variables(scratch: Path) -> dict[str, str]:
         "HOME": str(scratch / "home"),
         "TMPDIR": str(scratch / "tmp"),
         "REPOT_CACHE": str(cache.root()),
+        "PYTHONPATH": str(Path(__file__).with_name("startup")),
+        "SANDBOX_MEMORY": str(scratch / "memory"),
     }
 
 

@@ -47,7 +47,7 @@ def run_job(pod: Json, read_secret: ReadSecret, distribution: Distribution, log:
             "PATH": f"{distribution.java_home}/bin{os.pathsep}{os.defpath}",
             "JAVA_HOME": str(distribution.java_home),
             # Java takes the home directory from the password file.
-            "KC_OPTS": f"{QUICK_START} -XX:+UseSerialGC -Duser.home={home}",
+            "KC_OPTS": f"{QUICK_START} -Duser.home={home}",
             **variables,
             "HOME": home,
             "TMPDIR": home,

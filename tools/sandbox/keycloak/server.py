@@ -13,8 +13,13 @@ from tools.sandbox.servers import Daemon
 from tools.sandbox.settings import Port
 from tools.toolchain.programs import require, run
 
-# A short life on few cores gains nothing from the optimising compiler.
-QUICK_START = "-XX:TieredStopAtLevel=1"
+# A short life on few cores gains nothing from the optimising compiler or a concurrent collector.
+QUICK_START = (
+    "-XX:TieredStopAtLevel=1 -XX:-UseG1GC -XX:+UseSerialGC "
+    "-XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
+)
+# Starting smaller costs a full collection at each step of growth.
+ROOM = "-Xms512m -XX:MetaspaceSize=256m"
 
 
 class Keycloak:
@@ -36,7 +41,8 @@ class Keycloak:
 def launch(
     distribution: Distribution, directory: Path, log: Path, environment: Mapping[str, str]
 ) -> Daemon:
-    java = {"JAVA_HOME": str(distribution.java_home), "JAVA_TOOL_OPTIONS": QUICK_START}
+    # Unlike JAVA_TOOL_OPTIONS, this prevails over the start script's flags.
+    java = {"JAVA_HOME": str(distribution.java_home), "_JAVA_OPTIONS": f"{QUICK_START} {ROOM}"}
     if distribution.quarkus:
         chain = Authority(directory / "tls", "Untrusted").issue(x509.DNSName("localhost"))
         command = ["bin/kc.sh", "start", "--optimized", "--cache=local", "--hostname-strict=false"]

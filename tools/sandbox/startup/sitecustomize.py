@@ -1,0 +1,54 @@
+"""Every Python in a sandbox runs this first. It saves work that each engine run would repeat."""
+
+import gc
+import os
+import sys
+
+# The language host asks the first at each run, and the Kubernetes provider the second.
+REPEATED = (["pip", "list"], ["eks", "get-token"])
+REMEMBER_SECONDS = 300  # A token lasts for 14 minutes.
+ASKING = "SANDBOX_ASKING"
+
+
+def answer_from_memory() -> None:
+    """Print what this command printed before under the same conditions, and exit."""
+    # Imported here, since every other process would pay for them.
+    import hashlib
+    import subprocess
+    import time
+    from pathlib import Path
+
+    home = Path.home()
+    files = [*map(Path, sys.path), *home.glob(".aws/*")]
+    variables = {n: v for n, v in os.environ.items() if n.startswith(("AWS_", "KUBERNETES_"))}
+    files += [Path(value) for name, value in variables.items() if name.endswith("_FILE")]
+    conditions = (
+        sys.orig_argv,
+        sorted(variables.items()),
+        [(file, file.stat().st_mtime_ns) for file in files if file.exists()],
+        time.time() // REMEMBER_SECONDS,
+    )
+    memory = Path(os.environ["SANDBOX_MEMORY"])
+    answer = memory / hashlib.sha256(repr(conditions).encode()).hexdigest()
+    if not answer.exists():
+        command = [sys.executable, *sys.orig_argv[1:]]
+        done = subprocess.run(command, env={**os.environ, ASKING: "1"}, stdout=subprocess.PIPE)
+        if done.returncode:
+            _exit(done.stdout, done.returncode)
+        memory.mkdir(exist_ok=True)
+        draft = answer.with_suffix(f".{os.getpid()}")
+        draft.write_bytes(done.stdout)
+        draft.replace(answer)
+    _exit(answer.read_bytes(), 0)
+
+
+def _exit(output: bytes, status: int) -> None:
+    sys.stdout.buffer.write(output)
+    sys.stdout.flush()
+    os._exit(status)  # Python takes SystemExit at this point for a failure to start.
+
+
+# Loading the SDKs makes millions of objects, and none of them is garbage.
+gc.set_threshold(100_000)
+if sys.orig_argv[2:4] in REPEATED and ASKING not in os.environ:
+    answer_from_memory()
