@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from ipaddress import ip_network
 from typing import Any
 
 from repot.clouds.aws_calls import calling, unless
@@ -9,6 +10,7 @@ from repot.clouds.aws_network_finding import NETWORK_FINDERS
 from repot.clouds.finding import Found, only
 from repot.config import Config
 from repot.errors import RepotError
+from repot.model.aws import cluster_name
 from repot.model.properties import Properties
 
 _NOT_IN_EKS = {"ResourceNotFoundException"}
@@ -26,6 +28,24 @@ class Search:
         service, find = FINDERS[type_]
         with calling(self._config, service) as client:
             return find(client, inputs)
+
+
+def running_values(config: Config) -> dict[str, Any]:
+    name = cluster_name(config.project_name, config.namespace)
+    with calling(config, "eks") as eks:
+        live = unless(_NOT_IN_EKS, eks.describe_cluster, name=name)
+    if live is None:
+        return {}
+    subnet_ids = live["cluster"]["resourcesVpcConfig"]["subnetIds"]
+    with calling(config, "ec2") as ec2:
+        subnets = ec2.describe_subnets(SubnetIds=subnet_ids)["Subnets"]
+    subnets.sort(
+        key=lambda each: ip_network(each["CidrBlock"])
+    )  # The zones' order gave the ranges.
+    return {
+        "amazon_web_services.availability_zones": [each["AvailabilityZone"] for each in subnets],
+        "amazon_web_services.kubernetes_version": live["cluster"]["version"],
+    }
 
 
 def _listed(client: Any, call: str, key: str, **arguments: Any) -> list[Properties]:

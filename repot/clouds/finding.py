@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
-from typing import Protocol, TypeVar, cast
+from typing import Any, Protocol, TypeVar, cast
 
 from repot.config import Config
 from repot.errors import RepotError
@@ -42,6 +42,11 @@ def package_of(type_: str) -> str:
 
 def search_for(package: str, config: Config, provider: Properties) -> Search:
     return cast(Search, import_module(f"repot.clouds.{package}_finding").Search(config, provider))
+
+
+def running_values(config: Config) -> dict[str, Any]:
+    """What runs, for the keys that the cloud's `look_up` answers. Only such a cloud needs it."""
+    return dict(import_module(f"repot.clouds.{config.provider}_finding").running_values(config))
 
 
 def only(candidates: Sequence[T], key: str, what: str) -> T | None:

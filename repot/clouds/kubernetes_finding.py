@@ -36,8 +36,8 @@ class Search:
         name = "/".join(filter(None, (metadata.get("namespace"), metadata["name"])))
         status = {"status": live["status"]} if "status" in live else {}
         manager = _field_manager(live)
-        if manager is None and type_ in DATA_KINDS and (others := _managers(live)):
-            _require_no_content(inputs, name, others)
+        if manager is None and type_ in DATA_KINDS:
+            _require_not_anothers(inputs, live, name)
         return Found(name, status, live=live, field_manager=manager)
 
     def read(self, manifest: Properties) -> Properties | None:
@@ -82,11 +82,14 @@ def _field_manager(live: Properties) -> str | None:
     return next(ours, None) or next((each for each in managers if each in NEBARI_MANAGERS), None)
 
 
-def _require_no_content(inputs: Properties, name: str, managers: list[str]) -> None:
-    """Whoever declares more than a name is among the managers. A destroy would delete it."""
-    if "spec" in inputs or inputs["metadata"].get("labels"):
+def _require_not_anothers(inputs: Properties, live: Properties, name: str) -> None:
+    """For data of which we manage no field. Once it is in state, a destroy would delete it."""
+    entries = live["metadata"].get("managedFields", ())
+    # Whoever declared a spec manages it, and whoever made a namespace manages its name's label.
+    made_by = "f:spec" if "spec" in inputs else "f:kubernetes.io/metadata.name"
+    if makers := sorted({each["manager"] for each in entries if made_by in repr(each)}):
         raise RefusedError(
-            f"The {inputs['kind']} {name} was made by {', '.join(sorted(set(managers)))}, not by "
-            "this deployment, which declares one of that name. It may hold someone else's data, "
-            "so repot will not take it."
+            f"The {inputs['kind']} {name} was made by {', '.join(makers)}, not by this "
+            "deployment, which declares one of that name. It may hold someone else's data, so "
+            "repot will not take it."
         )

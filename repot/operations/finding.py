@@ -1,12 +1,13 @@
 """Finds the live resource behind a declared one, and writes the state that the engine would."""
 
 import threading
+from collections.abc import Collection
 from typing import Any
 
 from repot.clouds.finding import GENERATING_PACKAGES, Found, Search, package_of, search_for
 from repot.config import Config
 from repot.errors import RepotError
-from repot.migrate.checkpoint import FIELD_MANAGER, decoded, encoded, seeded_outputs
+from repot.migrate.checkpoint import decoded, encoded, seeded_outputs
 from repot.migrate.releases import RELEASE
 from repot.model.properties import Properties, label, reveal, secret
 from repot.operations.deployment import Deployment
@@ -14,6 +15,8 @@ from repot.operations.deployment import Deployment
 # A refresh clears `initErrors`, and Helm's diff ignores a release's status. It does see an input
 # that the program lacks, so the next deploy upgrades the release.
 _UNFINISHED_RELEASE = {"description": "Interrupted"}
+# For an object that is declared by its name alone, and so has no manager yet.
+_SPARE_MANAGER = "pulumi-kubernetes-found"
 
 
 class Finder:
@@ -38,9 +41,7 @@ class Finder:
         found = self._searches.find(type_, inputs, provider)
         if found is None or _is_what_it_replaces(found, stored.get(ours["urn"])):
             return None
-        learnt = seed(type_, inputs, found)
-        for key in learnt["outputs"].keys() & {*ours.get("additionalSecretOutputs", ())}:
-            learnt["outputs"][key] = secret(learnt["outputs"][key])
+        learnt = seed(type_, inputs, found, ours.get("additionalSecretOutputs", ()))
         return dict(encoded(ours | learnt))
 
 
@@ -52,6 +53,10 @@ class Searches:
         self._open: dict[tuple[str, str], Search] = {}
         self._turn = threading.Lock()
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A replay's process makes connections of its own."""
+        return Searches, (self._config,)
+
     def find(self, type_: str, inputs: Properties, provider: Properties) -> Found | None:
         settings = reveal(provider.get("inputs") or {})
         key = package_of(type_), repr(settings)
@@ -61,7 +66,9 @@ class Searches:
             return self._open[key].find(type_, _declared(reveal(inputs)))
 
 
-def seed(type_: str, inputs: Properties, found: Found) -> Properties:
+def seed(
+    type_: str, inputs: Properties, found: Found, secret_outputs: Collection[str]
+) -> Properties:
     """The part of a checkpoint's entry that comes from the live resource."""
     is_release = type_ == RELEASE
     if is_release and found.is_unfinished:
@@ -72,8 +79,9 @@ def seed(type_: str, inputs: Properties, found: Found) -> Properties:
         inputs,
         _declared(inputs) | found.outputs,
         differs=is_release and found.live["values"] != reveal(inputs.get("values", {})),
-        field_manager=found.field_manager or FIELD_MANAGER,
+        field_manager=found.field_manager or _SPARE_MANAGER,
     )
+    outputs |= {key: secret(outputs[key]) for key in secret_outputs if key in outputs}
     made_again = {"taint": True} if found.is_unfinished and not is_release else {}
     return {"id": found.id, "outputs": outputs, **made_again}
 

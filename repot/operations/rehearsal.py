@@ -1,4 +1,4 @@
-"""Tries an import in a store of its own, so that a failure leaves no stack behind."""
+"""Tries a state in a store of its own, so that a failure leaves no stack behind."""
 
 import secrets
 import threading
@@ -13,7 +13,7 @@ from repot.engine.events import Event, OnEvent
 from repot.engine.ordering import side_by_side
 from repot.engine.project import Project
 from repot.engine.replay import planned_text
-from repot.engine.stack import EngineStack, command_failure
+from repot.engine.stack import Change, EngineStack, command_failure
 from repot.engine.state import StackState
 from repot.errors import EngineError
 from repot.migrate.checkpoint import checkpoint, with_status
@@ -51,8 +51,7 @@ class Rehearsal:
 
         def rehearse(stage: str, _: object) -> list[Properties]:
             outputs = {each: exports[each] for each in (*upstream(stage), stage)}
-            with self._turn:
-                return self._rehearse(verdicts[stage], planned_text(outputs, lock, files))
+            return self._rehearse(verdicts[stage], planned_text(outputs, lock, files))
 
         # The last stack takes longest, so it goes first.
         return side_by_side(STAGES[::-1], rehearse)
@@ -62,15 +61,25 @@ class Rehearsal:
         resources = with_status(checkpoint(mapped, differing=verdict.findings), "imported")
         if not (mapped.matched or mapped.lacking):
             return resources
-        stack = self._new_stack(mapped.stage)
-        self._emit(Event("progress", stack.name, "checking"))
-        stack.overwrite(resources)
-        stack.refresh()
-        refreshed = stack.checkpoint()
-        # A refresh drops whatever it cannot find, protected or not, and reports success.
-        state = StackState.from_export(refreshed)
-        verdict.rehearsed(state, stack.preview(state, planned, refresh=False).changes)
-        return list(refreshed["resources"])
+        refreshed, changes = self.try_out(mapped.stage, resources, planned)
+        verdict.rehearsed(StackState.from_export({"resources": refreshed}), changes)
+        return refreshed
+
+    def try_out(
+        self, stage: str, resources: list[Properties], planned: str
+    ) -> tuple[list[Properties], list[Change]]:
+        """The resources as a refresh leaves them, and what a deploy would then change.
+
+        A refresh drops whatever it cannot find, protected or not, and reports success.
+        """
+        with self._turn:
+            stack = self._new_stack(stage)
+            self._emit(Event("progress", stack.name, "checking"))
+            stack.overwrite(resources)
+            stack.refresh()
+            refreshed = stack.checkpoint()
+            preview = stack.preview(StackState.from_export(refreshed), planned, refresh=False)
+        return list(refreshed["resources"]), preview.changes
 
     def _new_stack(self, stage: str) -> EngineStack:
         name = stack_name(self._deployment, stage)
