@@ -33,7 +33,7 @@ class Context:
         saved: Mapping[str, str],
         patches: Mapping[str, Overlay] | None = None,
     ) -> None:
-        self.config = config
+        self.config, self.lock = config, lock
         self.cluster_creator = lock.cluster_creator if lock else None
         self.adoption = lock.adoption if lock else None
         self.kept: Mapping[str, Any] = self.adoption.kept if self.adoption else {}

@@ -6,6 +6,8 @@ from typing import Any, Protocol, cast
 from repot.clouds.stored import Store
 from repot.config import Config
 from repot.errors import RepotError
+from repot.model.nodes import NodeGroup
+from repot.model.properties import Properties
 
 
 class Cloud(Protocol):
@@ -28,6 +30,15 @@ class Cloud(Protocol):
 
     def live_environment(self, config: Config) -> dict[str, str]:
         """Variables that tell the program what has changed by itself, such as a group's size."""
+
+    def require_unchanged(self, config: Config, outputs: Properties) -> None:
+        """Refuses an edit that the cloud would ignore, given the cluster stack's last outputs."""
+
+    def node_group(self, type_: str, inputs: Properties) -> NodeGroup | None:
+        """The node group that a resource of the cluster stack is, if it is one."""
+
+    def node_zones(self, config: Config, inputs: Properties) -> set[str]:
+        """The zones in which a node group with these inputs may start a node."""
 
     def kube_context(self, config: Config) -> str | None:
         """The context in the operator's kubeconfig, where that is how the cluster is reached."""

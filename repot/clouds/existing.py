@@ -10,6 +10,7 @@ from repot.clouds.state_secrets import LABEL, read_secrets
 from repot.clouds.stored import Store
 from repot.config import Config
 from repot.errors import RepotError
+from repot.model.properties import Properties
 
 
 def target(config: Config) -> dict[str, str]:
@@ -30,6 +31,14 @@ assume = look_up
 
 def live_environment(config: Config) -> dict[str, str]:
     return {}
+
+
+def require_unchanged(config: Config, outputs: Properties) -> None:
+    """The cluster stack has no settings."""
+
+
+def node_group(type_: str, inputs: Properties) -> None:
+    """The nodes are the business of the cluster's owner."""
 
 
 def kube_context(config: Config) -> str | None:

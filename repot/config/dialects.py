@@ -37,6 +37,8 @@ _REMOVED: dict[str, Numbers] = {
     f"{_GROUP}.launch_template": (2024, 11, 1),
     "digital_ocean": (2024, 12, 1),
 }
+# Unlike `_OUR_KEYS`, these cannot be dropped: Nebari would make the group again without them.
+_NEVER_TAKEN = (f"{_GROUP}.subnet", f"{_GROUP}.disk_size")
 _ANY_TAINT_SINCE = (2025, 6, 1)
 
 # Nebari takes an empty key where our default is None too, apart from these two lists.
@@ -91,6 +93,7 @@ def _paths(data: dict[str, Any], patterns: tuple[str, ...]) -> list[KeyPath]:
 def _foreign_keys(data: dict[str, Any], version: Numbers) -> list[tuple[KeyPath, Any]]:
     patterns = [key for key, since in _ADDED.items() if version < since]
     patterns += [key for key, since in _REMOVED.items() if version >= since]
+    patterns += _NEVER_TAKEN
     return [found for pattern in patterns for found in select(data, pattern)]
 
 

@@ -3,10 +3,10 @@
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal, Self, TypeVar
+from typing import Any, Literal, Self
 
 from packaging.version import Version
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from repot.config.root import PROVIDER_BLOCKS, Config
 from repot.errors import RefusedError, RepotError
@@ -14,12 +14,19 @@ from repot.version import VERSION
 
 FORMAT = 1
 RECORD_OUTPUT = "record"
-
-Model = TypeVar("Model", bound=BaseModel)
+STATE_TYPE = "terraform_state.type"  # Older locks lack this key, and stay as they are.
 
 
 class _Stored(BaseModel):
     model_config = ConfigDict(frozen=True)
+
+
+def cannot_change(key: str, was: str, more: str = "") -> RefusedError:
+    return RefusedError(
+        f"`{key}` was {was} when this deployment was made, and cannot change: the result would "
+        "be a new, empty deployment. Put it back. For a second deployment, use a config file of "
+        f"another name. {more}".rstrip()
+    )
 
 
 class Identity(_Stored):
@@ -35,21 +42,22 @@ class Identity(_Stored):
             "namespace": config.namespace,
             "provider": config.provider,
             "storage.type": config.storage.type,
+            STATE_TYPE: config.terraform_state.type,
         }
         block = PROVIDER_BLOCKS[config.provider]
         if region := getattr(getattr(config, block), "region", None):
             keys[f"{block}.region"] = region
         return cls(keys=keys, release=config.release)
 
+    def fits(self, config: Config) -> bool:
+        now = Identity.of(config)
+        return self.release == now.release and self.keys.items() <= now.keys.items()
+
     def require_same(self, config: Config) -> None:
         now = Identity.of(config)
         for key, value in self.keys.items():
             if now.keys.get(key) != value:
-                raise RefusedError(
-                    f"`{key}` was {value} when this deployment was made, and cannot change: the "
-                    "result would be a new, empty deployment. Put it back. For a second "
-                    "deployment, use a config file of another name."
-                )
+                raise cannot_change(key, value)
         if now.release != self.release:
             raise RefusedError(
                 f"`nebari_version` picks software release {now.release}, but this deployment "
@@ -95,6 +103,16 @@ class Record(_Stored):
     lock: Lock | None = None
     # Set by an import. The cutover clears "imported", and only an upgrade clears "held".
     status: Literal["imported", "held"] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _no_more_than_the_lock(cls, data: Any) -> Any:
+        """Only a lock says where state is, and an older record must come out as it was."""
+        identity, lock = data.get("identity"), data.get("lock")
+        if not isinstance(identity, Identity) or (lock and STATE_TYPE in lock.identity.keys):
+            return data
+        keys = {key: value for key, value in identity.keys.items() if key != STATE_TYPE}
+        return {**data, "identity": identity.model_copy(update={"keys": keys})}
 
     @classmethod
     def from_outputs(cls, outputs: Mapping[str, Any]) -> Self | None:
@@ -143,8 +161,10 @@ def with_look_ups(config: Config, looked_up: Mapping[str, Any]) -> Config:
     return config
 
 
-def _filled(section: Model, key: str, value: Any) -> Model:
+def _filled(section: Any, key: str, value: Any) -> Any:
     first, _, rest = key.partition(".")
+    if isinstance(section, dict):
+        return section | {first: _filled(section[first], rest, value)}
     own = getattr(section, first)
     if rest:
         return section.model_copy(update={first: _filled(own, rest, value)})

@@ -1,76 +1,116 @@
 """Finds the config keys behind a step, by replaying with each one put back as it was."""
 
-import base64
 import copy
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import reduce
+from functools import cache, reduce
 from operator import getitem
 from typing import Any
 
-from ruamel.yaml import YAML
-
 from repot.config import Config
+from repot.engine.declaration import Declaration
 from repot.engine.replay import Replayer
 from repot.engine.state import StackState, StoredAnswers
 from repot.errors import RepotError
 from repot.guard.plan import Step
-from repot.model.properties import Properties, reveal
-from repot.model.stages import STAGES, split_stack_name, upstream
+from repot.model.properties import Properties
+from repot.model.stages import SERVICES_ONLY_KEYS, split_stack_name, upstream
 
 _ABSENT = object()
 Key = tuple[str, ...]
+# The configs that a stage may have been applied with, the likeliest first.
+Former = Callable[[str], Iterable[Properties]]
 
 
 def with_keys(
-    steps: Sequence[Step], config: Config, states: Mapping[str, StackState], replayer: Replayer
+    steps: Sequence[Step],
+    config: Config,
+    states: Mapping[str, StackState],
+    replayer: Replayer,
+    former: Former,
 ) -> list[Step]:
-    now, applied = config.revealed(), _last_applied(states["services"])
-    if applied is None or not steps:
-        return list(steps)
-    # The copy has the password in use, and the config's own has no effect by now.
-    applied["security"]["keycloak"]["initial_root_password"] = now["security"]["keycloak"][
-        "initial_root_password"
-    ]
-    stages = {split_stack_name(step.stack)[1] for step in steps}
-    needed = [each for each in STAGES if any(each in (stage, *upstream(stage)) for stage in stages)]
+    replays = _Replays(config.revealed(), states, replayer)
+    causes: dict[str, tuple[str, ...]] = {}
+    for stack in dict.fromkeys(step.stack for step in steps):
+        stage = split_stack_name(stack)[1]
+        urns = [step.urn for step in steps if step.stack == stack]
+        with suppress(RepotError):  # A refusal with no key is still a refusal.
+            for applied in former(stage):
+                causes |= replays.causes(stage, applied, [u for u in urns if u not in causes])
+                causes |= _inherited(urns, causes, states[stage])
+                if all(urn in causes for urn in urns):
+                    break
+    return [replace(step, keys=causes.get(step.urn, ())) for step in steps]
 
-    def declared(document: Properties) -> dict[str, Any]:
-        outputs = {stage: state.outputs for stage, state in states.items()}
-        found: dict[str, Any] = {}
-        for stage in needed:
-            text = json.dumps(document, ensure_ascii=False).encode()
-            replayed = replayer.stack(stage, outputs, StoredAnswers(states[stage]), text)
-            outputs[stage] = replayed.exports
-            found |= {each.urn: (each.plain, each.replacement_trigger) for each in replayed}
-        return found
 
-    as_configured = declared(now)
-    causes: dict[str, list[str]] = {step.urn: [] for step in steps}
-    for key, was in _changes((), applied, now):
-        # Alone, the old value may not fit with the other new ones. Nebari's may not fit at all.
-        without = as_configured
+class _Replays:
+    def __init__(
+        self, now: Properties, states: Mapping[str, StackState], replayer: Replayer
+    ) -> None:
+        self._now, self._states, self._replayer = now, states, replayer
+        self._declared = cache(self._replay)
+
+    def causes(
+        self, stage: str, applied: Properties, urns: Sequence[str]
+    ) -> dict[str, tuple[str, ...]]:
+        edits = [
+            (key, was)
+            for key, was in _changes((), applied, self._now)
+            if stage == "services" or key[0] not in SERVICES_ONLY_KEYS
+        ]
+        shaping: dict[str, list[str]] = {urn: [] for urn in urns}
+        touching: dict[str, list[str]] = {urn: [] for urn in urns}
+        for key, was in edits:
+            configured = self._resources(stage, self._now, key)
+            without = self._without(stage, key, was, applied) or configured
+            name = _dotted(key, _value(self._now, key) if was is _ABSENT else was)
+            for urn in urns:
+                one, other = without.get(urn), configured.get(urn)
+                if one != other:
+                    touching[urn].append(name)
+                    if not (one and other) or one[1] != other[1]:
+                        shaping[urn].append(name)
+        # A key that drops or replaces a resource outweighs those that merely edit it.
+        return {urn: tuple(shaping[urn] or touching[urn]) for urn in urns if touching[urn]}
+
+    def _without(self, stage: str, key: Key, was: Any, applied: Properties) -> Properties | None:
+        """Alone, the old value may not fit with the other new ones. Nebari's may not fit at all."""
         for place, value in ((key, was), (key[:1], applied.get(key[0], _ABSENT))):
             with suppress(RepotError):
-                without = declared(_put_back(now, place, value))
-                break
-        for urn, keys in causes.items():
-            if without.get(urn) != as_configured.get(urn):
-                keys.append(_dotted(key, _value(now, key) if was is _ABSENT else was))
-    return [replace(step, keys=tuple(causes[step.urn])) for step in steps]
+                return self._resources(stage, _put_back(self._now, place, value), key)
+        return None
+
+    def _resources(self, stage: str, document: Properties, edited: Key) -> Properties:
+        earlier = self._now if edited[0] in SERVICES_ONLY_KEYS else document
+        declared = self._declared(stage, _text(document), _text(earlier))
+        return {each.urn: (each.plain, each.replacement_trigger) for each in declared}
+
+    def _replay(self, stage: str, config: bytes, earlier: bytes) -> Declaration:
+        """`earlier` is the config for the stages before this one."""
+        outputs = {each: self._declared(each, earlier, earlier).exports for each in upstream(stage)}
+        state = self._states[stage]
+        return self._replayer.stack(
+            stage, {**outputs, stage: state.outputs}, StoredAnswers(state), config
+        )
 
 
-def _last_applied(services: StackState) -> Properties | None:
-    """The deployment keeps a copy of its config in a Secret."""
-    for resource in services.managed.values():
-        inputs = reveal(resource.get("inputs", {}))
-        if inputs.get("metadata", {}).get("name") == "nebari-config-yaml":
-            return dict(
-                YAML(typ="safe").load(base64.b64decode(inputs["data"]["nebari-config.yaml"]))
-            )
-    return None
+def _inherited(
+    urns: Sequence[str], causes: Mapping[str, tuple[str, ...]], state: StackState
+) -> dict[str, tuple[str, ...]]:
+    """A volume is replaced because its file system is, which a replay cannot show."""
+    found: dict[str, tuple[str, ...]] = {}
+    for urn, stored in state.resources.items():  # Each comes after what it depends on.
+        known = {**causes, **found}
+        keys = [key for each in stored.get("dependencies") or () for key in known.get(each, ())]
+        if keys and urn not in causes:
+            found[urn] = tuple(dict.fromkeys(keys))
+    return {urn: found[urn] for urn in urns if urn in found}
+
+
+def _text(document: Properties) -> bytes:
+    return json.dumps(document, ensure_ascii=False).encode()
 
 
 def _changes(key: Key, was: Any, now: Any) -> Iterator[tuple[Key, Any]]:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 
 from repot.engine.stack import Change
 from repot.engine.state import StackState
@@ -26,8 +27,30 @@ def losses(changes: Iterable[Change], found: Collection[str], state: StackState)
     ]
 
 
+class Consent:
+    """The labels that an operator gave. Each covers only what the run's first plan has under it."""
+
+    def __init__(self, data: Collection[str], outage: Collection[str]) -> None:
+        self._given = {("data", each) for each in data} | {("outage", each) for each in outage}
+        self._covered: dict[tuple[str, str], set[str]] = {}
+
+    def withheld(self, objections: Sequence[Refusal]) -> list[Refusal]:
+        for label in self._given - self._covered.keys():
+            if urns := {each.urn for each in objections if (each.kind, each.label) == label}:
+                self._covered[label] = urns
+        refused = []
+        for each in objections:
+            covered = self._covered.get((each.kind, each.label))
+            if covered is None:
+                refused.append(each)
+            elif each.urn not in covered:
+                again = "The same label stood for something else when this run began."
+                refused.append(replace(each, detail=f"{each.detail} {again}".strip()))
+        return refused
+
+
 def steps_of(stack: str, changes: Iterable[Change], lost: Iterable[Refusal]) -> list[Step]:
-    labels = {loss.urn: loss.label for loss in lost}
+    labels = {(loss.kind, loss.urn): loss.label for loss in lost}
     return [
         Step(
             stack=stack,
@@ -35,7 +58,8 @@ def steps_of(stack: str, changes: Iterable[Change], lost: Iterable[Refusal]) -> 
             urn=change.urn,
             type=urn_type(change.urn),
             fields=change.fields,
-            data=labels.get(change.was or change.urn),
+            data=labels.get(("data", change.was or change.urn)),
+            outage=labels.get(("outage", change.was or change.urn)),
         )
         for change in changes
     ]

@@ -36,7 +36,7 @@ class Refusal:
     label: str
     holds: str
     urn: str
-    # "deleted", "replaced", "emptied" by an update, "shrunk", or "missing" if it is gone already.
+    # "deleted" or "replaced"; "emptied", "shrunk" or "grown" by an update; or "missing" already.
     fate: str
     kind: str = "data"  # Or "outage", or "fixed", to which nobody can consent.
     detail: str = ""  # One more sentence.

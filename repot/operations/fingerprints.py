@@ -13,6 +13,7 @@ from repot.config.saved import files_folder, read_saved
 from repot.model.properties import Properties, reveal
 from repot.model.stages import SERVICES_ONLY_KEYS, upstream
 from repot.operations.deployment import Deployment
+from repot.operations.notes import note_config
 
 
 def config_digest(config: Config) -> str:
@@ -22,6 +23,7 @@ def config_digest(config: Config) -> str:
 def remember_applied(deployment: Deployment, stage: str) -> None:
     """Notes that the stack is now in line with the config, whether or not that took an update."""
     backend = deployment.backend
+    note_config(deployment, stage)
     if backend.store is not None:
         outputs = {each: state.outputs for each, state in backend.states.items()}
         backend.store.write(

@@ -66,4 +66,4 @@ def render(config: ConfigPath = DEFAULT_CONFIG) -> list[RenderedResource]:
 
 def _lock_of(path: Path, config: Config) -> Lock | None:
     lock = read_lock(path)
-    return lock if lock and lock.identity == Identity.of(config) else None
+    return lock if lock and lock.identity.fits(config) else None

@@ -2,25 +2,31 @@
 
 import threading
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from typing import Self
 
 from repot.config.lock import RECORD_OUTPUT
+from repot.engine.declaration import Declaration
 from repot.engine.events import OnEvent
 from repot.engine.ordering import ResultOf, side_by_side
 from repot.engine.replay import Replayer, planned_text
 from repot.engine.stack import Change, Preview
-from repot.errors import EngineError
-from repot.guard.causes import with_keys
-from repot.guard.judging import losses, make_plan, steps_of
+from repot.engine.state import StoredAnswers
+from repot.errors import EngineError, RepotError
+from repot.guard.judging import Consent, losses, make_plan, steps_of
 from repot.guard.plan import Plan, Refusal, Step
 from repot.model.properties import Properties, is_provider, urn_name, urn_type
 from repot.model.stages import STAGES, stage_named, upstream
+from repot.operations.charts import chart_losses
 from repot.operations.deployment import Deployment
+from repot.operations.explaining import explained
 from repot.operations.fingerprints import config_digest, is_as_last_applied
+from repot.operations.identity import require_not_renamed, require_same_state_type
 from repot.operations.inspecting import DEFAULT_CONFIG, ConfigPath
+from repot.operations.objections import Objections
 
 # Each one is an engine, a Python process and its providers.
 PREVIEWS_AT_ONCE = 3
@@ -51,7 +57,9 @@ class StagePlan:
     given: Mapping[str, Properties]  # The upstream outputs that it was planned with.
     outputs: Properties
     steps: list[Step] = field(default_factory=list)
-    losses: list[Refusal] = field(default_factory=list)
+    objections: list[Refusal] = field(default_factory=list)  # With consent or without.
+    losses: list[Refusal] = field(default_factory=list)  # Those whose data must be released.
+    renamed: Mapping[str, str] = field(default_factory=dict)  # From URNs in state to steps'.
     has_work: bool = False
     skipped: bool = False
     deferred: bool = False
@@ -83,7 +91,7 @@ class Planner:
         self._deployment, self._backend = deployment, deployment.backend
         self._chosen = {stage_named(each, name) for each in as_names(only)} or set(STAGES)
         self._changed_only = changed_only
-        self._allowed = {"data": as_names(allow_data_loss), "outage": as_names(allow_outage)}
+        self._consent = Consent(as_names(allow_data_loss), as_names(allow_outage))
         self._replayer = Replayer(deployment.path, name, deployment.lock)
         deployment.restore_saved_files()
         self._turn = threading.Semaphore(PREVIEWS_AT_ONCE)
@@ -95,6 +103,7 @@ class Planner:
         self._replayer.__exit__(*details)
 
     def plan_all(self) -> dict[str, StagePlan]:
+        require_not_renamed(self._deployment)
         if self._backend.states["cluster"].managed:
             live = self._deployment.cloud.live_environment(self._deployment.config)
             self._backend.stack("cluster").tell_program(live)
@@ -113,20 +122,25 @@ class Planner:
                 stage,
                 f"A run was cut short on {urn_name(urn)}, which may exist unrecorded.",
             )
-        preview = self._preview(stage, {**given, stage: state.outputs})
-        lost = losses(preview.changes, preview.found, state)
+        outputs = {**given, stage: state.outputs}
+        declared = cache(partial(self._replayer.stack, stage, outputs, StoredAnswers(state)))
         if (skipped := self._skipped(stage, given)).is_held:
-            steps = steps_of(self._backend.name(stage), preview.changes, lost)
-            missing = [loss for loss in lost if loss.fate == "missing"]
-            for loss in missing:
-                gone = f"{loss.label} is in state but was not found. It holds {loss.holds}."
-                self._deployment.say("warning", stage, gone)
-            return replace(skipped, held_steps=steps)
+            return self._plan_held(stage, skipped, self._preview(stage, outputs))
+        if stage == "cluster":
+            self._deployment.cloud.require_unchanged(self._deployment.config, state.outputs)
+        try:
+            preview = self._preview(stage, outputs)
+        except EngineError as error:
+            return self._refuse_resizing(stage, given, declared, error)
+        objections = self._objections(stage, preview, declared)
+        lost = [each for each in objections if each.kind == "data" and each.fate != "emptied"]
         return StagePlan(
             given=given,
             outputs=preview.outputs,
-            steps=steps_of(self._backend.name(stage), preview.changes, lost),
+            steps=steps_of(self._backend.name(stage), preview.changes, objections),
             losses=lost,
+            objections=objections,
+            renamed={each.was: each.urn for each in preview.changes if each.was},
             outdated_providers=preview.outdated_providers,
             has_work=bool(preview.changes or lost)
             or preview.rewrites_state
@@ -135,24 +149,61 @@ class Planner:
 
     def combine(self, planned: Mapping[str, StagePlan], explain: bool = False) -> Plan:
         steps = [step for each in planned.values() for step in each.steps]
-        lost = [loss for each in planned.values() for loss in each.losses]
-        refusals = [loss for loss in lost if loss.label not in self._allowed.get(loss.kind, ())]
-        config = self._deployment.config
+        refusals = self._consent.withheld([o for each in planned.values() for o in each.objections])
         if refusals or explain:
-            wanted = [step for step in steps if explain or step.data]
-            explained = with_keys(
-                wanted, self._deployment.resolved, self._backend.states, self._replayer
+            renamed = {was: urn for each in planned.values() for was, urn in each.renamed.items()}
+            steps, refusals = explained(
+                self._deployment, self._replayer, steps, refusals, renamed, explain
             )
-            steps = [*explained, *(step for step in steps if step not in wanted)]
-            keys = {step.urn: step.keys for step in explained}
-            refusals = [replace(each, keys=keys.get(each.urn, ())) for each in refusals]
         deferred = [self._backend.name(stage) for stage, each in planned.items() if each.deferred]
         held = [stage for stage, each in planned.items() if each.is_held]
         return replace(
-            make_plan(config_digest(config), steps, refusals, deferred),
+            make_plan(config_digest(self._deployment.config), steps, refusals, deferred),
             held_stacks=tuple(map(self._backend.name, held)),
             held=tuple(step for stage in held for step in planned[stage].held_steps),
         )
+
+    def _objections(
+        self, stage: str, preview: Preview, declared: Callable[[], Declaration]
+    ) -> list[Refusal]:
+        deployment, state = self._deployment, self._backend.states[stage]
+        if not state.managed:
+            return []
+        if stage == "services" and preview.changes:
+            require_same_state_type(deployment)
+        lost = losses(preview.changes, preview.found, state)
+        return [
+            *lost,
+            *chart_losses(deployment, stage, preview.changes, declared),
+            *Objections(deployment, stage, declared).to(preview.changes, lost),
+        ]
+
+    def _refuse_resizing(
+        self,
+        stage: str,
+        given: Mapping[str, Properties],
+        declared: Callable[[], Declaration],
+        error: EngineError,
+    ) -> StagePlan:
+        """The API server fails the preview of a smaller claim, and names no config key."""
+        state, refusals = self._backend.states[stage], []
+        with suppress(RepotError):
+            updates = [Change("update", urn, ("spec",)) for urn in state.data]
+            refusals = Objections(self._deployment, stage, declared).to_sizes(updates)
+        if not refusals:
+            raise error
+        changes = [each for each in updates if any(each.urn == one.urn for one in refusals)]
+        steps = steps_of(self._backend.name(stage), changes, refusals)
+        return StagePlan(given=given, outputs=state.outputs, steps=steps, objections=refusals)
+
+    def _plan_held(self, stage: str, skipped: StagePlan, preview: Preview) -> StagePlan:
+        lost = losses(preview.changes, preview.found, self._backend.states[stage])
+        for loss in lost:
+            if loss.fate == "missing":
+                gone = f"{loss.label} is in state but was not found. It holds {loss.holds}."
+                self._deployment.say("warning", stage, gone)
+        steps = steps_of(self._backend.name(stage), preview.changes, lost)
+        return replace(skipped, held_steps=steps)
 
     def _plan_in_turn(self, stage: str, result_of: ResultOf[StagePlan]) -> StagePlan:
         state = self._backend.states[stage]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -15,6 +15,7 @@ from repot.components.kit.site import Site, Taint
 from repot.config.aws import AmazonWebServices, AwsNodeGroup, LaunchTemplate
 from repot.errors import RepotError
 from repot.model.aws import (
+    GENERAL_SUBNET,
     GROUP_LABEL,
     LAST_AL2_VERSION,
     NODE_COUNTS_VARIABLE,
@@ -27,22 +28,28 @@ from repot.stacks.context import Context
 if TYPE_CHECKING:
     from repot.components.cluster.aws import LaunchTemplateSpec, NodeGroupSpec
 
+_PIN = "general_subnet"
+
 
 def taints(group: AwsNodeGroup) -> list[Taint]:
     return [Taint(each.key, each.value or "", each.effect) for each in group.taints]
 
 
 def node_groups(
-    context: Context, settings: AmazonWebServices, kept: Kept, unmanaged: Mapping[str, str]
+    context: Context,
+    settings: AmazonWebServices,
+    kept: Kept,
+    details: Mapping[str, str],
+    subnets: Sequence[str],
 ) -> dict[str, NodeGroupSpec]:
-    """`unmanaged` is from `unmanaged_user_data`."""
+    """`details` is from `unmanaged_user_data` and `pin_without_lock`."""
     from repot.components.cluster.aws import NodeGroupSpec
 
     counts, specs = _node_counts(), {}
     for name, group in settings.node_groups.items():
         was = kept.node_groups.get(name)
         template = _template(context.site, group, was.launch_template if was else None)
-        if template and _detail_key(name) in unmanaged:
+        if template and _detail_key(name) in details:
             template = replace(template, manages_user_data=False)
         spec = NodeGroupSpec(
             instance_types=group.instance_types,
@@ -52,11 +59,42 @@ def node_groups(
             gpu=group.gpu,
             spot=group.spot,
             single_subnet=group.single_subnet,
+            subnet=_subnet(context, name, group, subnets, details.get(_PIN)),
+            disk_gib=group.disk_size or NodeGroupSpec.disk_gib,
             current_nodes=counts.get(name),
             launch_template=template,
         )
         specs[name] = replace(spec, ami_type=_ami_type(context.site, name, spec, was))
     return specs
+
+
+def pin_without_lock(
+    context: Context, settings: AmazonWebServices, subnets: Sequence[str]
+) -> dict[str, str]:
+    """A detail to export: the subnet of `general`, where no lock file has looked it up.
+
+    A deployment that was made without one keeps all its subnets.
+    """
+    general, last = settings.node_groups["general"], context.last_output("cluster", "details")
+    if general.subnet or general.single_subnet:
+        return {}
+    if isinstance(last, Mapping):
+        return {_PIN: last[_PIN]} if _PIN in last else {}
+    return {} if context.lock else {_PIN: subnets[0]}
+
+
+def _subnet(
+    context: Context, name: str, group: AwsNodeGroup, subnets: Sequence[str], pin: str | None
+) -> str | None:
+    own_choice = (context.lock and context.lock.looked_up.get(GENERAL_SUBNET)) or pin
+    wanted = group.subnet or (pin if name == "general" else None)
+    if wanted is None or wanted in subnets:
+        return wanted
+    if name == "general" and wanted == own_choice:  # The network has changed: the guard judges it.
+        return subnets[0]
+    raise RepotError(
+        f"`amazon_web_services.node_groups.{name}.subnet` must be one of: {', '.join(subnets)}."
+    )
 
 
 def require_images(version: str, groups: Mapping[str, NodeGroupSpec], kept: Kept) -> None:
@@ -135,6 +173,7 @@ def _is_as_made(spec: NodeGroupSpec, was: KeptGroup | None) -> bool:
     return was is not None and (
         (spec.ami_type, list(spec.instance_types), spec.spot, spec.single_subnet)
         == (was.ami_type, was.instance_types, was.spot, was.single_subnet)
+        and (spec.subnet, spec.disk_gib) == (None, type(spec).disk_gib)
         and bool(spec.launch_template) == bool(was.launch_template)
     )
 

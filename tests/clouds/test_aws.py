@@ -10,7 +10,7 @@ from botocore.stub import ANY, Stubber
 from repot.clouds import aws
 from repot.config import load_config
 from repot.errors import RepotError
-from repot.model.aws import partition
+from repot.model.aws import GENERAL_SUBNET, partition
 from tests.support import REMOVED
 
 ACCOUNT = "123456789012"
@@ -52,6 +52,11 @@ def config_with(write_config):
 @pytest.fixture
 def config(config_with):
     return config_with({})
+
+
+def groups(**general):
+    group = {"instance": "m5.xlarge"}
+    return {"general": group | general, "user": group, "worker": group}
 
 
 def sign_in(cloud, arn=f"arn:aws:iam::{ACCOUNT}:user/ada"):
@@ -106,7 +111,9 @@ def test_a_role_that_may_not_read_itself_is_still_named(cloud, config):
     assert aws.principal(config) == f"arn:aws-us-gov:iam::{ACCOUNT}:role/ci"
 
 
-def test_nothing_is_looked_up_that_the_config_has(cloud, config):
+def test_nothing_is_looked_up_that_the_config_has(cloud, config_with):
+    config = config_with({f"{BLOCK}.node_groups": groups(subnet="us-west-2b")})
+
     assert aws.look_up(config) == aws.assume(config) == {}
 
 
@@ -114,7 +121,20 @@ def test_likely_values_need_no_call(cloud, config_with):
     assert aws.assume(config_with(UNSET)) == {
         f"{BLOCK}.availability_zones": ["us-west-2a", "us-west-2b"],
         f"{BLOCK}.kubernetes_version": "1.32",
+        GENERAL_SUBNET: "us-west-2a",
     }
+
+
+@pytest.mark.parametrize(
+    ("running", "expected"), [(["subnet-b"], {GENERAL_SUBNET: "us-west-2b"}), (["a", "b"], {})]
+)
+def test_general_group_whose_lock_was_lost_keeps_its_subnets(cloud, config, running, expected):
+    cloud.eks.add_response("describe_nodegroup", {"nodegroup": {"subnets": running}})
+    if expected:
+        found = {"Subnets": [{"AvailabilityZone": "us-west-2b"}]}
+        cloud.ec2.add_response("describe_subnets", found, {"SubnetIds": running})
+
+    assert aws.look_up(config) == expected
 
 
 @pytest.mark.parametrize(("nebari", "version"), [("2025.10.1", "1.32"), ("2026.3.1", "1.34")])
@@ -123,12 +143,14 @@ def test_look_ups_suit_eks_and_the_release(cloud, config_with, nebari, version):
     zones = [{"ZoneName": name, "ZoneId": each} for name, each in ids.items()]
     cloud.ec2.add_response("describe_availability_zones", {"AvailabilityZones": zones})
     offer_versions(cloud, "1.35", "1.31", "1.34", "1.32", "1.33")
+    cloud.eks.add_client_error("describe_nodegroup", "ResourceNotFoundException")
 
     found = aws.look_up(config_with({**UNSET, "nebari_version": nebari}))
 
     assert found == {
         f"{BLOCK}.availability_zones": ["us-east-1b", "us-east-1c"],
         f"{BLOCK}.kubernetes_version": version,
+        GENERAL_SUBNET: "us-east-1b",
     }
 
 

@@ -1,6 +1,7 @@
 """The AWS components, as the stacks declare them from a config."""
 
 import base64
+import copy
 import email
 import json
 import os
@@ -352,6 +353,31 @@ def test_an_existing_network_is_used_and_not_managed(unusual):
     assert {each.type for each in unusual if each.type.startswith("aws:ec2")} == {TEMPLATE}
     assert (vpc["subnetIds"], vpc["securityGroupIds"]) == (["subnet-b", "subnet-a"], ["sg-1"])
     assert (vpc["endpointPublicAccess"], vpc["endpointPrivateAccess"]) == (False, True)
+
+
+def test_new_general_group_has_one_zone_and_an_older_one_keeps_both(replay, usual):
+    older = copy.deepcopy(usual)
+    del older.exports["details"]["general_subnet"]
+    reordered = {f"{BLOCK}.availability_zones": ["us-west-2b", "us-west-2a"]}
+
+    again, kept = (replay("cluster", reordered, last) for last in (usual, older))
+
+    assert group(usual, "general").plain["subnetIds"] == ["cluster-us-west-2a-id"]
+    assert group(again, "general").plain["subnetIds"] == ["cluster-us-west-2a-id"]
+    assert len(group(usual, "user").plain["subnetIds"]) == 2
+    assert len(group(kept, "general").plain["subnetIds"]) == 2
+    assert "general_subnet" not in kept.exports["details"]
+
+
+def test_group_takes_its_subnet_and_disk_size_from_the_config(replay):
+    def with_user(**settings):
+        return {f"{BLOCK}.node_groups": GROUPS | {"user": GROUPS["user"] | settings}}
+
+    user = group(replay("cluster", with_user(subnet="us-west-2b", disk_size=120)), "user").plain
+
+    assert (user["subnetIds"], user["diskSize"]) == (["cluster-us-west-2b-id"], 120)
+    with pytest.raises(RepotError, match=r"user\.subnet` must be one of: us-west-2a, us-west-2b"):
+        replay("cluster", with_user(subnet="us-west-2c"))
 
 
 def test_other_zones_mean_another_cluster_and_each_gets_a_range(from_args, usual):

@@ -3,7 +3,15 @@ import json
 import pytest
 
 from repot.config import load_config
-from repot.config.lock import Identity, Lock, read_lock, with_look_ups, write_lock
+from repot.config.lock import (
+    STATE_TYPE,
+    Identity,
+    Lock,
+    Record,
+    read_lock,
+    with_look_ups,
+    write_lock,
+)
 from repot.errors import RefusedError, RepotError
 from tests.support import EXAMPLES
 
@@ -44,9 +52,21 @@ def test_look_up_fills_only_what_the_config_leaves_out():
     assert (filled.kubernetes_version, filled.eks_kms_arn) == ("1.32", "found")
 
 
-@pytest.mark.parametrize("key", ["amazon_web_services.region", "storage.type", "provider"])
+@pytest.mark.parametrize(
+    "key", ["amazon_web_services.region", "storage.type", "provider", STATE_TYPE]
+)
 def test_moving_the_data_elsewhere_is_refused_by_key(key):
     before = LOCK.identity.model_copy(update={"keys": LOCK.identity.keys | {key: "other"}})
 
     with pytest.raises(RefusedError, match=f"`{key}` was other"):
         before.require_same(AWS)
+
+
+def test_lock_from_before_the_state_type_was_in_it_fits_and_gives_the_same_record():
+    keys = {key: value for key, value in LOCK.identity.keys.items() if key != STATE_TYPE}
+    older = LOCK.model_copy(update={"identity": Identity(keys=keys, release=AWS.release)})
+
+    assert older.identity.fits(AWS)
+    assert Record(identity=Identity.of(AWS), lock=older).identity == older.identity
+    assert Record(identity=Identity.of(AWS)).identity == older.identity
+    assert Record(identity=Identity.of(AWS), lock=LOCK).identity == LOCK.identity

@@ -3,9 +3,9 @@ from pulumi import automation as auto
 
 from repot.engine.stack import Change, read_preview
 from repot.errors import EngineError
-from repot.guard.judging import beyond, losses, make_plan, steps_of
+from repot.guard.judging import Consent, beyond, losses, make_plan, steps_of
 from repot.guard.keeping import kept
-from repot.guard.plan import PlanRefusedError
+from repot.guard.plan import PlanRefusedError, Refusal
 from repot.model.stages import STAGES
 from tests.guard.states import CLAIM, RELEASE, SERVICE, resource, state, urn
 
@@ -65,6 +65,27 @@ def test_refusal_says_whose_data_and_how_to_consent():
 
     assert "Release hub would be replaced. It holds the hub's users." in str(refused.value)
     assert str(refused.value).endswith("--allow-data-loss hub")
+
+
+def refusal(kind, about=HUB):
+    return Refusal(label="hub", holds="users", urn=about, fate="replaced", kind=kind)
+
+
+def test_each_flag_consents_only_to_its_own_kind_and_none_to_a_fixed_rule():
+    every = [refusal(kind) for kind in ("data", "outage", "fixed")]
+
+    assert [each.kind for each in Consent(["hub"], []).withheld(every)] == ["outage", "fixed"]
+    assert [each.kind for each in Consent([], ["hub"]).withheld(every)] == ["data", "fixed"]
+    with pytest.raises(PlanRefusedError) as refused:
+        make_plan("config", [], every).raise_if_refused()
+    assert "--allow" not in str(refused.value)
+
+
+def test_label_does_not_spread_to_a_namesake_that_a_later_plan_finds():
+    consent, namesake = Consent(["hub"], []), refusal("data", urn(CLAIM, "hub"))
+    assert consent.withheld([refusal("data")]) == []
+
+    assert [each.urn for each in consent.withheld([refusal("data"), namesake])] == [namesake.urn]
 
 
 def test_plan_id_follows_the_config_and_the_steps_but_not_their_order():

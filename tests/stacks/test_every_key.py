@@ -87,6 +87,8 @@ VALUES = {
     f"{AWS}.cluster_admins": [f"{IAM}:role/other"],
     f"{GROUP}.instance": "m5.4xlarge",
     f"{GROUP}.taints": [],
+    f"{GROUP}.subnet": "us-west-2b",
+    f"{GROUP}.disk_size": 100,
     f"{GROUP}.permissions_boundary": f"{IAM}:policy/fence",
 }
 # What else must be set for a key to matter.
@@ -124,6 +126,7 @@ def cases():
     for key, default in keys(on_existing | {"patches": {}}):
         if key not in (*NO_RESOURCE, *other_providers):
             yield pytest.param("existing", key, default, id=key)
+    on_aws[AWS]["node_groups"]["user"] |= {"subnet": None, "disk_size": None}
     for key, default in keys({AWS: on_aws[AWS]}):
         if ".node_groups." not in key or key.startswith(GROUP):
             yield pytest.param("aws", key, default, id=key)

@@ -153,7 +153,11 @@ class AwsCluster(Component):
                     spec=spec,
                     amazon_linux=self._args.site.release.amazon_linux,
                     role=role,
-                    subnet_ids=list(self.subnet_ids.values()),
+                    subnet_ids=[
+                        subnet_id
+                        for key, subnet_id in self.subnet_ids.items()
+                        if spec.subnet in (None, key)
+                    ],
                     tags=self._account.tags,
                     connection=control_plane.connection,
                 ),

@@ -40,6 +40,7 @@ class NodeGroupSpec:
     gpu: bool = False
     spot: bool = False
     single_subnet: bool = False  # Only the first, so that nodes stay in their disks' zone.
+    subnet: str | None = None  # Only this one of the cluster's `subnet_ids`.
     disk_gib: int = 50
     ami_type: str | None = None  # By default, the one that suits the instances.
     # How many nodes it has now. If the bounds exclude that, it moves to the nearer one.
