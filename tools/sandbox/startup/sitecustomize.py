@@ -13,6 +13,7 @@ ASKING = "SANDBOX_ASKING"
 def answer_from_memory() -> None:
     """Print what this command printed before under the same conditions, and exit."""
     # Imported here, since every other process would pay for them.
+    import fcntl
     import hashlib
     import subprocess
     import time
@@ -29,17 +30,17 @@ def answer_from_memory() -> None:
         time.time() // REMEMBER_SECONDS,
     )
     memory = Path(os.environ["SANDBOX_MEMORY"])
-    answer = memory / hashlib.sha256(repr(conditions).encode()).hexdigest()
-    if not answer.exists():
+    memory.mkdir(exist_ok=True)
+    with (memory / hashlib.sha256(repr(conditions).encode()).hexdigest()).open("a+b") as answer:
+        fcntl.flock(answer, fcntl.LOCK_EX)  # Stacks that run side by side ask at the same moment.
+        answer.seek(0)
+        if output := answer.read():
+            _exit(output, 0)
         command = [sys.executable, *sys.orig_argv[1:]]
         done = subprocess.run(command, env={**os.environ, ASKING: "1"}, stdout=subprocess.PIPE)
-        if done.returncode:
-            _exit(done.stdout, done.returncode)
-        memory.mkdir(exist_ok=True)
-        draft = answer.with_suffix(f".{os.getpid()}")
-        draft.write_bytes(done.stdout)
-        draft.replace(answer)
-    _exit(answer.read_bytes(), 0)
+        if done.returncode == 0:
+            answer.write(done.stdout)
+    _exit(done.stdout, done.returncode)
 
 
 def _exit(output: bytes, status: int) -> None:
