@@ -1,9 +1,10 @@
 """The Python API. Use these names from `repot` itself."""
 
 from repot.config import ConfigError, Problem, Report
+from repot.engine.backups import StateBackup
 from repot.engine.events import Event
 from repot.errors import DeclinedError, EngineError, RefusedError, RepotError
-from repot.guard.plan import Plan, PlanRefusedError, Refusal, Step
+from repot.guard.plan import Kept, Plan, PlanRefusedError, Refusal, Step
 from repot.migrate.report import Adopted, ImportBlockedError, ImportReport, Skipped
 from repot.operations.deploying import deploy
 from repot.operations.destroying import destroy
@@ -11,6 +12,8 @@ from repot.operations.importing import import_deployment
 from repot.operations.inspecting import RenderedResource, render, resolved_config, validate
 from repot.operations.planning import plan
 from repot.operations.preparing import Prepared, prepare
+from repot.operations.recovering import recover, state_backups
+from repot.operations.repairs import Repair
 from repot.operations.undoing import undo_import
 
 __all__ = [
@@ -21,6 +24,7 @@ __all__ = [
     "Event",
     "ImportBlockedError",
     "ImportReport",
+    "Kept",
     "Plan",
     "PlanRefusedError",
     "Prepared",
@@ -28,17 +32,21 @@ __all__ = [
     "Refusal",
     "RefusedError",
     "RenderedResource",
+    "Repair",
     "Report",
     "RepotError",
     "Skipped",
+    "StateBackup",
     "Step",
     "deploy",
     "destroy",
     "import_deployment",
     "plan",
     "prepare",
+    "recover",
     "render",
     "resolved_config",
+    "state_backups",
     "undo_import",
     "validate",
 ]

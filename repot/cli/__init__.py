@@ -1,20 +1,27 @@
 """The `repot` command: parses, calls the Python API, prints."""
 
+import signal
 import sys
 
 from repot.cli.commands import Finished, app
-from repot.cli.display import show_error
+from repot.cli.display import say, show_error
 from repot.errors import RefusedError, RepotError
 
-ERROR, REFUSED = 1, 3
+ERROR, REFUSED, INTERRUPTED = 1, 3, 130
 
 
 def main(arguments: list[str] | None = None) -> None:
+    # A cancelled pipeline or a closed terminal stops a run as cleanly as Ctrl-C does.
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(ending) == signal.SIG_DFL:  # Not under nohup.
+            signal.signal(ending, signal.default_int_handler)
     try:
         app(arguments, prog_name="repot")
     except Finished as finished:
         sys.exit(finished.status)
     except SystemExit as stop:
+        if stop.code == INTERRUPTED:
+            say("Stopped. What was done by then is in state, and the same command goes on from it.")
         # The parser's 2 for a usage error would read as "changes pending".
         sys.exit(ERROR if stop.code == 2 else stop.code)
     except (RepotError, OSError) as error:

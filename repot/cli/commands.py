@@ -14,7 +14,7 @@ import typer
 from ruamel.yaml import YAML
 
 import repot
-from repot.cli import display, importing
+from repot.cli import display, importing, recovering
 from repot.errors import RepotError
 from repot.model.nebari import CONFIG_NAME
 from repot.version import VERSION
@@ -40,6 +40,13 @@ ChangedOnly = Annotated[
 AllowDataLoss = Annotated[
     list[str] | None,
     typer.Option(metavar="NAME", help="Let go of the data that a refusal named. Can be repeated."),
+]
+AllowOutage = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME", help="Accept the outage that a refusal named. Can be repeated."),
+]
+StateUrl = Annotated[
+    str | None, typer.Option(metavar="URL", help="Where repot keeps its own state.")
 ]
 
 
@@ -123,6 +130,7 @@ def plan(
     only: Only = None,
     changed_only: ChangedOnly = False,
     allow_data_loss: AllowDataLoss = None,
+    allow_outage: AllowOutage = None,
     explain: Annotated[
         bool, typer.Option("--explain", help="Name the config keys behind each step.")
     ] = False,
@@ -137,6 +145,7 @@ def plan(
         only=only or (),
         changed_only=changed_only,
         allow_data_loss=allow_data_loss or (),
+        allow_outage=allow_outage or (),
         explain=explain,
         on_event=display.show_event,
     )
@@ -159,6 +168,7 @@ def deploy(
     ] = None,
     changed_only: ChangedOnly = False,
     allow_data_loss: AllowDataLoss = None,
+    allow_outage: AllowOutage = None,
     disable_checks: Annotated[
         bool, typer.Option("--disable-checks", help="Do not check that the platform answers.")
     ] = False,
@@ -174,6 +184,7 @@ def deploy(
             plan_id=plan_id,
             changed_only=changed_only,
             allow_data_loss=allow_data_loss or (),
+            allow_outage=allow_outage or (),
             checks=not disable_checks,
             offer_key_file=None if yes else display.offer_key_file,
             on_event=display.show_event,
@@ -191,6 +202,9 @@ def destroy(
     keep_data: Annotated[
         bool, typer.Option("--keep-data", help="Keep the data, and all that it rests on.")
     ] = False,
+    cluster_gone: Annotated[
+        bool, typer.Option("--cluster-gone", help="Forget a cluster that no longer exists.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Tear the deployment down."""
@@ -200,10 +214,46 @@ def destroy(
             config,
             delete_data=delete_data,
             keep_data=keep_data,
+            cluster_gone=cluster_gone,
             confirm=display.confirmation("Destroy all this?", yes),
             on_event=display.show_event,
         ),
     )
+
+
+@app.command()
+def recover(
+    config: ConfigOption = DEFAULT_CONFIG,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="List, and repair nothing.")] = False,
+    backups: Annotated[bool, typer.Option("--backups", help="List the state's backups.")] = False,
+    restore: Annotated[
+        list[str] | None,
+        typer.Option(metavar="BACKUP", help="Restore a stack's state from it. Can be repeated."),
+    ] = None,
+    rebuild: Annotated[
+        bool, typer.Option("--rebuild", help="Read what state lacks from the live deployment.")
+    ] = False,
+    state_url: StateUrl = None,
+    yes: Yes = False,
+    as_json: Json = False,
+) -> None:
+    """Put right what a crash left, or bring back lost state. It deletes no data."""
+    if backups and (restore or rebuild):
+        raise RepotError("--backups only lists. Give it without --restore and --rebuild.")
+    if backups:
+        found = repot.state_backups(config, state_url=state_url, on_event=display.show_event)
+        recovering.list_backups(found, as_json)
+        return
+    repair = partial(
+        repot.recover,
+        config,
+        restore=restore or (),
+        rebuild=rebuild,
+        offer_key_file=None if yes else display.offer_key_file,
+        state_url=state_url,
+        on_event=display.show_event,
+    )
+    recovering.run(repair, dry_run, yes, as_json)
 
 
 @app.command("import")
@@ -217,9 +267,7 @@ def import_(
     offline: Annotated[
         bool, typer.Option("--offline", help="Read only the state files, and write nothing.")
     ] = False,
-    state_url: Annotated[
-        str | None, typer.Option(metavar="URL", help="Where repot is to keep its own state.")
-    ] = None,
+    state_url: StateUrl = None,
     leave_unmanaged: Annotated[
         list[str] | None,
         typer.Option(metavar="ADDRESS", help="Leave an unknown resource running. Can be repeated."),

@@ -77,6 +77,8 @@ def show_step(step: repot.Step, indent: str = "") -> None:
         line.append(f" (from {', '.join(step.keys)})")
     if step.data:
         line.append(" LOSES DATA", "bold red")
+    if step.outage:
+        line.append(" CUTS USERS OFF", "bold red")
     _messages.print(line)
 
 
@@ -93,6 +95,10 @@ def show_plan(plan: repot.Plan) -> None:
 
 
 def show_done(plan: repot.Plan) -> None:
+    if plan.kept:
+        say("Kept:", "bold")
+    for each in plan.kept:
+        say(f"  {each.kind} {each.name} ({each.id}): {each.holds}")
     _messages.print(f"Done: {_counts(plan, '{}d')}.", style="bold")
 
 

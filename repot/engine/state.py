@@ -85,7 +85,7 @@ class StoredAnswers(Answers):
         self._resources = state.resources
 
     def resource(self, new: Registration) -> tuple[str, Properties]:
-        stored = self._resources.get(new.urn)
+        stored = self._resources.get(new.urn_in(self._resources))
         if stored is None:
             return super().resource(new)
         return stored["id"], dict(stored.get("outputs") or {})

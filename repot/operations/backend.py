@@ -50,6 +50,11 @@ class Backend:
         beside = f"{self._config_path.stem}.backups"
         return Backups(self.store or FolderStore(self._config_path.parent, beside))
 
+    @property
+    def has_store(self) -> bool:
+        """One that only Pulumi can read is taken to be there."""
+        return self.store is None or self.store.exists()
+
     def name(self, stage: str) -> str:
         return stack_name(self.deployment, stage)
 
@@ -62,7 +67,7 @@ class Backend:
         return self._stacks[stage]
 
     def find_stacks(self) -> None:
-        if self.store is not None and not self.store.exists():
+        if not self.has_store:
             return
         self._turn_when_read = self._lease.last_turn() if self._lease else None
         try:

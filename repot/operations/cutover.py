@@ -33,11 +33,10 @@ def require_ready(deployment: Deployment) -> None:
         return
     now = revisions(nebari_states(deployment, adoption))
     if moved := sorted({stage for stage, _ in now.items() ^ adoption.states.items()}):
-        untouched = all(state.status for state in deployment.backend.states.values())
-        remedy = "Run `repot import` again" if untouched else "Run `repot import --undo`"
+        remedy = "`repot import --undo`" if deployment.has_own_stacks else "`repot import` again"
         raise RefusedError(
             f"Nebari has changed its state ({', '.join(moved)}) since the import, so what was "
-            f"checked may no longer hold. Stop whatever runs Nebari. {remedy}."
+            f"checked may no longer hold. Stop whatever runs Nebari. Run {remedy}."
         )
 
 

@@ -2,13 +2,13 @@
 
 import time
 from collections.abc import Callable, Collection, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 
 from repot.config import load_config
 from repot.engine.events import OnEvent
 from repot.engine.ordering import ResultOf, side_by_side
-from repot.errors import DeclinedError, RefusedError, RepotError
+from repot.errors import DeclinedError, EngineError, RefusedError, RepotError
 from repot.guard.judging import beyond
 from repot.guard.plan import Plan
 from repot.model.properties import reveal, urn_name
@@ -18,9 +18,13 @@ from repot.operations.checks import check
 from repot.operations.deployment import Deployment
 from repot.operations.fingerprints import remember_applied
 from repot.operations.inspecting import DEFAULT_CONFIG, ConfigPath
+from repot.operations.lost_state import require_none_forgotten
 from repot.operations.planning import Planner, StagePlan, same_upstream
 from repot.operations.releasing import released
+from repot.operations.remaking import remake_claims
 from repot.operations.secrets import OfferKeyFile
+from repot.operations.stuck_releases import reopen_failed_releases, require_no_stuck_release
+from repot.operations.volumes import retain_volumes
 
 Confirm = Callable[[Plan], bool]
 # After this long, the world may have moved, and a stack is planned again before its turn.
@@ -35,6 +39,7 @@ def deploy(
     plan_id: str | None = None,
     changed_only: bool = False,
     allow_data_loss: Collection[str] = (),
+    allow_outage: Collection[str] = (),
     checks: bool = True,
     offer_key_file: OfferKeyFile | None = None,
     on_event: OnEvent | None = None,
@@ -42,21 +47,25 @@ def deploy(
     """Bring the deployment in line with the config, and return the plan as it was applied.
 
     `confirm` sees each plan that has steps, and may decline it. Without one, all are approved.
-    Raises `PlanRefusedError` if data would be lost that `allow_data_loss` does not name.
+    Raises `PlanRefusedError` if data would be lost that `allow_data_loss` does not name, or
+    users cut off by what `allow_outage` does not.
     """
     if load_config(config).prevent_deploy:
         raise RepotError(f"`prevent_deploy` is set in {config}. Remove it to deploy.")
     deployment = Deployment(config, on_event)
+    _require_no_other_run(deployment)
     deployment.require_unclaimed()
     cutover.require_ready(deployment)
     deployment.require_pulumi_and_key(offer_key_file)
     with ExitStack() as held:
-        planner = held.enter_context(Planner(deployment, only, changed_only, allow_data_loss))
+        planner = held.enter_context(
+            Planner(deployment, only, changed_only, allow_data_loss, allow_outage)
+        )
         # A new deployment's store is made only once its plan is approved.
         is_new = not deployment.is_deployed
         if not is_new:
             held.enter_context(deployment.backend.leased())
-            deployment.backend.require_settled()
+            _require_whole(deployment)
         planned = planner.plan_all()
         approved = planner.combine(planned)
         if plan_id is not None and plan_id != approved.id:
@@ -76,9 +85,22 @@ def deploy(
             deployment.backend.require_settled()
         deployment.create_stacks_and_lock()
         rollout = _Rollout(deployment, planner, planned, confirm, checks, plan_id is not None)
-        applied = side_by_side(STAGES, rollout.take_turn)
+        applied = rollout.run()
         _say_how_to_sign_in(deployment, planned["identity"])
         return replace(planner.combine(applied), id=approved.id)
+
+
+def _require_no_other_run(deployment: Deployment) -> None:
+    """Before the other checks, which would make no sense of a state that is being written."""
+    if deployment.backend.has_store:
+        deployment.backend.remains.require_no_live_run()
+
+
+def _require_whole(deployment: Deployment) -> None:
+    deployment.backend.require_settled()
+    deployment.require_unclaimed()
+    require_none_forgotten(deployment)
+    require_no_stuck_release(deployment)
 
 
 def _approve(plan: Plan, confirm: Confirm | None) -> None:
@@ -100,7 +122,17 @@ class _Rollout:
         self._deployment, self._planner, self._planned = deployment, planner, planned
         self._confirm, self._checks, self._approved_by_id = confirm, checks, approved_by_id
 
-    def take_turn(self, stage: str, result_of: ResultOf[StagePlan]) -> StagePlan:
+    def run(self) -> dict[str, StagePlan]:
+        has_work = any(each.has_work for each in self._planned.values())
+        if has_work and self._deployment.has_own_stacks:
+            retain_volumes(self._deployment)
+        try:
+            return side_by_side(STAGES, self._take_turn)
+        finally:  # A claim may have been bound by a run that then failed.
+            if self._deployment.has_own_stacks:
+                retain_volumes(self._deployment)
+
+    def _take_turn(self, stage: str, result_of: ResultOf[StagePlan]) -> StagePlan:
         for each in upstream(stage):
             result_of(each)
         plan = self._current_plan(stage)
@@ -113,14 +145,13 @@ class _Rollout:
                 check(self._deployment, stage)
             remember_applied(self._deployment, stage)
         outcome = "skipped" if plan.skipped else "deployed" if plan.has_work else "unchanged"
-        is_held = self._deployment.backend.states[stage].status == "held"
-        self._deployment.say("progress", stage, "held" if is_held else outcome)
+        self._deployment.say("progress", stage, "held" if plan.is_held else outcome)
         return plan
 
     def _current_plan(self, stage: str) -> StagePlan:
         states, approved = self._deployment.backend.states, self._planned[stage]
         given = {each: states[each].outputs for each in upstream(stage)}
-        if states[stage].status == "held":
+        if approved.is_held:
             return approved
         stale = approved.has_work and time.time() - approved.made_at > PLAN_KEEPS_SECONDS
         only_creates = approved.has_work and not states[stage].managed
@@ -160,8 +191,15 @@ class _Rollout:
         deployment = self._deployment
         self._require_turn()
         deployment.say("progress", stage, "deploying")
-        with released(deployment, stage, [loss.urn for loss in plan.losses]):
-            self._up(stage, refresh=bool(deployment.backend.states[stage].managed))
+        remake_claims(deployment, stage, plan.losses)
+        try:
+            with released(deployment, stage, [loss.urn for loss in plan.losses]):
+                self._up(stage, refresh=bool(deployment.backend.states[stage].managed))
+        except (EngineError, KeyboardInterrupt):
+            with suppress(RepotError):  # It must not hide the real error.
+                deployment.backend.load(stage)
+                reopen_failed_releases(deployment, stage)
+            raise
 
     def _up(self, stage: str, refresh: bool, only: Sequence[str] = ()) -> None:
         cutover.take_over(self._deployment, stage)

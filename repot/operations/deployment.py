@@ -80,6 +80,17 @@ class Deployment:
         return any(state.managed or state.outputs for state in self.backend.states.values())
 
     @property
+    def has_own_stacks(self) -> bool:
+        """Whether any stack has been deployed by repot, or cut over to it."""
+        return any(each.resources and not each.status for each in self.backend.states.values())
+
+    @property
+    def is_import_unfinished(self) -> bool:
+        records = [state.record for state in self.backend.states.values()]
+        locks = {each and repr(each.lock) for each in records}
+        return any(records) and not self.has_own_stacks and len(locks) > 1
+
+    @property
     def resolved(self) -> Config:
         return with_look_ups(self.config, self.lock.looked_up)
 
@@ -95,9 +106,7 @@ class Deployment:
     def require_unclaimed(self) -> None:
         """New passwords and volumes must never be laid over a platform that is running."""
         states = self.backend.states
-        records = [state.record for state in states.values()]
-        is_imported = any(records) and all(record.status for record in records if record)
-        if is_imported and len({each and repr(each.lock) for each in records}) > 1:
+        if self.is_import_unfinished:
             raise RefusedError(
                 "An import, or its undoing, was cut short. Run that same command again."
             )
@@ -105,15 +114,19 @@ class Deployment:
             if not state.resources and any(states[later].managed for later in downstream(stage)):
                 raise RefusedError(
                     f"The state of {self.backend.name(stage)} is empty, though later stacks rest "
-                    "on it. Restore it from the store's history or from a backup."
+                    "on it. Run `repot recover` to restore or rebuild it."
                 )
         if any(state.data for state in states.values()):
             return
         if found := self.cloud.existing_cluster(self.config):
+            if any(state.pending for state in states.values()):  # It may be our own.
+                self.backend.remains.require_no_live_run()
+                self.backend.require_settled()
             raise RefusedError(
                 f"There is already {found}, which the state in {self.backend.url} does not know. "
                 "If Nebari deployed it, run `repot import`. If repot did, bring its lock file and "
-                "state here. Otherwise choose another `project_name` or `namespace`."
+                "state here, or run `repot recover --rebuild`. Otherwise choose another "
+                "`project_name` or `namespace`."
             )
 
     def require_pulumi_and_key(self, offer_key_file: OfferKeyFile | None) -> None:
@@ -227,6 +240,8 @@ class Deployment:
 
     def require_same_target(self, lock: Lock | None = None) -> None:
         now = self.cloud.target(self.config)
+        if lock is None and not self.lock.target:  # It is a new one.
+            self.lock = self.lock.model_copy(update={"target": now})
         for name, was in (lock or self.lock).target.items():
             if now.get(name) != was:
                 raise RefusedError(

@@ -62,7 +62,7 @@ def record_import(
 
 
 def _require_not_taken_over(deployment: Deployment) -> None:
-    if any(state.resources and not state.status for state in deployment.backend.states.values()):
+    if deployment.has_own_stacks:
         raise RefusedError(
             f"repot already manages {deployment.config.deployment_name}, by the state in "
             f"{deployment.backend.url}. An import would overwrite that with Nebari's older one."

@@ -44,7 +44,7 @@ def undo_import(
     reverted = for_nebari(deployment.path)
     if backend.stages:
         with backend.leased():
-            is_taken = any(each.record and not each.status for each in backend.states.values())
+            is_taken = deployment.has_own_stacks
             mapped = _require_way_back(deployment, lock.adoption) if is_taken else {}
             if not is_taken:
                 _require_same_positions(deployment, lock.adoption)
@@ -54,6 +54,7 @@ def undo_import(
                 raise DeclinedError("The import was not undone.")
             deployment.require_unedited()
             backend.unlock()
+            backend.require_settled()
             _hand_back(deployment, mapped)
             _forget(deployment)
     _revert_config(deployment, reverted)
