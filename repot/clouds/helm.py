@@ -13,8 +13,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML, YAMLError
-from ruamel.yaml.constructor import SafeConstructor
+import yaml  # type: ignore[import-untyped]
 
 from repot.clouds.kubernetes import Cluster
 from repot.errors import RepotError
@@ -24,13 +23,12 @@ _UNFINISHED = "+unfinished"
 _TIMEOUT_SECONDS = 30
 
 
-class _AsHelmReads(SafeConstructor):
-    def check_mapping_key(self, *_: Any) -> bool:
-        return True  # Of a repeated key, the last value counts.
+class _AsHelmReads(yaml.CSafeLoader):  # type: ignore[misc]
+    """Helm's parser is a port of this one. ruamel.yaml rejects the Keycloak chart's manifest."""
 
 
 for _tag in ("timestamp", "value"):
-    _AsHelmReads.add_constructor(f"tag:yaml.org,2002:{_tag}", SafeConstructor.construct_yaml_str)
+    _AsHelmReads.add_constructor(f"tag:yaml.org,2002:{_tag}", _AsHelmReads.construct_yaml_str)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,13 +64,12 @@ class Release:
         return self.objects()
 
     def objects(self, mentioning: str = "") -> list[Properties]:
-        """Only those whose text has this pattern, since a whole manifest takes seconds to parse."""
-        yaml = YAML(typ="safe", pure=True)
-        yaml.Constructor = _AsHelmReads
+        """Only those whose text has this pattern, since a whole manifest can be megabytes."""
         texts = re.split(r"^---(?=\s)", self.record.get("manifest", ""), flags=re.MULTILINE)
+        wanted = [text for text in texts if re.search(mentioning, text)]
         try:
-            return list(flattened([yaml.load(it) for it in texts if re.search(mentioning, it)]))
-        except YAMLError:  # It would quote the manifest, which has secrets.
+            return list(flattened([yaml.load(text, _AsHelmReads) for text in wanted]))
+        except yaml.YAMLError:  # It would quote the manifest, which has secrets.
             raise RepotError(f"Helm's manifest of the release {self.name} is not YAML.") from None
 
 

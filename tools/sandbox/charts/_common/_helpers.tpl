@@ -62,6 +62,7 @@ apiVersion: apps/v1
 kind: StatefulSet
 metadata:
   name: {{ .name }}
+  annotations: {{ toJson (.ownAnnotations | default dict) }}
 spec:
   serviceName: {{ .name }}
   replicas: {{ dig "replicas" 1 . }}
@@ -81,7 +82,7 @@ spec:
 {{- $name := printf "%s-%s" .release (.values.nameOverride | default "postgresql") }}
 {{- $name = .values.fullnameOverride | default $name }}
 {{- if .values.replication.enabled }}{{ $name = printf "%s-primary" $name }}{{ end }}
-{{- include "statefulSet" (dict "name" $name "persistence" .values.persistence "nodeSelector" .values.primary.nodeSelector) }}
+{{- include "statefulSet" (dict "name" $name "persistence" .values.persistence "nodeSelector" .values.primary.nodeSelector "ownAnnotations" .values.commonAnnotations) }}
 {{- end }}
 
 {{/* Keycloak's pod. Before it is Ready, the sandbox makes these accounts if it is the first. */}}

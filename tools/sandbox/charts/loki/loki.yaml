@@ -9,9 +9,12 @@
 {{- if gt (int .Values.singleBinary.replicas) 0 }}
 {{- $values := .Values.singleBinary }}
 {{- include "loki" (dict "name" (include "fullname" .) "volume" "storage" "values" $values "enabled" $values.persistence.enabled) }}
+{{- else if eq .Values.loki.storage.type "filesystem" }}
+{{- fail "Scalable targets need an object store" }}
 {{- else }}
-{{- range $part := list "write" "backend" }}
-{{- $name := printf "%s-%s" ($.Values.nameOverride | default "loki") $part }}
+{{- $prefix := .Values.nameOverride | default (.Values.enterprise.enabled | ternary "enterprise-logs" "loki") }}
+{{- range $part := list "write" (.Values.read.legacyReadTarget | ternary "read" "backend") }}
+{{- $name := printf "%s-%s" $prefix $part }}
 {{- $values := get $.Values $part }}
 {{- include "loki" (dict "name" $name "volume" "data" "values" $values "enabled" $values.persistence.volumeClaimsEnabled) }}
 {{- end }}
