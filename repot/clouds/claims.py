@@ -107,7 +107,8 @@ class Claims:
 
     def reserve(self, volume: Volume) -> None:
         """Lets the next claim of the same name have it, and no other."""
-        self._patch(volume, spec={"claimRef": {"uid": None, "resourceVersion": None}})
+        claim = {"namespace": self.namespace, "name": volume.claim}
+        self._patch(volume, spec={"claimRef": claim | {"uid": None, "resourceVersion": None}})
 
     def rebind(self, volume: Volume, claim: Properties, manager: str) -> None:
         """Makes this claim anew, as `manager` would, on the volume that it had."""

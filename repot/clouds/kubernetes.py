@@ -44,6 +44,18 @@ class Cluster:
             if each.spec.replicas and not each.status.available_replicas
         ]
 
+    def load_balancers(self, namespace: str | None) -> list[Any]:
+        """The Services of that type, in this namespace or in all."""
+        if namespace is None:
+            found = self.listed(self.core.list_service_for_all_namespaces)
+        else:
+            found = self.listed(self.core.list_namespaced_service, namespace)
+        return [each for each in found if each.spec.type == "LoadBalancer"]
+
+    def delete_service(self, namespace: str, name: str) -> None:
+        with self.reaching(missing_ok=True):
+            self.core.delete_namespaced_service(name, namespace, **TIMEOUT)
+
     def listed(self, call: Any, *arguments: str, **options: str) -> list[Any]:
         with self.reaching():
             return list(call(*arguments, **TIMEOUT, **options).items)

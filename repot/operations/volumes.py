@@ -31,23 +31,25 @@ def retain_volumes(deployment: Deployment) -> None:
     """Gives the platform's dynamic volumes the policy `Retain`, and names any without a claim."""
     if not _has_stacks_in_cluster(deployment):
         return
-    owner = deployment.config.deployment_name
     try:
         claims = Claims(deployment.cluster(), deployment.config.namespace)
+        mark_retained(deployment, claims)
+        _report_unclaimed(deployment, claims)
+    except RepotError as error:
+        _warn_unretained(deployment, error)
+
+
+def mark_retained(deployment: Deployment, claims: Claims) -> None:
+    owner = deployment.config.deployment_name
+    try:
         live = claims.live()
         uids = {live[name].metadata.uid for name in live.keys() & claim_owners(deployment, claims)}
         for each in claims.volumes():
             is_retained = (each.policy, each.owner, each.is_let_go) == ("Retain", owner, False)
             if each.is_dynamic and each.claim_uid in uids and not is_retained:
                 claims.retain(each, owner)
-        _report_unclaimed(deployment, claims)
     except RepotError as error:
-        deployment.say(
-            "warning",
-            None,
-            f"The volumes could not be set to Retain, so deleting a claim may delete its disk. "
-            f"That needs the right to list and patch PersistentVolumes. {error}",
-        )
+        _warn_unretained(deployment, error)
 
 
 def stranded_volumes(deployment: Deployment) -> list[Repair]:
@@ -105,6 +107,15 @@ def let_go(deployment: Deployment, claims: Claims, names: Collection[str]) -> No
         if each.claim in names:
             claims.let_go(each)
             deployment.say("notice", None, _kept_text(each))
+
+
+def _warn_unretained(deployment: Deployment, error: RepotError) -> None:
+    deployment.say(
+        "warning",
+        None,
+        "The volumes could not be set to Retain, so deleting a claim may delete its disk. "
+        f"That needs the right to list and patch PersistentVolumes. {error}",
+    )
 
 
 def _has_stacks_in_cluster(deployment: Deployment) -> bool:

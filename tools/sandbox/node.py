@@ -1,9 +1,30 @@
 """A stand-in for nodes, a volume provisioner and a load balancer controller."""
 
-from dataclasses import dataclass
+import threading
+from dataclasses import dataclass, field
 from functools import partial
 
 from tools.sandbox.control_plane import Api, Json
+
+RELEASE_SECONDS = 3
+_CLEAN_UP = "service.kubernetes.io/load-balancer-cleanup"
+
+
+class Cloud:
+    """Where disks and load balancers are. In this one they are only names."""
+
+    def make_disk(self, name: str, claim: Json) -> tuple[str, Json]:
+        """Its handle, and what it adds to the volume's spec. Safe to repeat, as the rest are."""
+        return name, {}
+
+    def delete_disk(self, handle: str) -> None:
+        pass
+
+    def make_balancer(self, name: str) -> None:
+        pass
+
+    def delete_balancer(self, name: str) -> None:
+        pass
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -14,6 +35,7 @@ class Platform:
     storage_class_name: str
     storage_class: Json
     load_balancer: Json
+    cloud: Cloud = field(default_factory=Cloud)
 
 
 GENERIC = Platform(
@@ -27,9 +49,9 @@ GENERIC = Platform(
 def start(api: Api, platform: Platform) -> None:
     """Register the nodes and a default storage class, and serve claims and load balancers."""
     _register(api, platform)
-    api.follow("persistentvolumeclaims", partial(_provision, api))
-    api.follow("persistentvolumes", partial(_reclaim, api))
-    api.follow("services", partial(_expose, platform.load_balancer, api))
+    api.follow("persistentvolumeclaims", partial(_provision, platform.cloud, api))
+    api.follow("persistentvolumes", partial(_reclaim, platform.cloud, api))
+    api.follow("services", partial(_expose, platform, api))
 
 
 def _register(api: Api, platform: Platform) -> None:
@@ -49,7 +71,7 @@ def _register(api: Api, platform: Platform) -> None:
     api.call("POST", "/apis/storage.k8s.io/v1/storageclasses", storage_class)
 
 
-def _provision(api: Api, claim: Json) -> None:
+def _provision(cloud: Cloud, api: Api, claim: Json) -> None:
     """Create a volume for a claim that the controller manager handed to a provisioner."""
     metadata, spec = claim["metadata"], claim["spec"]
     driver = metadata.get("annotations", {}).get("volume.kubernetes.io/storage-provisioner")
@@ -60,6 +82,7 @@ def _provision(api: Api, claim: Json) -> None:
     storage_class = api.call(
         "GET", f"/apis/storage.k8s.io/v1/storageclasses/{spec['storageClassName']}"
     )
+    handle, placement = cloud.make_disk(name, claim)
     volume = {
         "metadata": {"name": name, "annotations": {"pv.kubernetes.io/provisioned-by": driver}},
         "spec": {
@@ -68,25 +91,40 @@ def _provision(api: Api, claim: Json) -> None:
             "storageClassName": spec["storageClassName"],
             "persistentVolumeReclaimPolicy": storage_class["reclaimPolicy"],
             "claimRef": {key: metadata[key] for key in ("name", "namespace", "uid")},
-            "csi": {"driver": driver, "volumeHandle": name},
+            "csi": {"driver": driver, "volumeHandle": handle},
+            **placement,
         },
     }
     api.call("POST", "/api/v1/persistentvolumes", volume)
 
 
-def _reclaim(api: Api, volume: Json) -> None:
+def _reclaim(cloud: Cloud, api: Api, volume: Json) -> None:
     if (
         volume["status"].get("phase") == "Released"
         and volume["spec"]["persistentVolumeReclaimPolicy"] == "Delete"
         and "deletionTimestamp" not in volume["metadata"]
     ):
+        if disk := volume["spec"].get("csi"):
+            cloud.delete_disk(disk["volumeHandle"])
         api.call("DELETE", f"/api/v1/persistentvolumes/{volume['metadata']['name']}")
 
 
-def _expose(address: Json, api: Api, service: Json) -> None:
-    if service["spec"]["type"] == "LoadBalancer" and not service["status"].get("loadBalancer"):
-        status = {"loadBalancer": {"ingress": [address]}}
-        api.call("PATCH", f"{path_of('services', service)}/status", {"status": status})
+def _expose(platform: Platform, api: Api, service: Json) -> None:
+    metadata, path = service["metadata"], f"{path_of('services', service)}/status"
+    name = f"a{metadata['uid'].replace('-', '')}"[:32]
+    finalizers = metadata.get("finalizers", [])
+    others = [each for each in finalizers if each != _CLEAN_UP]
+    seen = {"resourceVersion": metadata["resourceVersion"]}
+    is_wanted = service["spec"]["type"] == "LoadBalancer" and "deletionTimestamp" not in metadata
+    if is_wanted and _CLEAN_UP not in finalizers:
+        api.call("PATCH", path, {"metadata": {**seen, "finalizers": [*others, _CLEAN_UP]}})
+    elif is_wanted and not service["status"].get("loadBalancer"):
+        platform.cloud.make_balancer(name)
+        api.call("PATCH", path, {"status": {"loadBalancer": {"ingress": [platform.load_balancer]}}})
+    elif not is_wanted and _CLEAN_UP in finalizers:
+        api.call("PATCH", path, {"metadata": {**seen, "finalizers": others}})
+        # A cloud holds on to a balancer's network interfaces after its Service has gone.
+        threading.Timer(RELEASE_SECONDS, platform.cloud.delete_balancer, [name]).start()
 
 
 def path_of(plural: str, item: Json) -> str:

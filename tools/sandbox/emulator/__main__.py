@@ -11,6 +11,7 @@ from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_ba
 from werkzeug import Request, Response
 from werkzeug.serving import make_server
 
+from .controllers import Controllers
 from .eks import Eks
 from .records import Refusal
 from .side_effects import SideEffects
@@ -21,6 +22,7 @@ class Aws:
         self._authority = cluster_authority
         self._moto = DomainDispatcherApplication(create_backend_app)
         self._eks: dict[str, Eks] = {}
+        self._controllers: dict[str, Controllers] = {}
         # moto is not thread-safe, and a conditional put must be atomic.
         self._lock = threading.Lock()
 
@@ -35,18 +37,21 @@ class Aws:
             case ["oidc", "eks", *_]:  # Clients want only the certificate of the handshake.
                 return _json({})
             case ["eks", region, "amazonaws", _]:
-                return self._answer_eks(request, region)
+                return self._answer_own(request, region, self._eks)
+            case ["controllers", region]:  # Asked only by the sandbox's stand-ins.
+                return self._answer_own(request, region, self._controllers)
         return Response.from_app(self._moto, request.environ, buffered=True)
 
-    def _answer_eks(self, request: Any, region: str) -> Any:
+    def _answer_own(self, request: Any, region: str, by_region: dict[str, Any]) -> Any:
         if region not in self._eks:
             self._eks[region] = Eks(region, self._authority, SideEffects(region))
+            self._controllers[region] = Controllers(region, self._eks[region].newest_cluster)
         # An ARN is one segment, with its slashes escaped.
         segments = urlsplit(request.environ["RAW_URI"]).path.strip("/").split("/")
         parameters = json.loads(request.get_data() or "{}") | request.args.to_dict(flat=False)
         try:
             path = [unquote(segment) for segment in segments]
-            return _json(self._eks[region].answer(request.method, path, parameters))
+            return _json(by_region[region].answer(request.method, path, parameters))
         except Refusal as refusal:
             headers = {"x-amzn-ErrorType": refusal.code}
             return _json({"message": str(refusal)}, refusal.status, headers)

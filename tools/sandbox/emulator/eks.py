@@ -118,6 +118,9 @@ class Eks:
                 return self._answer_tags(arn, request)
         raise NotFound(f"Not emulated: {method} {path}")
 
+    def newest_cluster(self) -> Json | None:
+        return next((each.description for each in reversed(self._clusters.values())), None)
+
     def _create(self, request: Json) -> Json:
         name, identifier = request["name"], uuid.uuid4().hex.upper()
         self._clusters.check_free(name)
