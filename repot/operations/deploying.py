@@ -100,7 +100,12 @@ def _require_whole(deployment: Deployment) -> None:
     deployment.backend.require_settled()
     deployment.require_unclaimed()
     require_none_forgotten(deployment)
-    require_no_stuck_release(deployment)
+    try:
+        require_no_stuck_release(deployment)
+    except RefusedError:
+        raise
+    except RepotError as error:  # An outage must not block its own repair.
+        deployment.say("warning", None, str(error))
 
 
 def _approve(plan: Plan, confirm: Confirm | None) -> None:

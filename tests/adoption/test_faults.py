@@ -1,9 +1,9 @@
 """Imports that are stopped or cut short. Each test leaves Nebari fit to be imported."""
 
-import subprocess
-from contextlib import contextmanager, suppress
+import random
+import time
+from contextlib import contextmanager
 
-import psutil
 import pytest
 import tenacity
 
@@ -13,6 +13,7 @@ from tests.adoption.nebari import get, helm, kubectl
 from tests.adoption.project import Project
 from tests.adoption.snapshot import changed
 from tests.live.checkout import summary
+from tests.live.running import SEED, VICTIMS, Running
 
 pytestmark = [pytest.mark.live, pytest.mark.full]
 
@@ -36,37 +37,28 @@ def test_dry_run_reports_and_writes_nothing(dry_run):
     assert project.stored() == {}
 
 
-def kill_import_at(project, words):
-    command = ["repot", *project.import_arguments]
-    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    said = ""
-    with psutil.Popen(command, cwd=project.folder, text=True, **pipes) as process:
-        for line in process.stdout:
-            said += line
-            if words in line:
-                for each in (process, *process.children(recursive=True)):
-                    with suppress(psutil.NoSuchProcess):
-                        each.kill()
-                break
-    assert words in said, said[-4000:]
-
-
-def test_import_that_is_killed_at_any_step_can_be_run_again(nebari, fresh, dry_run):
+def test_import_that_is_killed_at_any_step_is_recovered_and_run_again(nebari, fresh, dry_run, look):
     _, uninterrupted, _ = dry_run
-    stacks = [f"{nebari.name}.{stage}" for stage in STAGES]
+    draw, before = random.Random(SEED), look()
+    where = fresh.import_arguments[2:]
 
-    # With nothing written, and with no stack, some, and all but one recorded. Each run starts
-    # from what the last one left.
-    for words in ("checking", *(f"{stacks[at]}: recording" for at in (0, 2, -1))):
-        kill_import_at(fresh, words)
-    with fresh.trying({"managed_by": "repot"}):
-        refusal = fresh.run("repot", "deploy", "--yes", status=3).stderr
-    report = fresh.adopt()
+    # With nothing written, over an empty store, and over an earlier import.
+    for victims, words in zip(VICTIMS, (": checking", ": recording", ": recording"), strict=True):
+        with Running(fresh, *fresh.import_arguments) as run:
+            run.until(words, draw.randint(2, 5))
+            time.sleep(draw.uniform(0, 0.5))
+            run.kill(victims)
+        if victims == "all but plugins":
+            with fresh.trying({"managed_by": "repot"}):
+                assert "cut short" in fresh.run("repot", "deploy", "--yes", status=3).stderr
+        fresh.json("recover", *where)
 
-    assert "cut short" in refusal
-    assert report == uninterrupted
-    assert fresh.stacks() == set(stacks)
-    assert summary(fresh.json("plan")) == summary(uninterrupted)
+        assert fresh.adopt() == uninterrupted
+        assert fresh.stacks() == {f"{nebari.name}.{stage}" for stage in STAGES}
+        assert summary(fresh.json("plan")) == summary(uninterrupted)
+        assert changed(before, look()) == []
+        if victims == "everything":
+            fresh.run("repot", "import", "--undo", "--yes")
     assert fresh.leaks() == []
 
 

@@ -93,3 +93,25 @@ def test_run_can_tell_whether_another_had_a_turn_since_it_read_the_state(store):
         pass
 
     assert first == read_at != second
+
+
+def test_lease_that_a_crash_left_empty_is_taken_over(store, monkeypatch):
+    monkeypatch.setattr(lease, "_WRITTEN_WITHIN_SECONDS", 0)
+    for _ in range(2):
+        store.create(NAME, b"")
+
+        with (ours := Lease(store, "demo-dev")).held():
+            ours.require_held()
+
+
+def test_heir_that_died_before_it_took_the_lease_is_passed_over(store, monkeypatch):
+    long_ago = time.time() - DEAD_AFTER_SECONDS - 1
+    leave(store, machine="runner/1", heartbeat=long_ago)
+    with monkeypatch.context() as dying:
+        dying.setattr(Lease, "_beaten", lambda _: Holder(machine="runner/2", heartbeat=long_ago))
+        dying.setattr(store, "write", lambda *_: 1 / 0)
+        with pytest.raises(ZeroDivisionError), Lease(store, "demo-dev").held():
+            pass
+
+    with (ours := Lease(store, "demo-dev")).held():
+        ours.require_held()
