@@ -23,7 +23,9 @@ class ChartClaims:
     """The volume claims that a chart makes, or whatever else in it holds data."""
 
     holds: str
-    # Dotted paths of the values that can drop or rename a claim.
+    # Dotted paths of values that can drop or rename a claim, for a bare `pulumi up`. The driver
+    # renders every update instead. Never add one: what they select is in state, so it would
+    # replace the release of every deployment that has set that value.
     shaped_by: Sequence[str]
 
 

@@ -5,6 +5,7 @@ import subprocess
 import pytest
 from ruamel.yaml import YAML
 
+from repot.guard.holdings import harms, holdings
 from repot.model.releases import RELEASES
 from tools.sandbox import control_plane
 from tools.sandbox.repositories import archive
@@ -100,3 +101,35 @@ def test_pods_take_the_node_selector(tmp_path):
 
     (master,) = (item for item in objects if item["kind"] == "StatefulSet")
     assert master["spec"]["template"]["spec"]["nodeSelector"] == {"dedicated": "general"}
+
+
+HOOK = r"helm\.sh/hook=pre-install"
+
+
+@pytest.mark.parametrize(
+    ("chart", "setting", "lost"),
+    [
+        (HUB, f"hub.db.pvc.annotations.{HOOK}", "hub-db-dir"),
+        (HUB, "hub.db.pvc.storage=512Mi", "hub-db-dir"),
+        (HUB, "hub.db.pvc.storage=2Gi,nameOverride=x", None),
+        (KEYCLOAK, f"postgresql.commonAnnotations.{HOOK}", "data-keycloak-postgresql-0"),
+        (KEYCLOAK, "postgresql.persistence.size=1Gi", "data-keycloak-postgresql-0"),
+        (KEYCLOAK, "fullnameOverride=x", "StatefulSet keycloak "),
+        (POSTGRESQL, f"commonAnnotations.{HOOK}", "data-store-postgresql-postgresql-0"),
+        (MINIO, f"persistence.annotations.{HOOK}", "loki-minio"),
+        (REDIS, "master.persistence.existingClaim=x", "redis-data-store-redis-master-0"),
+        (REDIS, "master.kind=Deployment", "redis-data-store-redis-master-0"),
+        (REDIS, "nameOverride=x", "redis-data-store-redis-master-0"),
+        (REDIS, "sentinel.enabled=true", "redis-data-store-redis-master-0"),
+        (LOKI, "enterprise.enabled=true", "data-loki-write-0"),
+        (LOKI, "read.legacyReadTarget=true", "data-loki-backend-0"),
+        (LOKI, "backend.replicas=0", "data-loki-backend-0"),
+        (LOKI, "write.replicas=0,fullnameOverride=x", None),
+    ],
+)
+def test_guard_finds_what_it_finds_in_the_real_chart(tmp_path, chart, setting, lost):
+    before, after = (holdings(render(tmp_path, chart, each), "dev") for each in ("", setting))
+
+    said = " ".join(each.what for each in harms(before, after, before))
+
+    assert lost in said if lost else not said
