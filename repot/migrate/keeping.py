@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -13,6 +14,7 @@ from ruamel.yaml.error import YAMLError
 from repot.config import Config, quirks
 from repot.config.jupyter import JupyterLab, Pioneer
 from repot.errors import RepotError
+from repot.migrate.manifests import legacy_identity
 from repot.migrate.state import LegacyResource
 from repot.model.encoding import digest, terraform_json
 from repot.model.values import merge_values
@@ -42,12 +44,15 @@ class Platform:
         }
         self._own_values = cache(self._merge_own_values)
 
+    def _find(self, kind: str, name: str) -> LegacyResource | None:
+        return self._found.get((kind.replace("_", ""), name))
+
     def get(self, kind: str, name: str, *path: str | int) -> Any:
-        old = self._found.get((kind, name))
+        old = self._find(kind, name)
         return old and _at(old.attributes, *path)
 
     def data(self, kind: str, name: str) -> dict[str, Any] | None:
-        old = self._found.get((kind, name))
+        old = self._find(kind, name)
         return dict(_mapping(old, old.attributes.get("data"))) if old else None
 
     def document(self, kind: str, name: str, key: str) -> Any:
@@ -61,11 +66,11 @@ class Platform:
 
     def own_values(self, release: str, *path: str) -> dict[str, Any]:
         """A mapping among the values that Nebari itself gave a release, or an empty one."""
-        old = self._found.get(("helm_release", release))
+        old = self._find("helm_release", release)
         return _mapping(old, _at(self._own_values(release), *path)) if old else {}
 
     def _merge_own_values(self, release: str) -> dict[str, Any]:
-        old = self._found["helm_release", release]
+        old = self._found["helmrelease", release]
         try:
             texts = [text or "" for text in old.attributes.get("values") or ()][:_OWN_DOCUMENTS]
             documents = [_values_document(text) for text in texts]
@@ -180,13 +185,12 @@ def _scraped_keycloak(platform: Platform) -> str | None:
 
 
 def _identity(old: LegacyResource) -> tuple[str, Any, Any]:
-    kind = old.type.removeprefix("kubernetes_").removesuffix("_v1")
-    if kind == "manifest":
-        manifest = _at(old.attributes, "manifest", "value")
-        kind, names = str(_at(manifest, "kind")).lower(), _at(manifest, "metadata")
-    else:
-        names = old.attributes if kind == "helm_release" else _at(old.attributes, "metadata", 0)
-    return kind, _at(names, "namespace"), _at(names, "name")
+    if old.type == "helm_release":
+        return "helmrelease", old.attributes.get("namespace"), old.attributes.get("name")
+    with suppress(LookupError, TypeError, AttributeError):  # The matching reports any damage.
+        if found := legacy_identity(old):
+            return found
+    return "", None, None
 
 
 def _values_document(text: str) -> Any:

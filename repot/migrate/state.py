@@ -57,10 +57,6 @@ def survey_state(stage: str, origin: str, content: bytes) -> LegacyState:
         return LegacyState(stage=stage, origin=origin, revision=revision, resources=[], outputs={})
 
 
-def read_states(documents: Iterable[bytes]) -> list[LegacyResource]:
-    return [each for content in documents for each in parse_state("", "A state", content).resources]
-
-
 def _state(stage: str, origin: str, envelope: Envelope) -> LegacyState:
     return LegacyState(
         stage=stage,

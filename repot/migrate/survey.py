@@ -20,6 +20,9 @@ from repot.model.nebari import NEBARI_STAGES, PLATFORM_STAGES
 from repot.model.properties import label
 from repot.model.stages import stack_name
 
+# What no stack takes, each with the reason to skip it, if there is one.
+LeftOver = list[tuple[LegacyResource, str | None]]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Choices:
@@ -45,7 +48,8 @@ class Survey:
 
     @property
     def is_blocked(self) -> bool:
-        return self.report(None).blocked
+        left = self._left_over()
+        return bool(_unknown(left) or self._problems(left))
 
     def report(self, deployed: Mapping[str, Any] | None) -> ImportReport:
         """`deployed` is the config as Nebari last applied it."""
@@ -54,19 +58,11 @@ class Survey:
         matched = [
             pair for each in stacks for pair in sorted(each.stack.matched, key=lambda it: it[0].urn)
         ]
-        taken = {(old.stage, old.full_address) for _, old in matched}
-        left = [
-            old
-            for old in self._legacy
-            if old.managed and (old.stage, old.full_address) not in taken
-        ]
-        reasons = [(old, self._reason_to_skip(old)) for old in left]
-        unknown = [old for old, reason in reasons if reason is None]
-        problems = [problem for each in stacks for problem in sorted(each.problems())]
+        left = self._left_over()
         return ImportReport(
             adopted=tuple(Adopted(old.full_address, new.urn) for new, old in matched),
-            skipped=tuple(Skipped(old.full_address, reason) for old, reason in reasons if reason),
-            unknown=tuple(sorted(old.full_address for old in unknown)),
+            skipped=tuple(Skipped(old.full_address, reason) for old, reason in left if reason),
+            unknown=tuple(sorted(old.full_address for old in _unknown(left))),
             steps=self._steps(held=False),
             reasons={
                 urn: finding.reason
@@ -76,9 +72,25 @@ class Survey:
             },
             held=tuple(self._name(each) for each in stacks if each.is_held),
             held_steps=self._steps(held=True),
-            problems=(*problems, *_plugin_advice(unknown), *self._idle_choices(left)),
+            problems=self._problems(left),
             patches=self._patches(deployed),
             missing_stages=tuple(each for each in PLATFORM_STAGES if each not in self._present),
+        )
+
+    def _left_over(self) -> LeftOver:
+        matched = (old for each in self.stacks.values() for _, old in each.stack.matched)
+        taken = {(old.stage, old.full_address) for old in matched}
+        return [
+            (old, self._reason_to_skip(old))
+            for old in self._legacy
+            if old.managed and (old.stage, old.full_address) not in taken
+        ]
+
+    def _problems(self, left: LeftOver) -> tuple[str, ...]:
+        return (
+            *(problem for each in self.stacks.values() for problem in sorted(each.problems())),
+            *_plugin_advice(_unknown(left)),
+            *self._idle_choices([old for old, _ in left]),
         )
 
     def _reason_to_skip(self, old: LegacyResource) -> str | None:
@@ -124,6 +136,10 @@ class Survey:
                     entry = overlay(stage, finding.new, settings, known)
                     patches.setdefault(stage, {})[label(finding.new.urn)] = entry
         return patches
+
+
+def _unknown(left: LeftOver) -> list[LegacyResource]:
+    return [old for old, reason in left if reason is None]
 
 
 def _plugin_advice(unknown: Sequence[LegacyResource]) -> Iterator[str]:

@@ -4,8 +4,14 @@ import base64
 import gzip
 import json
 
+from repot.migrate.state import parse_state
+
 PASSWORD = "hunter2-marker"
 LOCK = json.dumps({"ID": "7f3a", "Who": "ada@laptop", "Created": "2025-11-03T09:15:00Z"})
+
+
+def read_states(documents):
+    return [each for content in documents for each in parse_state("", "A state", content).resources]
 
 
 def block(name="main", *instances, **fields):

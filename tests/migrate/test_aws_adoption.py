@@ -4,13 +4,11 @@ import base64
 import hashlib
 import json
 import random
-import re
 from dataclasses import replace
 from functools import cache
 from importlib import import_module
 
 import pytest
-from ruamel.yaml import YAML
 
 from repot.config import load_config
 from repot.config.lock import Adoption, Identity, Lock
@@ -18,41 +16,34 @@ from repot.errors import RepotError
 from repot.migrate.bridged import row_for
 from repot.migrate.comparison import compare
 from repot.migrate.matching import LegacyAnswers
-from repot.migrate.per_cloud import kept_values, looked_up_values, shifted
-from repot.migrate.state import LegacyResource, read_states
+from repot.migrate.per_cloud import kept_values, looked_up_values
+from repot.migrate.state import LegacyResource
 from repot.model.aws_kept import Kept
 from repot.model.properties import is_secret
 from repot.stacks.clouds.aws_nodes import device_plugin
 from tests import recorded
 from tests.components.conftest import site_of
+from tests.migrate.on_aws import (
+    BLOCK,
+    CUSTOM,
+    EXISTING_VPC,
+    GROUPS,
+    NEWEST,
+    RECORDINGS,
+    TEMPLATED,
+    VERSION,
+    WHOLE,
+    ZONES,
+    changed,
+    state,
+)
+from tests.migrate.states import read_states
 from tests.replaying import replay_stage
-from tests.support import REMOVED, edited
+from tests.support import REMOVED
 
-TEMPLATED = "aws-2024.9.1-launch-template"
-CUSTOM = "aws-2025.10.1-custom"
-EXISTING_VPC = "aws-2025.10.1-existing-vpc"
-NEWEST = "aws-2026.3.1rc2-defaults"
-WHOLE = "aws-2025.10.1-whole"
-RECORDINGS = ("aws-2024.7.1-defaults", TEMPLATED, CUSTOM, EXISTING_VPC, WHOLE, NEWEST)
-BLOCK = "amazon_web_services"
-GROUPS = f"{BLOCK}.node_groups"
-ZONES = f"{BLOCK}.availability_zones"
-VERSION = f"{BLOCK}.kubernetes_version"
 COMMAND = f"{GROUPS}.user.launch_template.pre_bootstrap_command"
 TEMPLATE = "aws:ec2/launchTemplate:LaunchTemplate", "cluster-user"
 SCRIPT = '\n--//\nContent-Type: text/x-shellscript; charset="us-ascii"\n'
-
-
-@cache
-def state(name):
-    return read_states([recorded.files(name)["02-infrastructure.tfstate"]])
-
-
-def changed(legacy, type_, **attributes):
-    return [
-        replace(old, attributes=old.attributes | attributes) if old.type == type_ else old
-        for old in legacy
-    ]
 
 
 def only(legacy, type_):
@@ -66,17 +57,6 @@ def with_user_data(command, joining="", **more):
     text = f"{head}{SCRIPT}\n{command}\n\n\n{joining}\n\n --//\n"
     encoded = base64.b64encode(text.encode()).decode()
     return changed(state(TEMPLATED), "aws_launch_template", user_data=encoded, **more)
-
-
-@pytest.fixture(scope="module")
-def config_of(tmp_path_factory):
-    def write(name, changes=None):
-        yaml, path = YAML(), tmp_path_factory.mktemp("aws") / "nebari-config.yaml"
-        data = YAML(typ="safe").load(recorded.files(name)[path.name])
-        yaml.dump(edited(data, changes or {}), path)
-        return path
-
-    return write
 
 
 @pytest.fixture(scope="module")
@@ -330,72 +310,3 @@ def test_a_damaged_attribute_or_kept_value_is_named():
         kept_values(changed(state(CUSTOM), "aws_eks_node_group", instance_types=[1]))
     with pytest.raises(RepotError, match=f"{GROUPS}.user.ami_type"):
         Kept.from_lock({GROUPS: {"user": {}}})
-
-
-def in_order(*names):
-    return {GROUPS: {name: {"instance": "m5.large"} for name in names}}
-
-
-@pytest.mark.parametrize(
-    ("changes", "expected"),
-    [
-        ({}, []),
-        (in_order("general", "user", "worker", "gpu", "last"), []),
-        ({ZONES: ["us-west-2b", "us-west-2a"]}, []),
-        ({ZONES: REMOVED}, []),
-        (
-            in_order("general", "user", "new", "worker", "gpu"),
-            ["group worker, .* new was inserted", "group gpu, .* new was inserted"],
-        ),
-        (
-            in_order("general", "worker", "user", "gpu"),
-            ["group user, .* reordered", "group worker, .* reordered"],
-        ),
-        (in_order("general", "user", "worker"), ["gpu` was removed"]),
-        ({f"{GROUPS}.user.instance": "m7g.large"}, ["user.instance` is ARM"]),
-        ({f"{GROUPS}.user.launch_template": {}}, ["user.launch_template` was added"]),
-        ({ZONES: ["us-west-2a", "us-west-2b", "us-west-2c"]}, ["3 zones, not 2"]),
-        ({f"{BLOCK}.vpc_cidr_block": "10.20.0.0/16"}, ["was 10.10.0.0/16"]),
-    ],
-)
-def test_each_thing_that_nebari_would_destroy_is_named(config_of, changes, expected):
-    assert_says(shifted(load_config(config_of(CUSTOM, changes)), state(CUSTOM)[::-1]), expected)
-
-
-def test_a_group_removed_from_the_middle_takes_the_later_ones_with_it(config_of):
-    groups = [old for old in state(CUSTOM) if old.type == "aws_eks_node_group"]
-    others = [old for old in state(CUSTOM) if old not in groups]
-    legacy = others + [replace(old, index=at) for old, at in zip(groups, (0, 1, 3, 2), strict=True)]
-
-    found = shifted(load_config(config_of(CUSTOM, {f"{GROUPS}.gpu": REMOVED})), legacy)
-
-    assert_says(found, ["gpu` was removed", "group worker, .* gpu was removed before it"])
-
-
-def test_zones_left_out_would_lose_a_third_subnet(config_of):
-    subnet = [old for old in state(CUSTOM) if old.type == "aws_subnet"][:1]
-    third = changed(
-        subnet, "aws_subnet", availability_zone="us-west-2c", cidr_block="10.10.128.0/18"
-    )
-
-    found = shifted(load_config(config_of(CUSTOM, {ZONES: REMOVED})), [*third, *state(CUSTOM)])
-
-    assert_says(found, ["is left out, .* subnet in us-west-2c"])
-
-
-def test_existing_subnets_in_another_order_would_lose_their_mount_targets(config_of):
-    key, legacy = f"{BLOCK}.existing_subnet_ids", state(EXISTING_VPC)
-    config = load_config(config_of(EXISTING_VPC))
-    first, second, *rest = config.amazon_web_services.existing_subnet_ids
-
-    swapped = load_config(config_of(EXISTING_VPC, {key: [second, first, *rest]}))
-    without = load_config(config_of(EXISTING_VPC, {key: REMOVED}))
-
-    assert shifted(config, legacy) == []
-    assert_says(shifted(swapped, legacy), [f"{first} has moved", f"{second} has moved"])
-    assert_says(shifted(without, legacy), ["was removed, .* replace the cluster"])
-
-
-def assert_says(sentences, patterns):
-    assert len(sentences) == len(patterns), sentences
-    assert all(map(re.search, patterns, sentences)), sentences

@@ -10,8 +10,8 @@ import pytest
 from repot.migrate.comparison import ABSENT, compare
 from repot.migrate.differences import DIFFERENCES, WHEN_CUSTOMISED, reason_for, unexplained
 from repot.migrate.matching import LegacyAnswers
-from repot.migrate.state import read_states
 from tests import recorded
+from tests.migrate.states import read_states
 from tests.replaying import everything, replay_stage, replay_stages
 
 AWS = "aws-2025.10.1-whole"

@@ -18,13 +18,13 @@ from repot.errors import RepotError
 from repot.migrate.comparison import compare
 from repot.migrate.matching import LegacyAnswers
 from repot.migrate.saving import save
-from repot.migrate.state import read_states
 from repot.model.encoding import digest
 from repot.model.stages import STAGES
 from repot.stacks.context import Context
 from repot.stacks.saved import saved_part, volume_size
 from repot.stacks.services.hub_files import hub_files
 from tests import recorded
+from tests.migrate.states import read_states
 from tests.replaying import exports, replay_stage
 from tests.support import REMOVED, edited
 
