@@ -47,6 +47,7 @@ def plan(
     A refusal over data is returned as `Plan.refused`, not raised.
     """
     deployment = Deployment(config, on_event)
+    require_not_renamed(deployment)  # First, since it can name the key.
     deployment.require_unclaimed()
     with Planner(deployment, only, changed_only, allow_data_loss, allow_outage) as planner:
         return planner.combine(planner.plan_all(), explain)

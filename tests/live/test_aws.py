@@ -5,11 +5,13 @@ import json
 import boto3
 import pytest
 
+from repot.config.lock import STATE_TYPE
 from repot.model.properties import UNKNOWN
 from repot.model.stages import upstream
 from repot.operations.deployment import Deployment
 from repot.operations.planning import Planner
 from tests.live.checkout import summary
+from tests.live.fresh import fresh
 
 pytestmark = pytest.mark.live
 
@@ -119,6 +121,69 @@ def test_raised_minimum_takes_the_size_with_it(platform, eks):
         "maxSize": 5,
         "desiredSize": 2,
     }
+
+
+def test_new_general_group_is_in_one_zone_and_the_others_in_both(eks):
+    assert [len(node_group(eks, name)["subnets"]) for name in DEFAULT_GROUPS] == [1, 2, 2]
+
+
+@pytest.fixture
+def users_server(platform, core):
+    spec = {
+        "nodeName": core.list_node(label_selector="dedicated=user").items[0].metadata.name,
+        "containers": [{"name": "notebook", "image": "example.com/lab:1"}],
+    }
+    core.create_namespaced_pod("dev", {"metadata": {"name": "jupyter-ada"}, "spec": spec})
+    yield
+    core.delete_namespaced_pod("jupyter-ada", "dev", grace_period_seconds=0)
+
+
+@pytest.mark.full
+def test_group_is_not_replaced_under_its_users_or_away_from_its_disks(platform, eks, users_server):
+    deploy = ("deploy", "--yes", "--only", "cluster")
+    groups = platform.settings["amazon_web_services"].get("node_groups", DEFAULT_GROUPS)
+    platform.edit({GROUPS: groups, f"{GROUPS}.general.instance": "m5.4xlarge"})
+    platform.edit({f"{GROUPS}.user.disk_size": 80})
+
+    with platform.trying({f"{GROUPS}.general.subnet": "us-west-2b"}):
+        general, user = platform.json(*deploy, status=3)["refusals"]
+
+    assert (general["kind"], user["kind"]) == ("fixed", "outage")
+    assert "disks are in us-west-2a, and a new node could start in us-west-2b" in general["detail"]
+    assert f"{GROUPS}.general.subnet" in general["keys"]
+    assert (user["keys"], user["label"]) == ([f"{GROUPS}.user.disk_size"], "cluster-user")
+    assert "jupyter-ada" in user["holds"]
+    subnets = node_group(eks, "general")["subnets"]
+
+    platform.json(*deploy, "--allow-outage", "cluster-user")
+
+    assert node_group(eks, "user")["diskSize"] == 80
+    assert node_group(eks, "general")["instanceTypes"] == ["m5.4xlarge"]
+    assert node_group(eks, "general")["subnets"] == subnets
+
+
+@pytest.mark.full
+def test_encryption_key_can_be_set_but_not_changed_or_removed(platform, eks):
+    key, deploy = "amazon_web_services.eks_kms_arn", ("deploy", "--yes", "--only", "cluster")
+    one, other = (boto3.client("kms").create_key()["KeyMetadata"]["Arn"] for _ in range(2))
+    platform.edit({key: one})
+
+    assert ("update", "Cluster", "cluster") in summary(platform.json(*deploy))
+
+    for value in (other, None):
+        with platform.trying({key: value}):
+            assert key in platform.run("repot", *deploy, status=3).stderr
+    (encryption,) = eks.describe_cluster(name="demo-dev")["cluster"]["encryptionConfig"]
+    assert encryption["provider"]["keyArn"] == one
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("has_lock", [True, False])
+@pytest.mark.parametrize(("key", "value"), [("storage.type", "nfs"), (STATE_TYPE, "local")])
+def test_set_once_key_is_refused_from_a_fresh_checkout(platform, tmp_path, key, value, has_lock):
+    checkout = fresh(platform, tmp_path, {key: value}, has_lock)
+
+    assert f"`{key}` was" in checkout.run("repot", "plan", status=3).stderr
 
 
 def test_changed_or_unknown_kubeconfig_replaces_no_volume(platform, monkeypatch):
