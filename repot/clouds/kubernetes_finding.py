@@ -34,11 +34,12 @@ class Search:
             return None
         metadata = live["metadata"]
         name = "/".join(filter(None, (metadata.get("namespace"), metadata["name"])))
-        status = {"status": live["status"]} if "status" in live else {}
+        # For a Service's addresses. One that it has yet to get stays unknown.
+        outputs = {key: live[key] for key in ("spec", "status") if any(live.get(key, {}).values())}
         manager = _field_manager(live)
         if manager is None and type_ in DATA_KINDS:
             _require_not_anothers(inputs, live, name)
-        return Found(name, status, live=live, field_manager=manager)
+        return Found(name, outputs, live=live, field_manager=manager)
 
     def read(self, manifest: Properties) -> Properties | None:
         version, metadata = manifest["apiVersion"], manifest["metadata"]

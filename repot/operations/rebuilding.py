@@ -1,5 +1,6 @@
 """Rebuilds lost state from the live deployment, and changes nothing in that."""
 
+import re
 import tempfile
 from collections.abc import Collection, Mapping
 from pathlib import Path
@@ -161,7 +162,14 @@ class _Rebuilder:
         def replay(config: bytes | None, answers: FoundAnswers, root: str | None) -> Survey:
             own = state.outputs | ({ROOT_PASSWORD: secret(root)} if root else {})
             outputs = {**self._outputs[config], stage: own}
-            return Survey.of(self._replayer.stack(stage, outputs, answers, config))
+            try:
+                return Survey.of(self._replayer.stack(stage, outputs, answers, config))
+            except RuntimeError as error:  # Its traceback may quote the values that it choked on.
+                cause = re.findall(r"^\w+(?:Error|Exception)\b", str(error), re.MULTILINE)
+                raise RepotError(
+                    f"The {stage} stack cannot be built from what runs ({', '.join(cause)}). "
+                    "Restore a backup of its state."
+                ) from None
 
         marker = marker_for(ROOT_PASSWORD) if stage == "identity" else None
         surveys = [replay(each, LiveAnswers(state, searches), marker) for each in self._outputs]
@@ -189,7 +197,12 @@ class _Rebuilder:
                 "This deployment was imported from Nebari, and only its lock file says what it "
                 "kept from then. Restore that and the saved files from version control."
             )
-        blind = [new for new in survey.declaration if new.is_provider and not is_known(new.inputs)]
+        # Without a cluster there is nothing in it, but Keycloak outlives its address.
+        blind = [
+            new
+            for new in survey.declaration
+            if new.is_provider and not is_known(new.plain | {"kubeconfig": None})
+        ]
         if blind and survey.existing:
             raise RefusedError(
                 f"{label(blind[0].urn)} has no address or password, since what gave it one is "
