@@ -6,9 +6,10 @@ import pytest
 
 from repot.model.data import DATA_KINDS, holds_key
 from repot.model.properties import leaves, mask
-from tests.components.conftest import Deployed
+from tests.names import snapshot
+from tests.names.checking import dangers, unrecorded
+from tests.names.examples import CONFIGS, replayed, snapshot_path
 from tests.replaying import everything, replay_stages
-from tests.support import EXAMPLES
 
 RELEASE = "kubernetes:helm.sh/v3:Release"
 GENERATED = re.compile(r"(secret|password|token|key)[a-z-]*-value")  # As `Deployed` draws them.
@@ -36,12 +37,12 @@ PLACED_BY = {
 
 @pytest.fixture(scope="module")
 def on_aws():
-    return everything(replay_stages(EXAMPLES / "aws.yaml"))
+    return everything(replayed("aws"))
 
 
 @pytest.fixture(scope="module")
 def on_existing():
-    return everything(replay_stages(EXAMPLES / "existing.yaml", Deployed()))
+    return everything(replayed("existing"))
 
 
 def is_on_general(spec):
@@ -51,6 +52,14 @@ def is_on_general(spec):
         *(word for pair in spec.get("nodeSelector", {}).items() for word in pair),
     }
     return named - {"In"} in ({"eks.amazonaws.com/nodegroup", "general"}, {"dedicated", "general"})
+
+
+@pytest.mark.parametrize("name", CONFIGS)
+def test_no_urn_or_physical_name_is_lost(name):
+    recorded, declared = snapshot.read(snapshot_path(name)), snapshot.entries_of(replayed(name))
+
+    if found := dangers(recorded, declared) or unrecorded(recorded, declared):
+        pytest.fail("\n\n".join([f"Against tests/names/{name}.txt:", *found]), pytrace=False)
 
 
 def test_every_system_pod_is_placed_on_the_general_nodes(on_aws):

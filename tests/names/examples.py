@@ -1,0 +1,61 @@
+"""The configs that have a snapshot. A part that none of them turns on is not watched."""
+
+import tempfile
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+
+from ruamel.yaml import YAML
+
+from tests.components.conftest import Deployed
+from tests.replaying import replay_stages
+from tests.support import EXAMPLES, edited
+
+_AWS = "amazon_web_services"
+_NEWEST = {"nebari_version": "2026.3.1"}
+_SIGN_IN = {"client_id": "id", "client_secret": "secret"}
+_AUTH0 = {"type": "Auth0", "config": _SIGN_IN | {"auth0_subdomain": "lab"}}
+_GROUP = {"instance": "m5.xlarge", "max_nodes": 5}
+_EVERYTHING = {
+    "certificate": {"type": "lets-encrypt", "acme_email": "a@example.com"},
+    "security.authentication": {"type": "GitHub", "config": _SIGN_IN},
+    "security.keycloak.themes": {"enabled": True, "repository": "https://example.com/themes.git"},
+    "jhub_apps.enabled": True,
+    "telemetry.jupyterlab_pioneer.enabled": True,
+    f"{_AWS}.eks_kms_arn": "arn:aws:kms:us-west-2:123456789012:key/one",
+    f"{_AWS}.node_groups": {
+        "general": {"instance": "m5.2xlarge", "min_nodes": 1, "max_nodes": 1},
+        "user": _GROUP | {"launch_template": {"pre_bootstrap_command": "#!/bin/sh\ntrue\n"}},
+        "worker": _GROUP,
+        "gpu": {"instance": "g5.xlarge", "max_nodes": 1, "gpu": True},
+    },
+}
+# By the snapshot's name: the example, and the keys that are changed in it.
+CONFIGS = {
+    "aws": ("aws", {}),
+    "aws-2026.3": ("aws", _NEWEST | {"security.authentication": _AUTH0}),
+    "aws-everything": ("aws", _EVERYTHING),
+    "existing": ("existing", {}),
+    "existing-2026.3": ("existing", _NEWEST),
+}
+# Loaded once, and not in each stack's fork.
+_SDKS = (
+    *(f"pulumi_aws.{each}" for each in ("autoscaling", "ec2", "ecr", "efs", "eks", "iam")),
+    *("pulumi_keycloak.openid", "repot.stacks.services"),
+)
+
+
+def snapshot_path(name):
+    return Path(__file__).with_name(f"{name}.txt")
+
+
+@cache
+def replayed(name):
+    """Other tests of the examples use these replays too."""
+    for module in _SDKS:
+        vars(import_module(module))
+    example, changes = CONFIGS[name]
+    with tempfile.TemporaryDirectory() as folder:
+        path, yaml = Path(folder) / "nebari-config.yaml", YAML(typ="safe")
+        yaml.dump(edited(yaml.load(EXAMPLES / f"{example}.yaml"), changes), path)
+        return replay_stages(path, Deployed() if example == "existing" else None)
