@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from repot.clouds.claims import Claims
+from repot.clouds.claims import Claims, Volume
 from repot.clouds.leftovers import Leftovers
 from repot.clouds.waiting import left_after
 from repot.errors import RepotError
@@ -38,11 +38,15 @@ def delete_services(deployment: Deployment, grounds: Grounds, claims: Claims) ->
 
 def delete_disks(deployment: Deployment, claims: Claims) -> None:
     """A volume that someone else retained is theirs to delete."""
+
+    def going() -> list[Volume]:
+        return [each for each in claims.unclaimed() if each.is_dynamic and each.policy == "Delete"]
+
     try:
         for each in claims.unclaimed():
             if each.owner == deployment.config.deployment_name:
                 claims.reclaim(each)
-        left_after(WAIT_SECONDS, lambda: [it for it in claims.unclaimed() if it.policy == "Delete"])
+        left_after(WAIT_SECONDS, going)
     except RepotError as error:
         deployment.say("warning", None, f"The disks could not be deleted. {error}")
 

@@ -1,6 +1,7 @@
 """Tear a deployment down, from its state alone."""
 
 from collections.abc import Collection
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 
 from repot.engine.events import OnEvent
@@ -159,8 +160,10 @@ class _Teardown:
         """The cluster's controllers release load balancers and disks, so those go before them."""
         deployment, grounds = self._deployment, self._grounds
         claims, goes = grounds.claims, not self._staying[stage]
-        if stage == "addons" and claims and goes and self._is_inhabited and not self._keep_data:
-            clearing.delete_services(deployment, grounds, claims)
+        if stage == "addons" and claims and not self._keep_data:
+            # A half-made or half-deleted cluster may let nobody in. The cloud is asked afterwards.
+            with nullcontext() if self._is_inhabited else suppress(RepotError):
+                clearing.delete_services(deployment, grounds, claims)
         if stage == "cluster":
             if claims and not self._keep_data:
                 clearing.delete_disks(deployment, claims)
