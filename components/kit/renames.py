@@ -29,7 +29,8 @@ class Rename:
     was_under: Sequence[str] | None = None  # What stood in their place, if it moved.
 
     def __post_init__(self) -> None:
-        if any(each is not ... for each in (self.was.parent, self.was.stack, self.was.project)):
+        place: list[object] = [self.was.parent, self.was.stack, self.was.project]
+        if any(each is not ... for each in place):
             raise self._error("`was` takes only a name and a type; give a move as `was_under`")
         if any("::" not in step for step in (*self._now, *self._before)):
             raise self._error("write each ancestor as type::name, in a list")
