@@ -1,7 +1,5 @@
 """Finds Kubernetes objects and Helm releases, by namespace and name."""
 
-from typing import Any
-
 from kubernetes import dynamic
 
 from repot.clouds.finding import Found
@@ -63,11 +61,12 @@ class Search:
             live={"values": record.get("config") or {}},
         )
 
-    def _get(self, path: str) -> Any:
+    def _get(self, path: str) -> Properties | None:
         with self._cluster.reaching(missing_ok=True):
-            return self._api.request(
+            found: Properties = self._api.request(
                 "get", path, serializer=lambda _, body: body, _request_timeout=_TIMEOUT_SECONDS
             )
+            return found
         return None
 
 
