@@ -10,7 +10,8 @@ ADOPTION := tests/adoption
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-live test-full lint setup toolchain
-.PHONY: full-aws full-existing full-newest full-unit full-ways
+.PHONY: full-aws full-existing full-faults full-newest full-rebuild full-recovery full-sweep
+.PHONY: full-unit full-ways
 .PHONY: adopt-as-run adopt-aws adopt-existing adopt-newest adopt-oldest
 
 demo: .venv/.core
@@ -33,8 +34,9 @@ test-live: .venv/.test
 		$(ADOPTION)/test_existing.py $(ADOPTION)/test_journey.py $(ADOPTION)/test_undo.py
 
 # Its parts are independent, so `make -j` can run them side by side. The longest go first.
-test-full: test adopt-existing adopt-aws full-aws full-existing full-unit adopt-newest
-test-full: full-ways adopt-as-run adopt-oldest full-newest
+test-full: full-faults test full-aws full-existing adopt-existing full-rebuild full-recovery
+test-full: full-sweep adopt-aws full-unit adopt-newest full-ways adopt-as-run adopt-oldest
+test-full: full-newest
 
 full-unit: .venv/.test
 	$(BIN)/pytest --quiet -m full --ignore=$(LIVE) --ignore=$(ADOPTION)
@@ -42,15 +44,30 @@ full-unit: .venv/.test
 full-existing: .venv/.test
 	$(SANDBOX) --release 2025.10 -- pytest -m live \
 		$(LIVE)/test_journey.py $(LIVE)/test_guard.py $(LIVE)/test_existing.py \
-		$(LIVE)/test_teardown.py
+		$(LIVE)/test_identity.py $(LIVE)/test_teardown.py $(LIVE)/test_cluster_lost.py
+
+full-recovery: .venv/.test
+	$(SANDBOX) --release 2025.10 -- pytest -m live \
+		$(LIVE)/test_recovery.py $(LIVE)/test_charts.py $(LIVE)/test_volumes.py
+
+full-sweep: .venv/.test
+	$(SANDBOX) --release 2025.10 -- pytest -m live $(LIVE)/test_sweep.py
 
 full-newest: .venv/.test
 	$(SANDBOX) --release 2026.3 -- pytest -m 'live and not full' \
 		$(LIVE)/test_journey.py $(LIVE)/test_teardown.py
 
 full-aws: .venv/.test
-	$(SANDBOX) --release 2025.10 --provider aws -- pytest -m 'live and not full' \
-		$(LIVE)/test_journey.py $(LIVE)/test_aws.py $(LIVE)/test_teardown.py
+	$(SANDBOX) --release 2025.10 --provider aws -- pytest -m live \
+		$(LIVE)/test_journey.py $(LIVE)/test_aws.py $(LIVE)/test_file_system.py \
+		$(LIVE)/test_teardown.py $(LIVE)/test_cluster_deleted.py
+
+full-rebuild: .venv/.test
+	$(SANDBOX) --release 2025.10 --provider aws -- pytest -m live \
+		$(LIVE)/test_refactor.py $(LIVE)/test_rebuild.py $(LIVE)/test_sweep.py
+
+full-faults: .venv/.test
+	$(SANDBOX) --release 2025.10 --provider aws -- pytest -m live --verbose $(LIVE)/test_faults.py
 
 full-ways: .venv/.test
 	$(SANDBOX) --release 2025.10 -- pytest -m live $(LIVE)/test_ways_to_deploy.py

@@ -71,7 +71,7 @@ class Chart(Component):
         # A preview of a Helm upgrade cannot show that a claim goes. As a replacement of a
         # protected resource, such a change is refused by the guard and by a bare `pulumi up`.
         values = merge_values(args.values, args.overrides, args.enforced)
-        entry = f"Release/{name}"
+        entry = self.patch_key(args.site.patches, "kubernetes:helm.sh/v3:Release", name)
         patch = args.site.patches.get(entry, {})
         values = patched(values, patch.get("values", {}), (entry, "values"))
         shape = dict(found for path in args.claims.shaped_by for found in _look_up(values, path))

@@ -62,7 +62,7 @@ class StackVerdict:
                 each for each in comparison.differences(old, new) if not _is_open(each, config)
             ]
             if LIVE_VALUES not in old.attributes:
-                found = [each for each in found if not self._is_patched(each)]
+                found = [each for each in found if not self._is_patched(new, each)]
             self._note(new, "update", found)
         if set(SOURCES[stack.stage]) <= set(present):
             for new in stack.lacking:
@@ -108,9 +108,10 @@ class StackVerdict:
             self._may_hold = False
             self._vanished += [f"The counterpart of {label(urn)}" for urn in planned]
 
-    def _is_patched(self, mismatch: Mismatch) -> bool:
+    def _is_patched(self, new: Registration, mismatch: Mismatch) -> bool:
         """A patch says what is live, where Nebari's state is behind."""
-        paths = [".".join(keys) for keys in patched_paths(self._patches.get(mismatch.resource, {}))]
+        overlays = (self._patches.get(each, {}) for each in new.labels)
+        paths = [".".join(keys) for overlay in overlays for keys in patched_paths(overlay)]
         return any(f"{mismatch.path}.".startswith(f"{path}.") for path in paths)
 
     def _note(

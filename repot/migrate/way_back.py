@@ -12,7 +12,7 @@ from repot.migrate.mapping import MappedStack
 from repot.migrate.per_cloud import shifted
 from repot.migrate.releases import RELEASE
 from repot.migrate.state import LegacyResource
-from repot.model.properties import label, reveal
+from repot.model.properties import Properties, label, reveal
 
 
 def obstacles(
@@ -26,17 +26,18 @@ def obstacles(
     yield from unstable_sizes(config)
     for stage, stack in mapped.items():
         stored = states[stage].managed
-        declared = {new.urn for new in stack.declaration}
+        declared = {new.urn_in(stored) for new in stack.declaration}
         for urn in stored.keys() - declared:
             yield f"{label(urn)} is running, but the config has dropped it. Nebari would delete it."
         for new in stack.lacking:
-            if new.urn in stored:
+            if new.urn_in(stored) in stored:
                 yield (
                     f"{label(new.urn)} was made after the import. Nebari's state does not have "
                     "it, so Nebari would make it again, over the one in use."
                 )
         for new, old in stack.matched:
-            if new.urn in stored and (cause := _danger(config, stage, new, old, states[stage])):
+            entry = stored.get(new.urn_in(stored))
+            if entry and (cause := _danger(config, stage, new, old, entry)):
                 yield f"{label(new.urn)} {cause}"
 
 
@@ -51,15 +52,14 @@ def unstable_sizes(config: Config) -> Iterator[str]:
 
 
 def _danger(
-    config: Config, stage: str, new: Registration, old: LegacyResource, state: StackState
+    config: Config, stage: str, new: Registration, old: LegacyResource, stored: Properties
 ) -> str | None:
-    stored = state.resources[new.urn]
     if not _is_same_thing(new, old, reveal(stored)):
         return "has been replaced since the import, and Nebari knows only the one that is gone."
     if (stored.get("replacementTrigger") or None) != (new.replacement_trigger or None):
         return "would be replaced, because of an edit to the config that was never deployed."
     # Nebari updates a release, or an object in Keycloak, in place and to the same config.
-    is_patched = label(new.urn) in config.patches.get(stage, {})
+    is_patched = any(each in config.patches.get(stage, {}) for each in new.labels)
     is_store = new.protect and new.type != RELEASE and not new.type.startswith("keycloak:")
     on_cloud = not new.type.startswith(("kubernetes:", "keycloak:"))
     # Any change to the NFS server makes Nebari replace the hub's role grants.

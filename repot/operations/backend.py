@@ -33,7 +33,7 @@ class Backend:
         self.store = open_store(self.url)
         self.states = {stage: StackState() for stage in STAGES}
         self._stacks: dict[str, EngineStack] = {}
-        self._lease = self.store and Lease(self.store, deployment)
+        self._lease = Lease(self.store, deployment) if self.store else None
         self._turn_when_read: bytes | None = None
         self.stages: list[str] = []  # Those that have a stack.
         self.tolerates_damage = False  # Whether a state that is no JSON counts as absent.

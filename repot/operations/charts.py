@@ -1,8 +1,4 @@
-"""The guard for Helm releases, whose previews show no manifest.
-
-A deploy also calls `require_no_stuck_release` before it plans, `remake_claims` before it applies
-a stack, and `reopen_failed_releases` after an apply that failed.
-"""
+"""The guard for Helm releases, whose previews show no manifest."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -19,21 +15,7 @@ from repot.guard.upgrades import UnforeseeableError, as_upgraded
 from repot.model.properties import Properties, urn_name
 from repot.operations.deployment import Deployment
 from repot.operations.installed import Installed, basis, held_by, stored_releases
-from repot.operations.remaking import remake_claims
-from repot.operations.stuck_releases import (
-    is_overlooked,
-    reopen_failed_releases,
-    require_no_stuck_release,
-    stuck_releases,
-)
-
-__all__ = [
-    "chart_losses",
-    "remake_claims",
-    "reopen_failed_releases",
-    "require_no_stuck_release",
-    "stuck_releases",
-]
+from repot.operations.stuck_releases import is_overlooked
 
 _FATES = {"delete": "deleted", "replace": "replaced"}
 

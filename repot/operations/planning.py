@@ -26,7 +26,9 @@ from repot.operations.explaining import explained
 from repot.operations.fingerprints import config_digest, is_as_last_applied
 from repot.operations.identity import require_not_renamed, require_same_state_type
 from repot.operations.inspecting import DEFAULT_CONFIG, ConfigPath
+from repot.operations.lost_state import require_none_forgotten
 from repot.operations.objections import Objections
+from repot.operations.volumes import with_retained_disks
 
 # Each one is an engine, a Python process and its providers.
 PREVIEWS_AT_ONCE = 3
@@ -49,6 +51,7 @@ def plan(
     deployment = Deployment(config, on_event)
     require_not_renamed(deployment)  # First, since it can name the key.
     deployment.require_unclaimed()
+    require_none_forgotten(deployment)
     with Planner(deployment, only, changed_only, allow_data_loss, allow_outage) as planner:
         return planner.combine(planner.plan_all(), explain)
 
@@ -156,6 +159,7 @@ class Planner:
             steps, refusals = explained(
                 self._deployment, self._replayer, steps, refusals, renamed, explain
             )
+            refusals = with_retained_disks(self._deployment, refusals)
         deferred = [self._backend.name(stage) for stage, each in planned.items() if each.deferred]
         held = [stage for stage, each in planned.items() if each.is_held]
         return replace(
@@ -246,7 +250,8 @@ class Planner:
         declared = self._replayer.stack(stage, outputs)
         for warning in declared.warnings:
             self._deployment.say("warning", stage, warning)
-        new = [each.urn for each in declared if each.custom and each.urn not in state.resources]
+        known = state.resources
+        new = [each.urn for each in declared if each.custom and each.urn_in(known) not in known]
         return Preview([Change("create", urn) for urn in new], declared.exports, frozenset())
 
     def _engine_preview(self, stage: str, planned: str) -> Preview:

@@ -10,7 +10,6 @@ from repot.engine.events import OnEvent
 from repot.errors import DeclinedError, RefusedError, RepotError
 from repot.model.stages import STAGES, split_stack_name
 from repot.operations import cutover, rebuilding
-from repot.operations.charts import stuck_releases
 from repot.operations.deployment import Deployment
 from repot.operations.inspecting import DEFAULT_CONFIG, ConfigPath
 from repot.operations.lost_state import lost_stages
@@ -19,6 +18,7 @@ from repot.operations.repairs import Repair
 from repot.operations.restoring import all_backups, named_backups, newest_backup, restoration
 from repot.operations.secrets import OfferKeyFile
 from repot.operations.settling import pending_operations
+from repot.operations.stuck_releases import stuck_releases
 from repot.operations.volumes import stranded_volumes
 
 

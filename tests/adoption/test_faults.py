@@ -45,7 +45,7 @@ def test_import_that_is_killed_at_any_step_is_recovered_and_run_again(nebari, fr
     # With nothing written, over an empty store, and over an earlier import.
     for victims, words in zip(VICTIMS, (": checking", ": recording", ": recording"), strict=True):
         with Running(fresh, *fresh.import_arguments) as run:
-            run.until(words, draw.randint(2, 5))
+            run.until(words, draw.randint(2, 4))
             time.sleep(draw.uniform(0, 0.5))
             run.kill(victims)
         if victims == "all but plugins":

@@ -137,7 +137,7 @@ def test_volumes_grow_in_place_where_their_class_allows_and_never_shrink(platfor
 
     assert {op for op, _, _ in summary(grown)} == {"update"}
     assert reasons(shrunk) == {("fixed", "shrunk", home)}
-    assert [each.status.phase for each in sized("1Ti")] == ["Bound"] * 4
+    assert [each.status.phase for each in sized("1Ti")] == ["Bound"] * 5  # With MinIO's.
     assert claims(core) == before
 
 

@@ -105,7 +105,7 @@ def test_claim_is_missing_only_if_it_once_existed_and_is_still_wanted(running, h
 def test_rollback_is_offered_only_where_it_touches_no_data(running, status, begun, live, remedy):
     deployment = running(revision(2, status, *begun), revision(1, "deployed", claim()), live=live)
 
-    (repair,) = charts.stuck_releases(deployment)
+    (repair,) = stuck_releases.stuck_releases(deployment)
 
     assert remedy in repair.message
     assert ("rolled back" in remedy) != ("next deploy" in repair.message)
@@ -115,12 +115,14 @@ def test_recovery_says_that_a_rollback_needs_helm(running, monkeypatch):
     deployment = running(revision(2, "pending-upgrade"), revision(1, "deployed"))
     monkeypatch.setattr(stuck_releases.shutil, "which", lambda _: None)
 
-    assert "`helm` on PATH" in charts.stuck_releases(deployment)[0].message
+    assert "`helm` on PATH" in stuck_releases.stuck_releases(deployment)[0].message
 
 
 def test_only_our_own_stuck_release_blocks_a_deploy(running):
     stuck = revision(1, "pending-install")
 
-    charts.require_no_stuck_release(running(revision(1, "deployed"), others={"theirs": [stuck]}))
+    stuck_releases.require_no_stuck_release(
+        running(revision(1, "deployed"), others={"theirs": [stuck]})
+    )
     with pytest.raises(RefusedError, match="repot recover"):
-        charts.require_no_stuck_release(running(stuck))
+        stuck_releases.require_no_stuck_release(running(stuck))

@@ -3,6 +3,7 @@
 import json
 import sys
 import threading
+from functools import cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -13,6 +14,7 @@ from werkzeug.serving import make_server
 
 from .controllers import Controllers
 from .eks import Eks
+from .keep_alive import KeepAlive
 from .records import Refusal
 from .side_effects import SideEffects
 
@@ -21,6 +23,8 @@ class Aws:
     def __init__(self, cluster_authority: bytes) -> None:
         self._authority = cluster_authority
         self._moto = DomainDispatcherApplication(create_backend_app)
+        # It lists moto's folders at every request.
+        self._moto.get_backend_for_host = cache(self._moto.get_backend_for_host)
         self._eks: dict[str, Eks] = {}
         self._controllers: dict[str, Controllers] = {}
         # moto is not thread-safe, and a conditional put must be atomic.
@@ -64,4 +68,5 @@ def _json(body: object, status: int = 200, headers: dict[str, str] | None = None
 if __name__ == "__main__":
     port, authority = sys.argv[1:]
     application = Aws(Path(authority).read_bytes())
-    make_server("127.0.0.1", int(port), application, threaded=True).serve_forever()
+    options: dict[str, Any] = {"threaded": True, "request_handler": KeepAlive}
+    make_server("127.0.0.1", int(port), application, **options).serve_forever()
