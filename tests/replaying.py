@@ -9,10 +9,10 @@ def replay_stage(config, stage, outputs, answers=None, lock=None):
     return replay(Request(f"demo-dev.{stage}", config, planned_text(outputs, lock), answers))
 
 
-def replay_stages(config, answers=None, stages=STAGES):
+def replay_stages(config, answers=None, stages=STAGES, lock=None):
     declared = {}
     for stage in stages:
-        declared[stage] = replay_stage(config, stage, exports(declared), answers)
+        declared[stage] = replay_stage(config, stage, exports(declared), answers, lock)
     return declared
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from kubernetes import client
 
+from repot.clouds.claims import HELM_RELEASE
 from repot.clouds.helm import Release, read_histories
 from repot.clouds.kubernetes import Cluster
 from repot.engine.state import StackState
@@ -20,6 +21,7 @@ from repot.guard.holdings import (
 )
 from repot.migrate.releases import RELEASE
 from repot.model.properties import Properties, reveal
+from repot.model.values import merge_values
 from repot.operations.deployment import Deployment
 
 
@@ -36,6 +38,15 @@ def held_by(release: Release, mentioning: str = HOLDS_DATA) -> Holdings:
 def basis(history: list[Release]) -> Release:
     """The revision from which Helm works out what an upgrade deletes."""
     return next((each for each in history if each.status == "deployed"), history[0])
+
+
+def as_helm_makes(claim: Properties, release: Properties) -> Properties:
+    """With Helm's marks, if it is in the manifest itself and not a StatefulSet's."""
+    if claim.get("kind") != CLAIM:
+        return claim
+    notes = {HELM_RELEASE: release["name"], "meta.helm.sh/release-namespace": release["namespace"]}
+    marks = {"labels": {"app.kubernetes.io/managed-by": "Helm"}, "annotations": notes}
+    return merge_values(claim, {"metadata": marks})
 
 
 class Installed:

@@ -4,15 +4,12 @@ from collections.abc import Iterable
 
 import tenacity
 
-from repot.clouds.helm import Release
 from repot.clouds.kubernetes import Cluster
 from repot.errors import RepotError
-from repot.guard.holdings import CLAIM
 from repot.guard.plan import Refusal
 from repot.model.properties import Properties
-from repot.model.values import merge_values
 from repot.operations.deployment import Deployment
-from repot.operations.installed import Installed, stored_releases
+from repot.operations.installed import Installed, as_helm_makes, stored_releases
 
 WAIT_SECONDS = 180
 
@@ -27,7 +24,7 @@ def remake_claims(deployment: Deployment, stage: str, losses: Iterable[Refusal])
             if not _found(installed.cluster, namespace, name):  # A StatefulSet may be quicker.
                 with installed.cluster.reaching():
                     installed.cluster.core.create_namespaced_persistent_volume_claim(
-                        namespace, _owned(claim, history[0])
+                        namespace, as_helm_makes(claim, stored[urn])
                     )
             deployment.say("progress", stage, f"made an empty claim {name}")
 
@@ -56,15 +53,3 @@ def _found(cluster: Cluster, namespace: str, name: str) -> list[Properties]:
     call = cluster.core.list_namespaced_persistent_volume_claim
     listed = cluster.listed(call, namespace, field_selector=f"metadata.name={name}")
     return [each.metadata.to_dict() for each in listed]
-
-
-def _owned(claim: Properties, release: Release) -> Properties:
-    """With Helm's marks, if it is in the manifest itself and not a StatefulSet's."""
-    marks = {
-        "labels": {"app.kubernetes.io/managed-by": "Helm"},
-        "annotations": {
-            "meta.helm.sh/release-name": release.name,
-            "meta.helm.sh/release-namespace": release.namespace,
-        },
-    }
-    return merge_values(claim, {"metadata": marks}) if claim.get("kind") == CLAIM else claim

@@ -4,14 +4,12 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
-from repot.clouds.claims import HELM_RELEASE, Claims, Volume
+from repot.clouds.claims import Claims, Volume
 from repot.errors import RepotError
-from repot.guard.holdings import CLAIM as CLAIM_KIND
 from repot.guard.plan import Refusal
 from repot.model.properties import Properties, reveal
-from repot.model.values import merge_values
 from repot.operations.deployment import Deployment
-from repot.operations.installed import Installed, stored_releases
+from repot.operations.installed import Installed, as_helm_makes, stored_releases
 from repot.operations.repairs import Repair
 
 CLAIM = "kubernetes:core/v1:PersistentVolumeClaim"
@@ -200,20 +198,12 @@ def _missing(deployment: Deployment, installed: Installed, claims: Claims) -> di
             gone = installed.missing_claims(installed.history(inputs))
             for (_, namespace, name), claim in gone.items():
                 if namespace == claims.namespace:
-                    found[name] = _Missing(stage, urn, _as_helm_makes(claim, inputs), "helm")
+                    found[name] = _Missing(stage, urn, as_helm_makes(claim, inputs), "helm")
     return found
 
 
 def _field_manager(stored: Properties) -> str:
     return str(reveal(stored.get("outputs", {})).get("__fieldManager") or "pulumi-kubernetes")
-
-
-def _as_helm_makes(claim: Properties, release: Properties) -> Properties:
-    if claim.get("kind") != CLAIM_KIND:  # A StatefulSet's.
-        return claim
-    notes = {HELM_RELEASE: release["name"], "meta.helm.sh/release-namespace": release["namespace"]}
-    marks = {"labels": {"app.kubernetes.io/managed-by": "Helm"}, "annotations": notes}
-    return merge_values(claim, {"metadata": marks})
 
 
 def _rebind(deployment: Deployment, claims: Claims, volume: Volume, missing: _Missing) -> None:

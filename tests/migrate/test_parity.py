@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from repot.config import load_config
+from repot.config.lock import Identity, Lock
 from repot.migrate.comparison import ABSENT, compare
 from repot.migrate.differences import DIFFERENCES, WHEN_CUSTOMISED, reason_for, unexplained
 from repot.migrate.matching import LegacyAnswers
@@ -29,12 +31,13 @@ def replayed(tmp_path_factory):
     def load(name):
         config = recorded.unpack(name, tmp_path_factory.mktemp("recording"))
         legacy = LegacyAnswers(read_states(map(Path.read_bytes, config.parent.glob("*.tfstate"))))
+        # As after an import: with no lock, `general` would get one zone, as a new group does.
+        lock = Lock(identity=Identity.of(load_config(config)), state_url="", secrets_provider="")
         if name not in CLOUD_ONLY:
-            return everything(replay_stages(config, legacy)), legacy
-        cluster = replay_stage(config, "cluster", {}, legacy)
-        storage = replay_stage(
-            config, "storage", dict.fromkeys(("cluster", "addons"), cluster.exports), legacy
-        )
+            return everything(replay_stages(config, legacy, lock=lock)), legacy
+        cluster = replay_stage(config, "cluster", {}, legacy, lock)
+        upstream = dict.fromkeys(("cluster", "addons"), cluster.exports)
+        storage = replay_stage(config, "storage", upstream, legacy, lock)
         return [each for each in (*cluster, *storage) if each.type.startswith("aws:")], legacy
 
     return load
