@@ -114,5 +114,5 @@ $(BIN)/uv:
 	@touch $@ .venv/.core
 
 .venv/.all: pyproject.toml requirements.txt | $(BIN)/uv
-	$(INSTALL) '.[aws,azure,gcp,dev,sandbox]'
+	$(INSTALL) '.[aws,azure,do,gcp,local,ovh,vultr,dev,sandbox]'
 	@touch $@ .venv/.test .venv/.core

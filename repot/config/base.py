@@ -3,7 +3,7 @@
 import ipaddress
 import re
 from collections.abc import Iterable
-from typing import Annotated, Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -16,6 +16,10 @@ from pydantic import (
     model_serializer,
     model_validator,
 )
+
+if TYPE_CHECKING:
+    from repot.config.findings import Finding
+    from repot.config.root import Config
 
 T = TypeVar("T")
 
@@ -53,6 +57,13 @@ class Section(BaseModel):
     @classmethod
     def known_keys(cls) -> list[str]:
         return [field.alias or name for name, field in cls.model_fields.items()]
+
+    def findings(self, config: "Config") -> "Iterable[Finding]":
+        """What is wrong between a top-level block's keys, or with the rest. Paths are whole.
+
+        The block of a provider that is not in use is not asked.
+        """
+        return ()
 
     @model_validator(mode="before")
     @classmethod

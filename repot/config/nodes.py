@@ -1,11 +1,13 @@
 """What providers share: node groups, their taints, and selectors on a cluster made elsewhere."""
 
 import re
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
 
 from repot.config.base import Count, LabelKey, LabelValue, Line, Positive, Section, matching
+from repot.config.findings import Finding
 
 ROLES = ("general", "user", "worker")
 
@@ -36,6 +38,7 @@ class NodeGroup(Section):
     min_nodes: Count = 0
     max_nodes: Positive = Field(default=1, validate_default=True)
     taints: list[Taint] = Field(default_factory=list)
+    spot: bool = False
 
     @property
     def instance_types(self) -> list[str]:
@@ -74,6 +77,22 @@ def with_default_taints(groups: dict[str, Group]) -> dict[str, Group]:
         else group.model_copy(update={"taints": [dedicated]})
         for name, group in groups.items()
     }
+
+
+def without_spot(block: str, groups: Mapping[str, NodeGroup]) -> Iterator[Finding]:
+    """For the `findings` of a cloud that has no spot machines."""
+    for name, group in groups.items():
+        if group.spot:
+            message = "cannot be true: this cloud has no spot machines; remove it"
+            yield Finding((block, "node_groups", name, "spot"), message)
+
+
+def with_one_instance_type(block: str, groups: Mapping[str, NodeGroup]) -> Iterator[Finding]:
+    """For the `findings` of a cloud whose pools cannot mix machines."""
+    for name, group in groups.items():
+        if len(group.instance_types) > 1:
+            message = "must be one instance type: a pool on this cloud cannot mix them"
+            yield Finding((block, "node_groups", name, "instance"), message)
 
 
 def default_groups(general: str, others: str) -> Any:

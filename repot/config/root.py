@@ -18,14 +18,17 @@ from ruamel.yaml import YAML
 from repot.config import masking
 from repot.config.aws import AmazonWebServices
 from repot.config.azure import Azure
-from repot.config.base import FreeForm, Host, Section, Word, matching, untyped
+from repot.config.base import Host, Section, Word, matching, untyped
 from repot.config.conda import CondaStore, Environment, EnvironmentFile, default_environments
+from repot.config.digital_ocean import DigitalOcean
 from repot.config.extensions import ContainerExtension, ExternalRegistry, HelmExtension
 from repot.config.gcp import GoogleCloudPlatform
 from repot.config.ingress import Certificate, Dns, Ingress
 from repot.config.jupyter import DefaultImages, JhubApps, JupyterHub, JupyterLab, Telemetry, Theme
 from repot.config.keys import KeyPath, default_at
 from repot.config.nodes import ExistingCluster
+from repot.config.object_storage import ObjectStorage
+from repot.config.ovh import Ovh
 from repot.config.patches import Patches
 from repot.config.plugins import check_plugin_name, plugin_blocks, plugin_of
 from repot.config.profiles import Profiles
@@ -42,6 +45,7 @@ PROVIDER_BLOCKS = {
     "gcp": "google_cloud_platform",
     "azure": "azure",
     "do": "digital_ocean",
+    "ovh": "ovh",
 }
 
 ProjectName = Annotated[
@@ -103,11 +107,19 @@ def _untainted_if_older(data: dict[str, Any]) -> dict[str, Any]:
 class Config(Section):
     """A parsed config. Use `load_config`, which also refuses what cannot be deployed."""
 
-    dumped_if_set = ("state", "digital_ocean", "managed_by", "unmanaged_plugins", "patches")
+    dumped_if_set = (
+        "state",
+        "digital_ocean",
+        "ovh",
+        "object_storage",
+        "managed_by",
+        "unmanaged_plugins",
+        "patches",
+    )
 
     project_name: ProjectName
     namespace: Namespace = "dev"
-    provider: Literal["local", "existing", "aws", "gcp", "azure", "do"] = "local"
+    provider: Literal["local", "existing", "aws", "gcp", "azure", "do", "ovh"] = "local"
     nebari_version: str
     prevent_deploy: bool = False
     domain: Host | None = None
@@ -124,7 +136,8 @@ class Config(Section):
     amazon_web_services: AmazonWebServices | None = None
     google_cloud_platform: GoogleCloudPlatform | None = None
     azure: Azure | None = None
-    digital_ocean: FreeForm | None = None
+    digital_ocean: DigitalOcean | None = None
+    ovh: Ovh | None = None
 
     external_container_reg: ExternalRegistry = Field(default_factory=ExternalRegistry)
     certificate: Certificate = Field(default_factory=Certificate)
@@ -132,6 +145,7 @@ class Config(Section):
     ingress: Ingress = Field(default_factory=Ingress)
     security: Security = Field(default_factory=Security)
     storage: Storage = Field(default_factory=Storage)
+    object_storage: ObjectStorage | None = None
     ceph: Ceph = Field(default_factory=Ceph)
 
     default_images: DefaultImages = Field(default_factory=DefaultImages)
@@ -161,7 +175,7 @@ class Config(Section):
             return data
         provider = provider_of(data)
         data = _with_default(data, "provider", provider)
-        if provider in ("local", "existing", "aws", "gcp", "azure"):
+        if isinstance(provider, str) and provider in PROVIDER_BLOCKS:
             # A cloud's absent block is then reported by the keys that it needs.
             data = _with_default(data, PROVIDER_BLOCKS[provider], {})
         if provider == "aws":

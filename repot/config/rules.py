@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from repot.config.base import Section
 from repot.config.findings import Finding
 from repot.config.keys import KeyPath, default_at, select
 from repot.config.nodes import ROLES
@@ -56,6 +57,7 @@ def _spelled(value: object) -> str:
 def conflicts(config: Config) -> Iterator[Finding]:
     data = config.revealed()
     yield from _other_providers(config)
+    yield from _of_blocks(config)
     yield from _idle_keys(data)
     yield from _required_keys(data)
     yield from _sign_in(config)
@@ -71,6 +73,13 @@ def _other_providers(config: Config) -> Iterator[Finding]:
         if block != used and getattr(config, block):
             message = f"has no effect, as this provider reads only `{used}`; remove or rename it"
             yield Finding((block,), message, warning=True, given=(("provider",),))
+
+
+def _of_blocks(config: Config) -> Iterator[Finding]:
+    idle = set(PROVIDER_BLOCKS.values()) - {PROVIDER_BLOCKS[config.provider]}
+    for name, block in config:
+        if isinstance(block, Section) and name not in idle:
+            yield from block.findings(config)
 
 
 def _idle_keys(data: dict[str, Any]) -> Iterator[Finding]:

@@ -27,11 +27,6 @@ class Unsupported:
 _NEVER_READ = "Nebari ignored it too, so remove it, which changes nothing that runs"
 
 UNSUPPORTED = (
-    Unsupported(
-        "provider",
-        "use `provider: aws`, or `provider: existing` with a cluster that you have made",
-        values=("local", "gcp", "azure", "do"),
-    ),
     Unsupported("terraform_state.type", "give state.url instead", values=("existing",)),
     Unsupported("terraform_state.backend", "give state.url instead"),
     Unsupported("terraform_state.config", "give state.url instead"),

@@ -1,4 +1,4 @@
-"""A node group, on any cloud, as the guard needs to know it."""
+"""A node group, on any cloud, as the guard and the checks need to know it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,5 +8,6 @@ from dataclasses import dataclass
 class NodeGroup:
     name: str  # In the config.
     labels: Mapping[str, str]  # Those that its nodes have, and no others do.
+    min_nodes: int  # In all zones together. A deploy fails unless that many become Ready.
     renewed_by: frozenset[str]  # The inputs whose update replaces its nodes.
     zone_key: str  # The config key that keeps it in one zone.

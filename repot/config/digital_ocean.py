@@ -1,0 +1,7 @@
+"""The `digital_ocean` block."""
+
+from repot.config.base import Section
+
+
+class DigitalOcean(Section):
+    pass

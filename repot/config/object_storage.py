@@ -1,0 +1,7 @@
+"""The `object_storage` block."""
+
+from repot.config.base import Section
+
+
+class ObjectStorage(Section):
+    pass

@@ -1,0 +1,43 @@
+"""The inputs that a provider cannot change in place, for plans that are made without it.
+
+A module here is named after a Pulumi package, with `_` for `-`. Its `REPLACED_BY` maps a type to
+dotted paths of inputs, in Pulumi's spelling. A path goes through every item of a list.
+"""
+
+from collections.abc import Mapping
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+
+from repot.model.properties import Properties, reveal
+
+
+def replacing_paths(type_: str) -> tuple[str, ...]:
+    package = type_.partition(":")[0].replace("-", "_")
+    if not package.isidentifier() or not find_spec(f"{__name__}.{package}"):
+        return ()
+    table: Mapping[str, tuple[str, ...]] = import_module(f"{__name__}.{package}").REPLACED_BY
+    return table.get(type_, ())
+
+
+def replacing_fields(type_: str, before: Properties, after: Properties) -> list[str]:
+    """Those of the type's paths that differ. An unknown value may, and so does."""
+    was, now = reveal(before), reveal(after)
+    return [
+        path
+        for path in replacing_paths(type_)
+        if _at(was, path.split(".")) != _at(now, path.split("."))
+    ]
+
+
+def _at(value: Any, path: list[str]) -> Any:
+    """None for what is absent or empty, which providers do not tell apart."""
+    if isinstance(value, list):
+        items = [_at(item, path) for item in value]
+        return items if any(item is not None for item in items) else None
+    if not isinstance(value, dict):
+        return None if value == "" else value
+    if path:
+        return _at(value.get(path[0]), path[1:])
+    items_by_key = {key: _at(item, []) for key, item in value.items()}
+    return {key: item for key, item in items_by_key.items() if item is not None} or None
