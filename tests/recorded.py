@@ -5,10 +5,15 @@ from functools import cache
 
 from tests.support import ROOT
 
+ARCHIVES = {
+    path.name.removesuffix(".tar.xz"): path
+    for path in (ROOT / "tests/recordings").rglob("*.tar.xz")
+}
+
 
 @cache
 def _contents(name):
-    with tarfile.open(ROOT / "tests/recordings" / f"{name}.tar.xz") as archive:
+    with tarfile.open(ARCHIVES[name]) as archive:
         return {member.name: archive.extractfile(member).read() for member in archive}
 
 

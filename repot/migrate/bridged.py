@@ -1,9 +1,26 @@
-"""Resources whose Pulumi provider wraps the Terraform one that Nebari used."""
+"""Rows: which of Nebari's resources each Pulumi type stands for, and how to read it."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
+from types import ModuleType
 from typing import Any
+
+from repot.migrate.shapes import convert
+from repot.migrate.state import LegacyResource
+from repot.model.properties import Properties
+
+
+@dataclass(frozen=True)
+class Translation:
+    """For a Pulumi provider that does not wrap the Terraform one that Nebari used."""
+
+    # What that provider would hold, had it made the resource. Those that are also inputs are
+    # compared with ours.
+    outputs: Callable[[LegacyResource], Properties]
+    id: Callable[[LegacyResource], str] | None = None  # Nebari's own, unless given.
+    # From our inputs, what the provider keeps among the outputs for its own use.
+    private: Callable[[Properties], Properties] | None = None
 
 
 @dataclass(frozen=True)
@@ -22,8 +39,26 @@ class Row:
     # For what Nebari's CLI made outside state: its ID, from our inputs. A refresh verifies it.
     outside_state: Callable[[Mapping[str, Any]], str] | None = None
     schema_version: int = 0  # Of a resource that is in no state of Nebari's.
+    translation: Translation | None = None
+
+
+def rows_of(token: str) -> ModuleType:
+    return import_module(f"repot.migrate.rows.{token.partition(':')[0].replace('-', '_')}")
 
 
 def row_for(token: str) -> Row:
-    rows: Mapping[str, Row] = import_module(f"repot.migrate.rows.{token.partition(':')[0]}").ROWS
+    rows: Mapping[str, Row] = rows_of(token).ROWS
     return rows[token]
+
+
+def legacy_outputs(old: LegacyResource, token: str) -> Properties:
+    translation = row_for(token).translation
+    return translation.outputs(old) if translation else convert(old.attributes, token)
+
+
+def legacy_id(old: LegacyResource, token: str) -> str:
+    translation = row_for(token).translation
+    found = translation.id(old) if translation and translation.id else old.attributes["id"]
+    if not isinstance(found, str) or not found:
+        raise TypeError
+    return found

@@ -129,11 +129,14 @@ def seeded_outputs(
         # A refresh trims the live object to the keys of `__inputs`, and diffs use the result.
         return dict(inputs | {"__inputs": inputs, "__fieldManager": field_manager})
     row, names = row_for(type_), output_names(type_)
+    stored = {key: value for key, value in _known(known).items() if key in names}
+    if row.translation:
+        private = row.translation.private(inputs) if row.translation.private else {}
+        return {**row.assumed, **stored, **private}
     # Without `id` a refresh finds nothing, and without the version the wrong upgraders run.
     hidden = {"id": id_}
     if version := row.schema_version if schema_version is None else schema_version:
         hidden["__meta"] = json.dumps({"schema_version": str(version)})
-    stored = {key: value for key, value in _known(known).items() if key in names}
     return {**row.assumed, **stored, **hidden}
 
 

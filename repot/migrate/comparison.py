@@ -14,9 +14,9 @@ from ruamel.yaml.error import YAMLError
 
 from repot.engine.declaration import Registration
 from repot.migrate import manifests, releases
-from repot.migrate.bridged import row_for
+from repot.migrate.bridged import legacy_outputs, row_for
 from repot.migrate.matching import LegacyAnswers, well_formed
-from repot.migrate.shapes import convert, input_names
+from repot.migrate.shapes import input_names
 from repot.migrate.state import LegacyResource
 from repot.model.properties import Properties, label
 
@@ -67,7 +67,7 @@ def differences(old: LegacyResource, new: Registration) -> list[Mismatch]:
             return between(new, *releases.comparable(old, new.plain))
         if new.type.startswith("kubernetes:"):
             return between(new, *manifests.comparable(old, new.type, new.plain))
-        return bridged_differences(new, convert(old.attributes, new.type))
+        return bridged_differences(new, legacy_outputs(old, new.type))
 
 
 def between(new: Registration, theirs: Properties, ours: Properties) -> list[Mismatch]:

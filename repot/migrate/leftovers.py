@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 from repot.config import Config
 from repot.migrate.comparison import ABSENT, Mismatch
 from repot.migrate.differences import BOOKKEEPING, reason_for
+from repot.migrate.per_cloud import skipped_because
 from repot.migrate.state import LegacyResource
 from repot.model.nebari import NEBARI_STAGES, REALM, SERVICES, STATE_STORE
 
@@ -26,6 +27,8 @@ def reason_to_skip(
         return reason
     if old.stage == STATE_STORE:
         return "Nebari's own state store, which stays as it is."
+    if old.stage in NEBARI_STAGES and (reason := skipped_because(old)):
+        return reason
     if old.stage not in NEBARI_STAGES and config.leaves_unmanaged(old.stage):
         return f"Part of the plugin {old.stage}, which is left running."
     if old.stage == SERVICES and old.type.startswith("keycloak_") and REALM not in present:

@@ -4,7 +4,6 @@ import json
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from importlib import import_module
 from typing import Any
 
 from ruamel.yaml.error import YAMLError
@@ -12,10 +11,9 @@ from ruamel.yaml.error import YAMLError
 from repot.engine.declaration import Answers, Registration
 from repot.errors import RepotError
 from repot.migrate import manifests
-from repot.migrate.bridged import row_for
+from repot.migrate.bridged import legacy_id, legacy_outputs, row_for, rows_of
 from repot.migrate.generated import GENERATED
 from repot.migrate.releases import RELEASE
-from repot.migrate.shapes import convert
 from repot.migrate.state import LegacyResource
 from repot.model.properties import Properties, label
 
@@ -82,12 +80,10 @@ class LegacyAnswers(Answers):
                 live = manifests.legacy_manifest(old, new.type)
                 live |= manifests.legacy_status(old, new.type)
                 return "/".join(filter(None, place)), live | {"metadata": new.inputs["metadata"]}
-            if not isinstance(old.attributes["id"], str) or not old.attributes["id"]:
-                raise TypeError
-            return old.attributes["id"], convert(old.attributes, new.type)
+            return legacy_id(old, new.type), legacy_outputs(old, new.type)
 
     def look_up(self, token: str, arguments: Properties) -> Properties | None:
-        rows = import_module(f"repot.migrate.rows.{token.partition(':')[0]}")
+        rows = rows_of(token)
         for old in self._read:
             read = {key.replace("_", ""): value for key, value in old.attributes.items()}
             same = all(read.get(key.lower()) == value for key, value in arguments.items())
@@ -128,7 +124,7 @@ def _legacy_identity(old: LegacyResource, kind: str) -> Hashable:
     row = row_for(kind)
     if old.type != row.terraform:
         return None
-    return _identity(convert(old.attributes, kind), row.identity) if row.identity else kind
+    return _identity(legacy_outputs(old, kind), row.identity) if row.identity else kind
 
 
 def _identity(fields: Properties, paths: Sequence[str]) -> str:

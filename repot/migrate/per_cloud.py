@@ -28,3 +28,8 @@ def shifted(config: Config, legacy: Sequence[LegacyResource]) -> list[str]:
     Pass the config without looked-up values, as Nebari would read it.
     """
     return [sentence for find in contributions("shifted") for sentence in find(config, legacy)]
+
+
+def skipped_because(old: LegacyResource) -> str | None:
+    """Why a resource that no stack takes needs none."""
+    return next(filter(None, (find(old) for find in contributions("skipped_because"))), None)

@@ -1,7 +1,7 @@
 """What Nebari's states say of the deployment that they came from."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
@@ -12,9 +12,9 @@ from ruamel.yaml.error import YAMLError
 
 from repot.config.root import PROVIDER_BLOCKS
 from repot.errors import RepotError
+from repot.migrate.rows import contributions
 from repot.migrate.state import LegacyResource, LegacyState
 from repot.model import nebari
-from repot.model.aws import cluster_name
 
 VERSION = "nebari_version"
 WITH_OLD_MONITORING = "a release before 2024.6.1"
@@ -26,8 +26,6 @@ _CLUSTERS = {
     "google_container_cluster": "gcp",
     "kind_cluster": "local",
 }
-# On AWS, these look the EKS cluster up in order to sign in to it.
-_KUBERNETES_STAGES = (nebari.INITIALIZE, nebari.INGRESS, nebari.KEYCLOAK, nebari.SERVICES)
 _NAMESPACES = {
     "kubernetes-initialization.kubernetes_namespace.main": ("metadata", 0, "name"),
     "kubernetes-ingress.kubernetes_service.main": ("metadata", 0, "namespace"),
@@ -39,7 +37,7 @@ _KEYCLOAK_RELEASE = "kubernetes-keycloak-helm.helm_release.keycloak"
 _PROMETHEUS_RELEASE = "monitoring.helm_release.prometheus-grafana"
 _FIRST_WITH_KEYCLOAKX = Version("2026")
 
-_Verdict = tuple[str, str, bool]  # The key, what was found, and whether the config agrees.
+Verdict = tuple[str, str, bool]  # The key, what was found, and whether the config agrees.
 
 
 @dataclass(frozen=True)
@@ -76,10 +74,11 @@ def ties(state: LegacyState) -> dict[str, set[str]]:
         at(state.outputs, "service_urls", "keycloak", "url"),
     )
     found = {
-        "EKS clusters": _texts(state, "aws_eks_cluster", "endpoint"),
-        "Keycloak realms": _texts(state, "keycloak_group", "id"),
+        "Keycloak realms": texts(state, "keycloak_group", "id"),
         "domains": {host for url in urls if (host := _host(url))},
     }
+    for find in contributions("shared_ids"):
+        found |= find(state)
     return {subject: values for subject, values in found.items() if values}
 
 
@@ -100,37 +99,34 @@ def at(data: Any, *path: str | int) -> Any:
     return data
 
 
-def _from_copy(state: LegacyState, settings: Mapping[str, Any]) -> Iterator[_Verdict]:
+def _from_copy(state: LegacyState, settings: Mapping[str, Any]) -> Iterator[Verdict]:
     copy = config_copy(state)
-    block = PROVIDER_BLOCKS.get(_word(at(copy, "provider")) or "")
+    block = PROVIDER_BLOCKS.get(word(at(copy, "provider")) or "")
     for key in ("project_name", "namespace", "provider", f"{block}.region", "storage.type"):
-        if found := _word(at(copy, *key.split("."))):
-            yield _setting(settings, key, found)
-    if found := _word(at(copy, VERSION)):
+        if found := word(at(copy, *key.split("."))):
+            yield setting(settings, key, found)
+    if found := word(at(copy, VERSION)):
         yield VERSION, found, release_number(found) == release_number(settings.get(VERSION))
 
 
-def _from_resources(state: LegacyState, settings: Mapping[str, Any]) -> Iterator[_Verdict]:
+def _from_resources(state: LegacyState, settings: Mapping[str, Any]) -> Iterator[Verdict]:
     for each in state.resources:
         if each.type in _CLUSTERS:
-            yield _setting(settings, "provider", _CLUSTERS[each.type])
-        if each.type == "aws_eks_cluster":
-            yield from _from_eks(each, settings)
-        if (path := _NAMESPACES.get(each.address)) and (name := _word(at(each.attributes, *path))):
-            yield _setting(settings, "namespace", name)
+            yield setting(settings, "provider", _CLUSTERS[each.type])
+        if (path := _NAMESPACES.get(each.address)) and (name := word(at(each.attributes, *path))):
+            yield setting(settings, "namespace", name)
         storage = _STORAGE_MODULES.get(each.address.partition(".")[0])
         if storage and state.stage in nebari.SOURCES["storage"]:
-            yield _setting(settings, "storage.type", storage)
+            yield setting(settings, "storage.type", storage)
         yield from _from_chart(each, settings)
     has_cluster = any(each.type in _CLUSTERS for each in state.resources)
     if not has_cluster and at(state.outputs, "kubernetes_credentials", "config_path"):
-        yield _setting(settings, "provider", "existing")
-    elif not has_cluster and state.resources and state.stage in _KUBERNETES_STAGES:
-        provider = _CLUSTERS["aws_eks_cluster"]
-        yield "provider", f"not {provider}", settings.get("provider") != provider
+        yield setting(settings, "provider", "existing")
+    for find in contributions("verdicts"):
+        yield from find(state, settings)
 
 
-def _from_chart(release: LegacyResource, settings: Mapping[str, Any]) -> Iterator[_Verdict]:
+def _from_chart(release: LegacyResource, settings: Mapping[str, Any]) -> Iterator[Verdict]:
     if release.address == _PROMETHEUS_RELEASE and release.attributes.get("version") == "30.1.0":
         yield VERSION, WITH_OLD_MONITORING, False
     if release.address == _KEYCLOAK_RELEASE and (ours := release_number(settings.get(VERSION))):
@@ -139,24 +135,21 @@ def _from_chart(release: LegacyResource, settings: Mapping[str, Any]) -> Iterato
         yield VERSION, f"{found}, by its Keycloak", is_new == (ours >= _FIRST_WITH_KEYCLOAKX)
 
 
-def _from_eks(cluster: LegacyResource, settings: Mapping[str, Any]) -> Iterator[_Verdict]:
-    arn = re.fullmatch(
-        r"arn:[\w-]+:eks:([\w-]+):\d+:cluster/([\w-]+)", str(cluster.attributes.get("arn"))
-    )
-    if arn is None:
-        return
-    region, name = arn.groups()
-    yield _setting(settings, "amazon_web_services.region", region)
+def from_name(
+    name: str, settings: Mapping[str, Any], spelt: Callable[[str], str] = str
+) -> Iterator[Verdict]:
+    """For a cluster called `<project_name>-<namespace>`. `spelt` is how a cloud has the first."""
     project, namespace = str(settings.get("project_name")), str(settings.get("namespace"))
-    if name == cluster_name(project, namespace):
+    start = f"{spelt(project)}-"
+    if name == start + namespace:
         yield from (("project_name", project, True), ("namespace", namespace, True))
-    elif name.startswith(start := cluster_name(project, "")) and not name.endswith(f"-{namespace}"):
+    elif name.startswith(start) and not name.endswith(f"-{namespace}"):
         yield "namespace", name.removeprefix(start), False
     else:
         yield "project_name", f"that of the cluster {name}", False
 
 
-def _setting(settings: Mapping[str, Any], key: str, found: str) -> _Verdict:
+def setting(settings: Mapping[str, Any], key: str, found: str) -> Verdict:
     # A key that is absent came with a later release, or is another provider's.
     return key, found, at(settings, *key.split(".")) in (found, None)
 
@@ -174,12 +167,12 @@ def _parsed(origin: str, text: Any) -> dict[str, Any]:
     return copy
 
 
-def _word(value: Any) -> str | None:
+def word(value: Any) -> str | None:
     """The value, if it is a name or a version, and so fit to quote."""
     return value if isinstance(value, str) and re.fullmatch(r"[\w.+-]{1,64}", value) else None
 
 
-def _texts(state: LegacyState, resource_type: str, attribute: str) -> set[str]:
+def texts(state: LegacyState, resource_type: str, attribute: str) -> set[str]:
     values = [
         each.attributes.get(attribute) for each in state.resources if each.type == resource_type
     ]

@@ -13,6 +13,7 @@ def sdk_class(token: str, suffix: str = "") -> Any:
     """The class for a type token, or with the suffix `Args`, that of its inputs."""
     package, module, name = token.split(":")
     group, _, rest = module.partition("/")
+    package = package.replace("-", "_")
     if package == "kubernetes":
         path = f"pulumi_kubernetes.{group.partition('.')[0]}.{rest}"
     else:

@@ -17,9 +17,8 @@ from tests.support import ROOT
 OLDEST = "existing-2024.7.1-defaults"
 RECORDINGS = sorted(
     name
-    for path in (ROOT / "tests/recordings").glob("*.tar.xz")
-    if "nebari-config.yaml" in recorded.files(name := path.name.removesuffix(".tar.xz"))
-    and not name.endswith("state-store")
+    for name in recorded.ARCHIVES
+    if "nebari-config.yaml" in recorded.files(name) and not name.endswith("state-store")
 )
 
 

@@ -1,0 +1,31 @@
+"""What a state says of the EKS cluster that it came from."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from repot.migrate.provenance import Verdict, from_name, setting, texts
+from repot.migrate.state import LegacyState
+from repot.model import nebari
+from repot.model.aws import project_on_aws
+
+_CLUSTER = "aws_eks_cluster"
+# On AWS, these look the cluster up in order to sign in to it.
+_KUBERNETES_STAGES = (nebari.INITIALIZE, nebari.INGRESS, nebari.KEYCLOAK, nebari.SERVICES)
+
+
+def verdicts(state: LegacyState, settings: Mapping[str, Any]) -> Iterator[Verdict]:
+    clusters = [each for each in state.resources if each.type == _CLUSTER]
+    for cluster in clusters:
+        arn = str(cluster.attributes.get("arn"))
+        if parts := re.fullmatch(r"arn:[\w-]+:eks:([\w-]+):\d+:cluster/([\w-]+)", arn):
+            yield setting(settings, "amazon_web_services.region", parts[1])
+            yield from from_name(parts[2], settings, project_on_aws)
+    # Such a stage is alike on every other provider, so it speaks for none of them.
+    lacks_cluster = state.stage in _KUBERNETES_STAGES and state.resources and not clusters
+    if lacks_cluster and settings.get("provider") == "aws":
+        yield "provider", "not aws", False
+
+
+def shared_ids(state: LegacyState) -> dict[str, set[str]]:
+    return {"EKS clusters": texts(state, _CLUSTER, "endpoint")}
