@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from repot.config import Config
 from repot.model.nebari import INFRASTRUCTURE, STATE_STORE
 
-_PROVIDERS_WITHOUT_INFRASTRUCTURE = {"existing", "local"}
+_PROVIDERS_WITHOUT_A_STORE = {"existing", "local"}
 
 
 @dataclass(frozen=True)
@@ -51,8 +51,13 @@ class Store:
     place_of: Callable[[str], str]  # Where a stage's state would be.
 
 
-def dispensable_stages(config: Config) -> set[str]:
-    """Nebari keeps these in files, which a fresh checkout lacks. They hold nothing to adopt."""
-    if config.provider in _PROVIDERS_WITHOUT_INFRASTRUCTURE:
+def stages_in_files(config: Config) -> set[str]:
+    """Nebari keeps these in files, which a fresh checkout lacks, whatever its store."""
+    if config.provider in _PROVIDERS_WITHOUT_A_STORE:
         return {STATE_STORE, INFRASTRUCTURE}
     return {STATE_STORE}
+
+
+def dispensable_stages(config: Config) -> set[str]:
+    """Those of them that hold nothing to adopt."""
+    return stages_in_files(config) if config.provider == "existing" else {STATE_STORE}

@@ -8,8 +8,12 @@ DATA_KINDS = {
     "aws:eks/cluster:Cluster": "cluster",
     "aws:s3/bucket:Bucket": "bucket",
     "aws:s3/bucketV2:BucketV2": "bucket",
+    "azure-native:containerservice:ManagedCluster": "cluster",
     "azure-native:storage:BlobContainer": "bucket",
     "azure-native:storage:StorageAccount": "storage account",
+    "command:local:Command": "cluster",  # The only one is kind's.
+    "digitalocean:index/kubernetesCluster:KubernetesCluster": "cluster",
+    "gcp:container/cluster:Cluster": "cluster",
     "gcp:storage/bucket:Bucket": "bucket",
     "keycloak:index/group:Group": "Keycloak group",
     "keycloak:index/realm:Realm": "Keycloak realm",
@@ -20,12 +24,17 @@ DATA_KINDS = {
     "kubernetes:core/v1:Namespace": "namespace",
     "kubernetes:core/v1:PersistentVolume": "volume",
     "kubernetes:core/v1:PersistentVolumeClaim": "volume claim",
+    "ovh:CloudProject/kube:Kube": "cluster",
     "random:index/randomPassword:RandomPassword": "generated secret",
     "tls:index/privateKey:PrivateKey": "generated key",
 }
 
 # The component output that maps each child with data, by `holds_key`, to what it holds.
 HOLDS_OUTPUT = "holds"
+
+
+def is_cluster(type_: str) -> bool:
+    return DATA_KINDS.get(type_) == "cluster"
 
 
 def holds_key(type_: str, name: str) -> str:

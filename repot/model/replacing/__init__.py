@@ -30,6 +30,13 @@ def replacing_fields(type_: str, before: Properties, after: Properties) -> list[
     ]
 
 
+def is_replacing(type_: str, path: str, before: Any, after: Any) -> bool:
+    """For one difference. Its dotted path may hold positions in lists."""
+    for key in reversed([each for each in path.split(".") if not each.isdigit()]):
+        before, after = {key: before}, {key: after}
+    return bool(path and replacing_fields(type_, before, after))
+
+
 def _at(value: Any, path: list[str]) -> Any:
     """None for what is absent or empty, which providers do not tell apart."""
     if isinstance(value, list):
