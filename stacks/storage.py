@@ -1,4 +1,4 @@
-"""The shared file system, and the claim through which pods mount home directories."""
+"""The shared file system, the claim through which pods mount home directories, and buckets."""
 
 import pulumi
 
@@ -6,6 +6,7 @@ from repot.components.storage.home import Home, HomeArgs
 from repot.config.quirks import HOME_SIZE
 from repot.model.outputs import StorageOutputs
 from repot.stacks.context import Context
+from repot.stacks.object_storage import with_buckets
 from repot.stacks.saved import volume_size
 
 
@@ -16,4 +17,4 @@ def declare(context: Context) -> StorageOutputs:
         server=context.cloud.declare_file_system(context),
     )
     home = Home("home", args, pulumi.ResourceOptions(providers=[context.kubernetes]))
-    return StorageOutputs(home_claim=home.claim_name)
+    return with_buckets(context, StorageOutputs(home_claim=home.claim_name))

@@ -1,5 +1,6 @@
 """The pieces that components are built from."""
 
+from repot.components.kit.bucket import ObjectService, OutsideBucket
 from repot.components.kit.chart import Chart, ChartArgs, ChartClaims
 from repot.components.kit.component import Component
 from repot.components.kit.encoding import checksum, terraform_json, terraform_json_output
@@ -54,8 +55,10 @@ __all__ = [
     "Mount",
     "NfsShare",
     "NfsShareArgs",
+    "ObjectService",
     "OidcClient",
     "OidcClientArgs",
+    "OutsideBucket",
     "Permission",
     "Placement",
     "Port",

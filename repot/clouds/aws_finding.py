@@ -2,15 +2,18 @@
 
 import time
 from collections.abc import Callable
+from functools import partial
 from ipaddress import ip_network
 from typing import Any
 
 from repot.clouds.aws_calls import calling, unless
 from repot.clouds.aws_network_finding import NETWORK_FINDERS
+from repot.clouds.buckets import S3Service, Standing
 from repot.clouds.finding import Found, only
 from repot.config import Config
 from repot.errors import RepotError
 from repot.model.aws import cluster_name
+from repot.model.buckets import BUCKET
 from repot.model.properties import Properties
 
 _NOT_IN_EKS = {"ResourceNotFoundException"}
@@ -22,10 +25,13 @@ _CHECKS, _PAUSE_SECONDS = 240, 5
 
 class Search:
     def __init__(self, config: Config, provider: Properties) -> None:
-        self._config = config
+        self._config, self._provider = config, provider
 
     def find(self, type_: str, inputs: Properties) -> Found | None:
         service, find = FINDERS[type_]
+        if type_ == BUCKET:  # It is where its own provider leads, whatever the cloud.
+            standing = S3Service.of_provider(self._provider).standing
+            return find(partial(standing, owner=self._config.deployment_name), inputs)
         with calling(self._config, service) as client:
             return find(client, inputs)
 
@@ -194,6 +200,12 @@ def _resource_group(groups: Any, ours: Properties) -> Found | None:
     return Found(ours["name"]) if is_ours else None
 
 
+def _bucket(standing: Callable[[str], Standing], ours: Properties) -> Found | None:
+    """A crash can come before its mark. It is then still empty."""
+    is_ours = standing(ours["bucket"]) in (Standing.OURS, Standing.EMPTY)
+    return Found(ours["bucket"]) if is_ours else None
+
+
 # For each type, its service and how to ask that.
 FINDERS: dict[str, tuple[str, Callable[[Any, Properties], Found | None]]] = {
     **{type_: ("ec2", find) for type_, find in NETWORK_FINDERS.items()},
@@ -211,4 +223,5 @@ FINDERS: dict[str, tuple[str, Callable[[Any, Properties], Found | None]]] = {
     "aws:iam/role:Role": ("iam", _role),
     "aws:iam/rolePolicyAttachment:RolePolicyAttachment": ("iam", _attachment),
     "aws:resourcegroups/group:Group": ("resource-groups", _resource_group),
+    BUCKET: ("s3", _bucket),
 }

@@ -25,6 +25,11 @@ class ClusterOutputs:
     kubeconfig: Input[str] | None = None
     # What only this cloud's own part of a later stack reads, such as subnet IDs.
     details: Mapping[str, Input[str]] = field(default_factory=dict)
+    # Of an object storage subscription. A plan sees new keys only by their digest.
+    s3_endpoint: Input[str] | None = None
+    s3_access_key_id: Input[str] | None = None
+    s3_secret_access_key: Input[str] | None = None
+    s3_keys_digest: Input[str] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +46,10 @@ class IngressOutputs:
 @dataclass(frozen=True, kw_only=True)
 class StorageOutputs:
     home_claim: Input[str]
+    # With `object_storage`.
+    buckets_location: Input[str] | None = None
+    conda_store_bucket: Input[str] | None = None
+    loki_bucket: Input[str] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,6 +6,7 @@ from repot.config.quirks import NO_MONITORING_TOKEN
 from repot.model.keycloak import BASE_PATH
 from repot.model.outputs import ServicesOutputs
 from repot.stacks.context import Context
+from repot.stacks.object_storage import buckets
 from repot.stacks.services import (
     argo,
     conda_store,
@@ -21,6 +22,7 @@ from repot.stacks.services import (
 
 def declare(context: Context) -> ServicesOutputs:
     config = context.config
+    builds_bucket, logs_bucket = buckets(context)
     opts = pulumi.ResourceOptions(providers=[context.kubernetes, realm.provider(context)])
     accounts = realm.declare(context, opts)
     access = accounts.access
@@ -29,7 +31,7 @@ def declare(context: Context) -> ServicesOutputs:
     has_token = config.monitoring.enabled or not context.kept.get(NO_MONITORING_TOKEN)
     hub_tokens = jupyterhub.declare_service_tokens(opts, monitoring=has_token)
     sign_in = forward_auth.declare(context, opts, access)
-    environments = conda_store.declare(context, opts, access)
+    environments = conda_store.declare(context, opts, access, builds_bucket)
     dask = dask_gateway.declare(
         context, opts, environments, hub_tokens["dask-gateway"], sign_in.middleware
     )
@@ -42,6 +44,6 @@ def declare(context: Context) -> ServicesOutputs:
         argo.declare(context, opts, access, accounts.reader_password)
         paths["argo_workflows"] = "/argo/"
     if config.monitoring.enabled:
-        monitoring.declare(context, opts, access, hub_tokens["monitoring"])
+        monitoring.declare(context, opts, access, hub_tokens["monitoring"], logs_bucket)
         paths["monitoring"] = "/monitoring/"
     return ServicesOutputs(urls={name: access.url(path) for name, path in paths.items()})

@@ -2,7 +2,7 @@
 
 import pulumi
 
-from repot.components.kit import RealmAccess
+from repot.components.kit import OutsideBucket, RealmAccess
 from repot.components.services.conda_store import CondaStore, CondaStoreArgs, WorkerSize
 from repot.components.services.conda_store.program import packaged_code
 from repot.config.conda import CondaStoreWorker
@@ -11,7 +11,12 @@ from repot.stacks.context import Context
 from repot.stacks.saved import saved_part, volume_size
 
 
-def declare(context: Context, opts: pulumi.ResourceOptions, access: RealmAccess) -> CondaStore:
+def declare(
+    context: Context,
+    opts: pulumi.ResourceOptions,
+    access: RealmAccess,
+    bucket: OutsideBucket | None = None,
+) -> CondaStore:
     config = context.config
     settings = config.conda_store
     extra_settings = settings.model_dump(mode="json")["extra_settings"]
@@ -20,6 +25,7 @@ def declare(context: Context, opts: pulumi.ResourceOptions, access: RealmAccess)
         realm=access,
         size=config.storage.conda_store,
         disk_size=volume_size(context, CONDA_STORE_SIZE, config.storage.conda_store),
+        bucket=bucket,
         default_namespace=settings.default_namespace,
         environments={file: each.model_dump() for file, each in config.environments.items()},
         worker=_worker_size(settings.worker or CondaStoreWorker()),

@@ -2,7 +2,7 @@
 
 import pulumi
 
-from repot.components.kit import RealmAccess
+from repot.components.kit import OutsideBucket, RealmAccess
 from repot.components.services.monitoring import Logs, LogsArgs, Monitoring, MonitoringArgs
 from repot.components.services.monitoring.dashboards import dashboard_files
 from repot.config.quirks import LOKI_SELF_MONITORING, SCRAPED_KEYCLOAK, Part
@@ -16,6 +16,7 @@ def declare(
     opts: pulumi.ResourceOptions,
     access: RealmAccess,
     hub_token: pulumi.Input[str],
+    bucket: OutsideBucket | None = None,
 ) -> None:
     settings = context.config.monitoring
     args = MonitoringArgs(
@@ -26,13 +27,14 @@ def declare(
         keycloak_service=context.kept.get(SCRAPED_KEYCLOAK),
     )
     metrics = Monitoring("monitoring", args, opts)
-    if not settings.minio_enabled and "loki" not in settings.overrides.loki:
+    if not (bucket or settings.minio_enabled) and "loki" not in settings.overrides.loki:
         warn(
             "With `monitoring.minio_enabled: false`, Loki has nowhere to store logs. "
             "Name a store in `monitoring.overrides.loki.loki.storage`."
         )
     logs = LogsArgs(
         site=context.site,
+        bucket=bucket,
         minio=settings.minio_enabled,
         loki_overrides=settings.overrides.loki,
         promtail_overrides=settings.overrides.promtail,

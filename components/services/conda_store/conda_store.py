@@ -14,6 +14,7 @@ from repot.components.kit import (
     Mount,
     OidcClient,
     OidcClientArgs,
+    OutsideBucket,
     Port,
     RealmAccess,
     Route,
@@ -25,6 +26,7 @@ from repot.components.kit import (
     WorkloadArgs,
     config_map,
     generate,
+    merge_values,
     secret,
     terraform_json_output,
 )
@@ -69,6 +71,7 @@ class CondaStoreArgs:
     realm: RealmAccess
     size: str  # Of the environments' disk, and of MinIO's.
     disk_size: str | None = None  # Of the environments' disk alone, if that is another.
+    bucket: OutsideBucket | None = None  # In place of MinIO.
     default_namespace: str  # Where `environments` are built. Every user can view it.
     environments: Environments = field(default_factory=dict)
     worker: WorkerSize = field(default_factory=WorkerSize)
@@ -117,7 +120,9 @@ class CondaStore(Component):
 
     def _settings(self, name: str, args: CondaStoreArgs) -> dict[str, Any]:
         site, host = args.site, args.realm.host
-        stores = StoresArgs(site=site, host=host, object_storage_size=args.size)
+        stores_args = StoresArgs(
+            site=site, host=host, object_storage_size=args.size, bucket=args.bucket
+        )
         client = OidcClientArgs(
             realm=args.realm,
             client_id="conda_store",
@@ -126,8 +131,10 @@ class CondaStore(Component):
             service_account_roles=["view-realm", "view-users", "view-clients"],
         )
         keycloak = f"http://{site.release.keycloak_service}.{site.namespace}.svc{BASE_PATH}"
+        stores = Stores(name, stores_args, self.child())
+        extra = {key: dict(each) for key, each in args.extra_settings.items()}
         return {
-            **Stores(name, stores, self.child()).settings,
+            **stores.settings,
             "external-url": host,
             "default-namespace": args.default_namespace,
             "openid-config": OidcClient(self.part("client"), client, self.child()).settings(),
@@ -135,7 +142,7 @@ class CondaStore(Component):
             "realm_api_url_internal": f"{keycloak}/admin/realms/{REALM}",
             "service-tokens": pulumi.Output.all(**self.tokens).apply(_rights_by_token),
             "service-tokens-mapping": self.tokens,
-            "extra-settings": {key: dict(each) for key, each in args.extra_settings.items()},
+            "extra-settings": merge_values(stores.traits, extra),
             "extra-config": args.extra_config,
         }
 

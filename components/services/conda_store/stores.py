@@ -9,10 +9,12 @@ from repot.components.kit import (
     ChartArgs,
     ChartClaims,
     Component,
+    OutsideBucket,
     Route,
     RouteArgs,
     Rule,
     Site,
+    Values,
     generate,
 )
 from repot.components.kit.minio import MINIO_PORT, Minio, MinioArgs
@@ -41,6 +43,7 @@ class StoresArgs:
     site: Site
     host: pulumi.Input[str]
     object_storage_size: str
+    bucket: OutsideBucket | None = None  # In place of MinIO.
 
 
 class Stores(Component):
@@ -51,6 +54,8 @@ class Stores(Component):
     ) -> None:
         super().__init__("repot:conda-store:Stores", name, opts)
         self.settings = self._database(args.site) | self._queue(args.site) | self._objects(args)
+        # As extra settings, which Nebari's code obeys too where an import has kept that.
+        self.traits: Values = {"S3Storage": _s3_traits(args.bucket)} if args.bucket else {}
         self.register_outputs({})
 
     def _database(self, site: Site) -> Settings:
@@ -95,6 +100,8 @@ class Stores(Component):
         }
 
     def _objects(self, args: StoresArgs) -> Settings:
+        if args.bucket:  # The code reads these before `traits` go over them.
+            return dict.fromkeys(("minio-service", "minio-username", "minio-password"), "")
         store = MinioArgs(
             site=args.site,
             release_name=f"{_RELEASE_PREFIX}-minio",
@@ -117,3 +124,21 @@ class Stores(Component):
             "minio-username": minio.user,
             "minio-password": minio.password,
         }
+
+
+def _s3_traits(bucket: OutsideBucket) -> Values:
+    service = bucket.service
+    endpoint = pulumi.Output.from_input(service.endpoint)
+    host = endpoint.apply(lambda url: url.partition("://")[2])
+    is_secure = endpoint.apply(lambda url: url.startswith("https:"))
+    return {
+        "bucket_name": bucket.name,
+        "region": service.region,
+        "access_key": service.access_key_id,
+        "secret_key": service.secret_access_key,
+        "internal_endpoint": host,
+        "internal_secure": is_secure,
+        # Browsers are sent here, with a link that is signed for this host.
+        "external_endpoint": host,
+        "external_secure": is_secure,
+    }

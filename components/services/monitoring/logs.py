@@ -1,11 +1,22 @@
-"""Every pod's log: Promtail collects it, Loki indexes it, and MinIO stores it."""
+"""Every pod's log: Promtail collects it, Loki indexes it, and a bucket stores it."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import pulumi
 
-from repot.components.kit import Chart, ChartArgs, ChartClaims, Component, Site, Values, generate
+from repot.components.kit import (
+    Chart,
+    ChartArgs,
+    ChartClaims,
+    Component,
+    OutsideBucket,
+    Site,
+    Values,
+    generate,
+    merge_values,
+)
 from repot.components.kit.minio import MINIO_PORT, Minio, MinioArgs
 
 _STORE = "nebari-loki-minio"
@@ -27,7 +38,8 @@ _CLAIMS = ChartClaims(
 @dataclass(frozen=True, kw_only=True)
 class LogsArgs:
     site: Site
-    # Without MinIO, `loki_overrides` must name another store under `loki.storage`.
+    bucket: OutsideBucket | None = None  # In place of MinIO.
+    # With neither, `loki_overrides` must name another store under `loki.storage`.
     minio: bool = True
     loki_overrides: Values = field(default_factory=dict)
     promtail_overrides: Values = field(default_factory=dict)
@@ -42,14 +54,12 @@ class Logs(Component):
         self, name: str, args: LogsArgs, opts: pulumi.ResourceOptions | None = None
     ) -> None:
         super().__init__("repot:services:Logs", name, opts)
+        store = _in_bucket(args.bucket) if args.bucket else _in_minio(self._declare_store(args))
         loki_args = ChartArgs(
             site=args.site,
             chart="loki",
             release_name="nebari-loki",
-            values={
-                **_loki_values(args.site, self._declare_store(args)),
-                **_self_monitoring(args),
-            },
+            values=merge_values(_loki_values(args.site), store, _self_monitoring(args)),
             overrides=args.loki_overrides,
             claims=_CLAIMS,
         )
@@ -93,7 +103,7 @@ class _AbsentMinio(Component):
         self.register_outputs({})
 
 
-def _loki_values(site: Site, store: Minio | _AbsentMinio) -> Values:
+def _in_minio(store: Minio | _AbsentMinio) -> Values:
     endpoint = pulumi.Output.concat("http://", store.release_name, f":{MINIO_PORT}")
     bucket_access = {
         "endpoint": endpoint,
@@ -101,16 +111,44 @@ def _loki_values(site: Site, store: Minio | _AbsentMinio) -> Values:
         "secretAccessKey": store.password,
         "s3ForcePathStyle": True,
     }
+    return {
+        "loki": {"storage": {"type": "s3", "s3": bucket_access}},
+        "storageConfig": {"aws": {"s3": endpoint, "s3ForcePathStyle": True}},
+    }
+
+
+def _in_bucket(bucket: OutsideBucket) -> Values:
+    def quoted(text: pulumi.Input[str]) -> pulumi.Output[str]:
+        """The chart pastes these into YAML, where a key of digits would become a number."""
+        return pulumi.Output.from_input(text).apply(json.dumps)
+
+    service = bucket.service
+    access = {
+        "endpoint": service.endpoint,
+        "region": quoted(service.region),
+        "accessKeyId": quoted(service.access_key_id),
+        "secretAccessKey": quoted(service.secret_access_key),
+        "s3ForcePathStyle": True,
+    }
+    # Chunks, the index and rules each have a prefix of their own.
+    names = dict.fromkeys(("chunks", "ruler", "admin"), quoted(bucket.name))
+    return {
+        "loki": {
+            "storage": {"type": "s3", "s3": access, "bucketNames": names},
+            "configStorageType": "Secret",  # The keys are in that file.
+        }
+    }
+
+
+def _loki_values(site: Site) -> Values:
     placed = {"nodeSelector": site.general.node_selector}
     return {
         "loki": {
             "auth_enabled": False,  # No route leads to it.
             "commonConfig": {"replication_factor": 1},
-            "storage": {"type": "s3", "s3": bucket_access},
             **_retention(),
             **_index(),
         },
-        "storageConfig": {"aws": {"s3": endpoint, "s3ForcePathStyle": True}},
         **{part: {"replicas": 1, **placed} for part in ("backend", "read", "write")},
         "gateway": placed,
         "minio": {"enabled": False},  # The chart's own.
