@@ -13,7 +13,7 @@ from ruamel.yaml import YAML
 
 from tools.legacy import opentofu, templates
 from tools.legacy.release import Nebari
-from tools.sandbox import Sandbox, aws, control_plane, launcher, sandbox
+from tools.sandbox import Sandbox, aws, control_plane, gcp, launcher, sandbox
 from tools.sandbox.settings import DEFAULT_DOMAIN, Settings
 from tools.toolchain.cache import ToolError, say
 
@@ -26,7 +26,7 @@ def install(version: Version, provider: str) -> dict[opentofu.Pin, Path]:
     nebari = Nebari(version)
     nebari.install()
     opentofu.program()
-    return opentofu.providers(templates.provider_pins(nebari.templates), provider == "aws")
+    return opentofu.providers(templates.provider_pins(nebari.templates), provider)
 
 
 @contextmanager
@@ -48,7 +48,7 @@ def deployed(
         project.mkdir(parents=True)
         variables = {
             "LEGACY_PROJECT": str(project),
-            "LEGACY_KUBECONFIG": bare.environment["SANDBOX_KUBECONFIG"],
+            "LEGACY_KUBECONFIG": bare.environment.get("SANDBOX_KUBECONFIG", ""),
             "LEGACY_TOFU": str(opentofu.write_wrapper(directory, providers, credentials)),
         }
         assignments = [f"{name}={value}" for name, value in variables.items()]
@@ -77,4 +77,10 @@ def _settings(provider: str, variant: str) -> dict[str, Any]:
         return settings | {"amazon_web_services": block}
     if "amazon_web_services" in own:
         raise ToolError(f"The variant {variant} needs --provider aws.")
+    if provider == "gcp":  # The emulator stores no objects.
+        block = {"region": gcp.REGION, "project": gcp.PROJECT}
+        block |= own.get("google_cloud_platform", {})
+        return settings | {"google_cloud_platform": block, "terraform_state": {"type": "local"}}
+    if "google_cloud_platform" in own:
+        raise ToolError(f"The variant {variant} needs --provider gcp.")
     return settings | {"existing": {"kube_context": control_plane.CONTEXT}}

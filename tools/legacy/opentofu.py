@@ -18,6 +18,7 @@ UNPINNED = (
 # What runs where conda-forge lacks the pinned version.
 STAND_INS = {
     ("hashicorp/aws", "5.12.0"): "5.33.0",
+    ("hashicorp/google", "4.8.0"): "4.9.0",
     ("hashicorp/helm", "2.16.0"): "2.16.1",
     ("keycloak/keycloak", "5.5.0"): "5.4.0",
     ("mrparkers/keycloak", "3.7.0"): "4.4.0",
@@ -28,9 +29,9 @@ def program() -> Path:
     return conda("opentofu", "opentofu=1.9.1") / "bin/tofu"
 
 
-def providers(pins: Iterable[Pin], with_aws: bool) -> dict[Pin, Path]:
+def providers(pins: Iterable[Pin], cloud: str) -> dict[Pin, Path]:
     """The program for each pin that a deployment on the sandbox uses, installed if need be."""
-    used = {"helm", "keycloak", "kubernetes", *(["aws"] if with_aws else [])}
+    used = {"google"} if cloud == "gcp" else {"helm", "keycloak", "kubernetes", cloud}
     wanted = [*UNPINNED, *(pin for pin in sorted(pins) if _name(pin) in used)]
     return {pin: _provider(_name(pin), STAND_INS.get(pin, pin[1])) for pin in wanted}
 

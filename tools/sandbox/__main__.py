@@ -1,4 +1,4 @@
-"""Run a command against a disposable Kubernetes control plane, Keycloak and AWS emulator."""
+"""Run a command against a disposable Kubernetes control plane, Keycloak and cloud emulator."""
 
 import argparse
 

@@ -42,7 +42,9 @@ class Sandbox:
 def install(settings: Settings) -> dict[str, str]:
     """Install what is missing, and return the toolchain's variables."""
     isolation.check_prerequisites()
-    tools = toolchain.ensure()
+    tools = toolchain.ensure([settings.provider])
+    if settings.provider == "gcp":  # It has no cluster to run anything in.
+        return tools
     control_plane.programs()
     Distribution(KEYCLOAK_VERSIONS[settings.release]).install()
     if settings.provider == "aws":

@@ -54,17 +54,21 @@ def start(api: Api, platform: Platform) -> None:
     api.follow("services", partial(_expose, platform, api))
 
 
-def _register(api: Api, platform: Platform) -> None:
+def add_node(api: Api, name: str, own: dict[str, str]) -> None:
     room = {"cpu": "256", "memory": "1Ti", "ephemeral-storage": "1Ti", "pods": "500"}
     status = {
         "capacity": room,
         "allocatable": room,
         "conditions": [{"type": "Ready", "status": "True"}],
     }
+    labels = {"kubernetes.io/os": "linux", "kubernetes.io/hostname": name, **own}
+    node = {"metadata": {"name": name, "labels": labels}, "status": status}
+    api.call("POST", "/api/v1/nodes", node)
+
+
+def _register(api: Api, platform: Platform) -> None:
     for name, own in platform.nodes.items():
-        labels = {"kubernetes.io/os": "linux", "kubernetes.io/hostname": name, **own}
-        node = {"metadata": {"name": name, "labels": labels}, "status": status}
-        api.call("POST", "/api/v1/nodes", node)
+        add_node(api, name, own)
     default = {"storageclass.kubernetes.io/is-default-class": "true"}
     metadata = {"name": platform.storage_class_name, "annotations": default}
     storage_class = {"metadata": metadata, **platform.storage_class}

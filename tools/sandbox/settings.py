@@ -7,7 +7,7 @@ from typing import Self
 
 from repot.model.releases import ChartPin
 
-PROVIDERS = ("existing", "aws")
+PROVIDERS = ("existing", "aws", "gcp")
 DEFAULT_DOMAIN = "nebari.example.com"
 DEFAULT_RELEASE = "2026.3"
 KEYCLOAK_VERSIONS = {"2025.10": "15.0.2", "2026.3": "26.4.7"}

@@ -15,7 +15,7 @@ import traceback
 from pathlib import Path
 
 from repot.model.releases import RELEASES
-from tools.sandbox import aws, control_plane, node
+from tools.sandbox import aws, aws_nodes, control_plane, gcp, node
 from tools.sandbox.control_plane import Api, ControlPlane
 from tools.sandbox.gateway import Gateway, Route
 from tools.sandbox.keycloak.distribution import Distribution
@@ -31,6 +31,9 @@ from tools.toolchain.programs import require, run
 
 def start(settings: Settings, scratch: Path, logs: Path) -> dict[str, str]:
     """Return a client's variables. Keycloak is still booting then; its pod waits for it."""
+    if settings.provider == "gcp":
+        gateway = Gateway(scratch / "gateway", [Route(gcp.HOSTS, gcp.start(scratch / "bin"))])
+        return gateway.start(Port.GATEWAY) | _own_variables(settings, scratch, logs)
     on_aws = settings.provider == "aws"
     platform = aws.PLATFORM if on_aws else node.GENERIC
     _resolve_to_loopback(scratch, settings.domain, *platform.load_balancer.values())
@@ -61,11 +64,17 @@ def start(settings: Settings, scratch: Path, logs: Path) -> dict[str, str]:
     return {
         **Gateway(scratch / "gateway", routes).start(Port.GATEWAY),
         **credentials,
+        **_own_variables(settings, scratch, logs),
+        "SANDBOX_KUBECONFIG": str(cluster.kubeconfig),
+    }
+
+
+def _own_variables(settings: Settings, scratch: Path, logs: Path) -> dict[str, str]:
+    return {
         "PATH": str(scratch / "bin"),
         "SANDBOX_PROVIDER": settings.provider,
         "SANDBOX_RELEASE": settings.release,
         "SANDBOX_DOMAIN": settings.domain,
-        "SANDBOX_KUBECONFIG": str(cluster.kubeconfig),
         "SANDBOX_LOGS": str(logs),
     }
 
@@ -76,6 +85,7 @@ def _start_eks(cluster: ControlPlane, scratch: Path, logs: Path) -> Api:
     flags.append(f"--service-cluster-ip-range={aws.SERVICE_RANGE}")
     api = cluster.start([aws.ENDPOINTS], flags)
     emulator.wait_until(aws.check_emulator)
+    in_background(aws_nodes.follow_groups, api)
     return api
 
 

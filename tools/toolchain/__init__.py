@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 from importlib import metadata
 from pathlib import Path
@@ -13,11 +13,13 @@ from tools.toolchain.cache import Part, ToolError, root, say
 __all__ = ["ToolError", "ensure"]
 
 PLUGINS = ("kubernetes", "aws", "keycloak", "random", "tls")
+# Installed only for a sandbox of that cloud, or if REPOT_PLUGINS names it.
+ON_REQUEST = ("gcp",)
 
 Install = Callable[[Path], None]
 
 
-def ensure() -> dict[str, str]:
+def ensure(requested: Collection[str] = ()) -> dict[str, str]:
     """Install what is missing, and return the variables with which `pulumi` then works."""
     supplier = _Supplier(downloads=not os.environ.get("REPOT_BUILD_TOOLCHAIN"))
     cli = official.installed_cli()
@@ -32,7 +34,10 @@ def ensure() -> dict[str, str]:
         "PULUMI_HOME": str(root() / "pulumi-home"),
         "PULUMI_SKIP_UPDATE_CHECK": "true",
     }
+    wanted = {*requested, *os.environ.get("REPOT_PLUGINS", "").split(",")}
     for name, version in _sdk_versions().items():
+        if name in ON_REQUEST and name not in wanted:
+            continue
         supplier.supply(
             Part(f"pulumi-home/plugins/resource-{name}-v{version}"),
             partial(official.download_plugin, cli, environment, name, version),
@@ -66,7 +71,7 @@ class _Supplier:
 
 def _sdk_versions() -> dict[str, str]:
     versions = {}
-    for name in PLUGINS:
+    for name in (*PLUGINS, *ON_REQUEST):
         try:
             versions[name] = metadata.version(f"pulumi_{name}")
         except metadata.PackageNotFoundError:

@@ -1,0 +1,172 @@
+"""Everything on Google Cloud up to a cluster that can run pods."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import pulumi
+import pulumi_gcp as gcp
+
+from repot.components.cluster.gcp.network import Network
+from repot.components.cluster.gcp.pools import NodePool, NodePoolArgs, PoolSpec
+from repot.components.kit import Component
+from repot.model.gcp import AUTH_PLUGIN
+
+# Nothing on Cloud Storage, where the state is.
+NODE_ROLES = (
+    "roles/artifactregistry.reader",
+    "roles/logging.logWriter",
+    "roles/monitoring.metricWriter",
+    "roles/monitoring.viewer",
+    "roles/stackdriver.resourceMetadata.writer",
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class GcpClusterArgs:
+    cluster_name: str
+    project: str
+    region: str
+    zones: Sequence[str]  # Of the pool that a cluster starts with. Each of ours has its own.
+    kubernetes_version: str  # The lowest that the control plane may have.
+    network: Network
+    pools: Mapping[str, PoolSpec]  # By name.
+    release_channel: str = "UNSPECIFIED"
+    node_roles: Sequence[str] | None = None  # In place of `NODE_ROLES`.
+    workload_identity: bool = True
+    registry: bool = True
+
+
+class GcpCluster(Component):
+    def __init__(
+        self, name: str, args: GcpClusterArgs, opts: pulumi.ResourceOptions | None = None
+    ) -> None:
+        super().__init__("repot:gcp:Cluster", name, opts)
+        self._args = args
+        cluster = self._control_plane(name)
+        self.cluster_name = cluster.name
+        # Only an adopted cluster's client key makes `master_auth` secret.
+        authority = pulumi.Output.unsecret(cluster.master_auth.cluster_ca_certificate)
+        self.kubeconfig = pulumi.Output.all(cluster.endpoint, authority).apply(
+            lambda found: _kubeconfig(args.cluster_name, *found)
+        )
+        account, grants = self._node_account()
+        privacy = args.network.privacy
+        for pool, spec in args.pools.items():
+            pool_args = NodePoolArgs(
+                project=args.project,
+                region=args.region,
+                cluster_name=cluster.name,
+                pool_name=pool,
+                spec=spec,
+                service_account=account.email,
+                auto_upgrade=args.release_channel != "UNSPECIFIED",  # A channel demands it.
+                private_nodes=privacy.nodes if privacy else None,
+            )
+            NodePool(self.part(pool), pool_args, self.child(depends_on=grants))
+        self.registry_url = self._registry() if args.registry else None
+        self.register_outputs({"cluster_name": self.cluster_name})
+
+    def _control_plane(self, name: str) -> "gcp.container.Cluster":
+        args, network = self._args, self._args.network
+        ranges, privacy = network.ranges, network.privacy
+        authorized = [
+            gcp.container.ClusterMasterAuthorizedNetworksConfigCidrBlockArgs(
+                cidr_block=block, display_name=label or None
+            )
+            for block, label in (network.authorized or {}).items()
+        ]
+        identities = f"{args.project}.svc.id.goog"
+        return gcp.container.Cluster(
+            name,
+            name=args.cluster_name,
+            project=args.project,
+            location=args.region,
+            node_locations=sorted(args.zones),
+            min_master_version=args.kubernetes_version,
+            release_channel={"channel": args.release_channel},
+            # GKE makes no cluster without a pool.
+            initial_node_count=1,
+            remove_default_node_pool=True,
+            deletion_protection=False,  # `protect` does that, and the guard can lift it.
+            network=network.path,
+            subnetwork=network.subnetwork,
+            networking_mode="VPC_NATIVE" if network.vpc_native else "ROUTES",
+            ip_allocation_policy=ranges
+            and gcp.container.ClusterIpAllocationPolicyArgs(
+                cluster_secondary_range_name=ranges.pods_name,
+                services_secondary_range_name=ranges.services_name,
+                cluster_ipv4_cidr_block=ranges.pods_block,
+                services_ipv4_cidr_block=ranges.services_block,
+            ),
+            private_cluster_config=privacy
+            and gcp.container.ClusterPrivateClusterConfigArgs(
+                enable_private_nodes=privacy.nodes,
+                enable_private_endpoint=privacy.endpoint,
+                master_ipv4_cidr_block=privacy.control_plane_block,
+            ),
+            master_authorized_networks_config={"cidr_blocks": authorized} if authorized else None,
+            workload_identity_config=(
+                {"workload_pool": identities} if args.workload_identity else None
+            ),
+            opts=self.child(
+                data="every workload, and its link to its disks",
+                # A change of the first would replace the cluster. One of the second would move
+                # every pool's nodes, with no look at who is on them.
+                ignore_changes=["initialNodeCount", "nodeLocations"],
+                additional_secret_outputs=["masterAuth"],
+                delete_before_replace=True,
+            ),
+        )
+
+    def _node_account(self) -> "tuple[gcp.serviceaccount.Account, list[pulumi.Resource]]":
+        args = self._args
+        account = gcp.serviceaccount.Account(
+            self.part("nodes"),
+            project=args.project,
+            account_id=args.cluster_name,
+            display_name=f"{args.cluster_name} kubernetes node-group service account",
+            opts=self.child(),
+        )
+        return account, [
+            gcp.projects.IAMMember(
+                self.part(role.removeprefix("roles/")),
+                project=args.project,
+                role=role,
+                member=pulumi.Output.concat("serviceAccount:", account.email),
+                opts=self.child(),
+            )
+            for role in (NODE_ROLES if args.node_roles is None else args.node_roles)
+        ]
+
+    def _registry(self) -> str:
+        args = self._args
+        gcp.artifactregistry.Repository(
+            self.part("images"),
+            project=args.project,
+            location=args.region,
+            repository_id=args.cluster_name,
+            format="DOCKER",
+            opts=self.child(data="the images pushed to it"),
+        )
+        return f"{args.region}-docker.pkg.dev/{args.project.replace(':', '/')}/{args.cluster_name}"
+
+
+def _kubeconfig(name: str, endpoint: str, authority: str) -> str:
+    sign_in = {
+        "apiVersion": "client.authentication.k8s.io/v1beta1",
+        "command": AUTH_PLUGIN,
+        # The same credentials as the provider's, and no need of gcloud.
+        "args": ["--use_application_default_credentials"],
+    }
+    place = {"server": f"https://{endpoint}", "certificate-authority-data": authority}
+    return json.dumps(
+        {
+            "apiVersion": "v1",
+            "kind": "Config",
+            "current-context": name,
+            "clusters": [{"name": name, "cluster": place}],
+            "contexts": [{"name": name, "context": {"cluster": name, "user": name}}],
+            "users": [{"name": name, "user": {"exec": sign_in}}],
+        }
+    )

@@ -1,0 +1,113 @@
+"""What Nebari chose on Google Cloud, what its states say of a config, and what it would redo."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from repot.config import Config
+from repot.config.gcp import GcpNodeGroup
+from repot.migrate.provenance import Verdict, from_name, setting, word
+from repot.migrate.rows.aws_state import items, of_type, read
+from repot.migrate.state import LegacyResource, LegacyState
+from repot.model.gcp import (
+    BLOCK,
+    DRIVER_INSTALLER,
+    VERSION,
+    ZONES,
+    Kept,
+    KeptPool,
+    network_path,
+)
+
+_CLUSTER, _POOL = "google_container_cluster", "google_container_node_pool"
+_GPUS = "node_config.guest_accelerator"
+
+
+def kept_values(legacy: Sequence[LegacyResource]) -> dict[str, Any]:
+    daemons = [read(old, "metadata.name", str) for old in of_type(legacy, "kubernetes_daemonset")]
+    found: dict[str, Any] = {"driver_installer": DRIVER_INSTALLER in daemons}
+    for cluster in of_type(legacy, _CLUSTER):
+        pools = {read(old, "name", str): _pool(old, cluster) for old in of_type(legacy, _POOL)}
+        account = f"serviceAccount:{read(cluster, 'name', str)}@"
+        grants = of_type(legacy, "google_project_iam_member")
+        found |= {
+            "min_master_version": read(cluster, "min_master_version", str) or None,
+            "networking_mode": read(cluster, "networking_mode", str) or None,
+            "workload_identity": bool(read(cluster, "workload_identity_config.workload_pool", str)),
+            "registry": bool(of_type(legacy, "google_artifact_registry_repository")),
+            "node_roles": sorted(
+                read(old, "role", str)
+                for old in grants
+                if read(old, "member", str).startswith(account)
+            ),
+            "node_groups": {name: pool for name, pool in pools.items() if pool != KeptPool()},
+        }
+    return Kept(**found).for_lock()
+
+
+def looked_up_values(legacy: Sequence[LegacyResource]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for cluster in of_type(legacy, _CLUSTER):
+        found = {ZONES: _zones(cluster), VERSION: read(cluster, "min_master_version", str)}
+    return {key: value for key, value in found.items() if value}
+
+
+def skipped_because(old: LegacyResource) -> str | None:
+    if old.type == "google_container_registry":
+        return "Container Registry's bucket, which the whole project shares. It stays as it is."
+    return None
+
+
+def verdicts(state: LegacyState, settings: Mapping[str, Any]) -> Iterator[Verdict]:
+    for cluster in (each for each in state.resources if each.type == _CLUSTER):
+        for key, attribute in (("project", "project"), ("region", "location")):
+            if found := word(cluster.attributes.get(attribute)):
+                yield setting(settings, f"{BLOCK}.{key}", found)
+        if name := word(cluster.attributes.get("name")):
+            yield from from_name(name, settings)
+
+
+def shifted(config: Config, legacy: Sequence[LegacyResource]) -> Iterator[str]:
+    settings = config.google_cloud_platform
+    if settings is None:
+        return
+    for cluster in of_type(legacy, _CLUSTER):
+        if network_path(settings.project, settings.network) != read(cluster, "network", str):
+            yield f"`{BLOCK}.network` has changed, so Nebari would replace the cluster."
+    names = dict(enumerate(settings.node_groups))
+    for old in of_type(legacy, _POOL):
+        name = read(old, "name", str)
+        key = f"{BLOCK}.node_groups.{name}"
+        if name not in settings.node_groups:
+            yield f"`{key}` was removed, so Nebari would destroy the node pool {name}."
+        elif names.get(old.index or 0) != name:
+            yield (
+                f"Nebari would destroy the node pool {name}, which it knows by its position in "
+                f"`{BLOCK}.node_groups`. It must be number {(old.index or 0) + 1} there."
+            )
+        elif edited := _replacing_edit(settings.node_groups[name], old):
+            yield f"`{key}.{edited}` has changed, so Nebari would replace the node pool {name}."
+
+
+def _replacing_edit(group: GcpNodeGroup, old: LegacyResource) -> str | None:
+    gpus = [(each.name, each.count) for each in group.guest_accelerators]
+    had = [(each.get("type"), each.get("count")) for each in items(old, _GPUS, dict)]
+    edits = {
+        # Nebari copies it to a field that counts only at creation.
+        "min_nodes": group.min_nodes != read(old, "initial_node_count", int),
+        "preemptible": group.preemptible != read(old, "node_config.preemptible", bool),
+        "guest_accelerators": gpus and gpus != had,
+    }
+    return next((key for key, differs in edits.items() if differs), None)
+
+
+def _zones(old: LegacyResource) -> list[str]:
+    return sorted(items(old, "node_locations", str))
+
+
+def _pool(old: LegacyResource, cluster: LegacyResource) -> KeptPool:
+    driver = read(old, f"{_GPUS}.gpu_driver_installation_config.gpu_driver_version", str)
+    return KeptPool(
+        zones=None if _zones(old) in ([], _zones(cluster)) else _zones(old),
+        has_gpus=bool(items(old, _GPUS, dict)),
+        gpu_driver=driver or None,
+    )

@@ -1,0 +1,96 @@
+"""What the driver and the program both know about Google Cloud."""
+
+import re
+from collections.abc import Mapping
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from repot.errors import RefusedError, RepotError
+
+BLOCK = "google_cloud_platform"
+ZONES, VERSION = f"{BLOCK}.availability_zones", f"{BLOCK}.kubernetes_version"
+CLUSTER, POOL = "gcp:container/cluster:Cluster", "gcp:container/nodePool:NodePool"
+POOL_LABEL = "cloud.google.com/gke-nodepool"
+AUTH_PLUGIN = "gke-gcloud-auth-plugin"
+DRIVER_INSTALLER = "nvidia-driver-installer"
+# Holds, as JSON, the `size` or `version` to which each pool that is behind must be brought.
+# GKE does not grow a pool to a new minimum, nor upgrade it with its control plane.
+CATCH_UP_VARIABLE = "REPOT_POOL_CATCH_UP"
+# The provider takes the removal of one of these for no change. Each has what to do instead.
+LASTING_KEYS = {
+    "ip_allocation_policy": "Put it back",
+    "master_authorized_networks_config": "To allow every address, give `cidr_block: 0.0.0.0/0`",
+    "private_cluster_config": "Keep it, and set its switches to false",
+    "subnetwork": "Put it back",
+}
+
+
+def version_numbers(version: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", version)))
+
+
+def is_within(version: str, wanted: str) -> bool:
+    """Whether it is `wanted`, or one of its patches."""
+    numbers = version_numbers(wanted)
+    return version_numbers(version)[: len(numbers)] == numbers
+
+
+def network_path(project: str, network: str) -> str:
+    return _path(network, f"projects/{project}/global/networks")
+
+
+def subnetwork_path(project: str, region: str, subnetwork: str) -> str:
+    return _path(subnetwork, f"projects/{project}/regions/{region}/subnetworks")
+
+
+def _path(given: str, collection: str) -> str:
+    return given[given.index("projects/") :] if "/" in given else f"{collection}/{given}"
+
+
+def require_none_removed(details: object, settings: object) -> None:
+    """Given the cluster stack's last `details`, and the config's block."""
+    had = str(details.get("lasting_keys")).split() if isinstance(details, Mapping) else []
+    for key, remedy in LASTING_KEYS.items():
+        if key in had and getattr(settings, key) is None:
+            raise RefusedError(
+                f"`{BLOCK}.{key}` cannot be removed: the cluster would keep it. {remedy}."
+            )
+
+
+class KeptPool(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    zones: list[str] | None = None  # Where they are not the cluster's.
+    has_gpus: bool = False
+    gpu_driver: str | None = None
+
+
+class Kept(BaseModel):
+    """What a deployment keeps from Nebari. Each default is what a new deployment gets."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    min_master_version: str | None = None  # From 2026, the patch that a minor version led to.
+    networking_mode: str | None = None
+    workload_identity: bool = True
+    registry: bool = True
+    node_roles: list[str] | None = None
+    driver_installer: bool = False
+    node_groups: dict[str, KeptPool] = Field(default_factory=dict)
+
+    @classmethod
+    def from_lock(cls, kept: Mapping[str, Any]) -> Self:
+        start = f"{BLOCK}."
+        own = {key.removeprefix(start): kept[key] for key in kept if key.startswith(start)}
+        try:
+            return cls.model_validate(own)
+        except ValidationError as error:
+            key = start + ".".join(map(str, error.errors()[0]["loc"]))
+            raise RepotError(
+                f"The lock file's `adoption.kept` is damaged at `{key}`. "
+                "Restore it from version control."
+            ) from None
+
+    def for_lock(self) -> dict[str, Any]:
+        return {f"{BLOCK}.{key}": it for key, it in self.model_dump(exclude_defaults=True).items()}

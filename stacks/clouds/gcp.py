@@ -1,0 +1,193 @@
+"""Google Cloud: GKE, in a network that exists already."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING
+
+import pulumi
+from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
+
+from repot.components.addons.gcp_gpu import NvidiaDriverInstaller
+from repot.components.kit.site import Placement, Taint
+from repot.config import Config
+from repot.config.gcp import GcpNodeGroup, GoogleCloudPlatform
+from repot.errors import RepotError
+from repot.model.gcp import (
+    BLOCK,
+    CATCH_UP_VARIABLE,
+    LASTING_KEYS,
+    POOL_LABEL,
+    Kept,
+    KeptPool,
+    is_within,
+    network_path,
+    require_none_removed,
+    subnetwork_path,
+)
+from repot.model.outputs import ClusterOutputs
+from repot.stacks.clouds import Capabilities
+from repot.stacks.context import Context
+
+if TYPE_CHECKING:
+    from repot.components.cluster.gcp import Network, PoolSpec
+
+
+class _CatchUp(BaseModel):
+    model_config = ConfigDict(extra="forbid", defer_build=True)
+
+    size: int | None = None
+    version: str | None = None
+
+
+def capabilities(config: Config) -> Capabilities:
+    def nodes(role: str) -> Placement:
+        return Placement(POOL_LABEL, role, _taints(_settings(config).node_groups[role]))
+
+    return Capabilities(general=nodes("general"), user=nodes("user"), worker=nodes("worker"))
+
+
+def declare_cluster(context: Context) -> ClusterOutputs:
+    from repot.components.cluster.gcp import GcpCluster, GcpClusterArgs
+
+    settings, kept = _settings(context.config), Kept.from_lock(context.kept)
+    require_none_removed(context.last_output("cluster", "details"), settings)
+    version, zones = settings.kubernetes_version, settings.availability_zones
+    if version is None or zones is None:
+        raise RepotError(
+            f"`{BLOCK}.{'availability_zones' if version else 'kubernetes_version'}` is not set, "
+            "and no lock file has a value for it. Set it in the config, or run `repot prepare`."
+        )
+    patch = kept.min_master_version
+    args = GcpClusterArgs(
+        cluster_name=context.config.deployment_name,
+        project=settings.project,
+        region=settings.region,
+        zones=zones,
+        kubernetes_version=patch if patch and is_within(patch, version) else version,
+        release_channel=settings.release_channel,
+        network=_network(settings, kept),
+        pools=_pools(settings, zones, kept),
+        node_roles=kept.node_roles,
+        workload_identity=kept.workload_identity,
+        registry=kept.registry,
+    )
+    cluster = GcpCluster("cluster", args, _on_gcp(settings))
+    details = {
+        "kubernetes_version": version,
+        "lasting_keys": " ".join(key for key in LASTING_KEYS if getattr(settings, key)),
+        "network": args.network.path,
+        "registry": cluster.registry_url,
+    }
+    return ClusterOutputs(
+        kubeconfig=cluster.kubeconfig,
+        details={key: value for key, value in details.items() if value},
+    )
+
+
+def declare_addons(context: Context, opts: pulumi.ResourceOptions) -> None:
+    """GKE brings its own autoscaler and device plugin."""
+    groups = _settings(context.config).node_groups.values()
+    has_gpus = any(group.guest_accelerators for group in groups)
+    if has_gpus and Kept.from_lock(context.kept).driver_installer:
+        NvidiaDriverInstaller("nvidia-driver-installer", opts)
+
+
+def declare_file_system(context: Context) -> None:
+    """An NFS server runs in the cluster."""
+
+
+def _settings(config: Config) -> GoogleCloudPlatform:
+    assert config.google_cloud_platform is not None
+    return config.google_cloud_platform
+
+
+def _taints(group: GcpNodeGroup) -> list[Taint]:
+    return [Taint(each.key, each.value or "", each.effect) for each in group.taints]
+
+
+def _on_gcp(settings: GoogleCloudPlatform) -> pulumi.ResourceOptions:
+    import pulumi_gcp
+
+    def without_zone(
+        declared: pulumi.ResourceTransformationArgs,
+    ) -> pulumi.ResourceTransformationResult:
+        # The SDK would store this machine's default zone.
+        return pulumi.ResourceTransformationResult({**declared.props, "zone": None}, declared.opts)
+
+    # Credentials come from the environment each time, and so never enter state.
+    provider = pulumi_gcp.Provider(
+        "gcp",
+        project=settings.project,
+        region=settings.region,
+        add_pulumi_attribution_label=False,  # It would be a change to an adopted cluster.
+        opts=pulumi.ResourceOptions(transformations=[without_zone]),
+    )
+    return pulumi.ResourceOptions(providers=[provider])
+
+
+def _network(settings: GoogleCloudPlatform, kept: Kept) -> Network:
+    from repot.components.cluster.gcp import Network, PodRanges, Privacy
+
+    is_native = settings.networking_mode == "VPC_NATIVE"
+    if kept.networking_mode and is_native != (kept.networking_mode == "VPC_NATIVE"):
+        raise RepotError(
+            f"`{BLOCK}.networking_mode` must be {kept.networking_mode}: Nebari made the cluster "
+            "so, whatever that key said, and a cluster cannot change it."
+        )
+    policy, private = settings.ip_allocation_policy, settings.private_cluster_config
+    allowed, subnetwork = settings.master_authorized_networks_config, settings.subnetwork
+    return Network(
+        path=network_path(settings.project, settings.network),
+        subnetwork=subnetwork and subnetwork_path(settings.project, settings.region, subnetwork),
+        vpc_native=is_native,
+        ranges=policy
+        and PodRanges(
+            pods_name=policy.cluster_secondary_range_name or None,
+            services_name=policy.services_secondary_range_name or None,
+            pods_block=policy.cluster_ipv4_cidr_block or None,
+            services_block=policy.services_ipv4_cidr_block or None,
+        ),
+        privacy=private
+        and Privacy(
+            nodes=private.enable_private_nodes,
+            endpoint=private.enable_private_endpoint,
+            control_plane_block=private.master_ipv4_cidr_block or None,
+        ),
+        authorized={allowed.cidr_block: allowed.display_name} if allowed else None,
+    )
+
+
+def _pools(settings: GoogleCloudPlatform, zones: list[str], kept: Kept) -> dict[str, PoolSpec]:
+    from repot.components.cluster.gcp import PoolSpec
+
+    # Nebari's installer runs on every node with a GPU, and two would clash.
+    driver = "INSTALLATION_DISABLED" if kept.driver_installer else PoolSpec.gpu_driver
+    behind, specs = _catch_up(), {}
+    for name, group in settings.node_groups.items():
+        was, needs = kept.node_groups.get(name, KeptPool()), behind.get(name, _CatchUp())
+        specs[name] = PoolSpec(
+            machine_type=group.instance,
+            zones=group.availability_zones or was.zones or zones,
+            min_nodes=group.min_nodes,
+            max_nodes=group.max_nodes,
+            taints=_taints(group),
+            labels=group.labels,
+            tags=settings.tags,
+            spot=group.spot,
+            preemptible=group.preemptible,
+            gpus=[(each.name, each.count) for each in group.guest_accelerators],
+            gpu_driver=was.gpu_driver if was.has_gpus else driver,
+            grow_to=needs.size,
+            upgrade_to=needs.version,
+        )
+    return specs
+
+
+def _catch_up() -> dict[str, _CatchUp]:
+    text = os.environ.get(CATCH_UP_VARIABLE) or "{}"
+    try:
+        return TypeAdapter(dict[str, _CatchUp]).validate_json(text)
+    except ValidationError:
+        example = '{"user": {"size": 2, "version": "1.32"}}'
+        raise RepotError(f"{CATCH_UP_VARIABLE} must be JSON such as {example}.") from None

@@ -1,0 +1,74 @@
+"""One project's sign-in, IAM, networks and registry. What a client sends is what it reads back."""
+
+import json
+import re
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from tools.sandbox.gcp.gke import Gke
+from tools.sandbox.gcp.records import COMPUTE, DONE, PROJECT, REGION, Json, Records, Refusal
+
+_ROOT = f"projects/{PROJECT}"
+_LISTS = ("firewalls", "forwardingRules", "instanceGroupManagers", "zones")
+
+
+class Project:
+    def __init__(self) -> None:
+        self.records = records = Records()
+        self.gke = Gke(records)
+        self._policy: Json = {"version": 1, "etag": "AA==", "bindings": []}
+        records[_ROOT] = {"name": PROJECT, "projectNumber": "123456789012"}
+        for letter in "abc":
+            zone = {"name": f"{REGION}-{letter}", "region": f"{COMPUTE}/{_ROOT}/regions/{REGION}"}
+            records[f"{_ROOT}/zones/{zone['name']}"] = zone | {"status": "UP"}
+        for name, ranges in (("default", ()), ("lab", ("pods", "services"))):
+            records[f"{_ROOT}/global/networks/{name}"] = {"name": name}
+            records[f"{_ROOT}/regions/{REGION}/subnetworks/{name}"] = {
+                "name": name,
+                "network": f"{COMPUTE}/{_ROOT}/global/networks/{name}",
+                "secondaryIpRanges": [{"rangeName": each} for each in ranges],
+            }
+
+    def answer(self, method: str, url: str, sent: bytes) -> tuple[int, Json]:
+        parts = urlsplit(url)
+        path = re.sub(r"^/(compute/)?(v\w+|beta)/", "", unquote(parts.path))
+        if path == "/token":
+            return 200, {"access_token": "testing", "token_type": "Bearer", "expires_in": 3600}
+        path = path.replace("projects/-/", f"{_ROOT}/")
+        body = dict(parse_qsl(parts.query)) | json.loads(sent or "{}")
+        try:
+            return 200, self._answer(method, path, body)
+        except Refusal as refusal:
+            return refusal.status, {"error": {"code": refusal.status, "message": str(refusal)}}
+
+    def _answer(self, method: str, path: str, body: Json) -> Json:
+        records, last = self.records, re.split("[/:]", path)[-1]
+        if "/operations/" in path:
+            return DONE
+        if "/clusters" in path or last == "serverConfig":
+            return self.gke.answer(method, path, body)
+        match method, last:
+            case "GET", "userinfo":
+                return {"email": "ada@example.com"}
+            case "GET", "disks":  # Those of every zone.
+                disks = [each for key, each in records.items() if "/disks/" in key]
+                return {"items": {"zones/any": {"disks": disks}}}
+            case "GET", _:
+                return {"items": records.within(path)} if last in _LISTS else records[path]
+            case "DELETE", _:
+                gone = records[path]
+                del records[path]
+                return DONE | {"response": {"name": gone["name"]}}
+            case "POST", "getIamPolicy":
+                return self._policy
+            case "POST", "setIamPolicy":
+                self._policy = {"bindings": [], **body["policy"]}
+                return self._policy
+            case "POST", "serviceAccounts":
+                email = f"{body['accountId']}@{PROJECT}.iam.gserviceaccount.com"
+                own = {"name": f"{path}/{email}", "email": email, "uniqueId": "1" * 21}
+                return records.add(own["name"], body["serviceAccount"] | own)
+            case "POST", "repositories":
+                name = f"{path}/{body['repository_id']}"
+                made = {"name": name, "mode": "STANDARD_REPOSITORY"} | body
+                return DONE | {"response": records.add(name, made)}
+        raise Refusal(400, f"{method} {path} is not emulated.")
