@@ -92,7 +92,7 @@ adopt-as-run: .venv/.test
 	$(LEGACY) --nebari 2025.6.1 --provider aws --variant as-run -- pytest -m live \
 		$(ADOPTION)/test_held.py
 
-setup: .venv/.all
+setup: .venv/.test
 
 toolchain: .venv/.test
 	$(BIN)/python -m tools.toolchain
@@ -110,9 +110,5 @@ $(BIN)/uv:
 	@touch $@
 
 .venv/.test: pyproject.toml requirements.txt | $(BIN)/uv
-	$(INSTALL) '.[aws,dev,sandbox]'
-	@touch $@ .venv/.core
-
-.venv/.all: pyproject.toml requirements.txt | $(BIN)/uv
 	$(INSTALL) '.[aws,azure,do,gcp,local,ovh,vultr,dev,sandbox]'
-	@touch $@ .venv/.test .venv/.core
+	@touch $@ .venv/.core

@@ -11,7 +11,11 @@ from repot.model.properties import Properties
 
 
 class Cloud(Protocol):
-    """A module of this package. Only the two `create_` functions change anything."""
+    """A module of this package. Only the two `create_` functions change anything.
+
+    Where the operator's own machine must be set up to reach the load balancer, it also has
+    `why_out_of_reach(address) -> str | None`.
+    """
 
     def target(self, config: Config) -> dict[str, str]:
         """What the credentials lead to, such as {"AWS account": "123456789012"}.

@@ -52,8 +52,11 @@ def existing_cluster(config: Config) -> str | None:
 
 
 def nebari_states(config: Config) -> Store:
+    return states_in(Cluster(context=kube_context(config)), config)
+
+
+def states_in(cluster: Cluster, config: Config) -> Store:
     namespace = os.environ.get("KUBE_NAMESPACE") or "default"  # As OpenTofu's backend chooses it.
-    cluster = Cluster(context=kube_context(config))
     api = cluster.core.api_client
     # Leases come last, so that a deploy that starts meanwhile is seen.
     calls = cluster.core.list_namespaced_secret, client.CoordinationV1Api(api).list_namespaced_lease

@@ -44,6 +44,14 @@ class Cluster:
             if each.spec.replicas and not each.status.available_replicas
         ]
 
+    def ready_nodes(self) -> list[dict[str, str]]:
+        """The labels of each."""
+        return [
+            each.metadata.labels or {}
+            for each in self.listed(self.core.list_node)
+            if any((it.type, it.status) == ("Ready", "True") for it in each.status.conditions or ())
+        ]
+
     def load_balancers(self, namespace: str | None) -> list[Any]:
         """The Services of that type, in this namespace or in all."""
         if namespace is None:

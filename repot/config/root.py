@@ -26,6 +26,7 @@ from repot.config.gcp import GoogleCloudPlatform
 from repot.config.ingress import Certificate, Dns, Ingress
 from repot.config.jupyter import DefaultImages, JhubApps, JupyterHub, JupyterLab, Telemetry, Theme
 from repot.config.keys import KeyPath, default_at
+from repot.config.local import Local
 from repot.config.nodes import ExistingCluster
 from repot.config.object_storage import ObjectStorage
 from repot.config.ovh import Ovh
@@ -131,7 +132,7 @@ class Config(Section):
     terraform_state: TerraformState = Field(default_factory=TerraformState)
     state: State = Field(default_factory=State)
 
-    local: ExistingCluster | None = None
+    local: Local | None = None
     existing: ExistingCluster | None = None
     amazon_web_services: AmazonWebServices | None = None
     google_cloud_platform: GoogleCloudPlatform | None = None

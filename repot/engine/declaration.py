@@ -23,6 +23,7 @@ class Registration:
     ignore_changes: list[str]
     aliases: list[Properties]
     replacement_trigger: Any
+    retain_on_delete: bool = False
     secret_outputs: list[str] = field(default_factory=list)
     # What the aliases resolve to, with those that it inherits from its parent.
     former_urns: list[str] = field(default_factory=list)

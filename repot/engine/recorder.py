@@ -106,6 +106,7 @@ def _registration(urn: str, request: Any) -> Registration:
         ignore_changes=list(request.ignoreChanges),
         aliases=[MessageToDict(alias) for alias in request.aliases],
         replacement_trigger=MessageToDict(request.replacement_trigger) if has_trigger else None,
+        retain_on_delete=request.retainOnDelete,
         secret_outputs=list(request.additionalSecretOutputs),
     )
 

@@ -13,6 +13,7 @@ DATA_KINDS = {
     "azure-native:storage:StorageAccount": "storage account",
     "command:local:Command": "cluster",  # The only one is kind's.
     "digitalocean:index/kubernetesCluster:KubernetesCluster": "cluster",
+    "digitalocean:index/spacesBucket:SpacesBucket": "bucket",
     "gcp:container/cluster:Cluster": "cluster",
     "gcp:storage/bucket:Bucket": "bucket",
     "keycloak:index/group:Group": "Keycloak group",
@@ -25,8 +26,10 @@ DATA_KINDS = {
     "kubernetes:core/v1:PersistentVolume": "volume",
     "kubernetes:core/v1:PersistentVolumeClaim": "volume claim",
     "ovh:CloudProject/kube:Kube": "cluster",
+    "ovh:CloudProject/storage:Storage": "bucket",
     "random:index/randomPassword:RandomPassword": "generated secret",
     "tls:index/privateKey:PrivateKey": "generated key",
+    "vultr:index/objectStorage:ObjectStorage": "object storage subscription",
 }
 
 # The component output that maps each child with data, by `holds_key`, to what it holds.

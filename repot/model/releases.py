@@ -55,6 +55,8 @@ _IMAGES = {
     "forward-auth": "maxisme/traefik-forward-auth:sha-a98e568",
     "git": "bitnami/git",
     "git-sync": "k8s.gcr.io/git-sync:v3.1.5",
+    "metallb-controller": "quay.io/metallb/controller:v0.12.1",
+    "metallb-speaker": "quay.io/metallb/speaker:v0.12.1",
     "minio": "docker.io/bitnamilegacy/minio:2021.4.22",
     "nfs-server": "quay.io/nebari/volume-nfs:0.8-repack",
     "nvidia-device-plugin": "nvidia/k8s-device-plugin:1.11",

@@ -9,10 +9,13 @@ from repot.config.trust import has_public_certificate
 from repot.engine.processes import pause
 from repot.errors import RepotError
 from repot.model.keycloak import ADMIN_CLIENT, BASE_PATH, BOT_USER, REALM
+from repot.model.nodes import NodeGroup
 from repot.model.properties import reveal
 from repot.operations.deployment import Deployment
 
 ATTEMPTS, PAUSE_SECONDS = 20, 6
+# A machine takes minutes to start and join.
+NODE_ATTEMPTS = 100
 
 
 class CheckFailedError(RepotError):
@@ -27,12 +30,58 @@ def check(deployment: Deployment, stage: str) -> None:
     for each in _CHECKS.get(stage, ()):
         tenacity.Retrying(
             retry=tenacity.retry_if_exception_type(CheckFailedError),
-            stop=tenacity.stop_after_attempt(ATTEMPTS),
+            stop=tenacity.stop_after_attempt(
+                NODE_ATTEMPTS if each is _pools_are_filled else ATTEMPTS
+            ),
             wait=tenacity.wait_fixed(PAUSE_SECONDS),
             sleep=pause,
             before_sleep=waiting,
             reraise=True,
         )(each, deployment)
+
+
+def _cluster_answers(deployment: Deployment) -> None:
+    if _pools(deployment):
+        _ready_nodes(deployment)
+
+
+def _pools_are_filled(deployment: Deployment) -> None:
+    """A cloud may report a pool as made, and never give it a machine."""
+    pools = _pools(deployment)
+    nodes = _ready_nodes(deployment) if pools else []
+    short = []
+    for pool in pools:
+        ready = sum(pool.labels.items() <= labels.items() for labels in nodes)
+        if ready < pool.min_nodes:
+            short.append(f"The node pool {pool.name} has {ready} of {pool.min_nodes} Ready nodes.")
+    if short:
+        raise CheckFailedError(
+            f"{' '.join(short)} Check the account's quota, and that the region has machines of "
+            "that type. Then deploy again."
+        )
+
+
+def _pools(deployment: Deployment) -> list[NodeGroup]:
+    """Those that must have a node."""
+    stored = deployment.backend.states["cluster"].managed.values()
+    found = (deployment.cloud.node_group(it["type"], reveal(it.get("inputs"))) for it in stored)
+    return [each for each in found if each and each.min_nodes]
+
+
+def _ready_nodes(deployment: Deployment) -> list[dict[str, str]]:
+    try:
+        return deployment.cluster().ready_nodes()
+    except RepotError as error:  # A new cluster takes a while to let its maker in.
+        raise CheckFailedError(
+            deployment.backend.redact(f"The node pools cannot be checked. {error}")
+        ) from None
+
+
+def _load_balancer_is_in_reach(deployment: Deployment) -> None:
+    if ask := getattr(deployment.cloud, "why_out_of_reach", None):
+        address = reveal(deployment.backend.states["ingress"].outputs["load_balancer"])
+        if cause := ask(address):
+            raise CheckFailedError(cause)
 
 
 def _bot_signs_in(deployment: Deployment) -> None:
@@ -78,6 +127,8 @@ def _ask_keycloak(
 
 
 _CHECKS: dict[str, tuple[Callable[[Deployment], None], ...]] = {
+    "cluster": (_cluster_answers, _pools_are_filled),
+    "ingress": (_load_balancer_is_in_reach,),
     "identity": (_bot_signs_in,),
     "services": (_realm_answers, _workloads_are_available),
 }

@@ -2,23 +2,25 @@
 
 import time
 from collections.abc import Callable, Collection, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, nullcontext, suppress
 from dataclasses import replace
 
 from repot.config import load_config
 from repot.engine.events import OnEvent
 from repot.engine.ordering import ResultOf, side_by_side
 from repot.errors import DeclinedError, EngineError, RefusedError, RepotError
+from repot.guard.foreseeing import new_cluster
 from repot.guard.judging import beyond
 from repot.guard.plan import Plan
 from repot.model.properties import reveal, urn_name
 from repot.model.stages import STAGES, upstream
-from repot.operations import cutover
+from repot.operations import buckets, cutover
 from repot.operations.checks import check
 from repot.operations.deployment import Deployment
 from repot.operations.fingerprints import remember_applied
 from repot.operations.inspecting import DEFAULT_CONFIG, ConfigPath
 from repot.operations.lost_state import require_none_forgotten
+from repot.operations.moving import following_cluster
 from repot.operations.planning import Planner, StagePlan, same_upstream
 from repot.operations.releasing import released
 from repot.operations.remaking import remake_claims
@@ -73,6 +75,7 @@ def deploy(
                 f"The plan is now {approved.id}, not {plan_id}: the config or the deployment "
                 "has changed. Nothing was applied. Plan again."
             )
+        buckets.require_possible(deployment, approved)
         _approve(approved, confirm)
         if cutover.is_pending(deployment):  # Planning and asking took their time.
             deployment.require_unclaimed()
@@ -144,8 +147,13 @@ class _Rollout:
         if plan.outdated_providers:
             plan = self._move_providers(stage, plan)
         if plan.has_work:
-            self._apply(stage, plan)
+            is_moving = new_cluster(plan.steps) and any(
+                each.is_foreseen for each in self._planned.values()
+            )
+            with following_cluster(self._deployment) if is_moving else nullcontext():
+                self._apply(stage, plan)
         if not plan.skipped:
+            buckets.mark_new(self._deployment, stage)
             if self._checks:
                 check(self._deployment, stage)
             remember_applied(self._deployment, stage)
@@ -158,6 +166,8 @@ class _Rollout:
         given = {each: states[each].outputs for each in upstream(stage)}
         if approved.is_held:
             return approved
+        if approved.is_foreseen:
+            return approved if approved.skipped else self._plan_again(stage, _as_made(approved))
         stale = approved.has_work and time.time() - approved.made_at > PLAN_KEEPS_SECONDS
         only_creates = approved.has_work and not states[stage].managed
         if only_creates or (
@@ -195,6 +205,7 @@ class _Rollout:
     def _apply(self, stage: str, plan: StagePlan) -> None:
         deployment = self._deployment
         self._require_turn()
+        buckets.before_apply(deployment, stage, plan.steps)
         deployment.say("progress", stage, "deploying")
         remake_claims(deployment, stage, plan.losses)
         try:
@@ -214,6 +225,12 @@ class _Rollout:
     def _require_turn(self) -> None:
         self._deployment.require_unedited()
         self._deployment.backend.require_lease()
+
+
+def _as_made(foreseen: StagePlan) -> StagePlan:
+    """What went with the old cluster is no longer in state, so its replacement is a creation."""
+    made = [replace(step, op="create") for step in foreseen.steps if step.op == "replace"]
+    return replace(foreseen, steps=[*foreseen.steps, *made])
 
 
 def _say_how_to_sign_in(deployment: Deployment, identity: StagePlan) -> None:

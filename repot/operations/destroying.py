@@ -13,7 +13,7 @@ from repot.guard.keeping import IN_CLUSTER, IN_KEYCLOAK, kept, of_types, without
 from repot.guard.plan import Kept, Plan, PlanRefusedError, Refusal, Step
 from repot.model.properties import urn_type
 from repot.model.stages import STAGES, downstream
-from repot.operations import clearing, cutover
+from repot.operations import buckets, clearing, cutover
 from repot.operations.deploying import Confirm
 from repot.operations.deployment import Deployment
 from repot.operations.essentials import open_for_teardown
@@ -55,6 +55,8 @@ def destroy(
         plan = teardown.plan(consented=delete_data or keep_data)
         if plan.refused:
             raise PlanRefusedError(plan, _refusal_text(plan))
+        if delete_data:
+            buckets.require_deletable(deployment)
         if confirm and plan.steps and not confirm(plan):
             raise DeclinedError("The plan was declined, and nothing was destroyed.")
         return replace(plan, kept=teardown.run())
@@ -85,6 +87,7 @@ class _Teardown:
         self._deployment, self._backend, self._grounds = deployment, deployment.backend, grounds
         self._keep_data = keep_data
         self._seen: list[Kept] = []
+        self._buckets_left: list[Kept] = []
         states = self._backend.states
         pending = [urn_type(urn) for state in states.values() for urn in state.pending]
         # What a crash left unfinished in a cluster that is gone needs no settling, and has none.
@@ -120,7 +123,7 @@ class _Teardown:
         side_by_side(STAGES[::-1], self._take_turn)
         if any(self._staying.values()):
             deployment.say("notice", None, self._cost_text())
-        return clearing.remaining(deployment, grounds, self._seen)
+        return clearing.remaining(deployment, grounds, [*self._seen, *self._buckets_left])
 
     def _to_keep(self) -> dict[str, set[str]]:
         states, claims = self._backend.states, self._grounds.claims
@@ -170,6 +173,8 @@ class _Teardown:
             self._seen = clearing.in_cluster(deployment, grounds)
             if grounds.leftovers and (goes or grounds.is_gone):
                 clearing.free_network(deployment, grounds, grounds.leftovers)
+        if stage == "storage" and not self._keep_data:
+            self._buckets_left = buckets.delete_all(deployment)
 
     def _already_gone(self, stage: str) -> set[str]:
         state = self._backend.states[stage]

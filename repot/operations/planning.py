@@ -16,10 +16,12 @@ from repot.engine.replay import Replayer, planned_text
 from repot.engine.stack import Change, Preview
 from repot.engine.state import StoredAnswers
 from repot.errors import EngineError, RepotError
+from repot.guard.foreseeing import in_a_new_cluster, new_cluster, outside_cluster, with_replacements
 from repot.guard.judging import Consent, losses, make_plan, steps_of
 from repot.guard.plan import Plan, Refusal, Step
-from repot.model.properties import Properties, is_provider, urn_name, urn_type
+from repot.model.properties import UNKNOWN, Properties, is_provider, leaves, urn_name, urn_type
 from repot.model.stages import STAGES, stage_named, upstream
+from repot.operations import buckets
 from repot.operations.charts import chart_losses
 from repot.operations.deployment import Deployment
 from repot.operations.explaining import explained
@@ -53,7 +55,9 @@ def plan(
     deployment.require_unclaimed()
     require_none_forgotten(deployment)
     with Planner(deployment, only, changed_only, allow_data_loss, allow_outage) as planner:
-        return planner.combine(planner.plan_all(), explain)
+        planned = planner.combine(planner.plan_all(), explain)
+    buckets.require_possible(deployment, planned)
+    return planned
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,6 +71,9 @@ class StagePlan:
     has_work: bool = False
     skipped: bool = False
     deferred: bool = False
+    is_foreseen: bool = (
+        False  # With no engine, since the cluster that it runs in is to be replaced.
+    )
     is_held: bool = False  # An older Nebari's, which no deploy applies.
     held_steps: list[Step] = field(default_factory=list)
     outdated_providers: tuple[str, ...] = ()
@@ -136,6 +143,8 @@ class Planner:
             preview = self._preview(stage, outputs)
         except EngineError as error:
             return self._refuse_resizing(stage, given, declared, error)
+        if state.managed and UNKNOWN in leaves(dict(given)):
+            preview = replace(preview, changes=with_replacements(preview.changes, declared, state))
         objections = self._objections(stage, preview, declared)
         lost = [each for each in objections if each.kind == "data" and each.fate != "emptied"]
         return StagePlan(
@@ -152,7 +161,8 @@ class Planner:
         )
 
     def combine(self, planned: Mapping[str, StagePlan], explain: bool = False) -> Plan:
-        steps = [step for each in planned.values() for step in each.steps]
+        steps = [step for each in planned.values() if not each.is_foreseen for step in each.steps]
+        swept = [step for each in planned.values() if each.is_foreseen for step in each.steps]
         refusals = self._consent.withheld([o for each in planned.values() for o in each.objections])
         if refusals or explain:
             renamed = {was: urn for each in planned.values() for was, urn in each.renamed.items()}
@@ -160,6 +170,11 @@ class Planner:
                 self._deployment, self._replayer, steps, refusals, renamed, explain
             )
             refusals = with_retained_disks(self._deployment, refusals)
+        if cause := new_cluster(steps):
+            lost = {o.urn for each in planned.values() if each.is_foreseen for o in each.objections}
+            swept = [replace(it, keys=cause.keys) if it.data else it for it in swept]
+            refusals = [replace(it, keys=cause.keys) if it.urn in lost else it for it in refusals]
+        steps += swept
         deferred = [self._backend.name(stage) for stage, each in planned.items() if each.deferred]
         held = [stage for stage, each in planned.items() if each.is_held]
         return replace(
@@ -217,6 +232,8 @@ class Planner:
         guess = self._attempt(stage, stored) if state.managed and all(stored.values()) else None
         earlier = {each: result_of(each) for each in upstream(stage)}
         given = {each: planned.outputs for each, planned in earlier.items()}
+        if state.managed and earlier and new_cluster(earlier["cluster"].steps):
+            return self._foresee(stage, given)
         outcome = guess if guess and same_upstream(stored, given) else self._attempt(stage, given)
         if isinstance(outcome, StagePlan):
             return outcome
@@ -229,6 +246,34 @@ class Planner:
         later = "It will be planned once the stacks before it are deployed."
         self._deployment.say("warning", stage, f"{outcome}\n{later}")
         return StagePlan(given=given, outputs=state.outputs, has_work=True, deferred=True)
+
+    def _foresee(self, stage: str, given: Mapping[str, Properties]) -> StagePlan:
+        """What is lost with the cluster is lost even in a stack that this run leaves out."""
+        state, skipped = self._backend.states[stage], self._skipped(stage, given)
+        outputs, lasting = {**given, stage: state.outputs}, outside_cluster(state)
+        declared = self._replayer.stack(stage, outputs, StoredAnswers(lasting))
+        changes = list(in_a_new_cluster(declared, state))
+        lost = losses(changes, state.resources, state)
+        with suppress(EngineError):  # The old cluster may be gone already.
+            lost += chart_losses(self._deployment, stage, changes, lambda: declared)
+        kind, detail = "data", "It goes with the cluster."
+        if skipped.is_held:
+            kind, detail = "fixed", f"{detail} No deploy could make a held stack again."
+        lost = [
+            each if each.urn in lasting.resources else replace(each, kind=kind, detail=detail)
+            for each in lost
+        ]
+        if skipped.is_held or stage not in self._chosen:
+            lost = [each for each in lost if each.urn not in lasting.resources]
+            return replace(skipped, objections=lost, is_foreseen=True)
+        return StagePlan(
+            given=given,
+            outputs=declared.exports,
+            steps=steps_of(self._backend.name(stage), changes, lost),
+            objections=lost,
+            has_work=True,
+            is_foreseen=True,
+        )
 
     def _skipped(self, stage: str, given: Mapping[str, Properties]) -> StagePlan:
         state = self._backend.states[stage]

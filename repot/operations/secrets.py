@@ -13,6 +13,7 @@ from repot.errors import RepotError
 from repot.model.properties import SECRET_SHOWN_AS, leaves, reveal
 
 PASSPHRASE = "passphrase"
+_SECRET_OUTPUTS = ("result", "privateKeyPem", "root_password", "s3AccessKey", "s3SecretKey")
 _TEXT, _FILE = "PULUMI_CONFIG_PASSPHRASE", "PULUMI_CONFIG_PASSPHRASE_FILE"
 # A shorter free-form value is a word or a number that any message may contain.
 _SHORTEST_REDACTED = 8
@@ -83,7 +84,7 @@ def redact(text: str, config: Config, states: Iterable[StackState]) -> str:
             *(each.get("outputs", {}) for each in state.managed.values()),
         )
         for name, value in outputs.items()
-        if name in ("result", "privateKeyPem", "root_password")
+        if name in _SECRET_OUTPUTS and reveal(value)
     }
     return hide(text, {*config.secret_texts(), *free_form, *generated})
 

@@ -69,6 +69,7 @@ class FoundAnswers(StoredAnswers):
     def resource(self, new: Registration) -> tuple[str, Properties]:
         if new.is_provider:
             self._providers[new.type.rpartition(":")[2]] = {"inputs": new.inputs}
+            self._providers[new.urn] = {"inputs": new.inputs}
             return provider_id(new.urn), dict(new.inputs)
         found = self._generated(new) if is_generated(new) else self._find(new)
         if found is None:
@@ -86,8 +87,8 @@ class FoundAnswers(StoredAnswers):
     def _value(self, new: Registration) -> str | None:
         return self._values.get(new.urn)
 
-    def _search(self, token: str, inputs: Properties) -> Found | None:
-        provider = self._providers[package_of(token)]
+    def _search(self, token: str, inputs: Properties, reference: str = "") -> Found | None:
+        provider = self._providers[reference.rpartition("::")[0] or package_of(token)]
         return self._searches.find(token, inputs, provider) if is_known(provider) else None
 
     def _generated(self, new: Registration) -> Found | None:
@@ -111,7 +112,7 @@ class LiveAnswers(FoundAnswers):
     def _find(self, new: Registration) -> Found | None:
         # What is identified by something absent is absent too.
         is_identified = all(is_known(new.plain.get(key)) for key in _identifying(new))
-        return self._search(new.type, new.inputs) if is_identified else None
+        return self._search(new.type, new.inputs, new.provider) if is_identified else None
 
     def _value(self, new: Registration) -> str:
         return _marker(new)

@@ -5,13 +5,16 @@ import json
 import boto3
 import pytest
 
+import repot
 from repot.config.lock import STATE_TYPE
 from repot.model.properties import UNKNOWN
-from repot.model.stages import upstream
+from repot.model.stages import STAGES, upstream
+from repot.operations import checks
 from repot.operations.deployment import Deployment
 from repot.operations.planning import Planner
 from tests.live.checkout import summary
 from tests.live.fresh import fresh
+from tools.sandbox.aws_nodes import SOLD_OUT
 
 pytestmark = pytest.mark.live
 
@@ -121,6 +124,53 @@ def test_raised_minimum_takes_the_size_with_it(platform, eks):
         "maxSize": 5,
         "desiredSize": 2,
     }
+
+
+def test_pool_that_stays_empty_fails_the_deploy(platform, eks, monkeypatch):
+    for name, value in platform.environment.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setattr(checks, "NODE_ATTEMPTS", 2)
+    groups = platform.settings["amazon_web_services"].get("node_groups", DEFAULT_GROUPS)
+    scarce = {"instance": SOLD_OUT, "min_nodes": 1, "max_nodes": 1}
+
+    with platform.trying({GROUPS: groups | {"scarce": scarce}}):
+        with pytest.raises(checks.CheckFailedError) as raised:
+            repot.deploy(platform.config, only=["cluster"])
+        made = node_group(eks, "scarce")
+    platform.json("deploy", "--yes", "--only", "cluster")
+
+    assert made["status"] == "ACTIVE"
+    assert str(raised.value).startswith("The node pool scarce has 0 of 1 Ready nodes. Check")
+    assert "scarce" not in eks.list_nodegroups(clusterName="demo-dev")["nodegroups"]
+
+
+def test_plan_that_replaces_the_cluster_is_complete_and_refuses_all_that_is_in_it(platform):
+    before = {stage: platform.state(stage) for stage in STAGES}
+    inside = [
+        each
+        for resources in before.values()
+        for each in resources
+        if each["custom"] and each["type"].startswith(("kubernetes:", "keycloak:"))
+    ]
+    data = {each["urn"] for each in inside if each.get("protect")}
+    patch = {"Cluster/cluster": {"kubernetesNetworkConfig": {"serviceIpv4Cidr": "10.200.0.0/16"}}}
+
+    with platform.trying({"patches.cluster": patch}):
+        plan = platform.json("plan", status=3)
+        alone = platform.json(
+            "deploy", "--yes", "--only", "cluster", "--allow-data-loss", "cluster", status=3
+        )
+
+    replaced = {step["urn"] for step in plan["steps"] if step["op"] == "replace"}
+    assert ("replace", "Cluster", "cluster") in summary(plan)
+    assert replaced >= {each["urn"] for each in inside}
+    assert not [step for step in summary(plan) if step[1] in ("FileSystem", "RandomPassword")]
+    assert "It will be planned once" not in "".join(platform.printed[-4:])
+    for refused in (plan, alone):
+        lost = {each["urn"]: each for each in refused["refusals"] if each["kind"] == "data"}
+        assert lost.keys() >= data > set()
+        assert all(lost[urn]["keys"][0].startswith("patches.cluster") for urn in data)
+    assert {stage: platform.state(stage) for stage in STAGES} == before
 
 
 def test_new_general_group_is_in_one_zone_and_the_others_in_both(eks):

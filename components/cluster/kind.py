@@ -1,0 +1,43 @@
+"""A one-node Kubernetes cluster in a container on this machine."""
+
+from dataclasses import dataclass
+
+import pulumi
+from pulumi_command import local
+
+from repot.components.kit import Component
+from repot.model import kind
+
+
+@dataclass(frozen=True, kw_only=True)
+class KindClusterArgs:
+    name: str = kind.CLUSTER
+    node_image: str = kind.NODE_IMAGE  # Read only when the cluster is made.
+
+
+class KindCluster(Component):
+    """Needs `kind` and `docker` on the path."""
+
+    def __init__(
+        self, name: str, args: KindClusterArgs, opts: pulumi.ResourceOptions | None = None
+    ) -> None:
+        super().__init__("repot:cluster:KindCluster", name, opts)
+        cluster = local.Command(
+            name,
+            create=kind.CREATE,
+            update=kind.DESCRIBE,  # Without it, any changed input would run `create` again.
+            delete=kind.DELETE,
+            environment=kind.variables(args.name, args.node_image),
+            triggers=[args.name],
+            # Its output has the administrator's key.
+            logging=local.Logging.STDERR,
+            add_previous_output_in_env=False,
+            opts=self.child(
+                data="every volume of the platform",
+                additional_secret_outputs=["stdout"],
+                delete_before_replace=True,
+            ),
+        )
+        self.description = pulumi.Output.secret(cluster.stdout)
+        self.kubeconfig = self.description.apply(kind.kubeconfig_in)
+        self.register_outputs({})

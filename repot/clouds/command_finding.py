@@ -1,0 +1,17 @@
+"""Finds the kind cluster behind a command."""
+
+from repot.clouds import kind
+from repot.clouds.finding import Found
+from repot.config import Config
+from repot.model.properties import Properties, secret
+
+
+class Search:
+    def __init__(self, config: Config, provider: Properties) -> None:
+        kind.require_engine()
+
+    def find(self, type_: str, inputs: Properties) -> Found | None:
+        cluster = inputs["environment"]["CLUSTER"]
+        if not kind.exists(cluster):
+            return None
+        return Found(cluster, {"stdout": secret(kind.describe(cluster)), "stderr": ""})
