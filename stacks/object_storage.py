@@ -68,15 +68,8 @@ def buckets(context: Context) -> tuple[OutsideBucket, OutsideBucket] | tuple[Non
         return None, None
     if settings is None or made.conda_store_bucket is None or made.loki_bucket is None:
         raise _behind("storage")
-
-    def checked(location: str | None) -> None:
-        if location != settings.location:
-            raise _behind("storage")
-
-    if isinstance(made.buckets_location, pulumi.Output):  # The endpoint was given as a secret.
-        made.buckets_location.apply(checked)
-    else:
-        checked(str(made.buckets_location))
+    if isinstance(made.buckets_location, str) and made.buckets_location != settings.location:
+        raise _behind("storage")
     service = _service(context, settings)
     return (
         OutsideBucket(service=service, name=made.conda_store_bucket),

@@ -1,5 +1,6 @@
 """Buckets outside the cluster, in place of its two MinIO servers."""
 
+import hashlib
 import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -85,7 +86,8 @@ class ObjectStorage(Section):
         """Buckets at another location are other buckets. It is in state, so its form is fixed."""
         if self.type == "vultr":
             return f"vultr {self.cluster_id} {self.tier_id}"
-        return f"{self.endpoint} {self.region}"
+        # The endpoint may have been given as a secret.
+        return f"s3 {hashlib.sha256(str(self.endpoint).encode()).hexdigest()[:16]} {self.region}"
 
     def bucket_names(self, deployment: str) -> dict[str, str]:
         """By their keys under `buckets`."""

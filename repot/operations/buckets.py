@@ -16,15 +16,17 @@ from repot.model.properties import reveal, urn_name
 from repot.operations.deployment import Deployment
 
 _STAGE = "storage"
-_MAKING = ("create", "replace")
+_MAKING, _LEAVING = ("create", "replace"), ("delete", "replace")
 
 
 def require_possible(deployment: Deployment, plan: Plan) -> None:
     """Before anything is applied. A subscription's buckets are looked at in their turn."""
     if plan.refused:
         return
-    if any(step.type == SUBSCRIPTION for step in plan.steps):
+    if ops := {step.op for step in plan.steps if step.type == SUBSCRIPTION}:
         api_key()
+        if ops & {*_LEAVING}:
+            _require_vacated(deployment, is_replaced="replace" in ops)
     _require_free(deployment, _configured(deployment), plan.steps)
 
 
@@ -33,7 +35,7 @@ def before_apply(deployment: Deployment, stage: str, steps: Iterable[Step]) -> N
         return
     steps = list(steps)
     _require_free(deployment, _configured(deployment) or _subscribed(deployment), steps)
-    leaving = {step.urn for step in steps if step.op in ("delete", "replace")}
+    leaving = {step.urn for step in steps if step.op in _LEAVING}
     for urn, name, _ in _stored(deployment):
         if urn in leaving:
             said = f"A deploy deletes no bucket, so {name} stays while its service does."
@@ -87,6 +89,21 @@ def delete_all(deployment: Deployment) -> list[Kept]:
             holds = deployment.backend.states[_STAGE].data[urn]
             left.append(Kept("bucket", urn_name(urn), name, holds))
     return left
+
+
+def _require_vacated(deployment: Deployment, is_replaced: bool) -> None:
+    """`cluster` is applied first, and without their keys the buckets could never be refreshed."""
+    stored = deployment.backend.states[_STAGE].managed.values()
+    places = [reveal(each.get("replacementTrigger")) for each in stored if each["type"] == BUCKET]
+    if any(str(place).startswith("vultr") for place in places):
+        first = (
+            "Remove `object_storage`, or give it `type: s3`. Then move" if is_replaced else "Move"
+        )
+        raise RefusedError(
+            "This edit of `object_storage` deletes the subscription, and the buckets in use are "
+            f"in it. Nothing was applied. {first} the services with `repot deploy --only storage "
+            "--only services`, copy what you need, and deploy again."
+        )
 
 
 def _require_free(deployment: Deployment, service: S3Service | None, steps: Iterable[Step]) -> None:

@@ -11,6 +11,7 @@ from repot.components.services.conda_store import CondaStore, CondaStoreArgs
 from repot.components.services.conda_store.pod import traits
 from repot.components.services.monitoring import Logs, LogsArgs
 from repot.config import load_config
+from repot.config.object_storage import ObjectStorage
 from repot.engine.state import StackState
 from repot.errors import RepotError
 from repot.guard.causes import with_keys
@@ -230,7 +231,7 @@ def test_loki_stores_in_its_bucket_and_keeps_the_keys_out_of_a_config_map(declar
 
 
 MADE = {
-    "buckets_location": "https://s3.example.com fr-par",
+    "buckets_location": ObjectStorage(**S3).location,
     "conda_store_bucket": "one",
     "loki_bucket": "two",
 }

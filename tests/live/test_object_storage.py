@@ -134,10 +134,16 @@ def test_move_needs_consent_takes_no_existing_bucket_and_deletes_none(site, stor
     site.edit({"object_storage": block, **key_settings(store)})
     allowed = consent({"refusals": [{"label": each} for each in (*LABELS, "object-storage")]})
 
-    with site.trying({"object_storage.buckets.loki": "theirs"}):
-        said = site.run("repot", "deploy", "--yes", *ONLY, *allowed, status=3).stderr
-    site.json("deploy", "--yes", *ONLY, *allowed)
+    def deploy(*only, status=0):
+        return site.run("repot", "deploy", "--yes", *only, *allowed, status=status).stderr
 
+    at_once = deploy(*ONLY, status=3)
+    with site.trying({"object_storage.buckets.loki": "theirs"}):
+        said = deploy("--only", "storage", status=3)
+    deploy("--only", "storage")
+    deploy("--only", "cluster")
+
+    assert "the buckets in use are in it" in at_once
     assert "theirs exists already" in said and "`object_storage.buckets.loki`" in said
     assert buckets(store) == ["builds", *AT_VULTR, "logs", "theirs"]
     assert read(store, AT_VULTR[1], "chunk") == b"a log"
