@@ -11,7 +11,7 @@ unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-live test-full lint setup toolchain
 .PHONY: full-aws full-existing full-faults full-newest full-rebuild full-recovery full-sweep
-.PHONY: full-unit full-ways
+.PHONY: full-buckets full-gcp full-unit full-ways
 .PHONY: adopt-as-run adopt-aws adopt-existing adopt-newest adopt-oldest
 
 demo: .venv/.core
@@ -36,7 +36,7 @@ test-live: .venv/.test
 # Its parts are independent, so `make -j` can run them side by side. The longest go first.
 test-full: full-faults test full-aws full-existing adopt-existing full-rebuild full-recovery
 test-full: full-sweep adopt-aws full-unit adopt-newest full-ways adopt-as-run adopt-oldest
-test-full: full-newest
+test-full: full-newest full-gcp full-buckets
 
 full-unit: .venv/.test
 	$(BIN)/pytest --quiet -m full --ignore=$(LIVE) --ignore=$(ADOPTION)
@@ -61,6 +61,13 @@ full-aws: .venv/.test
 	$(SANDBOX) --release 2025.10 --provider aws -- pytest -m live \
 		$(LIVE)/test_journey.py $(LIVE)/test_aws.py $(LIVE)/test_file_system.py \
 		$(LIVE)/test_teardown.py $(LIVE)/test_cluster_deleted.py
+
+full-gcp: .venv/.test
+	$(LEGACY) --nebari 2025.10.1 --provider gcp --variant gpu-pool -- pytest -m live \
+		$(LIVE)/test_gcp.py $(LIVE)/test_gcp_adoption.py
+
+full-buckets: .venv/.test
+	$(SANDBOX) --release 2025.10 -- pytest -m live $(LIVE)/test_object_storage.py
 
 full-rebuild: .venv/.test
 	$(SANDBOX) --release 2025.10 --provider aws -- pytest -m live \

@@ -1,7 +1,9 @@
 """The `repot` command: parses, calls the Python API, prints."""
 
+import os
 import signal
 import sys
+import sysconfig
 
 from repot.cli.commands import Finished, app
 from repot.cli.display import say, show_error
@@ -15,6 +17,7 @@ def main(arguments: list[str] | None = None) -> None:
     for ending in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(ending) == signal.SIG_DFL:  # Not under nohup.
             signal.signal(ending, signal.default_int_handler)
+    _offer_own_scripts()
     try:
         app(arguments, prog_name="repot")
     except Finished as finished:
@@ -27,3 +30,10 @@ def main(arguments: list[str] | None = None) -> None:
     except (RepotError, OSError) as error:
         show_error(error)
         sys.exit(REFUSED if isinstance(error, RefusedError) else ERROR)
+
+
+def _offer_own_scripts() -> None:
+    """A kubeconfig may run one by name, and the virtualenv need not be activated."""
+    folders = list(filter(None, os.get_exec_path()))
+    if (scripts := sysconfig.get_path("scripts")) not in folders:
+        os.environ["PATH"] = os.pathsep.join([*folders, scripts])

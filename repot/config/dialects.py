@@ -13,6 +13,8 @@ from repot.config.root import Config, provider_of
 
 _AWS = "amazon_web_services"
 _GROUP = f"{_AWS}.node_groups.*"
+_GCP, _AZURE, _DO = "google_cloud_platform", "azure", "digital_ocean"
+_GROUPS = tuple(f"{block}.node_groups.*" for block in (_AWS, _GCP, _AZURE, _DO))
 _SIGN_IN = "security.authentication"
 
 _OUR_KEYS = ("managed_by", "unmanaged_plugins", "patches", "state", f"{_AWS}.cluster_admins")
@@ -25,10 +27,12 @@ _ADDED: dict[str, Numbers] = {
     "storage.type": (2024, 9, 1),
     f"{_AWS}.eks_kms_arn": (2024, 12, 1),
     "jhub_apps.overrides": (2024, 12, 1),
+    f"{_AZURE}.authorized_ip_ranges": (2025, 2, 1),
+    f"{_AZURE}.azure_policy_enabled": (2025, 2, 1),
     f"{_AWS}.eks_public_access_cidrs": (2025, 3, 1),
     "profiles.jupyterlab.*.profile_options": (2025, 3, 1),
     "security.keycloak.themes": (2025, 3, 1),
-    f"{_GROUP}.taints": TAINTS_SINCE,
+    **{f"{group}.taints": TAINTS_SINCE for group in _GROUPS},
     "certificate.acme_challenge_type": (2025, 4, 1),
     f"{_GROUP}.spot": (2025, 10, 1),
     "conda_store.worker": (2025, 10, 1),
@@ -37,8 +41,16 @@ _REMOVED: dict[str, Numbers] = {
     f"{_GROUP}.launch_template": (2024, 11, 1),
     "digital_ocean": (2024, 12, 1),
 }
-# Unlike `_OUR_KEYS`, these cannot be dropped: Nebari would make the group again without them.
-_NEVER_TAKEN = (f"{_GROUP}.subnet", f"{_GROUP}.disk_size")
+# Unlike `_OUR_KEYS`, these cannot be dropped: Nebari would make things again without them.
+_NEVER_TAKEN = (
+    f"{_GROUP}.subnet",
+    f"{_GROUP}.disk_size",
+    *(f"{block}.node_groups.*.spot" for block in (_GCP, _AZURE, _DO)),
+    f"{_GCP}.node_groups.*.availability_zones",
+    f"{_AZURE}.existing_resource_group",
+    "object_storage",
+    "ovh",
+)
 _ANY_TAINT_SINCE = (2025, 6, 1)
 
 # Nebari takes an empty key where our default is None too, apart from these two lists.
@@ -46,7 +58,9 @@ _MAY_BE_EMPTY = (
     f"{_AWS}.eks_endpoint_access",
     f"{_AWS}.eks_public_access_cidrs",
     f"{_AWS}.tags",
-    f"{_GROUP}.taints",
+    *(f"{block}.tags" for block in (_GCP, _AZURE, _DO)),
+    f"{_AZURE}.authorized_ip_ranges",
+    *(f"{group}.taints" for group in _GROUPS),
     "certificate.acme_challenge_type",
     "conda_store.worker.resources",
     "conda_store.worker.resources.*",
@@ -76,14 +90,21 @@ def rejected_keys(data: dict[str, Any], version: Numbers) -> Iterator[KeyPath]:
     for path, value in _foreign_keys(data, version):
         if not _is_default(data, path, value):
             yield path
-    for path, instance in select(data, f"{_GROUP}.instance"):
+    for path, instance in _of_groups(data, "instance"):
         if isinstance(instance, list) or "," in str(instance):
             yield path
-    for path, taint in select(data, f"{_GROUP}.taints.*"):
+    for path, taint in _of_groups(data, "taints.*"):
         if version >= TAINTS_SINCE and not _reads_taint(taint, version):
+            yield path
+    for path, minimum in select(data, f"{_DO}.node_groups.*.min_nodes"):
+        if untyped(minimum) == 0:
             yield path
     yield from _numbers_for_text(data)
     yield from _missing_keys(data, version)
+
+
+def _of_groups(data: dict[str, Any], key: str) -> list[tuple[KeyPath, Any]]:
+    return [found for group in _GROUPS for found in select(data, f"{group}.{key}")]
 
 
 def _paths(data: dict[str, Any], patterns: tuple[str, ...]) -> list[KeyPath]:
@@ -136,9 +157,11 @@ def _numbers_for_text(data: dict[str, Any]) -> Iterator[KeyPath]:
 
 def _missing_keys(data: dict[str, Any], version: Numbers) -> Iterator[KeyPath]:
     """Keys for which we have a default, and Nebari has none."""
-    needed = [(_AWS, "kubernetes_version"), (_SIGN_IN, "type")]
+    needed = [(_AWS, "kubernetes_version"), (_GCP, "kubernetes_version"), (_SIGN_IN, "type")]
+    needed.append((_AZURE, "storage_account_postfix"))
     if version < TAINTS_SINCE:
         needed.append((_GROUP, "max_nodes"))
+        needed += [(f"{_AZURE}.node_groups.*", key) for key in ("min_nodes", "max_nodes")]
     if any(untyped(value) for _, value in select(data, "security.keycloak.themes.enabled")):
         needed.append(("security.keycloak.themes", "branch"))
     for pattern, key in needed:

@@ -1,7 +1,7 @@
 """Changes that lose no data, but cut users off: of the load balancer, or of their nodes."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from repot.engine.stack import Change
 from repot.engine.state import StackState
@@ -76,7 +76,7 @@ def stops_nodes(change: Change, group: NodeGroup) -> bool:
 def users_outage(change: Change, group: NodeGroup, occupancy: Occupancy) -> Iterator[Refusal]:
     names = sorted(
         pod["metadata"]["name"]
-        for pod in occupancy.pods_on(group)
+        for pod in occupancy.pods_on(replace(group, labels={}) if group.stops_others else group)
         if not _CONTROLLERS & {each["kind"] for each in pod["metadata"].get("ownerReferences", ())}
     )
     if names:

@@ -11,3 +11,4 @@ class NodeGroup:
     min_nodes: int  # In all zones together. A deploy fails unless that many become Ready.
     renewed_by: frozenset[str]  # The inputs whose update replaces its nodes.
     zone_key: str  # The config key that keeps it in one zone.
+    stops_others: bool = False  # It is part of the cluster, whose changes reach every node.

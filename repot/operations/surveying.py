@@ -79,7 +79,7 @@ class FoundAnswers(StoredAnswers):
 
     def look_up(self, token: str, arguments: Properties) -> Properties | None:
         found = self._search(token, arguments)
-        return {"id": found.id} if found else None
+        return {**found.outputs, "id": found.id} if found else None
 
     def _find(self, new: Registration) -> Found | None:
         return self._found.get(new.urn)

@@ -121,3 +121,35 @@ def test_value_that_the_release_rejects_is_named(write, key, value, rejects, acc
         assert named.startswith(key)
     if accepts:
         assert rejected(accepts) == []
+
+
+@pytest.mark.parametrize(
+    ("block", "key", "value", "version"),
+    [
+        ("azure", "node_groups.user.spot", True, "2026.3.1"),
+        ("azure", "existing_resource_group", True, "2026.3.1"),
+        ("azure", "azure_policy_enabled", True, "2024.12.1"),
+        ("google_cloud_platform", "node_groups.user.spot", True, "2026.3.1"),
+        ("google_cloud_platform", "node_groups.user.availability_zones", ["a"], "2026.3.1"),
+        ("google_cloud_platform", "node_groups.user.taints", ["a=b:NoSchedule"], "2025.3.1"),
+        ("digital_ocean", "node_groups.user.taints", ["a=b:NoSchedule"], "2024.11.1"),
+        ("digital_ocean", "node_groups.user.min_nodes", 0, "2024.11.1"),
+    ],
+)
+def test_key_that_only_repot_has_on_another_cloud_is_named(write, block, key, value, version):
+    group = {"instance": "large", "min_nodes": 1, "max_nodes": 1}
+    cloud = {"kubernetes_version": "1.31", "node_groups": {"user": group}}
+    cloud |= {"storage_account_postfix": "abcd"} if block == "azure" else {}
+    data = {"nebari_version": version, block: cloud}
+
+    assert only_repot_accepts(write(json.dumps(data), None)) == []
+    changed = edited(data, {f"{block}.{key}": value})
+    assert only_repot_accepts(write(json.dumps(changed), None)) == [f"{block}.{key}"]
+
+
+def test_outside_buckets_are_not_dropped_for_nebari(write):
+    path = write(
+        json.dumps({"nebari_version": "2025.10.1", "object_storage": {"type": "vultr"}}), None
+    )
+
+    assert only_repot_accepts(path) == ["object_storage"]
