@@ -11,7 +11,7 @@ unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-live test-full lint setup toolchain
 .PHONY: full-aws full-existing full-faults full-newest full-rebuild full-recovery full-sweep
-.PHONY: full-buckets full-gcp full-unit full-ways
+.PHONY: full-buckets full-gcp full-types full-unit full-ways
 .PHONY: adopt-as-run adopt-aws adopt-existing adopt-newest adopt-oldest
 
 demo: .venv/.core
@@ -36,15 +36,19 @@ test-live: .venv/.test
 # Its parts are independent, so `make -j` can run them side by side. The longest go first.
 test-full: full-faults test full-aws full-existing adopt-existing full-rebuild full-recovery
 test-full: full-sweep adopt-aws full-unit adopt-newest full-ways adopt-as-run adopt-oldest
-test-full: full-newest full-gcp full-buckets
+test-full: full-newest full-gcp full-buckets full-types
 
 full-unit: .venv/.test
-	$(BIN)/pytest --quiet -m full --ignore=$(LIVE) --ignore=$(ADOPTION)
+	$(BIN)/pytest --quiet -m full --ignore=$(LIVE) --ignore=$(ADOPTION) --ignore=tests/test_types.py
+
+full-types: .venv/.test
+	$(BIN)/pytest --quiet -m full tests/test_types.py
 
 full-existing: .venv/.test
 	$(SANDBOX) --release 2025.10 -- pytest -m live \
 		$(LIVE)/test_journey.py $(LIVE)/test_guard.py $(LIVE)/test_existing.py \
-		$(LIVE)/test_identity.py $(LIVE)/test_teardown.py $(LIVE)/test_cluster_lost.py
+		$(LIVE)/test_object_storage_switch.py $(LIVE)/test_identity.py \
+		$(LIVE)/test_teardown.py $(LIVE)/test_cluster_lost.py
 
 full-recovery: .venv/.test
 	$(SANDBOX) --release 2025.10 -- pytest -m live \
@@ -66,7 +70,9 @@ full-gcp: .venv/.test
 	$(LEGACY) --nebari 2025.10.1 --provider gcp --variant gpu-pool -- pytest -m live \
 		$(LIVE)/test_gcp.py $(LIVE)/test_gcp_adoption.py
 
+# SeaweedFS is installed first, since a sandbox has no network.
 full-buckets: .venv/.test
+	$(BIN)/python -m tools.sandbox.object_store
 	$(SANDBOX) --release 2025.10 -- pytest -m live $(LIVE)/test_object_storage.py
 
 full-rebuild: .venv/.test

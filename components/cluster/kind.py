@@ -38,6 +38,6 @@ class KindCluster(Component):
                 delete_before_replace=True,
             ),
         )
-        self.description = pulumi.Output.secret(cluster.stdout)
+        self.description = cluster.stdout
         self.kubeconfig = self.description.apply(kind.kubeconfig_in)
         self.register_outputs({})

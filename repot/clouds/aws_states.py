@@ -1,5 +1,6 @@
 """Nebari's bucket of states, and the two kinds of lock on them. Nothing here writes."""
 
+from dataclasses import replace
 from typing import Any
 
 from botocore import exceptions
@@ -16,25 +17,36 @@ _STATE, _LOCK = ".tfstate", ".tfstate.tflock"
 
 def read_bucket(config: Config) -> Store:
     name = cluster_name(config.project_name, config.namespace)
-    bucket, prefix = f"{name}-terraform-state", f"terraform/{name}/"
+    bucket = nebari_bucket(name)
+    with calling(config, "s3", f" on Nebari's bucket {bucket}") as s3:
+        store = read_states(s3, name)
+    # A stage is locked before its first state is written.
+    stages = {*NEBARI_STAGES, *(each.stage for each in store.states)} - {STATE_STORE}
+    locks = _table_locks(config, f"{bucket}-lock", sorted(map(store.place_of, stages)))
+    return replace(store, locks=[*store.locks, *locks])
+
+
+def nebari_bucket(cluster: str) -> str:
+    return f"{cluster}-terraform-state"
+
+
+def read_states(s3: Any, cluster: str) -> Store:
+    """With the locks that are files. Nebari lays out S3 and DigitalOcean's Spaces alike."""
+    bucket, prefix = nebari_bucket(cluster), f"terraform/{cluster}/"
 
     def place_of(stage: str) -> str:
         return f"s3://{bucket}/{prefix}{stage}{_STATE}"
 
     states, locks = [], []
-    with calling(config, "s3", f" on Nebari's bucket {bucket}") as s3:
-        for key in _keys(s3, bucket, prefix):
-            stage = key.removeprefix(prefix).rpartition(_STATE)[0]
-            if key.endswith(_STATE):
-                content = _state(s3, bucket, key, needed=stage in NEBARI_STAGES)
-                states.append(StoredState(stage, place_of(stage), content))
-            elif key.endswith(_LOCK) and (
-                held := unless({"NoSuchKey"}, s3.get_object, Bucket=bucket, Key=key)
-            ):
-                locks.append(StateLock(place_of(stage), held["Body"].read()))
-    # A stage is locked before its first state is written.
-    stages = {*NEBARI_STAGES, *(each.stage for each in states)} - {STATE_STORE}
-    locks += _table_locks(config, f"{bucket}-lock", sorted(map(place_of, stages)))
+    for key in _keys(s3, bucket, prefix):
+        stage = key.removeprefix(prefix).rpartition(_STATE)[0]
+        if key.endswith(_STATE):
+            content = _state(s3, bucket, key, needed=stage in NEBARI_STAGES)
+            states.append(StoredState(stage, place_of(stage), content))
+        elif key.endswith(_LOCK) and (
+            held := unless({"NoSuchKey"}, s3.get_object, Bucket=bucket, Key=key)
+        ):
+            locks.append(StateLock(place_of(stage), held["Body"].read()))
     return Store(states=states, locks=locks, place_of=place_of)
 
 

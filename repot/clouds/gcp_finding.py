@@ -76,11 +76,12 @@ def _pool(api: Api, inputs: Properties) -> Found | None:
 
 
 def _account(api: Api, inputs: Properties) -> Found | None:
-    domain, _, project = inputs["project"].rpartition(":")
-    email = f"{inputs['accountId']}@{project}{domain and f'.{domain}'}.iam.gserviceaccount.com"
-    path = f"projects/{inputs['project']}/serviceAccounts/{email}"
-    is_there = api.find(f"https://iam.googleapis.com/v1/{path}")
-    return Found(path, {"email": email}) if is_there else None
+    """From a list, since IAM can answer "forbidden" for one that is not there."""
+    url = f"https://iam.googleapis.com/v1/projects/{inputs['project']}/serviceAccounts"
+    for each in (account for page in api.pages(url) for account in page.get("accounts", ())):
+        if each["email"].partition("@")[0] == inputs["accountId"]:
+            return Found(each["name"], {"email": each["email"]})
+    return None
 
 
 def _grant(api: Api, inputs: Properties) -> Found | None:

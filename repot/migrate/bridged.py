@@ -21,6 +21,8 @@ class Translation:
     id: Callable[[LegacyResource], str] | None = None  # Nebari's own, unless given.
     # From our inputs, what the provider keeps among the outputs for its own use.
     private: Callable[[Properties], Properties] | None = None
+    # Its refresh applies to the inputs whatever differs between the stored and the live outputs.
+    refreshes_inputs: bool = False
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from repot.engine.state import ROOT
 from repot.migrate.bridged import row_for
 from repot.migrate.mapping import MappedStack, provider_id
 from repot.migrate.releases import DEFAULT_TIMEOUT, RELEASE
-from repot.migrate.shapes import output_names
+from repot.migrate.shapes import input_names, output_names
 from repot.model.properties import (
     SECRET_MARK,
     UNKNOWN,
@@ -86,6 +86,7 @@ def _entry(new: Registration, lacking: Collection[str]) -> Properties:
         "parent": new.parent,
         "provider": new.provider,
         "protect": new.protect,
+        "retainOnDelete": new.retain_on_delete,
         "dependencies": existing(new.dependencies),
         "propertyDependencies": {k: existing(on) for k, on in new.property_dependencies.items()},
         "ignoreChanges": new.ignore_changes,
@@ -132,6 +133,10 @@ def seeded_outputs(
     stored = {key: value for key, value in _known(known).items() if key in names}
     if row.translation:
         private = row.translation.private(inputs) if row.translation.private else {}
+        if row.translation.refreshes_inputs:
+            # With our inputs as the outputs, a refresh leaves exactly the live values in both.
+            stored = {key: stored[key] for key in stored.keys() - input_names(type_)}
+            stored |= {key: value for key, value in inputs.items() if key in names and value}
         return {**row.assumed, **stored, **private}
     # Without `id` a refresh finds nothing, and without the version the wrong upgraders run.
     hidden = {"id": id_}

@@ -88,7 +88,7 @@ def bridged_differences(new: Registration, outputs: Properties) -> list[Mismatch
     for path in new.ignore_changes:
         _drop(ours, path)
     for path in (*row.computed, *new.ignore_changes):
-        if _holder(ours, path) is None:
+        if not _holders(ours, path):
             _drop(theirs, path)
     sides = (_as_provider_sees(dict(row.defaults) | side) for side in (theirs, ours))
     return [
@@ -106,16 +106,18 @@ def _whole_value(keys: Keys, theirs: Any) -> Setting:
 
 
 def _drop(fields: Properties, path: str) -> None:
-    if holder := _holder(fields, path):
+    for holder in _holders(fields, path):
         del holder[path.rpartition(".")[2]]
 
 
-def _holder(fields: Properties, path: str) -> Properties | None:
-    """The mapping that has the path's last key, if there is one."""
-    *parents, last = path.split(".")
-    for key in parents:
-        fields = fields.get(key) or {}
-    return fields if last in fields else None
+def _holders(fields: Any, path: str) -> list[Properties]:
+    """The mappings that have the path's last key. A path goes through every item of a list."""
+    if isinstance(fields, list):
+        return [holder for item in fields for holder in _holders(item, path)]
+    first, _, rest = path.partition(".")
+    if not isinstance(fields, dict) or first not in fields:
+        return []
+    return _holders(fields[first], rest) if rest else [fields]
 
 
 def _as_provider_sees(value: Any) -> Any:

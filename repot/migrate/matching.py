@@ -84,6 +84,9 @@ class LegacyAnswers(Answers):
 
     def look_up(self, token: str, arguments: Properties) -> Properties | None:
         rows = rows_of(token)
+        if hasattr(rows, "look_up"):  # For a call that no data source of Nebari's made.
+            with well_formed():
+                return rows.look_up(self.managed, token, arguments)  # type: ignore[no-any-return]
         for old in self._read:
             read = {key.replace("_", ""): value for key, value in old.attributes.items()}
             same = all(read.get(key.lower()) == value for key, value in arguments.items())

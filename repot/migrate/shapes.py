@@ -17,7 +17,7 @@ def sdk_class(token: str, suffix: str = "") -> Any:
     if package == "kubernetes":
         path = f"pulumi_kubernetes.{group.partition('.')[0]}.{rest}"
     else:
-        path = f"pulumi_{package}" if group == "index" else f"pulumi_{package}.{group}"
+        path = f"pulumi_{package}" if group == "index" else f"pulumi_{package}.{group.lower()}"
     return getattr(import_module(path), name + suffix)
 
 

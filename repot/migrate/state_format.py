@@ -28,7 +28,7 @@ class _Part(BaseModel):
 
 
 class Instance(_Part):
-    index_key: _Count | Annotated[str, Field(pattern=r"^[^\x00-\x1f]*$")] | None = None
+    index_key: _Count | Annotated[str, Field(pattern=r"^[^\x00-\x09\x0b-\x1f]*$")] | None = None
     status: Literal["", "tainted"] = ""
     deposed: str = ""
     schema_version: _Count

@@ -9,6 +9,7 @@ from repot.engine.declaration import Registration
 from repot.engine.stack import Change
 from repot.engine.state import StackState
 from repot.migrate import comparison
+from repot.migrate.bridged import row_for
 from repot.migrate.comparison import ABSENT, Mismatch, shown_paths
 from repot.migrate.differences import AT_CUTOVER, reason_for
 from repot.migrate.leftovers import is_named
@@ -18,6 +19,7 @@ from repot.migrate.releases import LIVE_VALUES, RELEASE
 from repot.model.nebari import SOURCES
 from repot.model.patches import patched_paths
 from repot.model.properties import UNKNOWN, is_provider, label, leaves, reveal, urn_type
+from repot.model.replacing import is_replacing
 
 _ALLOWED = "You allowed it to change."
 _PROVIDER = "A provider's own settings, which exist only in state."
@@ -63,7 +65,7 @@ class StackVerdict:
             ]
             if LIVE_VALUES not in old.attributes:
                 found = [each for each in found if not self._is_patched(new, each)]
-            self._note(new, "update", found)
+            self._note(new, "replace" if _replaces(new, found) else "update", found)
         if set(SOURCES[stack.stage]) <= set(present):
             for new in stack.lacking:
                 self._note(new, "create")
@@ -150,13 +152,25 @@ def _is_open(mismatch: Mismatch, config: Config) -> bool:
     return any(mark in str(leaf) for leaf in leaves(mismatch.ours) for mark in marks)
 
 
+def _replaces(new: Registration, mismatches: list[Mismatch]) -> bool:
+    """By the table. A rehearsal asks the provider instead."""
+    return any(
+        is_replacing(
+            new.type, each.path, *(None if it is ABSENT else it for it in (each.theirs, each.ours))
+        )
+        for each in mismatches
+    )
+
+
 def _live_differences(new: Registration, stored: Mapping[str, object]) -> list[Mismatch]:
     if new.type == RELEASE:  # Its live values were compared to begin with.
         return []
     if is_object(new.type):
         found = comparison.between(new, reveal(stored["inputs"]), new.plain)
     else:
-        found = comparison.bridged_differences(new, reveal(stored["outputs"]))
+        translation = row_for(new.type).translation
+        live = "inputs" if translation and translation.refreshes_inputs else "outputs"
+        found = comparison.bridged_differences(new, reveal(stored[live]))
     return [each for each in found if UNKNOWN not in leaves(each.ours)]
 
 

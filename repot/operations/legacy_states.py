@@ -7,7 +7,7 @@ from typing import Any
 
 from repot.clouds import load_cloud
 from repot.clouds.state_secrets import kubectl_items, read_secrets
-from repot.clouds.stored import StateLock, Store, StoredState, dispensable_stages
+from repot.clouds.stored import StateLock, Store, StoredState, dispensable_stages, stages_in_files
 from repot.config import Config
 from repot.errors import MissingStateError, RepotError
 from repot.migrate import state_files
@@ -36,7 +36,8 @@ class _Search:
     def add(self, store: Store) -> None:
         self.states += store.states
         self.locks += store.locks
-        self.places |= {stage: store.place_of(stage) for stage in self.needed}
+        stored = set(self.needed) - stages_in_files(self.config)
+        self.places |= {stage: store.place_of(stage) for stage in stored}
 
 
 def find_states(
@@ -82,7 +83,8 @@ def _search_project(config: Config, project: Path, offline: bool) -> _Search:
         store = load_cloud(config.provider).nebari_states(config)
         search.add(store)
         # A local file of one of these is from before the move to that store.
-        remote = {*search.needed, *(each.stage for each in store.states)}
+        remote = set(search.needed) - stages_in_files(config)
+        remote |= {each.stage for each in store.states}
     for stage, path in state_files.local_states(project, config.provider):
         if stage not in remote:
             _add_locks(search, path)

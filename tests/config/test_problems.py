@@ -170,9 +170,6 @@ def test_error_names_the_exact_key(check_keys, changes, key, remedy):
 @pytest.mark.parametrize(
     ("key", "value", "others"),
     [
-        ("provider", "local", {}),
-        ("provider", "do", {"digital_ocean.region": "nyc3"}),
-        ("provider", "gcp", {"google_cloud_platform": {"region": "r", "project": "p"}}),
         ("terraform_state.type", "existing", {}),
         ("terraform_state.backend", "s3", {}),
         ("terraform_state.config", {"bucket": "b"}, {}),

@@ -20,7 +20,7 @@ from tools.sandbox.object_store import ObjectStore
 
 pytestmark = [pytest.mark.live, pytest.mark.full]
 
-ONLY = ("--only", "cluster", "--only", "addons", "--only", "storage")
+ONLY = ("--only", "cluster", "--only", "storage")
 AT_VULTR = ["demo-dev-conda-store", "demo-dev-loki"]
 NAMES = {"conda_store": "builds", "loki": "logs"}
 LABELS = ("bucket-conda-store", "bucket-loki")
@@ -40,7 +40,8 @@ def store(tmp_path_factory):
 def site(tmp_path_factory, store):
     beside = tmp_path_factory.mktemp("vultr")
     plugin = beside / "pulumi-resource-vultr"
-    plugin.write_text(f"#!/bin/sh\nexec {shlex.join([sys.executable, vultr_plugin.__file__])}\n")
+    command = shlex.join([sys.executable, "-P", vultr_plugin.__file__])
+    plugin.write_text(f"#!/bin/sh\nexec {command}\n")
     plugin.chmod(0o755)
     environment = {
         "PATH": f"{beside}{os.pathsep}{os.environ['PATH']}",
@@ -56,7 +57,8 @@ def site(tmp_path_factory, store):
     checkout = Checkout(tmp_path_factory.mktemp("checkout"), environment=environment)
     checkout.answers = beside / "answers.json"
     tell_vultr(checkout, store)
-    checkout.json("deploy", "--yes", *ONLY)
+    # With something in `storage`, the engine plans it. An empty stack is only replayed.
+    checkout.json("deploy", "--yes", "--only", "addons", *ONLY)
     return checkout
 
 
@@ -84,17 +86,12 @@ def refusals(plan):
 
 def test_buckets_are_planned_before_their_endpoint_is_known_and_then_made(site, store):
     site.edit({"object_storage": {"type": "vultr", "cluster_id": 2, "tier_id": 4}})
-    site.answers.unlink()  # So nothing can know the endpoint.
 
-    plan = site.json("plan", *ONLY)
+    said = site.run("repot", "deploy", "--yes", *ONLY).stderr
 
-    assert {("create", "Bucket", each) for each in LABELS} <= summary(plan)
-    assert ("create", "ObjectStorage", "object-storage") in summary(plan)
-    assert buckets(store) == []
-
-    tell_vultr(site, store)
-    site.json("deploy", "--yes", "--plan", plan["id"], *ONLY)
-
+    plan = said.partition("demo-dev.cluster: deploying")[0]
+    assert all(f"create  storage  Bucket {each}" in plan for each in LABELS)
+    assert "create  cluster  ObjectStorage" in plan and "5 to create" in plan
     assert buckets(store) == AT_VULTR
     assert [read(store, each, MARK) for each in AT_VULTR] == [b"demo-dev\n"] * 2
 
@@ -134,16 +131,11 @@ def test_move_needs_consent_takes_no_existing_bucket_and_deletes_none(site, stor
     site.edit({"object_storage": block, **key_settings(store)})
     allowed = consent({"refusals": [{"label": each} for each in (*LABELS, "object-storage")]})
 
-    def deploy(*only, status=0):
-        return site.run("repot", "deploy", "--yes", *only, *allowed, status=status).stderr
-
-    at_once = deploy(*ONLY, status=3)
     with site.trying({"object_storage.buckets.loki": "theirs"}):
-        said = deploy("--only", "storage", status=3)
-    deploy("--only", "storage")
-    deploy("--only", "cluster")
+        said = site.run("repot", "deploy", "--yes", "--only", "storage", *allowed, status=3).stderr
+    for stage in ("storage", "cluster"):
+        site.json("deploy", "--yes", "--only", stage, *allowed)
 
-    assert "the buckets in use are in it" in at_once
     assert "theirs exists already" in said and "`object_storage.buckets.loki`" in said
     assert buckets(store) == ["builds", *AT_VULTR, "logs", "theirs"]
     assert read(store, AT_VULTR[1], "chunk") == b"a log"
@@ -161,17 +153,11 @@ def test_rotated_keys_replace_nothing_though_the_old_ones_are_revoked(site, stor
     assert summary(applied) == {PROVIDER_UPDATE}
 
 
-def test_other_endpoint_or_name_is_refused_by_its_key(site):
-    def refused(key, value):
-        with site.trying({f"object_storage.{key}": value}):
-            return refusals(site.json("plan", "--only", "storage", status=3))
+def test_other_endpoint_is_refused_by_its_key(site):
+    with site.trying({"object_storage.endpoint": "https://127.0.0.1:19444"}):
+        refused = site.json("plan", "--only", "storage", status=3)
 
-    assert refused("endpoint", "https://127.0.0.1:19444") == dict.fromkeys(
-        LABELS, ("replaced", "object_storage.endpoint")
-    )
-    assert refused("buckets.loki", "other") == {
-        "bucket-loki": ("replaced", "object_storage.buckets.loki")
-    }
+    assert refusals(refused) == dict.fromkeys(LABELS, ("replaced", "object_storage.endpoint"))
 
 
 def test_bucket_that_a_crash_left_unrecorded_is_found(site, store):

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ruamel.yaml import YAML
 
+from repot.model.stages import STAGES
 from tests.components.conftest import Deployed
 from tests.replaying import replay_stages
 from tests.support import EXAMPLES, edited
@@ -30,6 +31,10 @@ _EVERYTHING = {
         "gpu": {"instance": "g5.xlarge", "max_nodes": 1, "gpu": True},
     },
 }
+_GKE_POOL = {"instance": "n1-standard-4", "min_nodes": 1}
+_GKE_POOLS = dict.fromkeys(("general", "user", "worker"), _GKE_POOL) | {
+    "gpu": _GKE_POOL | {"guest_accelerators": [{"name": "nvidia-tesla-t4"}]}
+}
 # By the snapshot's name: the example, and the keys that are changed in it.
 CONFIGS = {
     "aws": ("aws", {}),
@@ -37,7 +42,15 @@ CONFIGS = {
     "aws-everything": ("aws", _EVERYTHING),
     "existing": ("existing", {}),
     "existing-2026.3": ("existing", _NEWEST),
+    "object-storage": ("object-storage", {}),
+    "azure": ("azure", {}),
+    "do": ("do", {}),
+    "gcp": ("gcp", {"google_cloud_platform.node_groups": _GKE_POOLS}),
+    "local": ("local", {}),
+    "ovh": ("ovh", {}),
 }
+# After `addons`, these declare what `existing` does.
+_ONLY_A_CLUSTER = ("azure", "do", "gcp", "local", "ovh")
 # Loaded once, and not in each stack's fork.
 _SDKS = (
     *(f"pulumi_aws.{each}" for each in ("autoscaling", "ec2", "ecr", "efs", "eks", "iam")),
@@ -58,4 +71,5 @@ def replayed(name):
     with tempfile.TemporaryDirectory() as folder:
         path, yaml = Path(folder) / "nebari-config.yaml", YAML(typ="safe")
         yaml.dump(edited(yaml.load(EXAMPLES / f"{example}.yaml"), changes), path)
-        return replay_stages(path, Deployed() if example == "existing" else None)
+        stages = STAGES[:2] if example in _ONLY_A_CLUSTER else STAGES
+        return replay_stages(path, Deployed() if example == "existing" else None, stages)

@@ -54,7 +54,10 @@ def is_on_general(spec):
     return named - {"In"} in ({"eks.amazonaws.com/nodegroup", "general"}, {"dedicated", "general"})
 
 
-@pytest.mark.parametrize("name", CONFIGS)
+@pytest.mark.parametrize(
+    "name",
+    [pytest.param(it, marks=pytest.mark.full) if it == "object-storage" else it for it in CONFIGS],
+)
 def test_no_urn_or_physical_name_is_lost(name):
     recorded, declared = snapshot.read(snapshot_path(name)), snapshot.entries_of(replayed(name))
 

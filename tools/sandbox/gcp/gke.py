@@ -129,7 +129,7 @@ class Gke:
                 pool["config"][key] = value.get(key)
             elif key in ("machineType", *_NODE_DEFAULTS):
                 pool["config"][key] = value
-            elif key not in ("name", "nodePoolId"):
+            elif key not in ("name", "nodePoolId", "alt", "prettyPrint"):
                 raise Refusal(400, f"{key} is not emulated.")
 
 

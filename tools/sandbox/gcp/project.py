@@ -30,7 +30,7 @@ class Project:
 
     def answer(self, method: str, url: str, sent: bytes) -> tuple[int, Json]:
         parts = urlsplit(url)
-        path = re.sub(r"^/(compute/)?(v\w+|beta)/", "", unquote(parts.path))
+        path = re.sub(r"^/(compute/|storage/)?(v\w+|beta)/", "", unquote(parts.path))
         if path == "/token":
             return 200, {"access_token": "testing", "token_type": "Bearer", "expires_in": 3600}
         path = path.replace("projects/-/", f"{_ROOT}/")
@@ -52,12 +52,16 @@ class Project:
             case "GET", "disks":  # Those of every zone.
                 disks = [each for key, each in records.items() if "/disks/" in key]
                 return {"items": {"zones/any": {"disks": disks}}}
+            case "GET", "serviceAccounts":
+                return {"accounts": records.within(path)}
             case "GET", _:
                 return {"items": records.within(path)} if last in _LISTS else records[path]
             case "DELETE", _:
                 gone = records[path]
                 del records[path]
                 return DONE | {"response": {"name": gone["name"]}}
+            case "POST", "b":  # A bucket, which can hold no object.
+                return records.add(f"b/{body['name']}", body | {"id": body["name"]})
             case "POST", "getIamPolicy":
                 return self._policy
             case "POST", "setIamPolicy":
@@ -66,7 +70,9 @@ class Project:
             case "POST", "serviceAccounts":
                 email = f"{body['accountId']}@{PROJECT}.iam.gserviceaccount.com"
                 own = {"name": f"{path}/{email}", "email": email, "uniqueId": "1" * 21}
-                return records.add(own["name"], body["serviceAccount"] | own)
+                return records.add(
+                    own["name"], body["serviceAccount"] | own | {"projectId": PROJECT}
+                )
             case "POST", "repositories":
                 name = f"{path}/{body['repository_id']}"
                 made = {"name": name, "mode": "STANDARD_REPOSITORY"} | body

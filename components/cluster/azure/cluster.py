@@ -1,0 +1,198 @@
+"""The AKS cluster, and what Nebari makes beside it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import pulumi
+from pulumi_azure_native import containerregistry, resources
+from pulumi_azure_native import containerservice as aks
+
+from repot.components.cluster.azure.ignoring import ignored
+from repot.components.cluster.azure.pools import Nodes, PoolSpec, default_pool, separate_pool
+from repot.components.kit import Component
+from repot.model import azure
+from repot.model.patches import Overlay
+
+# The SDK gives these a value, which would undo what an operator has set on the registry.
+_REGISTRY_DEFAULTS = (
+    "adminUserEnabled",
+    "anonymousPullEnabled",
+    "networkRuleBypassOptions",
+    "publicNetworkAccess",
+    "zoneRedundancy",
+)
+# They share one mapping with the policy add-on, and so no class of the SDK names them.
+_OTHER_ADDONS = (
+    "ACCSGXDevicePlugin",
+    "aciConnectorLinux",
+    "azureKeyvaultSecretsProvider",
+    "azurepolicy.config",
+    "gitops",
+    "httpApplicationRouting",
+    "ingressApplicationGateway",
+    "kubeDashboard",
+    "omsagent",
+    "openServiceMesh",
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Network:
+    """AKS chooses what is left out."""
+
+    plugin: str | None = None
+    policy: str | None = None
+    service_cidr: str | None = None
+    dns_service_ip: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class AzureClusterArgs:
+    project: str
+    namespace: str
+    region: str
+    resource_group: str
+    kubernetes_version: str
+    pools: Mapping[str, PoolSpec]
+    default_pool: str = "general"
+    # Set it only for the run that changes that pool's bounds or version, and give its size.
+    # AKS then briefly marks every pool as scaling.
+    update_default_pool: bool = False
+    existing_resource_group: bool = False
+    subnet_id: pulumi.Input[str] | None = None
+    network: Network | None = None
+    max_pods: int | None = None
+    private: bool = False
+    # For these three, None leaves it as it is on Azure.
+    authorized_ip_ranges: Sequence[str] | None = None
+    workload_identity: bool | None = None
+    azure_policy: bool | None = None
+    tags: Mapping[str, str] = field(default_factory=dict)
+    # What the stack will put over the children's inputs, so that it is not ignored.
+    patches: Mapping[str, Overlay] = field(default_factory=dict)
+
+
+class AzureCluster(Component):
+    def __init__(
+        self, name: str, args: AzureClusterArgs, opts: pulumi.ResourceOptions | None = None
+    ) -> None:
+        super().__init__("repot:azure:Cluster", name, opts)
+        self._args, self._location = args, azure.location_of(args.region)
+        nodes = Nodes(
+            kubernetes_version=args.kubernetes_version,
+            max_pods=args.max_pods,
+            subnet_id=args.subnet_id,
+            tags=args.tags,
+        )
+        group = args.resource_group if args.existing_resource_group else self._group(name)
+        cluster = self._cluster(name, group, nodes)
+        for key, spec in args.pools.items():
+            if key != args.default_pool:
+                self._pool(key, spec, separate_pool(key, spec, nodes, group, cluster.name))
+        self.cluster_id: pulumi.Output[str] = cluster.id
+        self.registry_url: pulumi.Output[str] = self._registry(name, group)
+        self.register_outputs({"cluster_id": self.cluster_id})
+
+    def _group(self, name: str) -> pulumi.Output[str]:
+        inputs = resources.ResourceGroupArgs(
+            resource_group_name=self._args.resource_group,
+            location=self._location,
+            tags=dict(self._args.tags),
+        )
+        opts = self.child(
+            ignore_changes=self._ignored(azure.RESOURCE_GROUP, name, inputs),
+            # Deleting a group deletes all that anyone has put in it. An empty one is free.
+            retain_on_delete=True,
+        )
+        return resources.ResourceGroup(name, inputs, opts).name
+
+    def _registry(self, name: str, group: pulumi.Input[str]) -> pulumi.Output[str]:
+        inputs = containerregistry.RegistryArgs(
+            resource_group_name=group,
+            registry_name=azure.registry_name(self._args.project, self._args.namespace),
+            location=self._location,
+            sku=containerregistry.SkuArgs(name="Standard"),
+            tags=dict(self._args.tags),
+        )
+        opts = self.child(
+            data="container images",
+            ignore_changes=self._ignored(azure.REGISTRY, name, inputs, _REGISTRY_DEFAULTS),
+        )
+        return containerregistry.Registry(name, inputs, opts).login_server
+
+    def _cluster(self, name: str, group: pulumi.Input[str], nodes: Nodes) -> aks.ManagedCluster:
+        args = self._args
+        inputs = aks.ManagedClusterArgs(
+            resource_group_name=group,
+            resource_name=azure.cluster_name(args.project, args.namespace),
+            location=self._location,
+            dns_prefix="Nebari",
+            node_resource_group=azure.node_resource_group(args.resource_group),
+            kubernetes_version=args.kubernetes_version,
+            enable_rbac=True,
+            identity=aks.ManagedClusterIdentityArgs(type=aks.ResourceIdentityType.SYSTEM_ASSIGNED),
+            sku=aks.ManagedClusterSKUArgs(name="Base", tier="Free"),
+            agent_pool_profiles=[
+                default_pool(args.default_pool, args.pools[args.default_pool], nodes)
+            ],
+            tags=dict(args.tags),
+        )
+        _add_options(inputs, args)
+        also = [f"addonProfiles.{each}" for each in _OTHER_ADDONS if inputs.addon_profiles]
+        paths = self._ignored(azure.CLUSTER, name, inputs, also)
+        # A refresh lists every pool here, at its present size. Sent back so, none is touched.
+        if not args.update_default_pool:
+            paths.append("agentPoolProfiles")
+        opts = self.child(data="every volume's disk, and home directories", ignore_changes=paths)
+        return aks.ManagedCluster(name, opts, **_keywords(inputs))
+
+    def _pool(self, key: str, spec: PoolSpec, inputs: aks.AgentPoolArgs) -> None:
+        name = self.part(key)
+        # After creation the size is the autoscaler's, and AKS passes the cluster's tags on.
+        also = ["tags", *([] if spec.is_out_of_bounds else ["count"])]
+        opts = self.child(
+            ignore_changes=self._ignored(azure.POOL, name, inputs, also),
+            delete_before_replace=not spec.is_renamed,
+        )
+        aks.AgentPool(name, opts, **_keywords(inputs))
+
+    def _ignored(self, type_: str, name: str, inputs: Any, also: Sequence[str] = ()) -> list[str]:
+        patches = self._args.patches
+        return ignored(inputs, patches.get(self.patch_key(patches, type_, name), {}), also)
+
+
+def _keywords(inputs: aks.ManagedClusterArgs | aks.AgentPoolArgs) -> dict[str, Any]:
+    """Given whole, their `resource_name` would collide with the logical name in the SDK."""
+    keywords = dict(vars(inputs))
+    keywords["resource_name_"] = keywords.pop("resource_name")
+    return keywords
+
+
+def _add_options(inputs: aks.ManagedClusterArgs, args: AzureClusterArgs) -> None:
+    ranges = args.authorized_ip_ranges
+    if args.private or ranges is not None:
+        inputs.api_server_access_profile = aks.ManagedClusterAPIServerAccessProfileArgs(
+            enable_private_cluster=args.private or None,
+            authorized_ip_ranges=None if ranges is None else list(ranges),
+        )
+    if args.network:
+        profile = aks.ContainerServiceNetworkProfileArgs(
+            network_plugin=args.network.plugin, network_policy=args.network.policy
+        )
+        # The constructor gives these four a value, and each would replace a cluster that differs.
+        profile.service_cidr = args.network.service_cidr
+        profile.dns_service_ip = args.network.dns_service_ip
+        profile.outbound_type = profile.pod_cidr = None
+        inputs.network_profile = profile
+    if args.workload_identity is not None:
+        # AKS cannot switch the issuer off again.
+        inputs.oidc_issuer_profile = aks.ManagedClusterOIDCIssuerProfileArgs(enabled=True)
+        inputs.security_profile = aks.ManagedClusterSecurityProfileArgs(
+            workload_identity=aks.ManagedClusterSecurityProfileWorkloadIdentityArgs(
+                enabled=args.workload_identity
+            )
+        )
+    if args.azure_policy is not None:
+        policy = aks.ManagedClusterAddonProfileArgs(enabled=args.azure_policy)
+        inputs.addon_profiles = {"azurepolicy": policy}

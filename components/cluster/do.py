@@ -1,0 +1,125 @@
+"""A DigitalOcean Kubernetes cluster and its node pools."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import pulumi
+import pulumi_digitalocean as digitalocean
+
+from repot.components.cluster.one_context import kubeconfig_text
+from repot.components.kit import Component, Taint
+
+_GROUP_LABEL = "nebari.dev/node_group"
+
+
+@dataclass(frozen=True, kw_only=True)
+class PoolSpec:
+    size: str
+    min_nodes: int = 1
+    max_nodes: int = 1
+    taints: Sequence[Taint] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class DigitalOceanClusterArgs:
+    cluster_name: str
+    region: str
+    kubernetes_version: str
+    pools: Mapping[str, PoolSpec]
+    # This pool is part of the cluster's own resource, so its `size` replaces the cluster.
+    inline_pool: str = "general"
+    # As Nebari made it: no tags or labels, and no autoscaler while its bounds are equal.
+    bare_inline_pool: bool = False
+    # After creation the version is DigitalOcean's, which upgrades a cluster that falls behind.
+    follows_upgrades: bool = False
+    tags: Sequence[str] = ()
+
+
+class DigitalOceanCluster(Component):
+    """No autoscaled pool is sent `node_count`, which would reset it. It starts at its minimum."""
+
+    def __init__(
+        self, name: str, args: DigitalOceanClusterArgs, opts: pulumi.ResourceOptions | None = None
+    ) -> None:
+        super().__init__("repot:do:Cluster", name, opts)
+        cluster = digitalocean.KubernetesCluster(
+            name,
+            name=args.cluster_name,
+            region=args.region,
+            version=args.kubernetes_version,
+            node_pool=_inline_pool(args),
+            tags=list(args.tags),
+            destroy_all_associated_resources=False,  # Those include every volume.
+            opts=self.child(
+                data="the whole platform, and every claim on a volume with users' files",
+                ignore_changes=["version"] if args.follows_upgrades else [],
+                delete_before_replace=True,  # The new one has the same name.
+            ),
+        )
+        for group, spec in args.pools.items():
+            if group != args.inline_pool:
+                self._pool(group, spec, cluster.id, args.tags)
+        given = cluster.kube_configs[0]
+        # Of all that the provider marks as secret, this has only the address and the CA.
+        self.kubeconfig: pulumi.Output[str] = pulumi.Output.unsecret(
+            pulumi.Output.all(cluster.id, cluster.endpoint, given.cluster_ca_certificate).apply(
+                lambda known: _kubeconfig(args.cluster_name, *known)
+            )
+        )
+        self.register_outputs({"kubeconfig": self.kubeconfig})
+
+    def _pool(
+        self, group: str, spec: PoolSpec, cluster_id: pulumi.Input[str], tags: Sequence[str]
+    ) -> None:
+        taints = [
+            digitalocean.KubernetesNodePoolTaintArgs(key=it.key, value=it.value, effect=it.effect)
+            for it in spec.taints
+        ]
+        digitalocean.KubernetesNodePool(
+            self.part(group),
+            cluster_id=cluster_id,
+            name=group,
+            size=spec.size,
+            auto_scale=True,
+            min_nodes=spec.min_nodes,
+            max_nodes=spec.max_nodes,
+            labels={_GROUP_LABEL: group},
+            taints=taints or None,
+            tags=list(tags),
+            # Pods select a pool by its name, so its successor needs the same one.
+            opts=self.child(delete_before_replace=True),
+        )
+
+
+def _inline_pool(args: DigitalOceanClusterArgs) -> digitalocean.KubernetesClusterNodePoolArgs:
+    group, is_bare = args.inline_pool, args.bare_inline_pool
+    spec = args.pools[group]
+    is_fixed = is_bare and spec.min_nodes == spec.max_nodes
+    taints = [
+        digitalocean.KubernetesClusterNodePoolTaintArgs(
+            key=it.key, value=it.value, effect=it.effect
+        )
+        for it in spec.taints
+    ]
+    return digitalocean.KubernetesClusterNodePoolArgs(
+        name=group,
+        size=spec.size,
+        auto_scale=not is_fixed,
+        node_count=spec.min_nodes if is_fixed else None,
+        min_nodes=None if is_fixed else spec.min_nodes,
+        max_nodes=None if is_fixed else spec.max_nodes,
+        labels=None if is_bare else {_GROUP_LABEL: group},
+        taints=taints or None,
+        tags=None if is_bare else list(args.tags),
+    )
+
+
+def _kubeconfig(name: str, cluster_id: str, endpoint: str, authority: str) -> str:
+    """It asks for a token each time, since the one in state lasts seven days."""
+    arguments = ["kubernetes", "cluster", "kubeconfig", "exec-credential", "--version=v1beta1"]
+    token = {
+        "apiVersion": "client.authentication.k8s.io/v1beta1",
+        "command": "doctl",
+        "args": [*arguments, cluster_id],
+    }
+    return kubeconfig_text(name, endpoint, authority, {"exec": token})

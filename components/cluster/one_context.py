@@ -1,0 +1,20 @@
+"""A kubeconfig with one cluster and one user."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+
+def kubeconfig_text(name: str, server: str, authority: str, user: Mapping[str, Any]) -> str:
+    """`authority` is the CA's certificate, in base64."""
+    cluster = {"server": server, "certificate-authority-data": authority}
+    return json.dumps(
+        {
+            "apiVersion": "v1",
+            "kind": "Config",
+            "current-context": name,
+            "clusters": [{"name": name, "cluster": cluster}],
+            "contexts": [{"name": name, "context": {"cluster": name, "user": name}}],
+            "users": [{"name": name, "user": user}],
+        }
+    )

@@ -1,0 +1,140 @@
+"""An OVHcloud Managed Kubernetes cluster and its node pools."""
+
+import hashlib
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import pulumi
+from pulumi_ovh import cloudproject
+
+from repot.components.cluster.one_context import kubeconfig_text
+from repot.components.kit import Component, Taint
+from repot.model.ovh import GROUP_LABEL
+
+
+@dataclass(frozen=True, kw_only=True)
+class PoolSpec:
+    flavor: str
+    min_nodes: int = 0
+    max_nodes: int | None = None  # By default the minimum, and at least one.
+    taints: Sequence[Taint] = ()
+    zone: str | None = None
+    # How many nodes it has now. If the bounds exclude that, it moves to the nearer one.
+    current_nodes: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class PrivateNetworkSpec:
+    network_id: pulumi.Input[str]
+    nodes_subnet_id: pulumi.Input[str] | None = None
+    load_balancers_subnet_id: pulumi.Input[str] | None = None
+    routing_as_default: bool = False
+    gateway: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class OvhClusterArgs:
+    cluster_name: str
+    project_id: pulumi.Input[str]
+    region: str
+    pools: Mapping[str, PoolSpec]
+    kubernetes_version: str | None = None  # By default OVHcloud's newest, and then what runs.
+    plan: str = "free"
+    network: PrivateNetworkSpec | None = None
+
+
+class OvhCluster(Component):
+    def __init__(
+        self, name: str, args: OvhClusterArgs, opts: pulumi.ResourceOptions | None = None
+    ) -> None:
+        super().__init__("repot:ovh:Cluster", name, opts)
+        network = args.network
+        cluster = cloudproject.Kube(
+            name,
+            service_name=args.project_id,
+            name=args.cluster_name,
+            region=args.region,
+            version=args.kubernetes_version,
+            plan=args.plan,
+            private_network_id=network.network_id if network else None,
+            nodes_subnet_id=network.nodes_subnet_id if network else None,
+            load_balancers_subnet_id=network.load_balancers_subnet_id if network else None,
+            private_network_configuration=_routing(network),
+            opts=self.child(data="the whole platform, and every volume with users' files"),
+        )
+        for group, spec in args.pools.items():
+            self._pool(group, spec, args.project_id, cluster.id)
+        # A secret. OVHcloud gives no tokens, but a client certificate that lasts until a reset.
+        self.kubeconfig: pulumi.Output[str] = pulumi.Output.secret(
+            cluster.kubeconfig_attributes[0].apply(lambda it: _kubeconfig(args.cluster_name, it))
+        )
+        self.register_outputs({"kubeconfig": self.kubeconfig})
+
+    def _pool(
+        self, group: str, spec: PoolSpec, project: pulumi.Input[str], cluster: pulumi.Input[str]
+    ) -> None:
+        # The provider leaves out a bound that is not given, and OVHcloud has taken that for zero.
+        most = max(spec.min_nodes, 1) if spec.max_nodes is None else spec.max_nodes
+        forced = _forced_size(spec.min_nodes, most, spec.current_nodes)
+        taints = [{"key": it.key, "value": it.value, "effect": it.effect} for it in spec.taints]
+        cloudproject.KubeNodePool(
+            self.part(group),
+            service_name=project,
+            kube_id=cluster,
+            name=pool_name(group, spec),
+            flavor_name=spec.flavor,
+            availability_zones=[spec.zone] if spec.zone else None,
+            autoscale=True,
+            min_nodes=spec.min_nodes,
+            max_nodes=most,
+            desired_nodes=spec.min_nodes if forced is None else forced,
+            template=cloudproject.KubeNodePoolTemplateArgs(
+                metadata=cloudproject.KubeNodePoolTemplateMetadataArgs(
+                    annotations={}, finalizers=[], labels={GROUP_LABEL: group}
+                ),
+                spec=cloudproject.KubeNodePoolTemplateSpecArgs(taints=taints, unschedulable=False),
+            ),
+            opts=self.child(
+                # After creation, the size is the autoscaler's.
+                ignore_changes=["desiredNodes"] if forced is None else [],
+                # Said outright, since the provider deletes first whatever has a given name.
+                delete_before_replace=False,
+            ),
+        )
+
+
+def pool_name(group: str, spec: PoolSpec) -> str:
+    """It changes with whatever replaces the pool, so that the new one can be made first."""
+    digest = hashlib.sha256(f"{group} {spec.flavor} {spec.zone or ''}".encode()).hexdigest()
+    fitted = re.sub(r"[^a-z0-9]", "-", group.lower())[:30]
+    return f"{'' if fitted[0].isalpha() else 'pool-'}{fitted}-{digest[:6]}"
+
+
+def _forced_size(least: int, most: int, current: int | None) -> int | None:
+    """The provider sends a size with every update, and OVHcloud refuses one out of bounds."""
+    if least == most:
+        return least
+    if current is None or least <= current <= most:
+        return None
+    return min(max(current, least), most)
+
+
+def _routing(
+    network: PrivateNetworkSpec | None,
+) -> cloudproject.KubePrivateNetworkConfigurationArgs | None:
+    if not (network and network.routing_as_default):
+        return None
+    return cloudproject.KubePrivateNetworkConfigurationArgs(
+        default_vrack_gateway=network.gateway or "", private_network_routing_as_default=True
+    )
+
+
+def _kubeconfig(name: str, given: cloudproject.outputs.KubeKubeconfigAttribute) -> str:
+    if not (given.host and given.cluster_ca_certificate and given.client_key):
+        raise pulumi.RunError(f"OVHcloud gave no client certificate for the cluster {name}.")
+    user = {
+        "client-certificate-data": given.client_certificate,
+        "client-key-data": given.client_key,
+    }
+    return kubeconfig_text(name, given.host, given.cluster_ca_certificate, user)

@@ -1,0 +1,147 @@
+"""Calls to Azure Resource Manager, with whatever credentials the standard chain finds."""
+
+import logging
+import os
+import time
+from functools import cache
+from typing import Any
+
+from azure.core.credentials import TokenCredential
+from azure.core.exceptions import AzureError, ClientAuthenticationError, HttpResponseError
+from azure.core.pipeline import policies
+from azure.core.rest import HttpRequest
+from azure.identity import DefaultAzureCredential
+from azure.mgmt.core import ARMPipelineClient
+from azure.mgmt.core.exceptions import ARMErrorFormat
+from azure.mgmt.core.policies import (
+    ARMAutoResourceProviderRegistrationPolicy,
+    ARMChallengeAuthenticationPolicy,
+)
+
+from repot.config import Config
+from repot.config.azure import Azure
+from repot.errors import RepotError
+from repot.model.azure import cluster_name
+from repot.model.properties import Properties
+
+ENDPOINT = "https://management.azure.com"
+SCOPE = "https://management.azure.com/.default"
+# By the last resource provider in a path. Only stable versions, which Azure keeps longest.
+_API_VERSIONS = {
+    "": "2022-12-01",
+    "microsoft.authorization": "2022-04-01",
+    "microsoft.compute": "2024-03-02",
+    "microsoft.containerregistry": "2023-07-01",
+    "microsoft.containerservice": "2025-09-01",
+    "microsoft.network": "2024-05-01",
+    "microsoft.storage": "2024-01-01",
+}
+_SUBSCRIPTION_VARIABLES = ("AZURE_SUBSCRIPTION_ID", "ARM_SUBSCRIPTION_ID")
+# Azure goes on with these after whoever asked has gone. A cluster takes about ten minutes.
+_UNDER_WAY = ("Creating", "Deleting", "ResolvingDNS")
+CHECKS, PAUSE_SECONDS = 240, 5
+
+
+def azure_settings(config: Config) -> Azure:
+    assert config.azure is not None
+    return config.azure
+
+
+@cache
+def credential() -> TokenCredential:
+    logging.getLogger("azure.identity").setLevel(logging.ERROR)  # It logs what it also raises.
+    return DefaultAzureCredential()
+
+
+def token(scope: str) -> str:
+    try:
+        return credential().get_token(scope).token
+    except ClientAuthenticationError as error:
+        raise _not_signed_in(error) from None
+
+
+def call(
+    method: str, path: str, body: Any = None, tolerated: tuple[int, ...] = ()
+) -> Properties | None:
+    """The answer, or None for a `tolerated` status. `path` may be a listing's next link."""
+    _, found, rest = path.lower().rpartition("/providers/")
+    version = _API_VERSIONS[rest.partition("/")[0] if found else ""]
+    url = path if "://" in path else f"{ENDPOINT}{path}?api-version={version}"
+    steps: list[Any] = [
+        ARMAutoResourceProviderRegistrationPolicy(),
+        policies.RetryPolicy(retry_total=4),
+        ARMChallengeAuthenticationPolicy(credential(), SCOPE),
+    ]
+    try:
+        client: Any = ARMPipelineClient(ENDPOINT, policies=steps)
+        with client:
+            response = client.send_request(HttpRequest(method, url, json=body))
+        if response.status_code in tolerated:
+            return None
+        if response.status_code >= 300:
+            raise HttpResponseError(response=response, error_format=ARMErrorFormat)
+        return dict(response.json()) if response.content else {}
+    except ClientAuthenticationError as error:
+        raise _not_signed_in(error) from None
+    except AzureError as error:
+        cause = str(error.message).partition("\n")[0]
+        raise RepotError(f"Azure did not answer {method} {path}: {cause}") from None
+
+
+def get(path: str) -> Properties | None:
+    return call("GET", path, tolerated=(404,))
+
+
+def listed(path: str) -> list[Properties]:
+    found, page = [], get(path)
+    while page:
+        found += page["value"]
+        page = call("GET", page["nextLink"]) if page.get("nextLink") else None
+    return found
+
+
+def settled(path: str) -> Properties | None:
+    """The resource, once it is neither being made nor being deleted."""
+    for _ in range(CHECKS):
+        found = get(path)
+        if found is None or status_of(found) not in _UNDER_WAY:
+            return found
+        time.sleep(PAUSE_SECONDS)
+    raise RepotError(f"Azure is still making or deleting {path}. Run this again when it is done.")
+
+
+def status_of(resource: Properties) -> str | None:
+    status: str | None = resource.get("properties", {}).get("provisioningState")
+    return status
+
+
+def subscription() -> str:
+    named = {os.environ[each].lower() for each in _SUBSCRIPTION_VARIABLES if os.environ.get(each)}
+    if len(named) > 1:
+        raise RepotError(f"{' and '.join(_SUBSCRIPTION_VARIABLES)} differ. Unset one.")
+    found = named or {each["subscriptionId"] for each in listed("/subscriptions")}
+    if len(found) != 1:
+        raise RepotError(
+            f"These credentials reach {len(found)} Azure subscriptions. "
+            f"Name the one to use in {_SUBSCRIPTION_VARIABLES[0]}."
+        )
+    return found.pop()
+
+
+def group_path(name: str) -> str:
+    return f"/subscriptions/{subscription()}/resourceGroups/{name}"
+
+
+def cluster_path(config: Config) -> str:
+    group = group_path(azure_settings(config).resource_group(config))
+    name = cluster_name(config.project_name, config.namespace)
+    return f"{group}/providers/Microsoft.ContainerService/managedClusters/{name}"
+
+
+def _not_signed_in(error: ClientAuthenticationError) -> RepotError:
+    has_nebaris = "ARM_CLIENT_ID" in os.environ and "AZURE_CLIENT_ID" not in os.environ
+    hint = " Nebari's ARM_ variables for signing in are not read." if has_nebaris else ""
+    return RepotError(
+        "No Azure credentials work. Run `az login`, or set AZURE_TENANT_ID and AZURE_CLIENT_ID "
+        f"with a secret, a certificate or a federated token.{hint}\n{error.message}"
+    )

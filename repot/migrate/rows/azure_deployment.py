@@ -1,0 +1,63 @@
+"""What Nebari's state says of a deployment on Azure as a whole."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from repot.config import Config
+from repot.migrate.provenance import Verdict, at, from_name, word
+from repot.migrate.rows.azure_native import LEGACY_CLUSTER, LEGACY_POOL, block, ip_ranges
+from repot.migrate.state import LegacyResource, LegacyState
+from repot.model import azure
+
+# Until Nebari numbered its pools, it had two resources for the second and third.
+_POSITIONS = {"user_node_group": "1", "worker_node_group": "2"}
+
+
+def kept_values(legacy: Sequence[LegacyResource]) -> dict[str, Any]:
+    for cluster in _of_type(legacy, LEGACY_CLUSTER):
+        return {
+            azure.KEPT_DEFAULT_POOL: block(cluster, "default_node_pool")["name"],
+            azure.KEPT_SUBSCRIPTION: cluster["id"].split("/")[2],
+            azure.KEPT_WITHOUT_RANGES: not ip_ranges(cluster),
+        }
+    return {}
+
+
+def looked_up_values(legacy: Sequence[LegacyResource]) -> dict[str, Any]:
+    for cluster in _of_type(legacy, LEGACY_CLUSTER):
+        return {"azure.kubernetes_version": cluster["kubernetes_version"]}
+    return {}
+
+
+def verdicts(state: LegacyState, settings: Mapping[str, Any]) -> Iterator[Verdict]:
+    for cluster in _of_type(state.resources, LEGACY_CLUSTER):
+        if name := word(cluster.get("name")):
+            yield from from_name(name, settings, azure.project_on_azure)
+        region = at(settings, "azure", "region")
+        if region and (location := word(cluster.get("location"))):
+            yield "azure.region", location, azure.location_of(region) == location
+
+
+def shifted(config: Config, legacy: Sequence[LegacyResource]) -> Iterator[str]:
+    """Nebari knows a pool by its place among the sorted names. The first is the default pool."""
+    if config.azure is None:
+        return
+    places = {str(place): name for place, name in enumerate(sorted(config.azure.node_groups))}
+    had = {}
+    for old in legacy:
+        if old.managed and old.type == LEGACY_CLUSTER:
+            had["0"] = block(old.attributes, "default_node_pool")["name"]
+        if old.managed and old.type == LEGACY_POOL:
+            last = old.address.rpartition(".")[2]
+            had[_POSITIONS.get(last, last)] = old.attributes["name"]
+    for place, name in had.items():
+        if (now := places.get(place)) != name:
+            fate = f"replace it with {now}" if now else "delete it"
+            yield (
+                f"The pool {name} no longer has its place among the sorted names of "
+                f"`azure.node_groups`, so Nebari would {fate}."
+            )
+
+
+def _of_type(legacy: Sequence[LegacyResource], type_: str) -> list[dict[str, Any]]:
+    return [old.attributes for old in legacy if old.managed and old.type == type_]

@@ -1,0 +1,176 @@
+"""Microsoft Azure: AKS, with home directories on an NFS server in the cluster."""
+
+from __future__ import annotations
+
+import base64
+import json
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import pulumi
+from ruamel.yaml import YAML
+
+from repot.components.kit.site import Placement
+from repot.config import Config
+from repot.config.azure import Azure
+from repot.errors import RepotError
+from repot.model import azure
+from repot.model.outputs import ClusterOutputs
+from repot.stacks.clouds import Capabilities, azure_pools
+from repot.stacks.context import Context
+
+if TYPE_CHECKING:
+    from repot.components.cluster.azure import Network
+
+
+def capabilities(config: Config) -> Capabilities:
+    groups = _settings(config).node_groups
+
+    def nodes(role: str) -> Placement:
+        return Placement(azure.GROUP_LABEL, role, azure_pools.taints(groups[role]))
+
+    return Capabilities(general=nodes("general"), user=nodes("user"), worker=nodes("worker"))
+
+
+def declare_cluster(context: Context) -> ClusterOutputs:
+    from repot.components.cluster.azure import AzureCluster, AzureClusterArgs
+
+    config, settings = context.config, _settings(context.config)
+    if settings.kubernetes_version is None:
+        raise RepotError(
+            "`azure.kubernetes_version` is not set, and no lock file has a value for it. "
+            "Set it in the config, or run `repot prepare`."
+        )
+    last = azure.Applied.from_details(context.last_output("cluster", "details"))
+    default = azure_pools.default_pool(settings, context.kept)
+    pools, first_machines = azure_pools.pools(settings, default.name, last)
+    ranges = _ranges(context, settings, last)
+    wanted = {
+        "ranges": bool(ranges),
+        "workload_identity": settings.workload_identity_enabled,
+        "policy": settings.azure_policy_enabled,
+    }
+    features = sorted({*last.features, *(name for name, is_on in wanted.items() if is_on)})
+    args = AzureClusterArgs(
+        project=config.project_name,
+        namespace=config.namespace,
+        region=settings.region,
+        resource_group=settings.resource_group(config),
+        existing_resource_group=bool(settings.existing_resource_group),
+        kubernetes_version=settings.kubernetes_version,
+        pools=pools,
+        default_pool=default.name,
+        update_default_pool=azure_pools.must_be_sent(default, pools[default.name], last),
+        subnet_id=settings.vnet_subnet_id,
+        network=_network(settings),
+        max_pods=settings.max_pods,
+        private=settings.private_cluster_enabled,
+        # Azure leaves out some of what was never on, and a refresh would then find a difference.
+        authorized_ip_ranges=ranges if "ranges" in features else None,
+        workload_identity=wanted["workload_identity"] if "workload_identity" in features else None,
+        azure_policy=wanted["policy"] if "policy" in features else None,
+        tags=settings.tags,
+        patches=context.site.patches,
+    )
+    provider = _provider(context)
+    cluster = AzureCluster("cluster", args, pulumi.ResourceOptions(providers=[provider]))
+    applied = azure.Applied(
+        default_pool=default,
+        features=features,
+        first_machines=first_machines,
+        pool_names={name: spec.pool_name or name for name, spec in pools.items()},
+    )
+    return ClusterOutputs(
+        kubeconfig=_kubeconfig(config, cluster.cluster_id, provider),
+        details={"applied": applied.model_dump_json(), "registry": cluster.registry_url},
+    )
+
+
+def declare_addons(context: Context, opts: pulumi.ResourceOptions) -> None:
+    """AKS runs the autoscaler itself."""
+
+
+def declare_file_system(context: Context) -> None:
+    """An NFS server runs in the cluster."""
+
+
+def _settings(config: Config) -> Azure:
+    assert config.azure is not None
+    return config.azure
+
+
+def _provider(context: Context) -> pulumi.ProviderResource:
+    import pulumi_azure_native
+
+    signed_in = context.lock.target.get(azure.SUBSCRIPTION) if context.lock else None
+    subscription = context.kept.get(azure.KEPT_SUBSCRIPTION, signed_in)
+    if signed_in and signed_in.lower() != subscription.lower():
+        raise RepotError(
+            f"Nebari's cluster is in the Azure subscription {subscription}, but {signed_in} is "
+            "in use. Set AZURE_SUBSCRIPTION_ID to the first."
+        )
+    # Credentials come from the environment each time, and so never enter state.
+    provider: pulumi.ProviderResource = pulumi_azure_native.Provider(
+        "azure", subscription_id=subscription, use_default_azure_credential=True
+    )
+    return provider
+
+
+def _ranges(context: Context, settings: Azure, last: azure.Applied) -> list[str]:
+    """AKS takes none for a private cluster, and early releases of Nebari sent none."""
+    never_had = context.kept.get(azure.KEPT_WITHOUT_RANGES) and "ranges" not in last.features
+    is_open = settings.authorized_ip_ranges == [azure.EVERYWHERE]
+    if settings.private_cluster_enabled or (is_open and never_had):
+        return []
+    return settings.authorized_ip_ranges
+
+
+def _network(settings: Azure) -> Network | None:
+    from repot.components.cluster.azure import Network
+
+    if (profile := settings.network_profile) is None:
+        return None
+    network = Network(
+        plugin=profile.network_plugin,
+        policy=profile.network_policy,
+        service_cidr=profile.service_cidr,
+        dns_service_ip=profile.dns_service_ip,
+    )
+    return None if network == Network() else network
+
+
+def _kubeconfig(
+    config: Config, cluster_id: pulumi.Output[str], provider: pulumi.ProviderResource
+) -> pulumi.Output[str]:
+    """Only this call gives the cluster's certificate authority. Its credentials are dropped."""
+    from pulumi_azure_native import containerservice
+
+    name = azure.cluster_name(config.project_name, config.namespace)
+    issued = containerservice.list_managed_cluster_user_credentials_output(
+        resource_group_name=_settings(config).resource_group(config),
+        resource_name=cluster_id.apply(lambda _: name),  # Not before the cluster exists.
+        opts=pulumi.InvokeOutputOptions(provider=provider),
+    )
+    return pulumi.Output.all(cluster_id, issued.kubeconfigs).apply(
+        lambda known: _without_credentials(name, known[0], known[1])
+    )
+
+
+def _without_credentials(name: str, cluster_id: str, issued: Sequence[Any]) -> str:
+    theirs = YAML(typ="safe").load(base64.b64decode(issued[0]["value"]))["clusters"][0]["cluster"]
+    server = {key: theirs[key] for key in ("server", "certificate-authority-data")}
+    login = {
+        "apiVersion": "client.authentication.k8s.io/v1beta1",
+        "command": azure.LOGIN_COMMAND,
+        # Azure and Terraform spell this part differently.
+        "args": [cluster_id.replace("/resourcegroups/", "/resourceGroups/")],
+    }
+    kubeconfig = {
+        "apiVersion": "v1",
+        "kind": "Config",
+        "current-context": name,
+        "clusters": [{"name": name, "cluster": server}],
+        "contexts": [{"name": name, "context": {"cluster": name, "user": name}}],
+        "users": [{"name": name, "user": {"exec": login}}],
+    }
+    return json.dumps(kubeconfig)

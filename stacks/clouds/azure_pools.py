@@ -1,0 +1,95 @@
+"""The config's node groups as AKS pools, given what was last applied and what runs now."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+from repot.components.kit.site import Taint
+from repot.config.azure import Azure
+from repot.config.nodes import NodeGroup
+from repot.errors import RepotError
+from repot.model import azure
+from repot.stacks.upstream import is_planning
+
+if TYPE_CHECKING:
+    from repot.components.cluster.azure import PoolSpec
+
+T = TypeVar("T")
+
+
+def taints(group: NodeGroup) -> list[Taint]:
+    """With the one that AKS puts on spot nodes, which their pods must tolerate."""
+    own = [Taint(each.key, each.value or "", each.effect) for each in group.taints]
+    spot = [Taint(azure.SPOT_LABEL, "spot", "NoSchedule")] if group.spot else []
+    return list(dict.fromkeys(own + spot))
+
+
+def default_pool(settings: Azure, kept: Mapping[str, Any]) -> azure.PoolSettings:
+    name = kept.get(azure.KEPT_DEFAULT_POOL, "general")
+    if name not in settings.node_groups:
+        raise RepotError(
+            f"`azure.node_groups` must have {name}: it is the cluster's default pool, and goes "
+            "only with the cluster. Put it back."
+        )
+    for finding in settings.default_pool_findings(name):
+        if not finding.warning:
+            raise RepotError(f"`{'.'.join(map(str, finding.path))}` {finding.message}.")
+    return settings.default_pool(name)
+
+
+def pools(
+    settings: Azure, default: str, last: azure.Applied
+) -> tuple[dict[str, PoolSpec], dict[str, str]]:
+    """Each group's pool, and the machines that its first pool had."""
+    from repot.components.cluster.azure import PoolSpec
+
+    counts = _told(azure.NODE_COUNTS_VARIABLE, TypeAdapter(dict[str, int])) or {}
+    specs, first = {}, {}
+    for name, group in settings.node_groups.items():
+        machines = f"{group.instance}/{'spot' if group.spot else 'regular'}"
+        first[name] = machines if name == default else last.first_machines.get(name, machines)
+        # Other machines get another name, so that the two pools can exist at once.
+        suffix = hashlib.sha256(f"{name}/{machines}".encode()).hexdigest()[:5]
+        pool_name = name if first[name] == machines else name[:7] + suffix
+        specs[name] = PoolSpec(
+            instance=group.instance,
+            min_nodes=group.min_nodes,
+            max_nodes=group.max_nodes,
+            taints=taints(group),
+            spot=group.spot,
+            current_nodes=counts.get(name),
+            pool_name=pool_name,
+            is_renamed=last.pool_names.get(name, pool_name) != pool_name,
+        )
+    return specs, first
+
+
+def must_be_sent(wanted: azure.PoolSettings, spec: PoolSpec, last: azure.Applied) -> bool:
+    """Whether the default pool is new, or differs. Refuses a difference that AKS would."""
+    live = _told(azure.POOLS_VARIABLE, TypeAdapter(dict[str, azure.PoolSettings]))
+    was = last.default_pool if live is None else live.get(wanted.name)
+    if was is None:
+        return True
+    differs = wanted.needs_update_from(was)
+    if is_planning():  # The driver refuses by what runs, which a replay is not told.
+        return differs
+    wanted.require_reachable_from(was)
+    if differs and spec.current_nodes is None and spec.min_nodes != spec.max_nodes:
+        raise RepotError(
+            f"AKS needs the size of the pool {wanted.name} with this change. Give its present "
+            f"one, as in {azure.NODE_COUNTS_VARIABLE}='{{\"{wanted.name}\": 2}}', "
+            "or run `repot deploy`."
+        )
+    return differs
+
+
+def _told(variable: str, shape: TypeAdapter[T]) -> T | None:
+    try:
+        return shape.validate_json(os.environ[variable]) if variable in os.environ else None
+    except ValidationError:
+        raise RepotError(f"{variable} must be a JSON object with an entry for each pool.") from None

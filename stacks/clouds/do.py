@@ -1,0 +1,96 @@
+"""DigitalOcean Kubernetes."""
+
+import pulumi
+
+from repot.components.kit.site import Placement, Taint
+from repot.config import Config
+from repot.config.digital_ocean import DigitalOcean
+from repot.config.nodes import NodeGroup
+from repot.errors import RefusedError, RepotError
+from repot.model.digital_ocean import KEPT_INLINE_GROUP, POOL_LABEL, VERSION_KEY
+from repot.model.outputs import ClusterOutputs
+from repot.stacks.clouds import Capabilities
+from repot.stacks.context import Context
+
+
+def capabilities(config: Config) -> Capabilities:
+    def nodes(role: str) -> Placement:
+        return Placement(POOL_LABEL, role, _taints(_settings(config).node_groups[role]))
+
+    return Capabilities(general=nodes("general"), user=nodes("user"), worker=nodes("worker"))
+
+
+def declare_cluster(context: Context) -> ClusterOutputs:
+    import pulumi_digitalocean
+
+    from repot.components.cluster.do import DigitalOceanCluster, DigitalOceanClusterArgs, PoolSpec
+
+    config, settings = context.config, _settings(context.config)
+    version = settings.kubernetes_version
+    if version is None:
+        raise RepotError(
+            f"`{VERSION_KEY}` is not set, and no lock file has a value for it. "
+            "Set it in the config, or run `repot prepare`."
+        )
+    pools = {
+        name: PoolSpec(
+            size=group.instance,
+            min_nodes=group.min_nodes,
+            max_nodes=group.max_nodes,
+            taints=_taints(group),
+        )
+        for name, group in settings.node_groups.items()
+    }
+    args = DigitalOceanClusterArgs(
+        cluster_name=config.deployment_name,
+        region=settings.region,
+        kubernetes_version=version,
+        pools=pools,
+        inline_pool=_inline_group(context),
+        bare_inline_pool=KEPT_INLINE_GROUP in context.kept,
+        follows_upgrades=bool(context.lock and context.lock.looked_up.get(VERSION_KEY) == version),
+        tags=_tags(config),
+    )
+    # The token comes from the environment each time, and so never enters state.
+    opts = pulumi.ResourceOptions(providers=[pulumi_digitalocean.Provider("digitalocean")])
+    return ClusterOutputs(kubeconfig=DigitalOceanCluster("cluster", args, opts).kubeconfig)
+
+
+def declare_addons(context: Context, opts: pulumi.ResourceOptions) -> None:
+    """DigitalOcean runs the autoscaler and the disks' driver itself."""
+
+
+def declare_file_system(context: Context) -> None:
+    """An NFS server runs in the cluster."""
+
+
+def _settings(config: Config) -> DigitalOcean:
+    assert config.digital_ocean is not None
+    return config.digital_ocean
+
+
+def _taints(group: NodeGroup) -> list[Taint]:
+    return [Taint(each.key, each.value or "", each.effect) for each in group.taints]
+
+
+def _inline_group(context: Context) -> str:
+    """Never by position or by the alphabet, which an edit of other groups could change."""
+    name: str = context.kept.get(KEPT_INLINE_GROUP, "general")
+    group = _settings(context.config).node_groups.get(name)
+    if group is None or group.min_nodes == 0:
+        raise RefusedError(
+            f"`digital_ocean.node_groups.{name}` must stay, with at least one node: Nebari made "
+            "that pool part of the cluster itself."
+        )
+    return name
+
+
+def _tags(config: Config) -> list[str]:
+    """Operators' firewalls and cost reports select on Nebari's four."""
+    nebaris = [
+        "provision::terraform",
+        f"project::{config.project_name}",
+        f"namespace::{config.namespace}",
+        "owner::nebari",
+    ]
+    return sorted({tag.lower(): tag for tag in (*_settings(config).tags, *nebaris)}.values())

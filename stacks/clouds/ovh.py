@@ -1,0 +1,96 @@
+"""OVHcloud Managed Kubernetes."""
+
+import os
+
+import pulumi
+from pydantic import TypeAdapter, ValidationError
+
+from repot.components.kit.site import Placement, Taint
+from repot.config import Config
+from repot.config.nodes import NodeGroup
+from repot.config.ovh import Ovh
+from repot.errors import RepotError
+from repot.model.aws import NODE_COUNTS_VARIABLE
+from repot.model.outputs import ClusterOutputs
+from repot.model.ovh import GROUP_LABEL, require_same_settings
+from repot.stacks.clouds import Capabilities
+from repot.stacks.context import Context
+
+
+def capabilities(config: Config) -> Capabilities:
+    def nodes(role: str) -> Placement:
+        return Placement(GROUP_LABEL, role, _taints(_settings(config).node_groups[role]))
+
+    return Capabilities(general=nodes("general"), user=nodes("user"), worker=nodes("worker"))
+
+
+def declare_cluster(context: Context) -> ClusterOutputs:
+    import pulumi_ovh
+
+    from repot.components.cluster.ovh import (
+        OvhCluster,
+        OvhClusterArgs,
+        PoolSpec,
+        PrivateNetworkSpec,
+    )
+
+    settings, counts = _settings(context.config), _node_counts()
+    require_same_settings(context.last_output("cluster", "details"), settings.fixed_settings)
+    pools = {
+        name: PoolSpec(
+            flavor=group.instance,
+            min_nodes=group.min_nodes,
+            max_nodes=group.max_nodes,
+            taints=_taints(group),
+            zone=group.availability_zone,
+            current_nodes=counts.get(name),
+        )
+        for name, group in settings.node_groups.items()
+    }
+    network = None
+    if given := settings.private_network:
+        network = PrivateNetworkSpec(
+            network_id=given.id,
+            nodes_subnet_id=given.nodes_subnet_id,
+            load_balancers_subnet_id=given.load_balancers_subnet_id,
+            routing_as_default=given.routing_as_default,
+            gateway=given.gateway,
+        )
+    args = OvhClusterArgs(
+        cluster_name=context.config.deployment_name,
+        project_id=settings.project,
+        region=settings.region,
+        pools=pools,
+        kubernetes_version=settings.kubernetes_version,
+        plan=settings.plan,
+        network=network,
+    )
+    # Credentials come from the environment each time, and so never enter state.
+    opts = pulumi.ResourceOptions(providers=[pulumi_ovh.Provider("ovh")])
+    cluster = OvhCluster("cluster", args, opts)
+    return ClusterOutputs(kubeconfig=cluster.kubeconfig, details=settings.fixed_settings)
+
+
+def declare_addons(context: Context, opts: pulumi.ResourceOptions) -> None:
+    """OVHcloud runs the autoscaler and the disks' driver itself."""
+
+
+def declare_file_system(context: Context) -> None:
+    """An NFS server runs in the cluster."""
+
+
+def _settings(config: Config) -> Ovh:
+    assert config.ovh is not None
+    return config.ovh
+
+
+def _taints(group: NodeGroup) -> list[Taint]:
+    return [Taint(each.key, each.value or "", each.effect) for each in group.taints]
+
+
+def _node_counts() -> dict[str, int]:
+    text = os.environ.get(NODE_COUNTS_VARIABLE) or "{}"
+    try:
+        return TypeAdapter(dict[str, int]).validate_json(text)
+    except ValidationError:
+        raise RepotError(f'{NODE_COUNTS_VARIABLE} must be JSON such as {{"user": 0}}.') from None

@@ -1,0 +1,325 @@
+"""The driver's part of Azure, against a fake on loopback."""
+
+import base64
+import json
+import os
+import socket
+import threading
+
+import pytest
+from azure.core.exceptions import ClientAuthenticationError
+from azure.mgmt.core.policies import ARMChallengeAuthenticationPolicy
+
+from repot.clouds import azure as cloud
+from repot.clouds import azure_calls, azure_leftovers, azure_login, azure_store
+from repot.clouds.azure_finding import running_values
+from repot.clouds.finding import search_for
+from repot.config import load_config
+from repot.engine import blob_store
+from repot.engine.lease import Lease
+from repot.engine.state import StackState
+from repot.engine.stores import open_store
+from repot.errors import RefusedError, RepotError
+from repot.model import azure
+from repot.model.properties import UNKNOWN
+from tests.clouds.fake_azure import KEY, SUBSCRIPTION, FakeAzure, SignedIn
+from tests.support import REMOVED
+
+GROUPS = f"/subscriptions/{SUBSCRIPTION}/resourceGroups"
+CLUSTER = f"{GROUPS}/demo-dev/providers/Microsoft.ContainerService/managedClusters/demo-dev"
+NETWORK = f"{GROUPS}/net/providers/Microsoft.Network/virtualNetworks/v"
+ACCOUNTS = f"{GROUPS}/demo-dev-state/providers/Microsoft.Storage/storageAccounts"
+STATES = "terraform/demo-dev"
+
+
+@pytest.fixture
+def fake(monkeypatch):
+    server = FakeAzure()
+    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    for name in [name for name in os.environ if name.startswith(("AZURE_", "ARM_"))]:
+        monkeypatch.delenv(name)
+    for name, value in {"DOMAIN": server.host, "PROTOCOL": "http", "KEY": KEY}.items():
+        monkeypatch.setenv(f"AZURE_STORAGE_{name}", value)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr(azure_calls, "ENDPOINT", f"http://{server.host}")
+    monkeypatch.setattr(azure_calls, "credential", SignedIn)
+    monkeypatch.setattr(blob_store, "DefaultAzureCredential", SignedIn)
+    send = ARMChallengeAuthenticationPolicy.send
+
+    def over_http(policy, request):
+        request.context.options["enforce_https"] = False
+        return send(policy, request)
+
+    monkeypatch.setattr(ARMChallengeAuthenticationPolicy, "send", over_http)
+    yield server
+    server.shutdown()
+    server.server_close()
+
+
+@pytest.fixture
+def config(write_config):
+    return lambda changes=None: load_config(write_config("azure", changes))
+
+
+@pytest.fixture
+def running(fake):
+    def pool(name, group, count):
+        sizes = {"count": count, "minCount": 1, "maxCount": 5, "maxPods": 110}
+        labels = {azure.GROUP_LABEL: group}
+        return {"name": name, "vmSize": "Standard_D8_v3", "nodeLabels": labels, **sizes}
+
+    pools = [pool("general", "general", 2), pool("user1a2b3", "user", 4)]
+    found = {"agentPoolProfiles": pools, "kubernetesVersion": "1.31.8", "resourceUID": "ours"}
+    return fake.add(CLUSTER, properties=found)["properties"]
+
+
+def encoded(value):
+    return base64.b64encode(
+        (value if isinstance(value, str) else json.dumps(value)).encode()
+    ).decode()
+
+
+def test_the_subscription_is_the_named_one_or_the_only_one(fake, config, monkeypatch):
+    monkeypatch.setattr(cloud.shutil, "which", lambda name: name)
+    assert cloud.target(config()) == {"Azure subscription": SUBSCRIPTION}
+
+    fake.add("/subscriptions/other", subscriptionId="other")
+    with pytest.raises(RepotError, match="reach 2 Azure subscriptions"):
+        cloud.target(config())
+    monkeypatch.setenv("ARM_SUBSCRIPTION_ID", "other")
+    assert cloud.target(config()) == {"Azure subscription": "other"}
+    monkeypatch.setenv("AZURE_SUBSCRIPTION_ID", SUBSCRIPTION)
+    with pytest.raises(RepotError, match="differ"):
+        cloud.target(config())
+
+
+def test_missing_credentials_say_how_to_sign_in(fake, config, monkeypatch):
+    def refuse(*_, **__):
+        raise ClientAuthenticationError("Nothing in the chain.")
+
+    monkeypatch.setattr(SignedIn, "get_token", refuse)
+    monkeypatch.setenv("ARM_CLIENT_ID", "nebaris")
+
+    with pytest.raises(RepotError, match=r"az login.*ARM_ variables"):
+        cloud.existing_cluster(config())
+
+
+def test_a_denial_is_never_taken_for_a_missing_cluster(fake, config):
+    assert cloud.existing_cluster(config()) is None
+    fake.denied.append("managedClusters")
+
+    with pytest.raises(RepotError, match="AuthorizationFailed"):
+        cloud.existing_cluster(config())
+
+
+def test_the_version_and_whether_the_group_exists_are_looked_up(fake, config):
+    versions = [
+        {"version": "1.34", "patchVersions": {"1.34.0": {}}},
+        {"version": "1.33", "isDefault": True, "patchVersions": {"1.33.9": {}, "1.33.10": {}}},
+    ]
+    place = "providers/Microsoft.ContainerService/locations/centralus/kubernetesVersions"
+    fake.add(f"/subscriptions/{SUBSCRIPTION}/{place}", values=versions)
+    fake.add(f"{GROUPS}/shared")
+
+    assert cloud.look_up(config({"azure.kubernetes_version": REMOVED})) == {
+        "azure.kubernetes_version": "1.33.10",
+        "azure.existing_resource_group": False,
+    }
+    shared = config({"azure.resource_group_name": "shared"})
+    assert cloud.look_up(shared) == {"azure.existing_resource_group": True}
+
+
+@pytest.mark.parametrize(
+    ("name", "location", "addresses", "said"),
+    [
+        ("b", "centralus", "10.1.0.0/24", "no such subnet"),
+        ("a", "westeurope", "10.1.0.0/24", "is in westeurope"),
+        ("a", "centralus", "10.0.3.0/24", "overlaps 10.0.0.0/16"),
+    ],
+)
+def test_an_existing_subnet_is_checked_first(fake, config, name, location, addresses, said):
+    fake.add(NETWORK, location=location)
+    fake.add(f"{NETWORK}/subnets/{name}", properties={"addressPrefix": addresses})
+
+    with pytest.raises(RepotError, match=said):
+        cloud.look_up(config({"azure.vnet_subnet_id": f"{NETWORK}/subnets/a"}))
+
+
+def test_the_program_is_told_each_groups_size(running, config):
+    told = {name: json.loads(text) for name, text in cloud.live_environment(config()).items()}
+
+    assert told[azure.NODE_COUNTS_VARIABLE] == {"general": 2, "user": 4}
+    assert told[azure.POOLS_VARIABLE]["general"]["max_nodes"] == 5
+    assert running_values(config()) == {"azure.kubernetes_version": "1.31.8"}
+
+
+def test_the_default_pools_machines_are_refused_until_it_is_made_again_by_hand(running, config):
+    applied = azure.Applied(default_pool=config().azure.default_pool("general"))
+    outputs = {"details": {"applied": applied.model_dump_json()}}
+    larger = config({"azure.node_groups.general.instance": "Standard_E8_v3"})
+
+    with pytest.raises(RefusedError, match=r"general\.instance` is Standard_D8_v3"):
+        cloud.require_unchanged(larger, outputs)
+
+    running["agentPoolProfiles"][0]["vmSize"] = "standard_e8_v3"
+    cloud.require_unchanged(larger, outputs)
+
+
+def test_the_state_store_is_made_once_and_its_name_needs_no_postfix(fake, config):
+    url = cloud.default_state_url(config())
+    assert url == cloud.default_state_url(config({"azure.storage_account_postfix": "zz99"}))
+    assert url != cloud.default_state_url(config({"namespace": "prod"}))
+    assert not open_store(url).exists()
+
+    cloud.create_state_store(config())
+    cloud.create_state_store(config())
+
+    assert open_store(url).exists()
+    _, role, account, service, container = (fake.resources[it]["properties"] for it in fake.writes)
+    assert role["principalId"] == "the-caller"
+    assert (account["allowBlobPublicAccess"], account["minimumTlsVersion"]) == (False, "TLS1_2")
+    assert (service["isVersioningEnabled"], container["publicAccess"]) == (True, "None")
+
+
+def test_a_store_that_stays_closed_names_the_role(fake, config, monkeypatch):
+    monkeypatch.setattr(azure_store, "ACCESS_SECONDS", 0)
+    account = cloud.default_state_url(config()).rpartition("=")[2]
+    fake.denied += ["roleAssignments", f"{account}/state"]
+
+    with pytest.raises(RepotError, match="Storage Blob Data Contributor"):
+        cloud.create_state_store(config())
+
+
+def test_the_store_keeps_files_under_its_prefix_and_holds_a_lease(fake):
+    blobs = fake.containers["account/box"] = {}
+    store = open_store("azblob://box/team?storage_account=account")
+
+    assert (store.create("a/one", b"1"), store.create("a/one", b"2")) == (True, False)
+    store.write("a/deeper/two", b"2")
+    assert (store.read("a/one"), store.read("none"), store.names("a/")) == (b"1", None, ["a/one"])
+    store.delete("a/one")
+    store.delete("a/one")
+    assert list(blobs) == ["team/.repot/a/deeper/two"]
+    with Lease(store, "demo-dev").held(), pytest.raises(RepotError, match="is working on"):
+        Lease(store, "demo-dev").require_free()
+
+
+def test_an_account_with_no_address_is_absent_only_while_other_names_resolve(monkeypatch):
+    known = {"management.azure.com"}
+
+    def resolve(host, _):
+        if host not in known:
+            raise socket.gaierror(socket.EAI_NONAME, "Not known")
+        return [host]
+
+    monkeypatch.setattr(socket, "getaddrinfo", resolve)
+
+    assert not blob_store._has_address("new.blob.test")
+    known.clear()
+    assert blob_store._has_address("new.blob.test")
+
+
+def test_a_url_with_no_account_is_explained(fake):
+    with pytest.raises(RepotError, match="storage_account=ACCOUNT"):
+        open_store("azblob://box")
+
+
+@pytest.fixture
+def nebaris(fake):
+    def account(name):
+        endpoints = {"blob": f"http://{fake.host}/{name}/"}
+        fake.add(f"{ACCOUNTS}/{name}", properties={"primaryEndpoints": endpoints})
+        return fake.containers.setdefault(f"{name}/demo-dev-state", {})
+
+    fake.actions["listKeys"] = {"keys": [{"value": KEY}]}
+    return account
+
+
+def test_nebaris_states_and_locks_are_found_without_the_postfix(fake, nebaris, config):
+    blobs = nebaris("demodevab12")
+    blobs |= {
+        f"{STATES}/02-infrastructure": b"{}",
+        f"{STATES}/04-new": b"",
+        "terraform/x/02": b"{}",
+    }
+    fake.leases[f"{STATES}/04-new"] = {"Terraformlockid": encoded({"Who": "ada", "ID": "7"})}
+
+    store = cloud.nebari_states(config())
+
+    assert [(each.stage, each.content) for each in store.states] == [("02-infrastructure", b"{}")]
+    [lock] = store.locks
+    assert "04-new is locked by ada" in lock.describe()
+    assert fake.writes == []
+
+
+def test_the_postfix_chooses_between_nebaris_accounts(nebaris, config):
+    with pytest.raises(RepotError, match="has no storage account demodev"):
+        cloud.nebari_states(config())
+    nebaris("demodevab12")
+    nebaris("demodevzz99")[f"{STATES}/02-infrastructure"] = b"{}"
+
+    with pytest.raises(RepotError, match="demodevab12 and demodevzz99"):
+        cloud.nebari_states(config())
+    assert len(cloud.nebari_states(config({"azure.storage_account_postfix": "zz99"})).states) == 1
+
+
+def sign_in(fake, capsys, user):
+    issued = encoded({"users": [{"user": user}]})
+    fake.actions["listClusterUserCredential"] = {"kubeconfigs": [{"value": issued}]}
+    assert azure_login.main([CLUSTER]) == 0
+    return json.loads(capsys.readouterr().out)["status"]
+
+
+def test_signing_in_fetches_the_present_certificate_or_an_entra_token(fake, running, capsys):
+    for name in ("first", "rotated"):
+        user = {"client-certificate-data": encoded(name), "client-key-data": encoded("key")}
+        status = sign_in(fake, capsys, user)
+        assert status == {"clientCertificateData": name, "clientKeyData": "key"}
+
+    token = sign_in(fake, capsys, {"exec": {"command": "kubelogin"}})["token"]
+    assert b"6dae42f8" in base64.urlsafe_b64decode(token.split(".")[1] + "==")
+
+
+@pytest.mark.parametrize(("given", "said"), [(CLUSTER, "ResourceNotFound"), ("demo-dev", "Usage")])
+def test_a_failed_sign_in_prints_only_its_cause(fake, capsys, given, said):
+    assert azure_login.main([given]) == 1
+    printed = capsys.readouterr()
+    assert (printed.out, said in printed.err) == ("", True)
+
+
+def test_destroy_knows_whether_its_own_cluster_exists(fake, running, config):
+    inputs, outputs = {"nodeResourceGroup": "nodes"}, {"resourceUID": "ours"}
+    entry = {"urn": f"urn:pulumi:s::p::{azure.CLUSTER}::cluster", "type": azure.CLUSTER}
+    entry |= {"custom": True, "id": CLUSTER, "inputs": inputs, "outputs": outputs}
+    state = StackState.from_export({"resources": [entry]})
+
+    assert azure_leftovers.cluster_exists(config({"azure.resource_group_name": "edited"}), state)
+    assert [each.name for each in azure_leftovers.networks(state)] == ["nodes"]
+    running["resourceUID"] = "another"
+    with pytest.raises(RefusedError, match="not this deployment's"):
+        azure_leftovers.cluster_exists(config(), state)
+    del fake.resources[CLUSTER]
+    assert not azure_leftovers.cluster_exists(config(), state)
+
+
+def test_only_the_disks_of_claims_are_listed(fake, config):
+    disks = f"{GROUPS}/demo-dev-node-resource-group/providers/Microsoft.Compute/disks"
+    claim = "kubernetes.io-created-for-pvc"
+    fake.add(f"{disks}/pvc-1", tags={f"{claim}-name": "home", f"{claim}-namespace": "dev"})
+    fake.add(f"{disks}/other")
+
+    [disk] = azure_leftovers.disks(config())
+
+    assert (disk.id, disk.holds) == (f"{disks}/pvc-1", "the data of the claim dev/home")
+
+
+def test_a_crashed_creation_is_found_once_azure_has_finished_it(fake, config, monkeypatch):
+    pool = fake.add(f"{CLUSTER}/agentPools/user", properties={"provisioningState": "Creating"})
+    monkeypatch.setattr(azure_calls.time, "sleep", lambda _: pool["properties"].clear())
+    search = search_for("azure-native", config(), {"subscriptionId": SUBSCRIPTION})
+    inputs = {"resourceGroupName": "demo-dev", "resourceName": "demo-dev", "agentPoolName": "user"}
+
+    assert search.find(azure.POOL, inputs).id == pool["id"]
+    assert pool["properties"] == {}
+    assert search.find(azure.POOL, inputs | {"agentPoolName": "worker"}) is None
+    assert search.find(azure.POOL, inputs | {"resourceName": UNKNOWN}) is None
