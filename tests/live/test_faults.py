@@ -50,7 +50,7 @@ EARLY = [
     (deploy("ingress"), 1, annotated("ingress", "Deployment/traefik", "ServiceAccount/traefik")),
     (deploy("services"), 130, {}),
 ]
-LATE = [(KEEP, 60, {}), (deploy("services"), 60, {}), (DESTROY, 200, {})]
+LATE = [(KEEP, 45, {}), (deploy("services"), 45, {}), (DESTROY, 200, {})]
 
 
 def points(commands, first):
