@@ -13,7 +13,7 @@ from pulumi import automation as auto
 from repot.engine.backups import Backups
 from repot.engine.events import Event, OnEvent
 from repot.engine.project import Project, Stack, pulumi_command
-from repot.engine.state import ROOT, StackState
+from repot.engine.state import ROOT, STACK_REFERENCE, StackState
 from repot.errors import EngineError, RepotError
 from repot.model.outputs import PLANNED_VARIABLE, WARNING_PREFIX
 from repot.model.properties import (
@@ -210,7 +210,7 @@ def _is_plumbing(urn: str) -> bool:
     """A preview has no stack references, and a default provider's name follows its SDK."""
     kind = urn_type(urn)
     is_default = is_provider(kind) and urn_name(urn).startswith("default")
-    return is_default or kind == "pulumi:pulumi:StackReference"
+    return is_default or kind == STACK_REFERENCE
 
 
 def _rewrites_state(step: auto.StepEventMetadata) -> bool:

@@ -11,7 +11,7 @@ from repot.engine.declaration import Answers, Registration
 from repot.model.data import DATA_KINDS, HOLDS_OUTPUT, holds_key
 from repot.model.properties import Properties, map_secrets, reveal, secret, urn_name
 
-ROOT = "pulumi:pulumi:Stack"
+ROOT, STACK_REFERENCE = "pulumi:pulumi:Stack", "pulumi:pulumi:StackReference"
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,10 @@ from repot.clouds.kubernetes import Cluster
 from repot.clouds.kubernetes_finding import NEBARI_MANAGERS
 from repot.engine.ordering import side_by_side
 from repot.engine.replay import Replayer, planned_text
-from repot.engine.state import StackState
+from repot.engine.state import STACK_REFERENCE, StackState
 from repot.errors import RefusedError, RepotError
 from repot.guard.judging import losses
+from repot.guard.keeping import without
 from repot.migrate.checkpoint import FIELD_MANAGER
 from repot.migrate.merging import joined
 from repot.migrate.reading_back import marker_for
@@ -130,8 +131,10 @@ class _Rebuilder:
         if not any(each["custom"] for each in entries):
             return entries
         outputs = {each: self._outputs[None][each] for each in (*upstream(stage), stage)}
+        # A refresh would look for the stacks that these name, which the scratch store lacks.
+        references = {each["urn"] for each in entries if each["type"] == STACK_REFERENCE}
         refreshed, changes = trial.try_out(
-            stage, entries, planned_text(outputs, self._deployment.lock)
+            stage, without(entries, references), planned_text(outputs, self._deployment.lock)
         )
         state = StackState.from_export({"resources": refreshed})
         ours = {each["urn"] for each in made}

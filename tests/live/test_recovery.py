@@ -48,9 +48,9 @@ def test_of_two_deploys_started_together_one_is_refused(platform, cluster):
     command = ("deploy", "--yes", *BOTH)
 
     with Running(platform, *command) as one, Running(platform, *command) as other:
-        loser = max((one, other), key=Running.status)
+        winner, loser = sorted((one, other), key=Running.status)
 
-    assert sorted((one.process.returncode, other.process.returncode)) == [0, 1]
+    assert (winner.process.returncode, loser.process.returncode) == (0, 1), one.said + other.said
     assert "is working on demo-dev" in loser.said
     assert note(cluster) == "together"
 
