@@ -92,7 +92,8 @@ def _service(context: Context, settings: ObjectStorage) -> ObjectService:
     given = pulumi.Output.all(
         cluster.s3_keys_digest, cluster.s3_access_key_id, cluster.s3_secret_access_key
     )
-    keys = pulumi.Output.secret(given.apply(lambda each: _if_current(*each)))
+    current: pulumi.Output[list[str]] = given.apply(lambda each: _if_current(*each))
+    keys = pulumi.Output.secret(current)
     return ObjectService(
         endpoint=cluster.s3_endpoint,
         region=settings.region,

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import pulumi
 import pulumi_digitalocean as digitalocean
 
-from repot.components.cluster.one_context import kubeconfig_text
 from repot.components.kit import Component, Taint
+from repot.model.kubeconfig import kubeconfig_text, signed_in_by
 
 _GROUP_LABEL = "nebari.dev/node_group"
 
@@ -115,11 +115,6 @@ def _inline_pool(args: DigitalOceanClusterArgs) -> digitalocean.KubernetesCluste
 
 
 def _kubeconfig(name: str, cluster_id: str, endpoint: str, authority: str) -> str:
-    """It asks for a token each time, since the one in state lasts seven days."""
+    """The provider's own token lasts only seven days."""
     arguments = ["kubernetes", "cluster", "kubeconfig", "exec-credential", "--version=v1beta1"]
-    token = {
-        "apiVersion": "client.authentication.k8s.io/v1beta1",
-        "command": "doctl",
-        "args": [*arguments, cluster_id],
-    }
-    return kubeconfig_text(name, endpoint, authority, {"exec": token})
+    return kubeconfig_text(name, endpoint, authority, signed_in_by("doctl", *arguments, cluster_id))

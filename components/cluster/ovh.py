@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import pulumi
 from pulumi_ovh import cloudproject
 
-from repot.components.cluster.one_context import kubeconfig_text
 from repot.components.kit import Component, Taint
+from repot.model.kubeconfig import kubeconfig_text
 from repot.model.ovh import GROUP_LABEL
 
 

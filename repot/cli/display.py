@@ -16,10 +16,9 @@ from rich.text import Text
 
 import repot
 from repot.errors import RepotError
-from repot.model.properties import short_type, urn_name
+from repot.model.properties import short_type, some_of, urn_name
 
 _STYLES = {"create": "green", "update": "yellow", "replace": "red", "delete": "red"}
-_MOST_FIELDS = 6
 
 # With no markup, brackets in a user's text stay as they are.
 _messages = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
@@ -70,9 +69,7 @@ def show_step(step: repot.Step, indent: str = "") -> None:
         f"{step.stack.rpartition('.')[2]:9}{short_type(step.type)} {urn_name(step.urn)}",
     )
     if step.fields:
-        more = len(step.fields) - _MOST_FIELDS
-        line.append(f": {', '.join(step.fields[:_MOST_FIELDS])}", "dim")
-        line.append(f" and {more} more" if more > 0 else "", "dim")
+        line.append(f": {some_of(step.fields)}", "dim")
     if step.keys:
         line.append(f" (from {', '.join(step.keys)})")
     if step.data:

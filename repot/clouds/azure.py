@@ -19,7 +19,7 @@ from repot.clouds.stored import Store
 from repot.config import Config
 from repot.errors import RepotError
 from repot.model import azure
-from repot.model.nodes import NodeGroup
+from repot.model.nodes import NODE_COUNTS_VARIABLE, NodeGroup
 from repot.model.properties import Properties, reveal
 
 _VERSION, _EXISTING_GROUP = "azure.kubernetes_version", "azure.existing_resource_group"
@@ -66,7 +66,7 @@ def live_environment(config: Config) -> dict[str, str]:
     counts = {group: each.get("count", 0) for each in pools if (group := _group_of(each))}
     settings = {each["name"]: _settings_of(each, cluster).model_dump() for each in pools}
     return {
-        azure.NODE_COUNTS_VARIABLE: json.dumps(counts),
+        NODE_COUNTS_VARIABLE: json.dumps(counts),
         azure.POOLS_VARIABLE: json.dumps(settings),
     }
 

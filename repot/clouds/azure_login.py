@@ -11,6 +11,7 @@ from ruamel.yaml import YAML
 
 from repot.errors import RepotError
 from repot.model.azure import LOGIN_COMMAND
+from repot.model.kubeconfig import EXEC_VERSION
 
 _CLUSTER_ID = (
     r"(?i)/subscriptions/[\w-]+/resourceGroups/[\w.()-]+"
@@ -29,7 +30,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except RepotError as error:
         sys.stderr.write(f"{error}\n")
         return 1
-    kind = {"apiVersion": "client.authentication.k8s.io/v1beta1", "kind": "ExecCredential"}
+    kind = {"apiVersion": EXEC_VERSION, "kind": "ExecCredential"}
     sys.stdout.write(json.dumps({**kind, "status": status}) + "\n")
     return 0
 

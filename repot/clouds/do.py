@@ -45,7 +45,6 @@ def live_environment(config: Config) -> dict[str, str]:
 
 def require_unchanged(config: Config, outputs: Properties) -> None:
     wanted = do_settings(config).kubernetes_version
-
     if not (wanted and outputs) or not (live := cluster_named(config.deployment_name)):
         return
     if version_numbers(wanted) < version_numbers(live["version"]):

@@ -9,8 +9,7 @@ from repot.clouds.s3_services import bucket_url, create_bucket, state_bucket
 from repot.clouds.stored import Store
 from repot.config import Config
 from repot.errors import RefusedError, RepotError
-from repot.model.aws import NODE_COUNTS_VARIABLE
-from repot.model.nodes import NodeGroup
+from repot.model.nodes import NODE_COUNTS_VARIABLE, NodeGroup
 from repot.model.ovh import CLUSTER, GROUP_LABEL, NETWORK, NODE_POOL, require_same_settings
 from repot.model.properties import Properties, reveal
 

@@ -49,7 +49,7 @@ class DigitalOcean(Section):
         dict[GroupName, DigitalOceanNodeGroup],
         AfterValidator(has_every_role),
         AfterValidator(with_default_taints),
-    ] = Field(default=_DEFAULT_GROUPS, validate_default=True)  # type: ignore[assignment]
+    ] = Field(default=_DEFAULT_GROUPS, validate_default=True)
     tags: list[Tag] = Field(default_factory=list)
 
     def findings(self, config: "Config") -> Iterator[Finding]:

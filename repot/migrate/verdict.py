@@ -18,7 +18,7 @@ from repot.migrate.mapping import MappedStack
 from repot.migrate.releases import LIVE_VALUES, RELEASE
 from repot.model.nebari import SOURCES
 from repot.model.patches import patched_paths
-from repot.model.properties import UNKNOWN, is_provider, label, leaves, reveal, urn_type
+from repot.model.properties import UNKNOWN, is_provider, label, leaves, reveal, some_of, urn_type
 from repot.model.replacing import is_replacing
 
 _ALLOWED = "You allowed it to change."
@@ -26,7 +26,6 @@ _PROVIDER = "A provider's own settings, which exist only in state."
 _REMADE = "Nebari's CLI should have made it, outside its state, but it is not there."
 # A held stack may lack these: a later release adds them, and a new one stands in for no data.
 _STARTS_EMPTY = ("keycloak:index/role:", "kubernetes:apiextensions", "random:")
-_MOST_FIELDS = 6
 
 
 @dataclass
@@ -190,7 +189,6 @@ def _complaint(finding: Finding) -> str:
         return f"is declared by the config, but Nebari's state does not have it.{stand_in}"
     unexplained = [each for each in finding.mismatches if not reason_for(each, AT_CUTOVER)]
     paths = shown_paths(unexplained) or finding.fields
-    more = f" and {len(paths) - _MOST_FIELDS} more" if len(paths) > _MOST_FIELDS else ""
-    where = f", in {', '.join(paths[:_MOST_FIELDS])}{more}" if paths else ""
+    where = f", in {some_of(paths)}" if paths else ""
     fate = "" if finding.op == "update" else f" It would be {finding.op}d."
     return f"differs from what runs{where}.{fate}"

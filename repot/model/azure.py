@@ -20,8 +20,8 @@ EVERYWHERE = "0.0.0.0/0"
 LOGIN_COMMAND = "repot-aks-login"
 SUBSCRIPTION = "Azure subscription"  # In the lock's `target`.
 
-# From the driver to the program, as JSON: each group's size, and each pool's `PoolSettings`.
-NODE_COUNTS_VARIABLE, POOLS_VARIABLE = "REPOT_NODE_COUNTS", "REPOT_AKS_POOLS"
+# From the driver to the program, as JSON: each pool's `PoolSettings`.
+POOLS_VARIABLE = "REPOT_AKS_POOLS"
 
 # In the lock's `adoption.kept`.
 KEPT_DEFAULT_POOL = "azure.default_pool"

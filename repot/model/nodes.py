@@ -3,6 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+# From the driver to the program, as JSON: how many nodes each group has now. Most clouds refuse
+# new bounds that exclude a group's size, unless a size comes with them.
+NODE_COUNTS_VARIABLE = "REPOT_NODE_COUNTS"
+
 
 @dataclass(frozen=True, kw_only=True)
 class NodeGroup:

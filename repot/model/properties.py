@@ -1,6 +1,6 @@
 """Resource properties as Pulumi's engine spells them: JSON with marks for secret and unknown."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 Properties = dict[str, Any]
@@ -81,3 +81,8 @@ def is_provider(type_: str) -> bool:
 
 def short_type(type_: str) -> str:
     return "Provider" if is_provider(type_) else type_.rpartition(":")[2]
+
+
+def some_of(paths: Sequence[str], most: int = 6) -> str:
+    more = f" and {len(paths) - most} more" if len(paths) > most else ""
+    return ", ".join(paths[:most]) + more

@@ -71,9 +71,7 @@ class StagePlan:
     has_work: bool = False
     skipped: bool = False
     deferred: bool = False
-    is_foreseen: bool = (
-        False  # With no engine, since the cluster that it runs in is to be replaced.
-    )
+    is_foreseen: bool = False  # With no engine, since its cluster is to be replaced.
     is_held: bool = False  # An older Nebari's, which no deploy applies.
     held_steps: list[Step] = field(default_factory=list)
     outdated_providers: tuple[str, ...] = ()

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import json
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -18,11 +16,11 @@ from repot.model.aws import (
     GENERAL_SUBNET,
     GROUP_LABEL,
     LAST_AL2_VERSION,
-    NODE_COUNTS_VARIABLE,
     autoscaler_has_role,
     is_arm,
 )
 from repot.model.aws_kept import Kept, KeptGroup, KeptTemplate, settings_digest
+from repot.stacks.clouds.live import node_counts
 from repot.stacks.context import Context
 
 if TYPE_CHECKING:
@@ -45,7 +43,7 @@ def node_groups(
     """`details` is from `unmanaged_user_data` and `pin_without_lock`."""
     from repot.components.cluster.aws import NodeGroupSpec
 
-    counts, specs = _node_counts(), {}
+    counts, specs = node_counts(), {}
     for name, group in settings.node_groups.items():
         was = kept.node_groups.get(name)
         template = _template(context.site, group, was.launch_template if was else None)
@@ -206,11 +204,3 @@ def _digest(was: KeptTemplate, wanted: LaunchTemplate) -> str:
 
 def _detail_key(group_name: str) -> str:
     return f"user_data:{group_name}"
-
-
-def _node_counts() -> dict[str, int]:
-    try:
-        counts = json.loads(os.environ.get(NODE_COUNTS_VARIABLE) or "{}")
-        return {name: int(count) for name, count in counts.items()}
-    except (AttributeError, TypeError, ValueError):
-        raise RepotError(f'{NODE_COUNTS_VARIABLE} must be JSON such as {{"user": 0}}.') from None

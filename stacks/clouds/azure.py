@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import base64
-import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +14,7 @@ from repot.config import Config
 from repot.config.azure import Azure
 from repot.errors import RepotError
 from repot.model import azure
+from repot.model.kubeconfig import kubeconfig_text, signed_in_by
 from repot.model.outputs import ClusterOutputs
 from repot.stacks.clouds import Capabilities, azure_pools
 from repot.stacks.context import Context
@@ -158,19 +158,8 @@ def _kubeconfig(
 
 def _without_credentials(name: str, cluster_id: str, issued: Sequence[Any]) -> str:
     theirs = YAML(typ="safe").load(base64.b64decode(issued[0]["value"]))["clusters"][0]["cluster"]
-    server = {key: theirs[key] for key in ("server", "certificate-authority-data")}
-    login = {
-        "apiVersion": "client.authentication.k8s.io/v1beta1",
-        "command": azure.LOGIN_COMMAND,
-        # Azure and Terraform spell this part differently.
-        "args": [cluster_id.replace("/resourcegroups/", "/resourceGroups/")],
-    }
-    kubeconfig = {
-        "apiVersion": "v1",
-        "kind": "Config",
-        "current-context": name,
-        "clusters": [{"name": name, "cluster": server}],
-        "contexts": [{"name": name, "context": {"cluster": name, "user": name}}],
-        "users": [{"name": name, "user": {"exec": login}}],
-    }
-    return json.dumps(kubeconfig)
+    # Azure and Terraform spell this part differently.
+    user = signed_in_by(
+        azure.LOGIN_COMMAND, cluster_id.replace("/resourcegroups/", "/resourceGroups/")
+    )
+    return kubeconfig_text(name, theirs["server"], theirs["certificate-authority-data"], user)

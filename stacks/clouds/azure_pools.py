@@ -3,23 +3,20 @@
 from __future__ import annotations
 
 import hashlib
-import os
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, TypeVar
-
-from pydantic import TypeAdapter, ValidationError
+from typing import TYPE_CHECKING, Any
 
 from repot.components.kit.site import Taint
 from repot.config.azure import Azure
 from repot.config.nodes import NodeGroup
 from repot.errors import RepotError
 from repot.model import azure
+from repot.model.nodes import NODE_COUNTS_VARIABLE
+from repot.stacks.clouds.live import node_counts, told
 from repot.stacks.upstream import is_planning
 
 if TYPE_CHECKING:
     from repot.components.cluster.azure import PoolSpec
-
-T = TypeVar("T")
 
 
 def taints(group: NodeGroup) -> list[Taint]:
@@ -48,7 +45,7 @@ def pools(
     """Each group's pool, and the machines that its first pool had."""
     from repot.components.cluster.azure import PoolSpec
 
-    counts = _told(azure.NODE_COUNTS_VARIABLE, TypeAdapter(dict[str, int])) or {}
+    counts = node_counts()
     specs, first = {}, {}
     for name, group in settings.node_groups.items():
         machines = f"{group.instance}/{'spot' if group.spot else 'regular'}"
@@ -71,7 +68,7 @@ def pools(
 
 def must_be_sent(wanted: azure.PoolSettings, spec: PoolSpec, last: azure.Applied) -> bool:
     """Whether the default pool is new, or differs. Refuses a difference that AKS would."""
-    live = _told(azure.POOLS_VARIABLE, TypeAdapter(dict[str, azure.PoolSettings]))
+    live = told(azure.POOLS_VARIABLE, dict[str, azure.PoolSettings], "`repot deploy` sets")
     was = last.default_pool if live is None else live.get(wanted.name)
     if was is None:
         return True
@@ -82,14 +79,7 @@ def must_be_sent(wanted: azure.PoolSettings, spec: PoolSpec, last: azure.Applied
     if differs and spec.current_nodes is None and spec.min_nodes != spec.max_nodes:
         raise RepotError(
             f"AKS needs the size of the pool {wanted.name} with this change. Give its present "
-            f"one, as in {azure.NODE_COUNTS_VARIABLE}='{{\"{wanted.name}\": 2}}', "
+            f"one, as in {NODE_COUNTS_VARIABLE}='{{\"{wanted.name}\": 2}}', "
             "or run `repot deploy`."
         )
     return differs
-
-
-def _told(variable: str, shape: TypeAdapter[T]) -> T | None:
-    try:
-        return shape.validate_json(os.environ[variable]) if variable in os.environ else None
-    except ValidationError:
-        raise RepotError(f"{variable} must be a JSON object with an entry for each pool.") from None

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import os
 from typing import TYPE_CHECKING
 
 import pulumi
-from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
+from pydantic import BaseModel, ConfigDict
 
 from repot.components.addons.gcp_gpu import NvidiaDriverInstaller
 from repot.components.kit.site import Placement, Taint
@@ -27,6 +26,7 @@ from repot.model.gcp import (
 )
 from repot.model.outputs import ClusterOutputs
 from repot.stacks.clouds import Capabilities
+from repot.stacks.clouds.live import told
 from repot.stacks.context import Context
 
 if TYPE_CHECKING:
@@ -135,25 +135,27 @@ def _network(settings: GoogleCloudPlatform, kept: Kept) -> Network:
             f"`{BLOCK}.networking_mode` must be {kept.networking_mode}: Nebari made the cluster "
             "so, whatever that key said, and a cluster cannot change it."
         )
-    policy, private = settings.ip_allocation_policy, settings.private_cluster_config
     allowed, subnetwork = settings.master_authorized_networks_config, settings.subnetwork
-    return Network(
-        path=network_path(settings.project, settings.network),
-        subnetwork=subnetwork and subnetwork_path(settings.project, settings.region, subnetwork),
-        vpc_native=is_native,
-        ranges=policy
-        and PodRanges(
+    ranges = privacy = None
+    if policy := settings.ip_allocation_policy:
+        ranges = PodRanges(
             pods_name=policy.cluster_secondary_range_name or None,
             services_name=policy.services_secondary_range_name or None,
             pods_block=policy.cluster_ipv4_cidr_block or None,
             services_block=policy.services_ipv4_cidr_block or None,
-        ),
-        privacy=private
-        and Privacy(
+        )
+    if private := settings.private_cluster_config:
+        privacy = Privacy(
             nodes=private.enable_private_nodes,
             endpoint=private.enable_private_endpoint,
             control_plane_block=private.master_ipv4_cidr_block or None,
-        ),
+        )
+    return Network(
+        path=network_path(settings.project, settings.network),
+        subnetwork=subnetwork and subnetwork_path(settings.project, settings.region, subnetwork),
+        vpc_native=is_native,
+        ranges=ranges,
+        privacy=privacy,
         authorized={allowed.cidr_block: allowed.display_name} if allowed else None,
     )
 
@@ -185,9 +187,5 @@ def _pools(settings: GoogleCloudPlatform, zones: list[str], kept: Kept) -> dict[
 
 
 def _catch_up() -> dict[str, _CatchUp]:
-    text = os.environ.get(CATCH_UP_VARIABLE) or "{}"
-    try:
-        return TypeAdapter(dict[str, _CatchUp]).validate_json(text)
-    except ValidationError:
-        example = '{"user": {"size": 2, "version": "1.32"}}'
-        raise RepotError(f"{CATCH_UP_VARIABLE} must be JSON such as {example}.") from None
+    example = '{"user": {"size": 2, "version": "1.32"}}'
+    return told(CATCH_UP_VARIABLE, dict[str, _CatchUp], example) or {}

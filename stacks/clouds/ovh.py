@@ -1,19 +1,15 @@
 """OVHcloud Managed Kubernetes."""
 
-import os
-
 import pulumi
-from pydantic import TypeAdapter, ValidationError
 
 from repot.components.kit.site import Placement, Taint
 from repot.config import Config
 from repot.config.nodes import NodeGroup
 from repot.config.ovh import Ovh
-from repot.errors import RepotError
-from repot.model.aws import NODE_COUNTS_VARIABLE
 from repot.model.outputs import ClusterOutputs
 from repot.model.ovh import GROUP_LABEL, require_same_settings
 from repot.stacks.clouds import Capabilities
+from repot.stacks.clouds.live import node_counts
 from repot.stacks.context import Context
 
 
@@ -34,7 +30,7 @@ def declare_cluster(context: Context) -> ClusterOutputs:
         PrivateNetworkSpec,
     )
 
-    settings, counts = _settings(context.config), _node_counts()
+    settings, counts = _settings(context.config), node_counts()
     require_same_settings(context.last_output("cluster", "details"), settings.fixed_settings)
     pools = {
         name: PoolSpec(
@@ -86,11 +82,3 @@ def _settings(config: Config) -> Ovh:
 
 def _taints(group: NodeGroup) -> list[Taint]:
     return [Taint(each.key, each.value or "", each.effect) for each in group.taints]
-
-
-def _node_counts() -> dict[str, int]:
-    text = os.environ.get(NODE_COUNTS_VARIABLE) or "{}"
-    try:
-        return TypeAdapter(dict[str, int]).validate_json(text)
-    except ValidationError:
-        raise RepotError(f'{NODE_COUNTS_VARIABLE} must be JSON such as {{"user": 0}}.') from None

@@ -1,4 +1,4 @@
-"""A little of Azure Resource Manager and Blob Storage, on loopback. Written from their references."""
+"""A little of Azure Resource Manager and Blob Storage on loopback, from their references."""
 
 import base64
 import json

@@ -148,7 +148,7 @@ def test_an_existing_subnet_is_checked_first(fake, config, name, location, addre
 def test_the_program_is_told_each_groups_size(running, config):
     told = {name: json.loads(text) for name, text in cloud.live_environment(config()).items()}
 
-    assert told[azure.NODE_COUNTS_VARIABLE] == {"general": 2, "user": 4}
+    assert told["REPOT_NODE_COUNTS"] == {"general": 2, "user": 4}
     assert told[azure.POOLS_VARIABLE]["general"]["max_nodes"] == 5
     assert running_values(config()) == {"azure.kubernetes_version": "1.31.8"}
 

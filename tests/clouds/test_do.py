@@ -63,7 +63,7 @@ def spaces(monkeypatch, tmp_path):
 
 def test_target_is_the_team_which_doctl_must_lead_to_as_well(config, api, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
-    with pytest.raises(RepotError, match="doctl.* is not on PATH"):
+    with pytest.raises(RepotError, match=r"doctl.* is not on PATH"):
         do.target(config)
     doctl = tmp_path / "doctl"
     doctl.write_text('#!/bin/sh\necho "{\\"team\\": {\\"uuid\\": \\"$TEAM\\"}}"\n')

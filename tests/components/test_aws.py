@@ -19,7 +19,7 @@ from repot.config import load_config
 from repot.engine.recorder import record
 from repot.engine.replay import planned_text
 from repot.errors import RepotError
-from repot.model.aws import NODE_COUNTS_VARIABLE
+from repot.model.nodes import NODE_COUNTS_VARIABLE
 from repot.model.outputs import PLANNED_VARIABLE
 from repot.model.properties import is_secret
 from repot.stacks.clouds.aws import capabilities

@@ -244,7 +244,7 @@ def test_each_input_of_the_sdk_is_declared_or_ignored_so_a_later_one_changes_not
 @pytest.mark.parametrize(("most", "size"), [(9, 4), (3, 3)])
 def test_new_bounds_keep_the_autoscalers_size_unless_they_exclude_it(replay, usual, most, size):
     changes = {f"{GROUPS}.user.max_nodes": most, f"{GROUPS}.general.max_nodes": most}
-    counts = {azure.NODE_COUNTS_VARIABLE: {"user": 4, "general": 4}}
+    counts = {"REPOT_NODE_COUNTS": {"user": 4, "general": 4}}
     stored = after_a_refresh(usual)
 
     second = replay(changes, after=usual, told=counts)

@@ -11,7 +11,10 @@ from repot.guard.sizes import resizings
 from tests.guard.states import CLAIM, SERVICE, resource, state, urn
 
 NODES = "aws:eks/nodeGroup:NodeGroup"
-GENERAL, USER = (node_group(NODES, {"nodeGroupName": name}) for name in ("general", "user"))
+GENERAL, USER = (
+    node_group(NODES, {"nodeGroupName": name, "scalingConfig": {"minSize": 0}})
+    for name in ("general", "user")
+)
 REPLACED = Change("replace", urn(NODES, "cluster-general"))
 
 

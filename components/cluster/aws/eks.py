@@ -1,6 +1,5 @@
 """The EKS control plane: who may reach it, who administers it, and how pods assume roles."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +10,7 @@ import pulumi_aws as aws
 from repot.components.cluster.aws import iam
 from repot.components.kit import Component
 from repot.model.aws import partition
+from repot.model.kubeconfig import kubeconfig_text, signed_in_by
 
 _CREATOR_IS_ADMIN = "accessConfig.bootstrapClusterCreatorAdminPermissions"
 
@@ -168,22 +168,8 @@ def _is_same_principal(arn: str, other: str | None) -> bool:
 
 
 def _kubeconfig(account: iam.Account, endpoint: str, authority: str) -> str:
-    """It asks for a token each time, so that state never holds one that has expired."""
     name = account.cluster_name
     arguments = ["eks", "get-token", "--region", account.region, "--cluster-name", name]
-    token = {
-        "apiVersion": "client.authentication.k8s.io/v1beta1",
-        "command": "aws",
-        "args": [*arguments, "--output", "json"],  # A profile may prefer another format.
-    }
-    cluster = {"server": endpoint, "certificate-authority-data": authority}
-    return json.dumps(
-        {
-            "apiVersion": "v1",
-            "kind": "Config",
-            "current-context": name,
-            "clusters": [{"name": name, "cluster": cluster}],
-            "contexts": [{"name": name, "context": {"cluster": name, "user": name}}],
-            "users": [{"name": name, "user": {"exec": token}}],
-        }
-    )
+    # A profile may prefer another format.
+    user = signed_in_by("aws", *arguments, "--output", "json")
+    return kubeconfig_text(name, endpoint, authority, user)

@@ -105,7 +105,8 @@ class AzureCluster(Component):
             # Deleting a group deletes all that anyone has put in it. An empty one is free.
             retain_on_delete=True,
         )
-        return resources.ResourceGroup(name, inputs, opts).name
+        made: pulumi.Output[str] = resources.ResourceGroup(name, inputs, opts).name
+        return made
 
     def _registry(self, name: str, group: pulumi.Input[str]) -> pulumi.Output[str]:
         inputs = containerregistry.RegistryArgs(
@@ -119,7 +120,8 @@ class AzureCluster(Component):
             data="container images",
             ignore_changes=self._ignored(azure.REGISTRY, name, inputs, _REGISTRY_DEFAULTS),
         )
-        return containerregistry.Registry(name, inputs, opts).login_server
+        server: pulumi.Output[str] = containerregistry.Registry(name, inputs, opts).login_server
+        return server
 
     def _cluster(self, name: str, group: pulumi.Input[str], nodes: Nodes) -> aks.ManagedCluster:
         args = self._args

@@ -1,6 +1,5 @@
 """Everything on Google Cloud up to a cluster that can run pods."""
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -11,6 +10,7 @@ from repot.components.cluster.gcp.network import Network
 from repot.components.cluster.gcp.pools import NodePool, NodePoolArgs, PoolSpec
 from repot.components.kit import Component
 from repot.model.gcp import AUTH_PLUGIN
+from repot.model.kubeconfig import kubeconfig_text, signed_in_by
 
 # Nothing on Cloud Storage, where the state is.
 NODE_ROLES = (
@@ -153,20 +153,6 @@ class GcpCluster(Component):
 
 
 def _kubeconfig(name: str, endpoint: str, authority: str) -> str:
-    sign_in = {
-        "apiVersion": "client.authentication.k8s.io/v1beta1",
-        "command": AUTH_PLUGIN,
-        # The same credentials as the provider's, and no need of gcloud.
-        "args": ["--use_application_default_credentials"],
-    }
-    place = {"server": f"https://{endpoint}", "certificate-authority-data": authority}
-    return json.dumps(
-        {
-            "apiVersion": "v1",
-            "kind": "Config",
-            "current-context": name,
-            "clusters": [{"name": name, "cluster": place}],
-            "contexts": [{"name": name, "context": {"cluster": name, "user": name}}],
-            "users": [{"name": name, "user": {"exec": sign_in}}],
-        }
-    )
+    # The same credentials as the provider's, and no need of gcloud.
+    user = signed_in_by(AUTH_PLUGIN, "--use_application_default_credentials")
+    return kubeconfig_text(name, f"https://{endpoint}", authority, user)

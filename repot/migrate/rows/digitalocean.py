@@ -51,12 +51,16 @@ ROWS = {
 
 
 def kept_values(legacy: Sequence[LegacyResource]) -> dict[str, Any]:
-    return {KEPT_INLINE_GROUP: _inline_group(old) for old in of_type(legacy, _CLUSTER)}
+    for cluster in of_type(legacy, _CLUSTER):
+        return {KEPT_INLINE_GROUP: _inline_group(cluster)}
+    return {}
 
 
 def looked_up_values(legacy: Sequence[LegacyResource]) -> dict[str, Any]:
-    versions = (read(old, "version", str) for old in of_type(legacy, _CLUSTER))
-    return {VERSION_KEY: version for version in versions if version}
+    for cluster in of_type(legacy, _CLUSTER):
+        if version := read(cluster, "version", str):
+            return {VERSION_KEY: version}
+    return {}
 
 
 def verdicts(state: LegacyState, settings: Mapping[str, Any]) -> Iterator[Verdict]:

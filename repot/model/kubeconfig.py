@@ -4,6 +4,8 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
+EXEC_VERSION = "client.authentication.k8s.io/v1beta1"
+
 
 def kubeconfig_text(name: str, server: str, authority: str, user: Mapping[str, Any]) -> str:
     """`authority` is the CA's certificate, in base64."""
@@ -18,3 +20,8 @@ def kubeconfig_text(name: str, server: str, authority: str, user: Mapping[str, A
             "users": [{"name": name, "user": user}],
         }
     )
+
+
+def signed_in_by(command: str, *arguments: str) -> dict[str, Any]:
+    """A user who asks for a token each time, so that state never holds one that has expired."""
+    return {"exec": {"apiVersion": EXEC_VERSION, "command": command, "args": list(arguments)}}
