@@ -93,7 +93,7 @@ def _service(context: Context, settings: ObjectStorage) -> ObjectService:
         cluster.s3_keys_digest, cluster.s3_access_key_id, cluster.s3_secret_access_key
     )
     current: pulumi.Output[list[str]] = given.apply(lambda each: _if_current(*each))
-    keys = pulumi.Output.secret(current)
+    keys: pulumi.Output[list[str]] = pulumi.Output.secret(current)
     return ObjectService(
         endpoint=cluster.s3_endpoint,
         region=settings.region,

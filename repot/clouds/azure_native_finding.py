@@ -8,8 +8,8 @@ from repot.model import azure
 from repot.model.properties import UNKNOWN, Properties
 
 _CLUSTER = "/providers/Microsoft.ContainerService/managedClusters/{resourceName}"
-# Within the resource group.
-_PATHS = {
+# Each type's path within the resource group.
+FINDERS = {
     azure.RESOURCE_GROUP: "",
     azure.REGISTRY: "/providers/Microsoft.ContainerRegistry/registries/{registryName}",
     azure.CLUSTER: _CLUSTER,
@@ -23,9 +23,9 @@ class Search:
         self._subscription = provider.get("subscriptionId") or subscription()
 
     def find(self, type_: str, inputs: Properties) -> Found | None:
-        if type_ not in _PATHS:
+        if type_ not in FINDERS:
             raise RepotError(f"repot cannot look for a {type_} on Azure.")
-        within = "/resourceGroups/{resourceGroupName}" + _PATHS[type_]
+        within = "/resourceGroups/{resourceGroupName}" + FINDERS[type_]
         if any(f"{{{key}}}" in within and not _is_name(value) for key, value in inputs.items()):
             return None  # What it would be in is absent too.
         path = f"/subscriptions/{self._subscription}{within.format_map(inputs)}"

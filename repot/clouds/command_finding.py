@@ -11,7 +11,14 @@ class Search:
         kind.require_engine()
 
     def find(self, type_: str, inputs: Properties) -> Found | None:
-        cluster = inputs["environment"]["CLUSTER"]
-        if not kind.exists(cluster):
-            return None
-        return Found(cluster, {"stdout": secret(kind.describe(cluster)), "stderr": ""})
+        return FINDERS[type_](inputs)
+
+
+def _cluster(ours: Properties) -> Found | None:
+    cluster = ours["environment"]["CLUSTER"]
+    if not kind.exists(cluster):
+        return None
+    return Found(cluster, {"stdout": secret(kind.describe(cluster)), "stderr": ""})
+
+
+FINDERS = {"command:local:Command": _cluster}

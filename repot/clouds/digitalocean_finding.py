@@ -16,9 +16,9 @@ class Search:
         """The token is in the environment, and names are unique in a team."""
 
     def find(self, type_: str, inputs: Properties) -> Found | None:
-        if type_ not in (CLUSTER, NODE_POOL):
+        if type_ not in FINDERS:
             raise RepotError(f"repot cannot look for a {type_}.")
-        return _cluster(inputs) if type_ == CLUSTER else _pool(inputs)
+        return FINDERS[type_](inputs)
 
 
 def _cluster(ours: Properties) -> Found | None:
@@ -59,3 +59,6 @@ def _pool(ours: Properties) -> Found | None:
 
 def _is_inline(pool: Properties) -> bool:
     return INLINE_TAG in (pool.get("tags") or ())
+
+
+FINDERS = {CLUSTER: _cluster, NODE_POOL: _pool}

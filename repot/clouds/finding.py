@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
+from types import ModuleType
 from typing import Any, Protocol, TypeVar, cast
 
 from repot.config import Config
@@ -41,12 +42,17 @@ def package_of(type_: str) -> str:
 
 
 def search_for(package: str, config: Config, provider: Properties) -> Search:
-    return cast(Search, import_module(f"repot.clouds.{package}_finding").Search(config, provider))
+    return cast(Search, finding_module(package).Search(config, provider))
+
+
+def finding_module(package: str) -> ModuleType:
+    """Its `FINDERS` has each type that it can look for."""
+    return import_module(f"repot.clouds.{package.replace('-', '_')}_finding")
 
 
 def running_values(config: Config) -> dict[str, Any]:
     """What runs, for the keys that the cloud's `look_up` answers. Only such a cloud needs it."""
-    return dict(import_module(f"repot.clouds.{config.provider}_finding").running_values(config))
+    return dict(finding_module(config.provider).running_values(config))
 
 
 def only(candidates: Sequence[T], key: str, what: str) -> T | None:

@@ -18,9 +18,9 @@ class Search:
         self._project = Project(config)
 
     def find(self, type_: str, inputs: Properties) -> Found | None:
-        if type_ not in (CLUSTER, NODE_POOL):
+        if type_ not in FINDERS:
             raise RepotError(f"repot cannot look for a {type_}.")
-        return self._cluster(inputs) if type_ == CLUSTER else self._pool(inputs)
+        return FINDERS[type_](self, inputs)
 
     def _cluster(self, ours: Properties) -> Found | None:
         name = ours["name"]
@@ -60,3 +60,6 @@ class Search:
 
 def _progress(live: Properties) -> str:
     return _PROGRESS.get(live["status"], "")
+
+
+FINDERS = {CLUSTER: Search._cluster, NODE_POOL: Search._pool}

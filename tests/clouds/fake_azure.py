@@ -104,7 +104,7 @@ class _Handler(BaseHTTPRequestHandler):
             held = self.server.leases.get(name)
             notes = "".join(f"<{key}>{text}</{key}>" for key, text in (held or {}).items())
             items.append(
-                f"<Blob><Name>{escape(name)}</Name><Properties>"
+                f"<Blob><Name>{escape(name)}</Name><Properties><BlobType>BlockBlob</BlobType>"
                 f"<Content-Length>{len(blobs[name])}</Content-Length>"
                 f"<LeaseStatus>{'unlocked' if held is None else 'locked'}</LeaseStatus>"
                 f"</Properties><Metadata>{notes}</Metadata></Blob>"

@@ -137,7 +137,7 @@ def test_cluster_is_known_by_its_id_and_a_failed_listing_is_not_absence(config, 
     with pytest.raises(RefusedError, match="not this deployment's"):
         do_leftovers.cluster_exists(config, STATE)
     api.routes[CLUSTERS] = 404
-    with pytest.raises(RepotError, match="has no `kubernetes_clusters`"):
+    with pytest.raises(RepotError, match="answered 404"):
         do_leftovers.cluster_exists(config, STATE)
 
 

@@ -74,8 +74,8 @@ def test_bounds_that_nebari_ignored_on_the_inline_pool_are_not_applied_unasked(t
 
     report = project.run()
 
-    (step,) = report.held
-    assert not report.steps
+    (step,) = report.held_steps
+    assert (report.held, list(report.steps)) == (("demo-dev.cluster",), [])
     assert (step.op, "nodePool.autoScale" in step.fields) == ("update", True)
 
 

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from repot.clouds.finding import GENERATING_PACKAGES, Found, package_of
+from repot.clouds.finding import GENERATING_PACKAGES, Found, finding_module, package_of
 from repot.engine.state import StackState
 from repot.errors import RefusedError
 from repot.migrate import rows
@@ -78,7 +78,7 @@ def test_every_type_that_is_declared_or_imported_has_a_finder(running):
 
     for type_ in types:
         if (package := package_of(type_)) not in ("pulumi", "kubernetes", *GENERATING_PACKAGES):
-            assert type_ in import_module(f"repot.clouds.{package}_finding").FINDERS
+            assert type_ in finding_module(package).FINDERS
             assert row_for(type_).identity
 
 
