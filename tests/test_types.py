@@ -59,6 +59,6 @@ def test_our_arguments_fit_the_sdks_and_wrong_ones_do_not(tmp_path):
     )
 
     errors = [line[:400] for line in done.stdout.splitlines() if ": error: " in line]
-    assert [line for line in errors if "wrong.py:" not in line] == [], done.stderr
+    assert not [line for line in errors if "wrong.py:" not in line], done.stdout
     marked = {n for n, line in enumerate(WRONG.splitlines(), 1) if line.endswith("# wrong")}
     assert {int(line.split(":")[1]) for line in errors} == marked, done.stderr

@@ -33,8 +33,8 @@ class Subscription(Component):
             self.child(data="every bucket in it, whoever made it", provider=provider),
         )
         self.endpoint = pulumi.Output.concat("https://", made.s3_hostname.apply(_given))
-        self.access_key_id = pulumi.Output.secret(made.s3_access_key.apply(_given))
-        self.secret_access_key = pulumi.Output.secret(made.s3_secret_key.apply(_given))
+        self.access_key_id = _secret(made.s3_access_key)
+        self.secret_access_key = _secret(made.s3_secret_key)
         self.register_outputs({})
 
 
@@ -43,6 +43,10 @@ def _without_api_key(
 ) -> pulumi.ResourceTransformationResult:
     """The SDK would store $VULTR_API_KEY, and a later refresh would use that old one."""
     return pulumi.ResourceTransformationResult({**declared.props, "api_key": None}, declared.opts)
+
+
+def _secret(key: pulumi.Output[str]) -> pulumi.Output[str]:
+    return pulumi.Output.secret(key.apply(_given))
 
 
 def _given(text: str) -> str:

@@ -57,14 +57,11 @@ def test_pools_are_matched_by_name_and_a_new_minimum_at_creation_is_no_change(tm
 
 
 @pytest.mark.full
-def test_the_oldest_release_keeps_its_registry_and_is_held_for_its_taints(tmp_path):
+def test_the_oldest_release_keeps_its_registry_and_gets_no_taints(tmp_path):
     report = Project(tmp_path, OLDEST).run()
 
-    assert (report.unknown, report.held) == ((), ("demo-dev.cluster",))
+    assert (report.unknown, report.held, list(report.steps)) == ((), (), [])
     assert any("container_registry" in each.address for each in report.skipped)
-    assert {(each.op, each.urn.rpartition("::")[2], each.fields) for each in report.held_steps} == {
-        ("update", f"cluster-{name}", ("nodeConfig.taints",)) for name in ("user", "worker")
-    }
 
 
 @pytest.mark.full

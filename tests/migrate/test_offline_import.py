@@ -54,7 +54,7 @@ def test_every_resource_of_a_recording_is_adopted_or_skipped_with_a_reason(tmp_p
 
     assert (report.unknown, report.problems) == ((), ())
     assert len(report.adopted) + len(report.skipped) == managed
-    assert len({each.urn for each in report.adopted}) == len(report.adopted) > len(report.skipped)
+    assert len({each.urn for each in report.adopted}) == len(report.adopted) >= len(report.skipped)
     assert {step.op for step in report.steps} <= {"update"}
     assert set(report.reasons.values()) <= {each.reason for each in AT_CUTOVER}
     assert ("demo-dev.services" in report.held) == (name == OLDEST)

@@ -41,7 +41,6 @@ NO_RESOURCE = (f"{AZURE}.storage_account_postfix",)
 # On any cloud.
 GROUP_VALUES = {"min_nodes": 2, "max_nodes": 9, "taints": ["a=b:NoExecute"], "spot": True}
 VALUES = {
-    f"{GCP}.region": "europe-west4",
     f"{GCP}.project": "other-project",
     f"{GCP}.kubernetes_version": "1.33",
     f"{GCP}.availability_zones": ["us-central1-b"],
@@ -99,7 +98,6 @@ VALUES = {
     "local.kube_context": "minikube",
     "local.node_selectors.general.key": "role",
     "local.node_selectors.general.value": "other",
-    f"{S3}.type": "vultr",
     f"{S3}.endpoint": "https://other.example.com",
     f"{S3}.region": "eu-west-1",
     f"{S3}.access_key_id": "other",
@@ -109,11 +107,16 @@ VALUES = {
     f"{S3}.buckets.conda_store": "other",
     f"{S3}.buckets.loki": "other",
 }
+# These change only together with other keys.
+TOGETHER = {
+    f"{GCP}.region": {f"{GCP}.region": "us-east1", f"{GCP}.availability_zones": ["us-east1-b"]},
+    f"{S3}.type": {S3: {"type": "vultr", "cluster_id": 2, "tier_id": 4}},
+}
 # What else must be set for the keys that start so. The first that fits counts.
 GIVEN = {
-    f"{GCP}.region": {f"{GCP}.availability_zones": None},
     f"{RANGES}.cluster_secondary": {RANGES: NAMED_RANGES, f"{GCP}.subnetwork": "lab"},
     f"{RANGES}.services_secondary": {RANGES: NAMED_RANGES, f"{GCP}.subnetwork": "lab"},
+    RANGES: {RANGES: {"cluster_ipv4_cidr_block": "/16", "services_ipv4_cidr_block": "/22"}},
     ALLOWED: {ALLOWED: {"cidr_block": "10.0.0.0/8"}},
     PRIVATE: {PRIVATE: {"enable_private_nodes": True}, ALLOWED: {"cidr_block": "10.0.0.0/8"}},
     PROFILE: {PROFILE: SERVICES},
@@ -190,9 +193,9 @@ def baseline(written):
 @pytest.mark.parametrize("key", KEYS)
 def test_key_changes_a_resource_or_is_named(written, baseline, key):
     block, start = key.partition(".")[0], next((it for it in GIVEN if key.startswith(it)), None)
-    value = VALUES[key] if key in VALUES else GROUP_VALUES[key.partition(f"{USER}.")[2]]
-    changes = {S3: {"type": value, "cluster_id": 2, "tier_id": 4}} if key == f"{S3}.type" else {}
-    path = written(block, GIVEN.get(start, {}) | (changes or {key: value}))
+    in_group = key.partition(f"{USER}.")[2]
+    edit = TOGETHER.get(key) or {key: VALUES[key] if key in VALUES else GROUP_VALUES[in_group]}
+    path = written(block, GIVEN.get(start, {}) | edit)
 
     report = validate_config(path, environ={})
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pulumi
 import pulumi_gcp as gcp
 
-from repot.components.cluster.gcp.network import Network
+from repot.components.cluster.gcp.network import Network, PodRanges, Privacy
 from repot.components.cluster.gcp.pools import NodePool, NodePoolArgs, PoolSpec
 from repot.components.kit import Component
 from repot.model.gcp import AUTH_PLUGIN
@@ -69,22 +69,16 @@ class GcpCluster(Component):
 
     def _control_plane(self, name: str) -> "gcp.container.Cluster":
         args, network = self._args, self._args.network
-        ranges, privacy = network.ranges, network.privacy
-        authorized = [
-            gcp.container.ClusterMasterAuthorizedNetworksConfigCidrBlockArgs(
-                cidr_block=block, display_name=label or None
-            )
-            for block, label in (network.authorized or {}).items()
-        ]
-        identities = f"{args.project}.svc.id.goog"
-        return gcp.container.Cluster(
-            name,
+        identities = gcp.container.ClusterWorkloadIdentityConfigArgs(
+            workload_pool=f"{args.project}.svc.id.goog"
+        )
+        inputs = gcp.container.ClusterArgs(
             name=args.cluster_name,
             project=args.project,
             location=args.region,
             node_locations=sorted(args.zones),
             min_master_version=args.kubernetes_version,
-            release_channel={"channel": args.release_channel},
+            release_channel=gcp.container.ClusterReleaseChannelArgs(channel=args.release_channel),
             # GKE makes no cluster without a pool.
             initial_node_count=1,
             remove_default_node_pool=True,
@@ -92,32 +86,20 @@ class GcpCluster(Component):
             network=network.path,
             subnetwork=network.subnetwork,
             networking_mode="VPC_NATIVE" if network.vpc_native else "ROUTES",
-            ip_allocation_policy=ranges
-            and gcp.container.ClusterIpAllocationPolicyArgs(
-                cluster_secondary_range_name=ranges.pods_name,
-                services_secondary_range_name=ranges.services_name,
-                cluster_ipv4_cidr_block=ranges.pods_block,
-                services_ipv4_cidr_block=ranges.services_block,
-            ),
-            private_cluster_config=privacy
-            and gcp.container.ClusterPrivateClusterConfigArgs(
-                enable_private_nodes=privacy.nodes,
-                enable_private_endpoint=privacy.endpoint,
-                master_ipv4_cidr_block=privacy.control_plane_block,
-            ),
-            master_authorized_networks_config={"cidr_blocks": authorized} if authorized else None,
-            workload_identity_config=(
-                {"workload_pool": identities} if args.workload_identity else None
-            ),
-            opts=self.child(
-                data="every workload, and its link to its disks",
-                # A change of the first would replace the cluster. One of the second would move
-                # every pool's nodes, with no look at who is on them.
-                ignore_changes=["initialNodeCount", "nodeLocations"],
-                additional_secret_outputs=["masterAuth"],
-                delete_before_replace=True,
-            ),
+            ip_allocation_policy=_allocation(network.ranges),
+            private_cluster_config=_privacy(network.privacy),
+            master_authorized_networks_config=_authorized(network.authorized),
+            workload_identity_config=identities if args.workload_identity else None,
         )
+        opts = self.child(
+            data="every workload, and its link to its disks",
+            # A change of the first would replace the cluster. One of the second would move
+            # every pool's nodes, with no look at who is on them.
+            ignore_changes=["initialNodeCount", "nodeLocations"],
+            additional_secret_outputs=["masterAuth"],
+            delete_before_replace=True,
+        )
+        return gcp.container.Cluster(name, inputs, opts)
 
     def _node_account(self) -> "tuple[gcp.serviceaccount.Account, list[pulumi.Resource]]":
         args = self._args
@@ -150,6 +132,42 @@ class GcpCluster(Component):
             opts=self.child(data="the images pushed to it"),
         )
         return f"{args.region}-docker.pkg.dev/{args.project.replace(':', '/')}/{args.cluster_name}"
+
+
+def _allocation(ranges: PodRanges | None) -> "gcp.container.ClusterIpAllocationPolicyArgs | None":
+    if ranges is None:
+        return None
+    return gcp.container.ClusterIpAllocationPolicyArgs(
+        cluster_secondary_range_name=ranges.pods_name,
+        services_secondary_range_name=ranges.services_name,
+        cluster_ipv4_cidr_block=ranges.pods_block,
+        services_ipv4_cidr_block=ranges.services_block,
+    )
+
+
+def _privacy(privacy: Privacy | None) -> "gcp.container.ClusterPrivateClusterConfigArgs | None":
+    if privacy is None:
+        return None
+    return gcp.container.ClusterPrivateClusterConfigArgs(
+        enable_private_nodes=privacy.nodes,
+        enable_private_endpoint=privacy.endpoint,
+        master_ipv4_cidr_block=privacy.control_plane_block,
+    )
+
+
+def _authorized(
+    blocks: Mapping[str, str] | None,
+) -> "gcp.container.ClusterMasterAuthorizedNetworksConfigArgs | None":
+    if not blocks:
+        return None
+    return gcp.container.ClusterMasterAuthorizedNetworksConfigArgs(
+        cidr_blocks=[
+            gcp.container.ClusterMasterAuthorizedNetworksConfigCidrBlockArgs(
+                cidr_block=block, display_name=label or None
+            )
+            for block, label in blocks.items()
+        ]
+    )
 
 
 def _kubeconfig(name: str, endpoint: str, authority: str) -> str:
