@@ -154,7 +154,8 @@ class ControlPlane:
             "--kube-api-qps=200",
             "--kube-api-burst=400",
         )
-        self._run("kube-scheduler", *client)
+        # It can miss a claim that binds at once, and would try that pod again in five minutes.
+        self._run("kube-scheduler", *client, "--pod-max-in-unschedulable-pods-duration=5s")
 
     def _run(self, name: str, *flags: str) -> Daemon:
         return Daemon([programs() / name, *flags], self._logs / f"{name}.log", self._directory)
