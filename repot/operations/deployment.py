@@ -210,9 +210,11 @@ class Deployment:
 
     @cached_property
     def _configured_url(self) -> str:
+        if self._asked_url:  # The default would need the cloud's credentials.
+            return self._asked_url
         config = self.config
         remote = config.terraform_state.type == "remote" and self.cloud.default_state_url(config)
-        return self._asked_url or remote or f"file://{self.path.stem}.state"
+        return remote or f"file://{self.path.stem}.state"
 
     def _checked_lock(self) -> Lock:
         config, states = self.config, self.backend.states.values()
