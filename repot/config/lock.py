@@ -55,7 +55,8 @@ class Identity(_Stored):
 
     def require_same(self, config: Config) -> None:
         now = Identity.of(config)
-        for key, value in self.keys.items():
+        # Another provider also changes the region and the default storage, so it comes first.
+        for key, value in sorted(self.keys.items(), key=lambda pair: pair[0] != "provider"):
             if now.keys.get(key) != value:
                 raise cannot_change(key, value)
         if now.release != self.release:

@@ -62,6 +62,13 @@ def test_moving_the_data_elsewhere_is_refused_by_key(key):
         before.require_same(AWS)
 
 
+def test_changed_provider_is_named_and_not_the_region_that_went_with_it():
+    as_read = LOCK.identity.model_copy(update={"keys": dict(sorted(LOCK.identity.keys.items()))})
+
+    with pytest.raises(RefusedError, match="`provider` was aws"):
+        as_read.require_same(load_config(EXAMPLES / "existing.yaml"))
+
+
 def test_lock_from_before_the_state_type_was_in_it_fits_and_gives_the_same_record():
     keys = {key: value for key, value in LOCK.identity.keys.items() if key != STATE_TYPE}
     older = LOCK.model_copy(update={"identity": Identity(keys=keys, release=AWS.release)})

@@ -123,11 +123,11 @@ def test_damaged_state_is_refused_until_its_newest_backup_is_restored(platform, 
 
     assert "demo-dev.identity is damaged" in refusal
     assert [each["kind"] for each in repairs] == ["stack", "restore", "rebuild"]
-    assert secrets(platform) == [each["created"] for each in before if "Password" in each["type"]]
+    assert secrets(platform.state("identity")) == secrets(before) != {}
 
 
-def secrets(platform):
-    return [each["created"] for each in platform.state("identity") if "Password" in each["type"]]
+def secrets(state):
+    return {each["urn"]: each["created"] for each in state if "Password" in each["type"]}
 
 
 def test_chosen_backup_brings_back_what_was_taken_out_of_state(platform):
