@@ -2,7 +2,7 @@
 
 The stacks that a key reaches are replayed against the real state, and `inventory` says what would
 remain. Wherever something would go, or its inputs change, `repot plan` itself is run. On `aws`,
-the keys that only `services` reads are left to the run on `existing`.
+only the keys that its own resources read are edited, and the rest are left to `existing`.
 """
 
 import json
@@ -25,6 +25,7 @@ from tests.stacks.test_every_key import AWS, GITHUB, GIVEN, another, cases
 pytestmark = [pytest.mark.live, pytest.mark.full]
 
 PROVIDER = os.environ.get("SANDBOX_PROVIDER", "existing")
+READ_ON_AWS = (AWS, "namespace", "nebari_version", "project_name", "provider", "storage")
 OPTIONAL = {
     "argo_workflows.enabled": True,
     "jhub_apps.enabled": True,
@@ -45,7 +46,7 @@ HARMFUL = {
 def edits():
     for example, key, default in (case.values for case in cases()):
         if PROVIDER == "aws":
-            if key.partition(".")[0] not in (*SERVICES_ONLY_KEYS, "existing"):
+            if key.partition(".")[0] in READ_ON_AWS:
                 yield pytest.param(key, default, None, id=key)
         elif example == "existing":
             yield pytest.param(key, default, None, id=key)
