@@ -1,5 +1,6 @@
 """Signs in to Google Cloud, and puts its failures in an operator's words."""
 
+import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,6 +22,8 @@ _SIGN_IN = (
 
 def credentials() -> Any:
     """The application default ones, which the provider, Pulumi and the kubeconfig use too."""
+    # It warns that they name no project, though the config does.
+    logging.getLogger("google.auth._default").setLevel(logging.ERROR)
     try:
         return google.auth.default(scopes=_SCOPES)[0]
     except sign_in.GoogleAuthError:  # Its words may quote the file.

@@ -127,6 +127,8 @@ class Gke:
                 pool["version"] = self._offered(value)
             elif key in ("labels", "tags", "taints"):
                 pool["config"][key] = value.get(key)
+            elif key == "diskSizeGb":  # Text in this request, and a number in the pool.
+                pool["config"][key] = int(value)
             elif key in ("machineType", *_NODE_DEFAULTS):
                 pool["config"][key] = value
             elif key not in ("name", "nodePoolId", "alt", "prettyPrint"):
