@@ -124,9 +124,9 @@ def sweep(platform):
     with pytest.MonkeyPatch.context() as patch:
         for name, value in platform.environment.items():
             patch.setenv(name, value)
-        if PROVIDER == "aws":  # One group's key can be edited only where all are written out.
-            groups = load_config(platform.config).revealed()[AWS]["node_groups"]
-            platform.edit({f"{AWS}.node_groups": groups})
+        # One key of these can be edited only where all are written out.
+        block, key = (AWS, "node_groups") if PROVIDER == "aws" else ("existing", "node_selectors")
+        platform.edit({f"{block}.{key}": load_config(platform.config).revealed()[block][key]})
         before = platform.settings
         platform.edit(OPTIONAL)
         if platform.settings != before:
