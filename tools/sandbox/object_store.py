@@ -5,7 +5,7 @@
 
 import json
 import os
-import signal
+from functools import partial
 from ipaddress import ip_address
 from pathlib import Path
 from typing import Any
@@ -52,6 +52,7 @@ class ObjectStore:
             "master.telemetry": "false",
             "master.volumeSizeLimitMB": 8,
             "volume.max": 100,
+            "volume.preStopSeconds": 0,
             "s3": "true",
             "s3.config": self._identities,
             "s3.port.https": _TLS_PORT,
@@ -62,14 +63,15 @@ class ObjectStore:
         }
         flags = [f"-{name}={value}" for name, value in options.items()]
         log = Path(os.environ["SANDBOX_LOGS"], "seaweedfs.log")
-        self._daemon = Daemon([program(), "server", *flags], log, directory)
-        self._daemon.wait_until(self._answers)
+        self._launch = partial(Daemon, [program(), "server", *flags], log, directory)
+        self._start()
 
     def rotate(self, access_key: str, secret_key: str) -> None:
-        """The old keys stop working."""
+        """The old keys stop working. The server reads them only as it starts."""
         self._allow(access_key, secret_key)
-        self._daemon.process.send_signal(signal.SIGHUP)
-        self._daemon.wait_until(self._answers)
+        self._daemon.process.terminate()
+        self._daemon.process.wait()
+        self._start()
 
     def client(self, keys: tuple[str, str] | None = None) -> Any:
         access_key, secret_key = keys or self.keys
@@ -83,6 +85,10 @@ class ObjectStore:
             config=Config(signature_version="s3v4", retries={"total_max_attempts": 1}),
         )
 
+    def _start(self) -> None:
+        self._daemon = self._launch()
+        self._daemon.wait_until(self._answers)
+
     def _allow(self, access_key: str, secret_key: str) -> None:
         self.keys = access_key, secret_key
         identity = {
@@ -94,7 +100,10 @@ class ObjectStore:
 
     def _answers(self) -> None:
         try:
-            self.client().list_buckets()
+            s3 = self.client()
+            for each in s3.list_buckets()["Buckets"]:  # Their volumes come back a little later.
+                for item in s3.list_objects_v2(Bucket=each["Name"]).get("Contents", ()):
+                    s3.get_object(Bucket=each["Name"], Key=item["Key"])["Body"].read()
         except (BotoCoreError, ClientError) as error:
             raise ConnectionError from error
 

@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+from moto.autoscaling.exceptions import ValidationError
+from moto.autoscaling.models import AutoScalingBackend
 from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
 from werkzeug import Request, Response
 from werkzeug.serving import make_server
@@ -65,7 +67,21 @@ def _json(body: object, status: int = 200, headers: dict[str, str] | None = None
     return Response(json.dumps(body), status, headers, content_type="application/json")
 
 
+def _refuse_untagging_a_missing_group() -> None:
+    """moto answers 500, which a client tries again for an hour."""
+    delete_tags = AutoScalingBackend.delete_tags
+
+    def checked(backend: Any, tags: list[dict[str, str]]) -> None:
+        try:
+            delete_tags(backend, tags)
+        except KeyError as missing:
+            raise ValidationError(f"AutoScalingGroup name not found - {missing}") from None
+
+    AutoScalingBackend.delete_tags = checked
+
+
 if __name__ == "__main__":
+    _refuse_untagging_a_missing_group()
     port, authority = sys.argv[1:]
     application = Aws(Path(authority).read_bytes())
     options: dict[str, Any] = {"threaded": True, "request_handler": KeepAlive}
