@@ -8,8 +8,7 @@ import pulumi_digitalocean as digitalocean
 
 from repot.components.kit import Component, Taint
 from repot.model.kubeconfig import kubeconfig_text, signed_in_by
-
-_GROUP_LABEL = "nebari.dev/node_group"
+from repot.model.nodes import GROUP_LABEL
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,7 +82,7 @@ class DigitalOceanCluster(Component):
             auto_scale=True,
             min_nodes=spec.min_nodes,
             max_nodes=spec.max_nodes,
-            labels={_GROUP_LABEL: group},
+            labels={GROUP_LABEL: group},
             taints=taints or None,
             tags=list(tags),
             # Pods select a pool by its name, so its successor needs the same one.
@@ -108,7 +107,7 @@ def _inline_pool(args: DigitalOceanClusterArgs) -> digitalocean.KubernetesCluste
         node_count=spec.min_nodes if is_fixed else None,
         min_nodes=None if is_fixed else spec.min_nodes,
         max_nodes=None if is_fixed else spec.max_nodes,
-        labels=None if is_bare else {_GROUP_LABEL: group},
+        labels=None if is_bare else {GROUP_LABEL: group},
         taints=taints or None,
         tags=None if is_bare else list(args.tags),
     )

@@ -10,7 +10,7 @@ from pulumi_ovh import cloudproject
 
 from repot.components.kit import Component, Taint
 from repot.model.kubeconfig import kubeconfig_text
-from repot.model.ovh import GROUP_LABEL
+from repot.model.nodes import GROUP_LABEL
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,6 +89,7 @@ class OvhCluster(Component):
             min_nodes=spec.min_nodes,
             max_nodes=most,
             desired_nodes=spec.min_nodes if forced is None else forced,
+            # OVHcloud's own label has the pool's name, which changes when the pool is replaced.
             template=cloudproject.KubeNodePoolTemplateArgs(
                 metadata=cloudproject.KubeNodePoolTemplateMetadataArgs(
                     annotations={}, finalizers=[], labels={GROUP_LABEL: group}

@@ -9,8 +9,8 @@ from repot.clouds.s3_services import bucket_url, create_bucket, state_bucket
 from repot.clouds.stored import Store
 from repot.config import Config
 from repot.errors import RefusedError, RepotError
-from repot.model.nodes import NODE_COUNTS_VARIABLE, NodeGroup
-from repot.model.ovh import CLUSTER, GROUP_LABEL, NETWORK, NODE_POOL, require_same_settings
+from repot.model.nodes import GROUP_LABEL, NODE_COUNTS_VARIABLE, NodeGroup
+from repot.model.ovh import CLUSTER, NETWORK, NODE_POOL, require_same_settings
 from repot.model.properties import Properties, reveal
 
 # Object Storage's name for a place is otherwise the region's, less its number.

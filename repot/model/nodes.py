@@ -6,6 +6,8 @@ from dataclasses import dataclass
 # From the driver to the program, as JSON: how many nodes each group has now. Most clouds refuse
 # new bounds that exclude a group's size, unless a size comes with them.
 NODE_COUNTS_VARIABLE = "REPOT_NODE_COUNTS"
+# Holds the group's name, where the cloud's own label will not do.
+GROUP_LABEL = "nebari.dev/node_group"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,8 +8,6 @@ from repot.errors import RefusedError
 CLUSTER = "ovh:CloudProject/kube:Kube"
 NODE_POOL = "ovh:CloudProject/kubeNodePool:KubeNodePool"
 
-# OVHcloud's own label has the pool's name, which changes when the pool is replaced.
-GROUP_LABEL = "nebari.dev/node_group"
 # Keys that the cluster stack records in its `details`.
 NETWORK, NODES_SUBNET, PLAN = "private_network.id", "private_network.nodes_subnet_id", "plan"
 

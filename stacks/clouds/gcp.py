@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 import pulumi
@@ -24,6 +25,7 @@ from repot.model.gcp import (
     require_none_removed,
     subnetwork_path,
 )
+from repot.model.nodes import GROUP_LABEL
 from repot.model.outputs import ClusterOutputs
 from repot.stacks.clouds import Capabilities
 from repot.stacks.clouds.live import told
@@ -51,7 +53,9 @@ def declare_cluster(context: Context) -> ClusterOutputs:
     from repot.components.cluster.gcp import GcpCluster, GcpClusterArgs
 
     settings, kept = _settings(context.config), Kept.from_lock(context.kept)
-    require_none_removed(context.last_output("cluster", "details"), settings)
+    last = context.last_output("cluster", "details")
+    require_none_removed(last, settings)
+    labelled = _ever_labelled(settings, last)
     version, zones = settings.kubernetes_version, settings.availability_zones
     if version is None or zones is None:
         raise RepotError(
@@ -67,7 +71,7 @@ def declare_cluster(context: Context) -> ClusterOutputs:
         kubernetes_version=patch if patch and is_within(patch, version) else version,
         release_channel=settings.release_channel,
         network=_network(settings, kept),
-        pools=_pools(settings, zones, kept),
+        pools=_pools(settings, zones, kept, labelled),
         node_roles=kept.node_roles,
         workload_identity=kept.workload_identity,
         registry=kept.registry,
@@ -75,6 +79,7 @@ def declare_cluster(context: Context) -> ClusterOutputs:
     cluster = GcpCluster("cluster", args, _on_gcp(settings))
     details = {
         "kubernetes_version": version,
+        "labelled_pools": " ".join(labelled),
         "lasting_keys": " ".join(key for key in LASTING_KEYS if getattr(settings, key)),
         "network": args.network.path,
         "registry": cluster.registry_url,
@@ -160,7 +165,15 @@ def _network(settings: GoogleCloudPlatform, kept: Kept) -> Network:
     )
 
 
-def _pools(settings: GoogleCloudPlatform, zones: list[str], kept: Kept) -> dict[str, PoolSpec]:
+def _ever_labelled(settings: GoogleCloudPlatform, last: object) -> list[str]:
+    """The provider cannot take a pool's last label off, so these always keep one."""
+    had = last.get("labelled_pools", "").split() if isinstance(last, Mapping) else []
+    return sorted(name for name, it in settings.node_groups.items() if it.labels or name in had)
+
+
+def _pools(
+    settings: GoogleCloudPlatform, zones: list[str], kept: Kept, labelled: list[str]
+) -> dict[str, PoolSpec]:
     from repot.components.cluster.gcp import PoolSpec
 
     # Nebari's installer runs on every node with a GPU, and two would clash.
@@ -174,7 +187,7 @@ def _pools(settings: GoogleCloudPlatform, zones: list[str], kept: Kept) -> dict[
             min_nodes=group.min_nodes,
             max_nodes=group.max_nodes,
             taints=_taints(group),
-            labels=group.labels,
+            labels=group.labels or ({GROUP_LABEL: name} if name in labelled else {}),
             tags=settings.tags,
             spot=group.spot,
             preemptible=group.preemptible,

@@ -6,8 +6,9 @@ from repot.components.kit.site import Placement, Taint
 from repot.config import Config
 from repot.config.nodes import NodeGroup
 from repot.config.ovh import Ovh
+from repot.model.nodes import GROUP_LABEL
 from repot.model.outputs import ClusterOutputs
-from repot.model.ovh import GROUP_LABEL, require_same_settings
+from repot.model.ovh import require_same_settings
 from repot.stacks.clouds import Capabilities
 from repot.stacks.clouds.live import node_counts
 from repot.stacks.context import Context

@@ -88,7 +88,7 @@ def test_edits_keep_the_autoscalers_size_and_replace_only_what_they_must(deploye
     assert now["general"]["config"]["machineType"] == "e2-standard-8"
     assert now["worker"]["config"]["spot"]
     assert not now["gpu"]["config"].get("accelerators")
-    assert not now["user"]["config"].get("labels")
+    assert now["user"]["config"]["labels"] == {"nebari.dev/node_group": "user"}
 
 
 def test_the_next_plan_is_empty(deployed):
