@@ -30,9 +30,10 @@ async def main() -> dict[str, Any]:
 async def _declare() -> dict[str, Any]:
     deployment, stage = split_stack_name(pulumi.get_stack())
     config_path, config = _read_config()
-    stages = (*upstream(stage), stage)
-    found = await asyncio.gather(*(read_outputs(deployment, each) for each in stages))
-    outputs = dict(zip(stages, found, strict=True))
+    # Alone, since every other step saves this stack, and a read fails while a folder's is saved.
+    own = await read_outputs(deployment, stage)
+    found = await asyncio.gather(*(read_outputs(deployment, each) for each in upstream(stage)))
+    outputs = {**dict(zip(upstream(stage), found, strict=True)), stage: own}
     for each in upstream(stage):
         if RECORD_OUTPUT not in outputs[each]:
             raise RepotError(f"Deploy the stack {stack_name(deployment, each)} before this one.")

@@ -73,8 +73,21 @@ class Backend:
         try:
             listed = {each.name for each in self.project.workspace().list_stacks()}
         except auto.CommandError as error:
+            if self._drop_empty_sidecars():
+                self.find_stacks()
+                return
             listed = self._whole_stacks(command_failure(error))
         self.stages = [stage for stage in STAGES if self.name(stage) in listed]
+
+    def _drop_empty_sidecars(self) -> bool:
+        """A kill can leave a state's metadata file empty. Pulumi needs none, but fails on that."""
+        if not isinstance(self._pulumis, FolderStore):
+            return False
+        names = [f"{self._stored_name(stage)}.attrs" for stage in STAGES]
+        empty = [name for name in names if self._pulumis.read(name) == b""]
+        for name in empty:
+            self._pulumis.delete(name)
+        return bool(empty)
 
     def _whole_stacks(self, failure: str) -> set[str]:
         """Pulumi lists none at all if the state of one is damaged."""

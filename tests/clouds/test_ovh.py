@@ -12,7 +12,8 @@ from repot.clouds.s3_services import bucket_url
 from repot.config import load_config
 from repot.engine.state import StackState
 from repot.errors import RefusedError, RepotError
-from repot.model.ovh import CLUSTER, GROUP_LABEL, NODE_POOL
+from repot.model.nodes import GROUP_LABEL
+from repot.model.ovh import CLUSTER, NODE_POOL
 from repot.model.properties import map_secrets, reveal
 from repot.operations.finding import seed
 from tests.clouds.small_fakes import JsonApi, s3_service, serving

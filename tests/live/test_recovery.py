@@ -114,6 +114,12 @@ def test_lock_of_plain_pulumi_is_cleared_only_once_it_has_ended(platform, stacks
     assert list(locks.rglob("*.json")) == []
 
 
+def test_empty_metadata_file_that_a_kill_left_does_not_hide_the_state(platform, stacks):
+    (stacks / "demo-dev.addons.json.attrs").write_bytes(b"")
+
+    assert platform.json("plan", "--only", "addons")["steps"] == []
+
+
 def test_damaged_state_is_refused_until_its_newest_backup_is_restored(platform, stacks):
     before, file = platform.state("identity"), stacks / "demo-dev.identity.json"
     file.write_bytes(file.read_bytes()[:2000])
