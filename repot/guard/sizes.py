@@ -1,4 +1,4 @@
-"""A volume can grow, if its storage class lets it, and can never shrink."""
+"""A volume can grow, if its storage class lets it, and can never shrink or lead elsewhere."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -9,7 +9,7 @@ from kubernetes.utils import parse_quantity
 
 from repot.engine.declaration import Registration
 from repot.guard.plan import Refusal
-from repot.model.properties import Properties, urn_name
+from repot.model.properties import UNKNOWN, Properties, urn_name
 
 CLAIM, VOLUME = "kubernetes:core/v1:PersistentVolumeClaim", "kubernetes:core/v1:PersistentVolume"
 
@@ -30,7 +30,13 @@ def resizings(
             continue
         was, now = _size(found), _size(each.plain)
         growth, kind = _growth(was, now), found["spec"].get("storageClassName")
-        if growth < 0:
+        if _is_moved(found, each.plain):
+            fate = "replaced"
+            detail = (
+                "Kubernetes cannot give it another NFS server or path. If you mean that, delete "
+                "its claim and then the volume with kubectl, which leaves the files where they are."
+            )
+        elif growth < 0:
             fate, detail = "shrunk", f"It has {was}, and no volume can shrink to {now}."
         elif growth > 0 and each.type == CLAIM and kind and kind not in expandable:
             fate = "grown"
@@ -43,6 +49,11 @@ def resizings(
         yield Refusal(
             label=urn_name(urn), holds=holds[urn], urn=urn, fate=fate, kind="fixed", detail=detail
         )
+
+
+def _is_moved(live: Properties, ours: Properties) -> bool:
+    was, now = live["spec"].get("nfs") or {}, ours["spec"].get("nfs") or {}
+    return any(now.get(key) not in (was.get(key), UNKNOWN) for key in ("server", "path"))
 
 
 def _size(volume_or_claim: Properties) -> Any:

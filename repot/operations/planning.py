@@ -14,7 +14,7 @@ from repot.engine.events import OnEvent
 from repot.engine.ordering import ResultOf, side_by_side
 from repot.engine.replay import Replayer, planned_text
 from repot.engine.stack import Change, Preview
-from repot.engine.state import StoredAnswers
+from repot.engine.state import StackState, StoredAnswers
 from repot.errors import EngineError, RepotError
 from repot.guard.foreseeing import in_a_new_cluster, new_cluster, outside_cluster, with_replacements
 from repot.guard.judging import Consent, losses, make_plan, steps_of
@@ -203,7 +203,7 @@ class Planner:
         declared: Callable[[], Declaration],
         error: EngineError,
     ) -> StagePlan:
-        """The API server fails the preview of a smaller claim, and names no config key."""
+        """The API server fails the preview of a smaller claim or a moved volume, naming no key."""
         state, refusals = self._backend.states[stage], []
         with suppress(RepotError):
             updates = [Change("update", urn, ("spec",)) for urn in state.data]
@@ -299,16 +299,31 @@ class Planner:
 
     def _engine_preview(self, stage: str, planned: str) -> Preview:
         stack, state = self._backend.stack(stage), self._backend.states[stage]
+        # A refresh uses the stored settings, which may name a domain, context or key that is gone.
         try:
-            return stack.preview(state, planned)
+            preview = stack.preview(state, planned)
         except EngineError as error:
-            # A refresh uses the stored settings, which may name a domain or context that is gone.
             with suppress(EngineError):
                 preview = stack.preview(state, planned, refresh=False)
-                updated = [each.urn for each in preview.changes if each.op == "update"]
-                if providers := [urn for urn in updated if is_provider(urn_type(urn))]:
-                    return replace(preview, outdated_providers=tuple(providers))
+                if providers := _updated_providers(preview):
+                    return replace(preview, outdated_providers=providers)
             raise error
+        # Some services tell a revoked key that there is nothing. The new one is asked in its turn.
+        providers = _updated_providers(preview)
+        if any(_finds_nothing(each, state, preview) for each in providers):
+            unrefreshed = stack.preview(state, planned, refresh=False)
+            return replace(unrefreshed, outdated_providers=providers)
+        return preview
+
+
+def _updated_providers(preview: Preview) -> tuple[str, ...]:
+    updated = (each.urn for each in preview.changes if each.op == "update")
+    return tuple(urn for urn in updated if is_provider(urn_type(urn)))
+
+
+def _finds_nothing(provider: str, state: StackState, preview: Preview) -> bool:
+    own = {urn for urn, it in state.managed.items() if it["provider"].startswith(f"{provider}::")}
+    return bool(own) and own.isdisjoint(preview.found)
 
 
 def as_names(names: Collection[str]) -> set[str]:

@@ -7,7 +7,8 @@ import pytest
 from repot.clouds.aws import node_group
 from repot.engine.stack import Change
 from repot.guard import outages
-from repot.guard.sizes import resizings
+from repot.guard.sizes import VOLUME, resizings
+from repot.model.properties import UNKNOWN
 from tests.guard.states import CLAIM, SERVICE, resource, state, urn
 
 NODES = "aws:eks/nodeGroup:NodeGroup"
@@ -40,6 +41,26 @@ def test_sizes_are_compared_as_quantities(was, now, expandable, fates):
     found = list(resizings(declared, {(CLAIM, "home"): claim(was)}, {home: "homes"}, expandable))
 
     assert [(each.fate, each.kind) for each in found] == [(fate, "fixed") for fate in fates]
+
+
+@pytest.mark.parametrize(
+    ("edit", "fates"),
+    [
+        ({"path": "/other"}, ["replaced"]),
+        ({"server": "b"}, ["replaced"]),
+        ({"server": UNKNOWN}, []),
+    ],
+)
+def test_volume_is_not_pointed_at_another_export(edit, fates):
+    def volume(**nfs):
+        return {"metadata": {"name": "home"}, "spec": {"nfs": {"server": "a", "path": "/"} | nfs}}
+
+    home = urn(VOLUME, "home")
+    declared = [(home, SimpleNamespace(type=VOLUME, plain=volume(**edit)))]
+
+    found = resizings(declared, {(VOLUME, "home"): volume()}, {home: "homes"}, [])
+
+    assert [each.fate for each in found] == fates
 
 
 @pytest.mark.parametrize(
