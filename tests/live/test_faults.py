@@ -177,9 +177,10 @@ def test_kill_during_the_hubs_upgrade_blocks_deploys_until_one_recover(life, cor
     life.checkout.edit({"theme.jupyterhub.hub_title": "Interrupted"})
     before, command = life.data(), deploy("services")
     upgrading = {"label_selector": "name=jupyterhub,status=pending-upgrade", "timeout_seconds": 600}
+    from_cache = {"resource_version": "0"}  # A watch from the newest can time out at once.
     with Running(life.checkout, *command) as run:
         run.until("services: deploying")
-        next(watch.Watch().stream(core.list_namespaced_secret, "dev", **upgrading))
+        next(watch.Watch().stream(core.list_namespaced_secret, "dev", **from_cache, **upgrading))
         run.kill("everything")
 
     refusal = life.checkout.run("repot", *command, status=3).stderr
