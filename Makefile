@@ -10,9 +10,6 @@ ADOPTION := tests/adoption
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-live test-full lint setup toolchain
-.PHONY: full-aws full-existing full-faults full-newest full-rebuild full-recovery full-sweep
-.PHONY: full-buckets full-gcp full-types full-unit full-ways
-.PHONY: adopt-as-run adopt-aws adopt-existing adopt-newest adopt-oldest
 
 demo: .venv/.core
 	@$(BIN)/python -m tools.demo
@@ -33,10 +30,20 @@ test-live: .venv/.test
 	$(LEGACY) --nebari 2025.10.1 -- pytest -m 'live and not full' \
 		$(ADOPTION)/test_existing.py $(ADOPTION)/test_journey.py $(ADOPTION)/test_undo.py
 
-# Its parts are independent, so `make -j` can run them side by side. The longest go first.
-test-full: full-faults test full-aws full-existing adopt-existing full-rebuild full-recovery
-test-full: full-sweep adopt-aws full-unit adopt-newest full-ways adopt-as-run adopt-oldest
-test-full: full-newest full-gcp full-buckets full-types
+# The parts are independent, so `make -j` can run them side by side. The longest go first.
+PARTS := full-faults full-aws full-existing full-rebuild full-recovery adopt-existing full-sweep
+PARTS += full-unit full-buckets adopt-aws adopt-newest full-ways full-newest adopt-as-run
+PARTS += adopt-oldest full-gcp full-types
+# A part that has passed is not run again until a file other than the docs changes.
+SOURCES := git ls-files -zco --exclude-standard -- ':!*.md' | xargs -0 cksum; git rev-parse || date
+PASSED := .venv/passed/$(shell { $(SOURCES); } 2>/dev/null | cksum | tr ' ' -)
+
+test-full: test $(PARTS:%=$(PASSED)/%)
+
+.PHONY: $(PARTS)
+$(PASSED)/%: | .venv/.test
+	$(MAKE) $*
+	@mkdir -p $(@D) && touch $@
 
 full-unit: .venv/.test
 	$(BIN)/pytest --quiet -m full --ignore=$(LIVE) --ignore=$(ADOPTION) --ignore=tests/test_types.py
