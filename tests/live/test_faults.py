@@ -174,9 +174,9 @@ def test_killed_command_is_recovered(life, command, edit, steps, delay, victims)
 
 
 def test_kill_during_the_hubs_upgrade_blocks_deploys_until_one_recover(life, core):
-    life.checkout.edit({"theme.jupyterhub.hub_title": "Interrupted"})
+    life.checkout.edit({"theme.jupyterhub.hub_title": "Cut short"})
     before, command = life.data(), deploy("services")
-    upgrading = {"label_selector": "name=jupyterhub,status=pending-upgrade", "timeout_seconds": 600}
+    upgrading = {"label_selector": "status=pending-upgrade", "timeout_seconds": 300}
     from_cache = {"resource_version": "0"}  # A watch from the newest can time out at once.
     with Running(life.checkout, *command) as run:
         run.until("services: deploying")
