@@ -195,8 +195,9 @@ def test_keeping_data_lists_the_buckets_and_leaves_them(site, store):
 def test_deleting_data_empties_a_full_bucket_but_not_one_that_is_anothers(site, store):
     s3 = store.client()
     s3.put_bucket_versioning(Bucket="logs", VersioningConfiguration={"Status": "Enabled"})
-    for number in range(1100):  # More than one page, and two versions of some.
-        s3.put_object(Bucket="logs", Key=f"fake/{number % 1050}", Body=b"line")
+    # More than one page, and two versions of some. SeaweedFS would count an emptied folder.
+    for number in range(1100):
+        s3.put_object(Bucket="logs", Key=f"chunk-{number % 1050}", Body=b"line")
     s3.create_multipart_upload(Bucket="logs", Key="unfinished")
     s3.put_object(Bucket="builds", Key=MARK, Body=b"other-prod\n")
 
