@@ -48,7 +48,9 @@ def write_wrapper(directory: Path, programs: Mapping[Pin, Path], credentials: Pa
     path = json.dumps(str(mirror))
     settings.write_text(f"provider_installation {{\n  filesystem_mirror {{ path = {path} }}\n}}\n")
     credentials.touch()
-    command: list[str | Path] = ["exec", "env", f"TF_CLI_CONFIG_FILE={settings}", program()]
+    # On a busy machine, making a realm takes Keycloak longer than its provider waits.
+    variables = (f"TF_CLI_CONFIG_FILE={settings}", "KEYCLOAK_CLIENT_TIMEOUT=120")
+    command: list[str | Path] = ["exec", "env", *variables, program()]
     return write_script(directory / "tofu", [".", credentials], command)
 
 
