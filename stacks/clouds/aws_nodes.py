@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from packaging.version import Version
 
 from repot.components.addons.gpu import NvidiaDevicePluginArgs
-from repot.components.kit.site import Site, Taint
+from repot.components.kit.site import Site
 from repot.config.aws import AmazonWebServices, AwsNodeGroup, LaunchTemplate
 from repot.errors import RepotError
 from repot.model.aws import (
@@ -21,16 +21,13 @@ from repot.model.aws import (
 )
 from repot.model.aws_kept import Kept, KeptGroup, KeptTemplate, settings_digest
 from repot.stacks.clouds.live import node_counts
+from repot.stacks.clouds.nodes import taints
 from repot.stacks.context import Context
 
 if TYPE_CHECKING:
     from repot.components.cluster.aws import LaunchTemplateSpec, NodeGroupSpec
 
 _PIN = "general_subnet"
-
-
-def taints(group: AwsNodeGroup) -> list[Taint]:
-    return [Taint(each.key, each.value or "", each.effect) for each in group.taints]
 
 
 def node_groups(

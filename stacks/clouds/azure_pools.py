@@ -12,6 +12,7 @@ from repot.config.nodes import NodeGroup
 from repot.errors import RepotError
 from repot.model import azure
 from repot.model.nodes import NODE_COUNTS_VARIABLE
+from repot.stacks.clouds import nodes
 from repot.stacks.clouds.live import node_counts, told
 from repot.stacks.upstream import is_planning
 
@@ -21,9 +22,8 @@ if TYPE_CHECKING:
 
 def taints(group: NodeGroup) -> list[Taint]:
     """With the one that AKS puts on spot nodes, which their pods must tolerate."""
-    own = [Taint(each.key, each.value or "", each.effect) for each in group.taints]
     spot = [Taint(azure.SPOT_LABEL, "spot", "NoSchedule")] if group.spot else []
-    return list(dict.fromkeys(own + spot))
+    return list(dict.fromkeys(nodes.taints(group) + spot))
 
 
 def default_pool(settings: Azure, kept: Mapping[str, Any]) -> azure.PoolSettings:

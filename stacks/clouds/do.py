@@ -2,20 +2,20 @@
 
 import pulumi
 
-from repot.components.kit.site import Placement, Taint
+from repot.components.kit.site import Placement
 from repot.config import Config
 from repot.config.digital_ocean import DigitalOcean
-from repot.config.nodes import NodeGroup
 from repot.errors import RefusedError, RepotError
 from repot.model.digital_ocean import KEPT_INLINE_GROUP, POOL_LABEL, VERSION_KEY
 from repot.model.outputs import ClusterOutputs
 from repot.stacks.clouds import Capabilities
+from repot.stacks.clouds.nodes import taints
 from repot.stacks.context import Context
 
 
 def capabilities(config: Config) -> Capabilities:
     def nodes(role: str) -> Placement:
-        return Placement(POOL_LABEL, role, _taints(_settings(config).node_groups[role]))
+        return Placement(POOL_LABEL, role, taints(_settings(config).node_groups[role]))
 
     return Capabilities(general=nodes("general"), user=nodes("user"), worker=nodes("worker"))
 
@@ -37,7 +37,7 @@ def declare_cluster(context: Context) -> ClusterOutputs:
             size=group.instance,
             min_nodes=group.min_nodes,
             max_nodes=group.max_nodes,
-            taints=_taints(group),
+            taints=taints(group),
         )
         for name, group in settings.node_groups.items()
     }
@@ -67,10 +67,6 @@ def declare_file_system(context: Context) -> None:
 def _settings(config: Config) -> DigitalOcean:
     assert config.digital_ocean is not None
     return config.digital_ocean
-
-
-def _taints(group: NodeGroup) -> list[Taint]:
-    return [Taint(each.key, each.value or "", each.effect) for each in group.taints]
 
 
 def _inline_group(context: Context) -> str:

@@ -9,9 +9,9 @@ import pulumi
 from pydantic import BaseModel, ConfigDict
 
 from repot.components.addons.gcp_gpu import NvidiaDriverInstaller
-from repot.components.kit.site import Placement, Taint
+from repot.components.kit.site import Placement
 from repot.config import Config
-from repot.config.gcp import GcpNodeGroup, GoogleCloudPlatform
+from repot.config.gcp import GoogleCloudPlatform
 from repot.errors import RepotError
 from repot.model.gcp import (
     BLOCK,
@@ -29,6 +29,7 @@ from repot.model.nodes import GROUP_LABEL
 from repot.model.outputs import ClusterOutputs
 from repot.stacks.clouds import Capabilities
 from repot.stacks.clouds.live import told
+from repot.stacks.clouds.nodes import taints
 from repot.stacks.context import Context
 
 if TYPE_CHECKING:
@@ -44,7 +45,7 @@ class _CatchUp(BaseModel):
 
 def capabilities(config: Config) -> Capabilities:
     def nodes(role: str) -> Placement:
-        return Placement(POOL_LABEL, role, _taints(_settings(config).node_groups[role]))
+        return Placement(POOL_LABEL, role, taints(_settings(config).node_groups[role]))
 
     return Capabilities(general=nodes("general"), user=nodes("user"), worker=nodes("worker"))
 
@@ -105,10 +106,6 @@ def declare_file_system(context: Context) -> None:
 def _settings(config: Config) -> GoogleCloudPlatform:
     assert config.google_cloud_platform is not None
     return config.google_cloud_platform
-
-
-def _taints(group: GcpNodeGroup) -> list[Taint]:
-    return [Taint(each.key, each.value or "", each.effect) for each in group.taints]
 
 
 def _on_gcp(settings: GoogleCloudPlatform) -> pulumi.ResourceOptions:
@@ -186,7 +183,7 @@ def _pools(
             zones=group.availability_zones or was.zones or zones,
             min_nodes=group.min_nodes,
             max_nodes=group.max_nodes,
-            taints=_taints(group),
+            taints=taints(group),
             labels=group.labels or ({GROUP_LABEL: name} if name in labelled else {}),
             tags=settings.tags,
             spot=group.spot,

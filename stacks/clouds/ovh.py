@@ -2,21 +2,21 @@
 
 import pulumi
 
-from repot.components.kit.site import Placement, Taint
+from repot.components.kit.site import Placement
 from repot.config import Config
-from repot.config.nodes import NodeGroup
 from repot.config.ovh import Ovh
 from repot.model.nodes import GROUP_LABEL
 from repot.model.outputs import ClusterOutputs
 from repot.model.ovh import require_same_settings
 from repot.stacks.clouds import Capabilities
 from repot.stacks.clouds.live import node_counts
+from repot.stacks.clouds.nodes import taints
 from repot.stacks.context import Context
 
 
 def capabilities(config: Config) -> Capabilities:
     def nodes(role: str) -> Placement:
-        return Placement(GROUP_LABEL, role, _taints(_settings(config).node_groups[role]))
+        return Placement(GROUP_LABEL, role, taints(_settings(config).node_groups[role]))
 
     return Capabilities(general=nodes("general"), user=nodes("user"), worker=nodes("worker"))
 
@@ -38,7 +38,7 @@ def declare_cluster(context: Context) -> ClusterOutputs:
             flavor=group.instance,
             min_nodes=group.min_nodes,
             max_nodes=group.max_nodes,
-            taints=_taints(group),
+            taints=taints(group),
             zone=group.availability_zone,
             current_nodes=counts.get(name),
         )
@@ -79,7 +79,3 @@ def declare_file_system(context: Context) -> None:
 def _settings(config: Config) -> Ovh:
     assert config.ovh is not None
     return config.ovh
-
-
-def _taints(group: NodeGroup) -> list[Taint]:
-    return [Taint(each.key, each.value or "", each.effect) for each in group.taints]
