@@ -3,7 +3,10 @@
 import pulumi
 
 from repot.components.addons.namespace import Namespace, NamespaceArgs
+from repot.components.addons.registry_login import RegistryLogin, RegistryLoginArgs
 from repot.components.addons.traefik_crds import TraefikCrds
+from repot.config.quirks import Part
+from repot.stacks.saved import saved_part
 from repot.model.outputs import AddonsOutputs
 from repot.stacks.context import Context
 
@@ -12,7 +15,23 @@ def declare(context: Context) -> AddonsOutputs:
     opts = pulumi.ResourceOptions(providers=[context.kubernetes])
     namespace = Namespace("namespace", NamespaceArgs(name=context.site.namespace), opts)
     TraefikCrds("traefik-crds", opts)
-    context.cloud.declare_addons(
-        context, opts.merge(pulumi.ResourceOptions(depends_on=[namespace]))
-    )
+    inside = opts.merge(pulumi.ResourceOptions(depends_on=[namespace]))
+    context.cloud.declare_addons(context, inside)
+    if context.config.external_container_reg.enabled:
+        _declare_registry_login(context, inside)
     return AddonsOutputs(namespace=namespace.name)
+
+
+def _declare_registry_login(context: Context, opts: pulumi.ResourceOptions) -> None:
+    registry = context.config.external_container_reg
+    assert registry.access_key_id and registry.secret_access_key
+    assert registry.extcr_account and registry.extcr_region
+    args = RegistryLoginArgs(
+        site=context.site,
+        access_key_id=pulumi.Output.secret(registry.access_key_id.get_secret_value()),
+        secret_access_key=pulumi.Output.secret(registry.secret_access_key.get_secret_value()),
+        account=registry.extcr_account,
+        region=registry.extcr_region,
+        scripts=saved_part(context, Part.REGISTRY_LOGIN, {}),
+    )
+    RegistryLogin("registry-login", args, opts)

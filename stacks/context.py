@@ -42,11 +42,12 @@ class Context:
         self.cloud = load_cloud(config.provider)
         self.capabilities = self.cloud.capabilities(config)
         release = RELEASES[config.release]
+        images = {**release.images, **_configured_images(config, release.images)}
         self.site = Site(
             namespace=config.namespace,
             general=self.capabilities.general,
             release=release,
-            images=Images({**release.images, **_configured_images(config, release.images)}),
+            images=Images(images, config.registry_mirror),
             patches=patches or {},
             kept_checksums=self.kept.get(quirks.CHECKSUMS, {}),
         )

@@ -3,6 +3,7 @@
 import pulumi
 
 from repot.components.ingress.traefik import Acme, Traefik, TraefikArgs
+from repot.config.quirks import TOKEN_IN_POD
 from repot.model.outputs import IngressOutputs
 from repot.stacks.context import Context
 
@@ -12,7 +13,13 @@ def declare(context: Context) -> IngressOutputs:
     certificate, overrides = config.certificate, config.ingress.terraform_overrides
     acme = None
     if certificate.type == "lets-encrypt" and certificate.acme_email:
-        acme = Acme(email=certificate.acme_email, server=certificate.acme_server)
+        token = config.dns.cloudflare_token if certificate.acme_challenge_type == "dns" else None
+        acme = Acme(
+            email=certificate.acme_email,
+            server=certificate.acme_server,
+            cloudflare_token=pulumi.Output.secret(token.get_secret_value()) if token else None,
+            token_in_pod=context.kept.get(TOKEN_IN_POD, False),
+        )
     args = TraefikArgs(
         site=context.site,
         tls=certificate.type != "disabled",

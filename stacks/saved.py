@@ -4,14 +4,15 @@ from collections.abc import Mapping
 
 from repot.components.kit.quantities import within_a_byte
 from repot.config.quirks import EMPTY_PARTS, Part
+from repot.model.images import mirrored_in_text
 from repot.stacks.context import Context
 
 
 def saved_part(context: Context, part: Part, otherwise: Mapping[str, str]) -> Mapping[str, str]:
     """Its texts by file name, or `otherwise` if no import found this part running."""
-    prefix = f"{part}/"
+    prefix, images = f"{part}/", context.site.images
     texts = {
-        name.removeprefix(prefix): text
+        name.removeprefix(prefix): mirrored_in_text(text, images.references.values(), images.mirror)
         for name, text in context.saved.items()
         if name.startswith(prefix)
     }

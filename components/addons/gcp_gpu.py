@@ -5,7 +5,8 @@ from typing import Any
 import pulumi
 import pulumi_kubernetes as k8s
 
-from repot.components.kit import Component
+from repot.components.kit import Component, Images
+from repot.model.releases import RELEASES
 from repot.model.gcp import DRIVER_INSTALLER
 
 _LABELS = {"k8s-app": DRIVER_INSTALLER}
@@ -19,12 +20,12 @@ _VOLUMES = {
     "cos-tools": ("/var/lib/cos-tools", "/build/cos-tools"),
 }
 _MOUNTED = ("nvidia-install-dir-host", "vulkan-icd-mount", "dev", "root-mount", "cos-tools")
-# Not of a release: the first is part of the node's own image, and both must stay as adopted.
-_INSTALLER_IMAGE, _PAUSE_IMAGE = "cos-nvidia-installer:fixed", "gcr.io/google-containers/pause:2.0"
+_INSTALLER_IMAGE = "cos-nvidia-installer:fixed"  # Part of the node's own image, and never pulled.
+_PINNED = Images(RELEASES["2025.10"].images)
 
 
 class NvidiaDriverInstaller(Component):
-    def __init__(self, name: str, opts: pulumi.ResourceOptions | None = None) -> None:
+    def __init__(self, name: str, opts: pulumi.ResourceOptions | None = None, *, images: Images = _PINNED) -> None:
         super().__init__("repot:addons:NvidiaDriverInstaller", name, opts)
         labels = {"name": DRIVER_INSTALLER, **_LABELS}
         k8s.apps.v1.DaemonSet(
@@ -32,14 +33,14 @@ class NvidiaDriverInstaller(Component):
             metadata={"name": DRIVER_INSTALLER, "namespace": "kube-system", "labels": _LABELS},
             spec={
                 "selector": {"matchLabels": _LABELS},
-                "template": {"metadata": {"labels": labels}, "spec": _pod()},
+                "template": {"metadata": {"labels": labels}, "spec": _pod(images)},
             },
             opts=self.child(),
         )
         self.register_outputs({})
 
 
-def _pod() -> dict[str, Any]:
+def _pod(images: Images) -> dict[str, Any]:
     """It spells out the defaults that OpenTofu did, or an adopted pod would restart."""
     with_gpus = {"key": "cloud.google.com/gke-accelerator", "operator": "Exists"}
     required = {"nodeSelectorTerms": [{"matchExpressions": [with_gpus]}]}
@@ -50,7 +51,7 @@ def _pod() -> dict[str, Any]:
         "hostPID": True,
         "volumes": [{"name": name, "hostPath": {"path": at[0]}} for name, at in _VOLUMES.items()],
         "initContainers": [_installer()],
-        "containers": [{"name": "pause", "image": _PAUSE_IMAGE}],
+        "containers": [{"name": "pause", "image": str(images["gke-pause"])}],
         "automountServiceAccountToken": True,
         "enableServiceLinks": True,
         "shareProcessNamespace": False,

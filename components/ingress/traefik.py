@@ -22,6 +22,7 @@ from repot.components.kit import (
     Workload,
     WorkloadArgs,
     claim_volume,
+    secret,
     traefik_object,
 )
 
@@ -38,6 +39,8 @@ _PORTS = {
 }
 _PUBLIC_PORTS = ("http", "https", "ssh", "sftp", "minio", "tcp")
 _TLS_ENTRY_POINTS = ("websecure", "minio")
+_TOKEN_VARIABLE = "CLOUDFLARE_DNS_API_TOKEN"
+_BY_DNS = ("dnschallenge=true", "dnschallenge.provider=cloudflare")
 
 _READ = ("get", "list", "watch")
 _OWN_KINDS = (
@@ -63,6 +66,8 @@ _PERMISSIONS = (
 class Acme:
     email: str
     server: str
+    cloudflare_token: pulumi.Input[str] | None = None  # With one, the challenge is by DNS.
+    token_in_pod: bool = False  # As Nebari gives it, and not in a Secret.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,13 +98,15 @@ class Traefik(Component):
             ),
             self.child(),
         )
+        variables, checksums = self._challenge_token(args)
         workload = Workload(
             name,
             WorkloadArgs(
                 site=site,
                 name=_NAME,
                 selector={"app.kubernetes.io/component": "traefik-ingress"},
-                containers=[_container(args)],
+                containers=[_container(args, variables)],
+                checksums=checksums,
                 volumes=[claim_volume(_CERTIFICATES.volume, certificates.claim_name)],
                 services={"public": _load_balancer(args), "metrics": _metrics_service()},
                 service_account=rights.service_account,
@@ -111,6 +118,16 @@ class Traefik(Component):
         traefik_object(self, "tls-store", site, "TLSStore", "default", default)
         self.address: pulumi.Output[str] = workload.services["public"].status.apply(_address)
         self.register_outputs({"address": self.address})
+
+    def _challenge_token(self, args: TraefikArgs) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The pod's variables and checksums."""
+        if args.acme is None or (token := args.acme.cloudflare_token) is None:
+            return {}, {}
+        if args.acme.token_in_pod:
+            return {_TOKEN_VARIABLE: token}, {}
+        stored = secret(self, "cloudflare", args.site, "traefik-cloudflare", {"token": token})
+        source = {"secretKeyRef": {"name": stored.name, "key": "token"}}
+        return {_TOKEN_VARIABLE: source}, {"secret": stored.checksum}
 
 
 def _address(status: Any) -> str | None:
@@ -147,7 +164,7 @@ def _metrics_service() -> Exposure:
     )
 
 
-def _container(args: TraefikArgs) -> Container:
+def _container(args: TraefikArgs, variables: Mapping[str, Any]) -> Container:
     ping = {
         "httpGet": {"path": "/ping", "port": "traefik"},
         "initialDelaySeconds": 10,
@@ -157,6 +174,7 @@ def _container(args: TraefikArgs) -> Container:
         name="nebari",
         image=args.site.images["traefik"],
         args=[*_arguments(args.site.namespace), *_tls_arguments(args), *args.extra_arguments],
+        env=variables,
         ports=[Port(name, number) for name, number in _PORTS.items()],
         mounts=[_CERTIFICATES],
         security={"capabilities": {"drop": ["ALL"], "add": ["NET_BIND_SERVICE"]}},
@@ -205,7 +223,7 @@ def _tls_arguments(args: TraefikArgs) -> list[str]:
             f"email={args.acme.email}",
             f"storage={_CERTIFICATES.path}/acme.json",
             f"caserver={args.acme.server}",
-            "tlschallenge",
+            *(["tlschallenge"] if args.acme.cloudflare_token is None else _BY_DNS),
         )
         arguments += [f"--certificatesresolvers.{resolver}.acme.{each}" for each in settings]
     return arguments

@@ -7,7 +7,9 @@ from repot.components.kit.encoding import checksum, terraform_json, terraform_js
 from repot.components.kit.files import Files, Texts, config_map, packaged_text, secret
 from repot.components.kit.images import Image, Images
 from repot.components.kit.oidc import OidcClient, OidcClientArgs, RealmAccess, ScopedRole
+from repot.components.kit.platform import Platform
 from repot.components.kit.rbac import RBAC_GROUP, Permission, Rbac, RbacArgs
+from repot.components.kit.renames import Rename
 from repot.components.kit.route import TRAEFIK_GROUP, Route, RouteArgs, Rule, traefik_object
 from repot.components.kit.secrets import (
     GeneratedSecret,
@@ -16,6 +18,7 @@ from repot.components.kit.secrets import (
     secret_leaves,
 )
 from repot.components.kit.site import Placement, Site, Taint
+from repot.components.kit.trust import CA_FILE, CaBundle, CaBundleArgs, Trust
 from repot.components.kit.volume import (
     NFS_PORTS,
     DataVolume,
@@ -33,9 +36,11 @@ from repot.components.kit.workload import (
     WorkloadArgs,
     claim_volume,
 )
+from repot.model.releases import ChartPin
 from repot.model.values import Values, merge_values
 
 __all__ = [
+"CA_FILE","CaBundle","CaBundleArgs","Trust","Platform","Rename","ChartPin",
     "NFS_PORTS",
     "RBAC_GROUP",
     "TRAEFIK_GROUP",

@@ -1,7 +1,7 @@
 """A Helm release."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pulumi
@@ -11,7 +11,9 @@ from repot.components.kit.component import Component
 from repot.components.kit.encoding import terraform_json_output
 from repot.components.kit.secrets import secret_leaves
 from repot.components.kit.site import Site
+from repot.model.chart_images import mirror_values
 from repot.model.patches import patched
+from repot.model.releases import ChartPin
 from repot.model.values import Values, merge_values
 
 # With one of these patched, the values no longer tell which claims a release has.
@@ -32,7 +34,7 @@ class ChartClaims:
 @dataclass(frozen=True, kw_only=True)
 class ChartArgs:
     site: Site
-    chart: str  # A key of the software release's charts.
+    chart: str | ChartPin  # A key of the software release's charts, or a chart from elsewhere.
     release_name: str
     values: Values
     # The operator's own values. They go over `values`, and count as secret.
@@ -49,13 +51,14 @@ class Chart(Component):
         self, name: str, args: ChartArgs, opts: pulumi.ResourceOptions | None = None
     ) -> None:
         super().__init__("repot:kit:Chart", name, opts)
-        pin = args.site.release.charts[args.chart]
+        pin = args.site.release.charts[args.chart] if isinstance(args.chart, str) else args.chart
+        args = _mirrored(args, pin)
         in_registry = pin.repository.startswith("oci://")
         self.release = k8s.helm.v3.Release(
             name,
             name=args.release_name,
             namespace=args.site.namespace,
-            chart=f"{pin.repository}/{pin.name}" if in_registry else pin.name,
+            chart=f"{pin.repository.rstrip('/')}/{pin.name}" if in_registry else pin.name,
             repository_opts=None if in_registry else {"repo": pin.repository},
             version=pin.version,
             values=merge_values(args.values, secret_leaves(args.overrides), args.enforced),
@@ -81,6 +84,16 @@ class Chart(Component):
             replacement_trigger=terraform_json_output(shape),
             delete_before_replace=True,
         )
+
+
+def _mirrored(args: ChartArgs, pin: ChartPin) -> ChartArgs:
+    images = args.site.images
+    given = merge_values(args.values, args.overrides, args.enforced)
+    own = mirror_values(pin.name, pin.version, given, images.mirror)
+    if not own:  # In another chart, an `image` key may hold only a part of a name.
+        return args
+    overrides = images.within(args.overrides)
+    return replace(args, overrides=overrides, enforced=merge_values(args.enforced, own))
 
 
 def _look_up(values: Any, path: str) -> list[tuple[str, Any]]:

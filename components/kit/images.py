@@ -2,6 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
+
+from repot.model.images import mirrored, mirrored_within
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,15 @@ class Images:
     """Every image of a deployment, by its part in the platform."""
 
     references: Mapping[str, str]
+    mirror: str | None = None  # A registry, and any folders, that has copies of them all.
 
     def __getitem__(self, part: str) -> Image:
-        return Image(self.references[part])
+        return self.named(self.references[part])
+
+    def named(self, reference: str) -> Image:
+        """One that is no part of the platform, such as an extension's."""
+        return Image(mirrored(reference, self.mirror))
+
+    def within(self, settings: Any) -> Any:
+        """The settings, with the text under every `image` key taken as such an image."""
+        return mirrored_within(settings, self.mirror)

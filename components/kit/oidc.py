@@ -9,6 +9,7 @@ import pulumi_keycloak as keycloak
 
 from repot.components.kit.component import Component
 from repot.components.kit.secrets import generate
+from repot.components.kit.trust import Trust
 from repot.model.keycloak import BASE_PATH, REALM
 
 _IN_EVERY_TOKEN: dict[str, Any] = {
@@ -26,8 +27,9 @@ class RealmAccess:
     realm_id: pulumi.Input[str]
     group_ids: Mapping[str, pulumi.Input[str]]
     management_client_id: pulumi.Input[str]  # Of the built-in client `realm-management`.
+    trust: Trust = field(default_factory=Trust)
 
-    def url(self, path: str) -> pulumi.Output[str]:
+    def url(self, path: pulumi.Input[str]) -> pulumi.Output[str]:
         """The public address of a path on the platform."""
         return pulumi.Output.concat("https://", self.host, path)
 
@@ -49,7 +51,7 @@ class ScopedRole:
 class OidcClientArgs:
     realm: RealmAccess
     client_id: str
-    redirect_paths: Sequence[str]
+    redirect_paths: Sequence[pulumi.Input[str]]
     # The plain roles of each group. A role exists by being named here.
     group_roles: Mapping[str, Sequence[str]] = field(default_factory=dict)
     scoped_roles: Mapping[str, ScopedRole] = field(default_factory=dict)

@@ -27,6 +27,11 @@ def within_a_byte(one: Quantity, other: Quantity) -> bool:
     return abs(_parsed(one)[0] - _parsed(other)[0]) <= _DECIMAL[""]
 
 
+def gibibytes(*quantities: Quantity) -> float:
+    """Their sum."""
+    return sum(_parsed(each)[0] for each in quantities) / _BINARY["Gi"]
+
+
 def _parsed(quantity: Quantity) -> tuple[int, str]:
     """In thousandths, and the suffix that it was written with."""
     parts = re.fullmatch(r"((?:\d*\.)?\d+)([KMGTPE]i|[mkMGTPE]?)", str(quantity), re.ASCII)

@@ -2,7 +2,7 @@
 
 import copy
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from weakref import WeakKeyDictionary
@@ -72,6 +72,11 @@ class Rename:
 
 # Append only, and never edit a row: a deployment may skip any number of releases.
 RENAMES: list[Rename] = []
+
+
+def add_renames(rows: Iterable[Rename]) -> None:
+    """For what an operator or a plugin named. They count for this run of the program."""
+    RENAMES.extend(rows)
 
 
 def former_lineages(lineage: Lineage, rows: Sequence[Rename] | None = None) -> list[Lineage]:

@@ -19,6 +19,8 @@ class DataVolumeArgs:
     claim_name: str
     size: str  # A Kubernetes quantity.
     holds: str  # What a refusal calls it.
+    # A storage class whose volumes any number of pods can mount. Otherwise it is a plain disk.
+    shared_class: pulumi.Input[str] | None = None
 
 
 class DataVolume(Component):
@@ -28,12 +30,17 @@ class DataVolume(Component):
         self, name: str, args: DataVolumeArgs, opts: pulumi.ResourceOptions | None = None
     ) -> None:
         super().__init__("repot:kit:DataVolume", name, opts)
+        kind = (
+            {"accessModes": ["ReadWriteOnce"]}
+            if args.shared_class is None
+            else {"accessModes": ["ReadWriteMany"], "storageClassName": args.shared_class}
+        )
         # The claim may stay unbound until a pod mounts it.
         claim = k8s.core.v1.PersistentVolumeClaim(
             name,
             metadata=args.site.metadata(args.claim_name, annotations=NOT_AWAITED),
             spec={
-                "accessModes": ["ReadWriteOnce"],
+                **kind,
                 "resources": {"requests": {"storage": canonical_quantity(args.size)}},
             },
             opts=self.child(data=args.holds),

@@ -88,7 +88,8 @@ class WorkloadArgs:
     labels: Mapping[str, str] | None = None  # Of the Deployment itself.
     strategy: str | None = None
     pod: Fields = field(default_factory=dict)
-    # The next two follow how Nebari wrote each pod, since a change restarts it.
+    # The rest follow how Nebari wrote each pod, since a change restarts it.
+    placed: bool = True
     placed_by_selector: bool = False
     spells_out_defaults: bool = True
 
@@ -169,7 +170,7 @@ def _pod(args: WorkloadArgs) -> dict[str, Any]:
     )
     return {
         **(_POD_DEFAULTS if spelled else {}),
-        **placement,
+        **(placement if args.placed else {}),
         **_present(
             serviceAccountName=args.service_account,
             containers=[_container(container, spelled) for container in args.containers],
@@ -189,7 +190,7 @@ def _container(container: Container, spelled: bool) -> dict[str, Any]:
     security = container.security
     if security is not None and spelled:
         security = {**_SECURITY_DEFAULTS, **security}
-    return _present(
+    fields = _present(
         name=container.name,
         image=str(container.image),
         command=list(container.command),
@@ -201,8 +202,8 @@ def _container(container: Container, spelled: bool) -> dict[str, Any]:
         ports=[_present(name=port.name, containerPort=port.number) for port in container.ports],
         volumeMounts=mounts,
         securityContext=security,
-        **container.extra,
     )
+    return fields | _present(**container.extra)
 
 
 def _spelled_out(volume: Fields) -> dict[str, Any]:

@@ -30,6 +30,7 @@ class HomeArgs:
     size: str
     # An NFS server's address. With none, a server runs in the cluster.
     server: pulumi.Input[str] | None = None
+    shared_class: pulumi.Input[str] | None = None  # Such as CephFS's, in place of NFS.
 
 
 class Home(Component):
@@ -37,19 +38,29 @@ class Home(Component):
         self, name: str, args: HomeArgs, opts: pulumi.ResourceOptions | None = None
     ) -> None:
         super().__init__("repot:storage:Home", name, opts)
+        claim = f"jupyterhub-{args.site.namespace}-share"
+        if args.shared_class is None:
+            self.claim_name = self._on_nfs(name, claim, args)
+        else:
+            volume = DataVolumeArgs(
+                site=args.site,
+                claim_name=claim,
+                size=args.size,
+                holds=HOME_DATA,
+                shared_class=args.shared_class,
+            )
+            self.claim_name = DataVolume(name, volume, self.child()).claim_name
+        self.register_outputs({"claim_name": self.claim_name})
+
+    def _on_nfs(self, name: str, claim: str, args: HomeArgs) -> pulumi.Output[str]:
         server = args.server
         if server is None:
             own = NfsServerArgs(site=args.site, size=args.size)
             server = NfsServer(self.part("server"), own, self.child()).address
         share = NfsShareArgs(
-            site=args.site,
-            name=f"jupyterhub-{args.site.namespace}-share",
-            server=server,
-            size=args.size,
-            holds=HOME_DATA,
+            site=args.site, name=claim, server=server, size=args.size, holds=HOME_DATA
         )
-        self.claim_name = NfsShare(name, share, self.child()).claim_name
-        self.register_outputs({"claim_name": self.claim_name})
+        return NfsShare(name, share, self.child()).claim_name
 
 
 @dataclass(frozen=True, kw_only=True)

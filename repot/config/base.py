@@ -187,6 +187,21 @@ Image = Annotated[
         "an image with its tag, such as quay.io/org/name:1.0",
     ),
 ]
+AnyImage = Annotated[
+    str,
+    matching(
+        rf"{_IMAGE}(?::{_TAG})?(?:@sha256:[0-9a-f]{{64}})?",
+        "an image, such as quay.io/org/name:1.0",
+    ),
+]
+Mirror = Annotated[
+    str,
+    matching(
+        rf"(?:localhost|(?=[^/]*[.:])[a-z0-9][a-z0-9.-]*)(?::\d+)?(?:/[a-z0-9][a-z0-9._-]*)*",
+        "a registry's host and any folders, such as mirror.example.com/nebari, with no https:// "
+        "and no '/' at the end",
+    ),
+]
 Url = Annotated[
     str,
     matching(

@@ -17,7 +17,10 @@ _GCP, _AZURE, _DO = "google_cloud_platform", "azure", "digital_ocean"
 _GROUPS = tuple(f"{block}.node_groups.*" for block in (_AWS, _GCP, _AZURE, _DO))
 _SIGN_IN = "security.authentication"
 
-_OUR_KEYS = ("managed_by", "unmanaged_plugins", "patches", "state", f"{_AWS}.cluster_admins")
+_OUR_KEYS = (
+    *("managed_by", "unmanaged_plugins", "patches", "state", f"{_AWS}.cluster_admins"),
+    *("certificate.verify", "certificate.ca_bundle", "dns.cloudflare_token"),
+)
 # The release that first took each key.
 _ADDED: dict[str, Numbers] = {
     f"{_AWS}.eks_endpoint_access": (2024, 9, 1),
@@ -50,6 +53,8 @@ _NEVER_TAKEN = (
     f"{_AZURE}.existing_resource_group",
     "object_storage",
     "ovh",
+    "registry_mirror",
+    *(f"{kind}_extensions.*.former_names" for kind in ("helm", "tf")),
 )
 _ANY_TAINT_SINCE = (2025, 6, 1)
 

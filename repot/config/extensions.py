@@ -1,39 +1,83 @@
 """What operators add to the platform: charts, containers and a private registry."""
 
-from typing import Annotated
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field, SecretStr
 
-from repot.config.base import FreeForm, Line, ObjectName, Section, matching
+from repot.config.base import AnyImage, FreeForm, Line, ObjectName, Section, matching, or_blank
+from repot.config.findings import Finding
 
-UrlPath = Annotated[
-    str, matching(r"[\w./-]*", "a URL path of letters, digits, '-', '_', '.' and '/'")
+if TYPE_CHECKING:
+    from repot.config.root import Config
+
+_SEGMENTS = r"(?!(?:.*/)?\.\.?(?:/|$))[\w.-]+(?:/[\w.-]+)*"
+Slug = Annotated[
+    str,
+    matching(_SEGMENTS, "a URL path of letters, digits, '-', '_' and '.', with no '/' at its ends"),
+]
+LogoutPath = Annotated[str, matching(rf"/{_SEGMENTS}/?", "a URL path such as /logout"), or_blank]
+# Helm allows 53 characters. A container's name goes into labels, with 21 more.
+ReleaseName = Annotated[ObjectName, matching(r".{1,53}", "at most 53 characters long")]
+ContainerName = Annotated[
+    str,
+    matching(
+        r"[a-z0-9](?:[a-z0-9-]{0,40}[a-z0-9])?",
+        "at most 42 lower-case letters, digits or '-', with no '-' at either end",
+    ),
+]
+ChartRepository = Annotated[
+    str, matching(r"(?:https?|oci)://\S+", "an https:// or oci:// address of a chart repository")
 ]
 
+_PLATFORM_PATHS = (
+    *("_oauth", "admin", "argo", "auth", "conda-store", "gateway"),
+    *("home", "hub", "monitoring", "services", "token", "user"),
+)
+_PLATFORM_RELEASES = (
+    *("keycloak", "nebari", "nebari-promtail"),
+    *(f"nebari-conda-store-{store}" for store in ("minio", "postgresql", "redis")),
+    *("nebari-loki", "nebari-loki-minio", "keycloak-postgres-standalone"),
+)
 
-class HelmExtension(Section):
-    name: ObjectName
-    repository: str
+
+class _Extension(Section):
+    dumped_if_set = ("former_names",)
+
+    name: str
+    former_names: list[str] = Field(default_factory=list)  # The oldest first.
+
+    @property
+    def first_name(self) -> str:
+        """Objects in the cluster and in Keycloak cannot be renamed, so they keep this one."""
+        return [*self.former_names, self.name][0]
+
+
+class HelmExtension(_Extension):
+    name: ReleaseName
+    former_names: list[ReleaseName] = Field(default_factory=list)
+    repository: ChartRepository
     chart: Line
     version: Line
     overrides: FreeForm = Field(default_factory=dict)
 
 
 class ExtensionVariable(Section):
-    name: Line
+    name: Annotated[str, matching(r"[A-Za-z_.-][\w.-]*", "a variable's name, such as LOG_LEVEL")]
     value: str
 
 
-class ContainerExtension(Section):
-    name: ObjectName
-    image: Line
-    urlslug: UrlPath
+class ContainerExtension(_Extension):
+    name: ContainerName
+    former_names: list[ContainerName] = Field(default_factory=list)
+    image: AnyImage
+    urlslug: Slug
     private: bool = False
     oauth2client: bool = False
     keycloakadmin: bool = False
     jwt: bool = False
     nebariconfigyaml: bool = False
-    logout: UrlPath | None = None
+    logout: LogoutPath | None = None
     envs: list[ExtensionVariable] | None = None
 
 
@@ -43,3 +87,42 @@ class ExternalRegistry(Section):
     secret_access_key: SecretStr | None = None
     extcr_account: str | None = None
     extcr_region: str | None = None
+
+
+def clashes(config: "Config") -> Iterator[Finding]:
+    """Of extensions with each other, and with the platform."""
+    yield from _repeated_names("helm_extensions", config.helm_extensions)
+    yield from _repeated_names("tf_extensions", config.tf_extensions)
+    taken = _platform_releases(config)
+    for index, chart in enumerate(config.helm_extensions):
+        if chart.first_name in taken:
+            message = "is the name of one of the platform's own Helm releases; choose another"
+            yield Finding(("helm_extensions", index, "name"), message)
+    owners = dict.fromkeys(_PLATFORM_PATHS, "the platform itself")
+    for index, each in enumerate(config.tf_extensions):
+        if each.urlslug in owners:
+            message = f"is served by {owners[each.urlslug]}; choose another"
+            yield Finding(("tf_extensions", index, "urlslug"), message)
+        owners.setdefault(each.urlslug, f"the extension at position {index}")
+
+
+def _platform_releases(config: "Config") -> set[str]:
+    """Those that are common as extensions count only if the platform installs them too."""
+    optional = {
+        "cluster-autoscaler": config.provider == "aws",
+        "kuberhealthy": config.monitoring.healthchecks.enabled,
+        **dict.fromkeys(("rook-ceph", "rook-ceph-cluster"), config.storage.type == "cephfs"),
+        "argo-workflows": config.argo_workflows.enabled,
+    }
+    names = (*_PLATFORM_RELEASES, *optional, f"jupyterhub-{config.namespace}")
+    return {name for name in names if optional.get(name, True)}
+
+
+def _repeated_names(key: str, extensions: Sequence[_Extension]) -> Iterator[Finding]:
+    first_at: dict[str, int] = {}
+    for index, each in enumerate(extensions):
+        for name in (each.name, *each.former_names):
+            if (other := first_at.setdefault(name, index)) != index:
+                field = "name" if name == each.name else "former_names"
+                message = f"is or was the name of the extension at position {other}; choose another"
+                yield Finding((key, index, field), message)

@@ -10,6 +10,7 @@ from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
 from repot.config.base import Section
+from repot.config.installed import installed_plugins
 
 KeyPath = tuple[str | int, ...]
 
@@ -65,6 +66,8 @@ def section_of(annotation: Any) -> type[Section] | None:
 def _descend(root: type[Section], path: KeyPath) -> tuple[Any, FieldInfo | None]:
     kind: Any = root
     field = None
+    if path and path[0] not in root.known_keys() and path[0] in installed_plugins():
+        kind, path = installed_plugins()[str(path[0])].section, path[1:]
     for key in path:
         if section := section_of(kind):
             fields = {info.alias or name: info for name, info in section.model_fields.items()}

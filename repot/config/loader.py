@@ -11,11 +11,12 @@ from pydantic import ValidationError
 
 from repot.config.document import Document, UnreadableError, read_document
 from repot.config.findings import Finding
+from repot.config.installed import load_failures
 from repot.config.keys import KeyPath, dotted, is_within, leaves, section_of, type_at
 from repot.config.overlay import Overlay, apply_overlay
 from repot.config.plugins import plugin_blocks
 from repot.config.problems import ConfigError, Problem, Report
-from repot.config.root import Config, provider_of
+from repot.config.root import Config, parse_config, provider_of
 from repot.config.rules import conflicts
 from repot.config.spelling import misreadings, other_format
 from repot.config.stand_ins import fill_in, stand_in_warnings
@@ -85,6 +86,8 @@ def _examine(
     data = document.data
     if foreign := other_format(data):
         return None, Report([_locate(foreign, document, Overlay())])
+    if broken := load_failures(data.keys() - Config.known_keys()):
+        return None, Report([Problem(key, document.line_of((key,)), why) for key, why in broken])
     overlay = apply_overlay(data, os.environ if environ is None else environ, secrets or {})
     plugins = plugin_blocks(data, Config.known_keys())
     ignored = {path for path, _ in leaves(plugins)}
@@ -112,7 +115,7 @@ def _in_order(problems: list[Problem]) -> list[Problem]:
 
 def _parse(data: dict[str, Any]) -> tuple[Config | None, list[Finding]]:
     try:
-        config = Config.model_validate(data)
+        config = parse_config(data)
     except ValidationError as error:
         errors = error.errors()
     else:
@@ -136,7 +139,7 @@ def _salvage(data: dict[str, Any]) -> tuple[Config | None, set[KeyPath]]:
     dropped: set[KeyPath] = set()
     while True:
         try:
-            return Config.model_validate(data), dropped
+            return parse_config(data), dropped
         except ValidationError as error:
             wrong = {_removable(data, path_of(details)) for details in error.errors()}
         if wrong <= dropped or () in wrong:

@@ -9,8 +9,10 @@ from repot.config.document import MAX_DEPTH
 from repot.config.keys import KeyPath, default_at, dotted, section_of, type_at
 from repot.config.problems import Problem
 from repot.config.root import Config
+from repot.model.values import value_at
 
 PREFIX = "NEBARI_SECRET__"
+CLOUDFLARE_VARIABLE = "CLOUDFLARE_TOKEN"
 
 # For each kind of sign-in, the keys that it needs and the variables that they fall back on.
 SIGN_IN_VARIABLES = {
@@ -114,8 +116,16 @@ def _absent_block(path: KeyPath, inner: str) -> Any:
     return [] if get_origin(kind) is list or inner.isdigit() else {}
 
 
-def missing_sign_in_keys(data: dict[str, Any]) -> list[tuple[list[str], str]]:
-    """The keys that the kind of sign-in needs and lacks, each with the variable that can serve."""
+def missing_credentials(data: dict[str, Any]) -> list[tuple[list[str], str]]:
+    """The keys that other settings need and that are absent, each with a variable that serves."""
+    asked = [value_at(data, f"certificate.{key}") for key in ("type", "acme_challenge_type")]
+    dns = data.get("dns") or {}
+    lacks_token = isinstance(dns, dict) and dns.get("cloudflare_token") is None
+    token = [(["dns", "cloudflare_token"], CLOUDFLARE_VARIABLE)]
+    return _for_sign_in(data) + (token if lacks_token and asked == ["lets-encrypt", "dns"] else [])
+
+
+def _for_sign_in(data: dict[str, Any]) -> list[tuple[list[str], str]]:
     security = data.get("security")
     sign_in = security.get("authentication") if isinstance(security, dict) else None
     if not isinstance(sign_in, dict) or not isinstance(sign_in.get("config"), dict | None):
@@ -128,6 +138,6 @@ def missing_sign_in_keys(data: dict[str, Any]) -> list[tuple[list[str], str]]:
 
 
 def _fall_back(data: dict[str, Any], environ: Mapping[str, str], overlay: Overlay) -> None:
-    for parts, variable in missing_sign_in_keys(data):
+    for parts, variable in missing_credentials(data):
         if environ.get(variable):
             overlay.fallbacks[put(data, parts, environ[variable])] = variable

@@ -9,6 +9,9 @@ from typing import Any
 
 from repot.model.nebari import NEBARI_STAGES
 
+# The blocks of published ones.
+NEBARI_PLUGIN_KEYS = ("label_studio", "mlflow", "self_registration")
+
 
 def plugin_of(name: str) -> str:
     """What a stage's name and a block's have in common. A stage's may start with its turn."""

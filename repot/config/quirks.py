@@ -12,6 +12,7 @@ from repot.model.encoding import digest, terraform_json
 class Part(StrEnum):
     """The folders of saved files."""
 
+    REGISTRY_LOGIN = "registry-login"
     KEYCLOAK_SCRIPTS = "keycloak-scripts"
     KEYCLOAK_VALUES = "keycloak-values"
     HUB = "hub"
@@ -41,6 +42,10 @@ NO_MONITORING_TOKEN = "jupyterhub.no_monitoring_token"
 CONTROLLER_LEFTOVERS = "argo_workflows.controller_leftovers"
 LOKI_SELF_MONITORING = "monitoring.loki_self_monitoring"
 SCRAPED_KEYCLOAK = "monitoring.keycloak_service"
+CEPH_DISK_SIZE = "ceph.disk_size"
+CEPH_PARAMETERS = "ceph.storage_class_parameters"
+CONTAINER_EXTENSIONS = "tf_extensions.adopted"  # Their names.
+TOKEN_IN_POD = "certificate.token_in_pod"  # Cloudflare's, as a plain variable of Traefik.
 
 Path = Sequence[str | int]
 

@@ -3,6 +3,7 @@
 import io
 import json
 from collections.abc import Mapping
+from functools import cache
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -10,6 +11,7 @@ from pydantic import (
     Field,
     ModelWrapValidatorHandler,
     PrivateAttr,
+    create_model,
     field_validator,
     model_validator,
 )
@@ -18,12 +20,13 @@ from ruamel.yaml import YAML
 from repot.config import masking
 from repot.config.aws import AmazonWebServices
 from repot.config.azure import Azure
-from repot.config.base import Host, Section, Word, matching, untyped
+from repot.config.base import Host, Mirror, Section, Word, matching, untyped
 from repot.config.conda import CondaStore, Environment, EnvironmentFile, default_environments
 from repot.config.digital_ocean import DigitalOcean
 from repot.config.extensions import ContainerExtension, ExternalRegistry, HelmExtension
 from repot.config.gcp import GoogleCloudPlatform
 from repot.config.ingress import Certificate, Dns, Ingress
+from repot.config.installed import Plugin, installed_plugins
 from repot.config.jupyter import DefaultImages, JhubApps, JupyterHub, JupyterLab, Telemetry, Theme
 from repot.config.keys import KeyPath, default_at
 from repot.config.local import Local
@@ -38,6 +41,7 @@ from repot.config.security import Security
 from repot.config.services import ArgoWorkflows, Monitoring
 from repot.config.state import CiCd, State, TerraformState
 from repot.config.storage import Ceph, Storage
+from repot.model.nebari import PLATFORM_STAGES
 
 PROVIDER_BLOCKS = {
     "local": "local",
@@ -115,6 +119,7 @@ class Config(Section):
         "object_storage",
         "managed_by",
         "unmanaged_plugins",
+        "registry_mirror",
         "patches",
     )
 
@@ -140,6 +145,7 @@ class Config(Section):
     digital_ocean: DigitalOcean | None = None
     ovh: Ovh | None = None
 
+    registry_mirror: Mirror | None = None
     external_container_reg: ExternalRegistry = Field(default_factory=ExternalRegistry)
     certificate: Certificate = Field(default_factory=Certificate)
     dns: Dns = Field(default_factory=Dns)
@@ -217,6 +223,17 @@ class Config(Section):
         """
         return self._unfilled
 
+    @property
+    def plugins(self) -> dict[str, Plugin]:
+        """The installed ones that have a block, by its key. The block is an attribute here."""
+        keys = type(self).model_fields.keys() - Config.model_fields.keys()
+        return {key: installed_plugins()[key] for key in sorted(keys)}
+
+    def adopts(self, stage: str) -> bool:
+        """Whether a stack, or a plugin in one, takes resources from this state of Nebari's."""
+        theirs = (each.nebari_stage for each in self.plugins.values())
+        return stage in PLATFORM_STAGES or plugin_of(stage) in map(plugin_of, filter(None, theirs))
+
     def leaves_unmanaged(self, stage: str) -> bool:
         """Whether `unmanaged_plugins` names the plugin whose state has this name."""
         return plugin_of(stage) in map(plugin_of, self.unmanaged_plugins)
@@ -248,3 +265,19 @@ class Config(Section):
     def _data(self) -> dict[str, Any]:
         # pydantic's warnings quote values.
         return self.model_dump(by_alias=True, warnings=False) | self._plugin_blocks
+
+
+def parse_config(data: dict[str, Any]) -> Config:
+    """With a section for each installed plugin that has a block. Raises `ValidationError`."""
+    foreign = data.keys() - Config.known_keys() - plugin_blocks(data, Config.known_keys()).keys()
+    keys = sorted(key for key in foreign if key in installed_plugins())
+    return (_with_sections(*keys) if keys else Config).model_validate(data)
+
+
+@cache
+def _with_sections(*keys: str) -> type[Config]:
+    sections: dict[str, Any] = {
+        key: (installed_plugins()[key].section, Field(default={}, validate_default=True))
+        for key in keys
+    }
+    return create_model("Config", __base__=Config, **sections)

@@ -4,14 +4,19 @@ from collections.abc import Iterator
 from typing import Any
 
 from repot.config.base import Section
+from repot.config.extensions import clashes
 from repot.config.findings import Finding
 from repot.config.keys import KeyPath, default_at, select
 from repot.config.nodes import ROLES
-from repot.config.overlay import PREFIX, SIGN_IN_VARIABLES
+from repot.config.overlay import CLOUDFLARE_VARIABLE, PREFIX, SIGN_IN_VARIABLES
 from repot.config.root import PROVIDER_BLOCKS, Config
+from repot.model.chart_images import CHART_IMAGES
 
 _AWS = "amazon_web_services"
 _CONTROLLER = "argo_workflows.nebari_workflow_controller"
+_HEALTH = "monitoring.healthchecks"
+_REGISTRY = "external_container_reg"
+_REGISTRY_KEYS = ("access_key_id", "secret_access_key", "extcr_account", "extcr_region")
 _PIONEER = "telemetry.jupyterlab_pioneer"
 _THEMES = "security.keycloak.themes"
 
@@ -20,6 +25,11 @@ _NEEDS: tuple[tuple[str, str, tuple[Any, ...]], ...] = (
     ("certificate.secret_name", "certificate.type", ("existing",)),
     ("certificate.acme_email", "certificate.type", ("lets-encrypt",)),
     ("certificate.acme_server", "certificate.type", ("lets-encrypt",)),
+    ("certificate.acme_challenge_type", "certificate.type", ("lets-encrypt",)),
+    ("ceph.storage_class_name", "storage.type", ("cephfs",)),
+    ("dns.provider", "dns.auto_provision", (True,)),
+    *((f"{_REGISTRY}.{key}", f"{_REGISTRY}.enabled", (True,)) for key in _REGISTRY_KEYS),
+    (f"{_HEALTH}.kuberhealthy_helm_version", f"{_HEALTH}.enabled", (True,)),
     ("security.authentication.config", "security.authentication.type", ("GitHub", "Auth0")),
     (f"{_THEMES}.repository", f"{_THEMES}.enabled", (True,)),
     (f"{_THEMES}.branch", f"{_THEMES}.enabled", (True,)),
@@ -42,6 +52,8 @@ _REQUIRED = (
     ("certificate.secret_name", "certificate.type", "existing"),
     ("certificate.acme_email", "certificate.type", "lets-encrypt"),
     ("domain", "certificate.type", "lets-encrypt"),
+    ("domain", "dns.auto_provision", True),
+    *((f"{_REGISTRY}.{key}", f"{_REGISTRY}.enabled", True) for key in _REGISTRY_KEYS),
     (f"{_THEMES}.repository", f"{_THEMES}.enabled", True),
 )
 
@@ -61,6 +73,8 @@ def conflicts(config: Config) -> Iterator[Finding]:
     yield from _idle_keys(data)
     yield from _required_keys(data)
     yield from _sign_in(config)
+    yield from _certificate_and_dns(config)
+    yield from clashes(config)
     yield from _profiles(config)
     yield from _network(config)
     yield from _leftovers(config)
@@ -118,6 +132,28 @@ def _sign_in(config: Config) -> Iterator[Finding]:
         yield Finding((*block, "auth0_subdomain"), "is only for `type: Auth0`; remove it")
 
 
+def _certificate_and_dns(config: Config) -> Iterator[Finding]:
+    certificate, dns = config.certificate, config.dns
+    kind, token = ("certificate", "type"), ("dns", "cloudflare_token")
+    by_dns = (certificate.type, certificate.acme_challenge_type) == ("lets-encrypt", "dns")
+    if by_dns and dns.cloudflare_token is None:
+        message = f"is required for the DNS challenge; add it, or set {CLOUDFLARE_VARIABLE}"
+        yield Finding(token, message, given=(kind,))
+    if dns.cloudflare_token and not (by_dns or dns.auto_provision):
+        message = "has no effect without dns.auto_provision or the DNS challenge; remove it"
+        yield Finding(token, message, warning=True, given=(kind, ("dns", "auto_provision")))
+    if dns.auto_provision and dns.provider != "cloudflare":
+        message = "needs `provider: cloudflare` beside it; with another, keep the record yourself"
+        yield Finding(("dns", "auto_provision"), message, given=(("dns", "provider"),))
+    if certificate.type in ("self-signed", "disabled"):
+        for key in (each for each in ("verify", "ca_bundle") if getattr(certificate, each)):
+            message = (
+                "cannot work with a certificate that Traefik draws anew at each start; remove "
+                "it, or use `type: existing` or `lets-encrypt`"
+            )
+            yield Finding(("certificate", key), message, given=(kind,))
+
+
 def _profiles(config: Config) -> Iterator[Finding]:
     defaults = 0
     for index, profile in enumerate(config.profiles.jupyterlab):
@@ -157,9 +193,6 @@ def _left_to_the_operator(config: Config) -> Iterator[Finding]:
             "and disable any that runs Nebari on this deployment"
         )
         yield Finding(("ci_cd",), message, warning=True)
-    if config.dns.provider and not config.dns.auto_provision:
-        message = "has no effect: repot makes no DNS record, and leaves an existing one as it is"
-        yield Finding(("dns", "provider"), message, warning=True)
 
 
 def _leftovers(config: Config) -> Iterator[Finding]:
@@ -167,6 +200,11 @@ def _leftovers(config: Config) -> Iterator[Finding]:
         if name not in ROLES:
             message = "has no effect: only general, user and worker are used; remove it"
             yield Finding(("existing", "node_selectors", name), message, warning=True)
+    health = config.monitoring.healthchecks
+    is_known = ("kuberhealthy", health.kuberhealthy_helm_version) in CHART_IMAGES
+    if config.registry_mirror and health.enabled and not is_known:
+        message = "is a chart whose images repot does not know, so registry_mirror misses them"
+        yield Finding(_path(f"{_HEALTH}.kuberhealthy_helm_version"), message, warning=True)
     if config.state.url and config.terraform_state.type == "local":
         message = "has no effect, because state.url says where state is; remove it"
         yield Finding(("terraform_state", "type"), message, warning=True)

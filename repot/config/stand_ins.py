@@ -8,8 +8,8 @@ from pydantic import ValidationError
 
 from repot.config.findings import Finding
 from repot.config.keys import KeyPath, block_of, is_within, leaves
-from repot.config.overlay import missing_sign_in_keys, put, variable_for
-from repot.config.root import Config
+from repot.config.overlay import missing_credentials, put, variable_for
+from repot.config.root import parse_config
 from repot.config.spelling import has_placeholder, is_placeholder, may_hold_variable
 from repot.config.wording import path_of
 
@@ -40,7 +40,7 @@ def fill_in(data: dict[str, Any], supplied: Collection[KeyPath]) -> dict[KeyPath
         if is_placeholder(value) or (path in wrong and has_placeholder(value))
     }
     keys = [path for path in filled if not may_hold_variable(path)]
-    keys += [put(data, parts, "") for parts, _ in missing_sign_in_keys(data)]
+    keys += [put(data, parts, "") for parts, _ in missing_credentials(data)]
     left = dict(enumerate(keys, 1))
     for text in _TEXTS:
         for number, path in left.items():
@@ -66,7 +66,7 @@ def stand_in_warnings(filled: dict[KeyPath, str | None]) -> Iterator[Finding]:
 
 def _wrong_keys(data: dict[str, Any]) -> set[KeyPath]:
     try:
-        Config.model_validate(data)
+        parse_config(data)
     except ValidationError as error:
         return set(map(path_of, error.errors()))
     return set()

@@ -1,7 +1,4 @@
-"""The settings that parse but have no effect yet. Each is refused, so that none is ignored.
-
-Remove a row when its key is built.
-"""
+"""The settings that parse but would have no effect. Each is refused, so that none is ignored."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -30,13 +27,13 @@ UNSUPPORTED = (
     Unsupported("terraform_state.type", "give state.url instead", values=("existing",)),
     Unsupported("terraform_state.backend", "give state.url instead"),
     Unsupported("terraform_state.config", "give state.url instead"),
-    Unsupported("external_container_reg.*"),
     Unsupported(
-        "dns.auto_provision",
-        "set it to false, which leaves an existing record as it is, and keep the record yourself",
+        "storage.type",
+        "kind's nodes have no block devices for it, so use nfs",
+        values=("cephfs",),
+        when=lambda config: config.provider == "local",
+        given="provider",
     ),
-    Unsupported("certificate.acme_challenge_type", "use tls", values=("dns",)),
-    Unsupported("storage.type", "use nfs, or efs on AWS", values=("cephfs",)),
     Unsupported(
         "storage.type",
         "it needs `provider: aws`, so use nfs",
@@ -44,10 +41,6 @@ UNSUPPORTED = (
         when=lambda config: config.provider != "aws",
         given="provider",
     ),
-    Unsupported("ceph.*"),
-    Unsupported("monitoring.healthchecks.*"),
-    Unsupported("helm_extensions"),
-    Unsupported("tf_extensions"),
     Unsupported("amazon_web_services.node_groups.*.permissions_boundary", _NEVER_READ),
     Unsupported("conda_store.object_storage", _NEVER_READ),
     Unsupported(

@@ -7,6 +7,7 @@ from pydantic_core import ErrorDetails
 
 from repot.config.findings import Finding
 from repot.config.keys import KeyPath, section_of, type_at
+from repot.config.plugins import NEBARI_PLUGIN_KEYS
 from repot.config.problems import HintedError, nearest
 from repot.config.release import VERSION_ADVICE
 from repot.config.root import Config
@@ -76,6 +77,11 @@ def _unknown_key(path: KeyPath) -> str:
     known = _keys_at(parent)
     if not re.fullmatch(r"[\w.-]+", key):
         advice = "a key needs a colon and a space after it, and holds no other punctuation"
+    elif not parent and key in NEBARI_PLUGIN_KEYS:
+        return (
+            "belongs to a Nebari plugin, which repot cannot run; to leave what it deployed "
+            f"running, add `unmanaged_plugins: [{key}]`, or install a repot plugin for this key"
+        )
     elif inner := [name for name in known if key in _keys_at((*parent, name))][:3]:
         advice = f"indent it under {' or '.join(inner)}"
     elif parent and key in _keys_at(parent[:-1]):

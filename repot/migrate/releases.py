@@ -1,13 +1,10 @@
 """Helm releases from either side, as a chart and the values that it got."""
 
-from functools import reduce
-from typing import Any
-
 from ruamel.yaml import YAML
 
 from repot.migrate.state import LegacyResource
 from repot.model.properties import Properties
-from repot.model.values import merge_values
+from repot.model.values import merge_values, nested
 
 RELEASE = "kubernetes:helm.sh/v3:Release"
 # An attribute of our own. `helm upgrade` by hand, or by `nebari upgrade`, bypasses the state.
@@ -30,7 +27,7 @@ def comparable(old: LegacyResource, ours: Properties) -> tuple[Properties, Prope
         "version": ours["version"],
         "timeout": ours.get("timeout", DEFAULT_TIMEOUT),
         "wait": not ours.get("skipAwait"),
-        "values": ours["values"],
+        "values": ours.get("values") or {},
     }
 
 
@@ -40,8 +37,4 @@ def values_of(old: LegacyResource) -> Properties:
         return dict(stored[LIVE_VALUES])
     documents = [YAML(typ="safe").load(text) or {} for text in stored["values"] or ()]
     settings = [*(stored["set"] or ()), *(stored["set_sensitive"] or ())]
-    return merge_values(*documents, *(_nested(each["name"], each["value"]) for each in settings))
-
-
-def _nested(path: str, value: Any) -> Properties:
-    return dict(reduce(lambda inner, key: {key: inner}, reversed(path.split(".")), value))
+    return merge_values(*documents, *(nested(each["name"], each["value"]) for each in settings))

@@ -46,6 +46,7 @@ class IngressOutputs:
 @dataclass(frozen=True, kw_only=True)
 class StorageOutputs:
     home_claim: Input[str]
+    shared_storage_class: Input[str] | None = None  # With CephFS, which has room for more claims.
     # With `object_storage`.
     buckets_location: Input[str] | None = None
     conda_store_bucket: Input[str] | None = None

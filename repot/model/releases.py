@@ -29,6 +29,7 @@ class SoftwareRelease:
 _AUTOSCALER = "https://kubernetes.github.io/autoscaler"
 _CODECENTRIC = "https://codecentric.github.io/helm-charts"
 _GRAFANA = "https://grafana.github.io/helm-charts"
+_ROOK = "https://charts.rook.io/release"
 # Bitnami's current index no longer lists these versions.
 _BITNAMI_ARCHIVE = (
     "https://raw.githubusercontent.com/bitnami/charts/"
@@ -38,6 +39,9 @@ _BITNAMI_ARCHIVE = (
 _CHARTS = {
     "argo-workflows": ChartPin("https://argoproj.github.io/argo-helm", "argo-workflows", "0.22.9"),
     "jupyterhub": ChartPin("https://jupyterhub.github.io/helm-chart/", "jupyterhub", "4.2.0"),
+    "kuberhealthy": ChartPin(
+        "https://kuberhealthy.github.io/kuberhealthy/helm-repos", "kuberhealthy", "100"
+    ),
     "loki": ChartPin(_GRAFANA, "loki", "5.43.3"),
     "minio": ChartPin(_BITNAMI_ARCHIVE, "minio", "6.7.4"),
     "postgresql": ChartPin(_BITNAMI_ARCHIVE, "postgresql", "10.13.12"),
@@ -46,15 +50,20 @@ _CHARTS = {
     ),
     "promtail": ChartPin(_GRAFANA, "promtail", "6.15.5"),
     "redis": ChartPin("https://charts.bitnami.com/bitnami", "redis", "17.0.6"),
+    "rook": ChartPin(_ROOK, "rook-ceph", "v1.14.7"),
+    "rook-cluster": ChartPin(_ROOK, "rook-ceph-cluster", "v1.14.7"),
 }
 
 # The images that the config names (hub, lab, Dask worker, conda-store) default there.
 _IMAGES = {
     "busybox": "busybox:1.36",
+    "ceph": "quay.io/ceph/ceph:v18.2.2",
     "dask-gateway": "ghcr.io/dask/dask-gateway-server:2022.4.0",
     "forward-auth": "maxisme/traefik-forward-auth:sha-a98e568",
     "git": "bitnami/git",
     "git-sync": "k8s.gcr.io/git-sync:v3.1.5",
+    "gke-pause": "gcr.io/google-containers/pause:2.0",
+    "http-check": "kuberhealthy/http-check:v1.5.0",
     "metallb-controller": "quay.io/metallb/controller:v0.12.1",
     "metallb-speaker": "quay.io/metallb/speaker:v0.12.1",
     "minio": "docker.io/bitnamilegacy/minio:2021.4.22",
@@ -62,6 +71,7 @@ _IMAGES = {
     "nvidia-device-plugin": "nvidia/k8s-device-plugin:1.11",
     "postgresql": "docker.io/bitnamilegacy/postgresql:11.14.0",
     "redis": "docker.io/bitnamilegacy/redis:7.0.4-debian-11-r4",
+    "registry-login": "xynova/aws-kubectl",
     "sftp": "quay.io/jupyterhub-ssh/sftp:0.0.1-0.dev.git.142.h402a3d6",
     "ssh": "quay.io/jupyterhub-ssh/ssh:0.0.1-0.dev.git.149.he5107a4",
     "traefik": "traefik:2.9.1",

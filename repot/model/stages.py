@@ -21,12 +21,14 @@ SERVICES_ONLY_KEYS = (
     "conda_store",
     "default_images",
     "environments",
+    "helm_extensions",
     "jhub_apps",
     "jupyterhub",
     "jupyterlab",
     "monitoring",
     "profiles",
     "telemetry",
+    "tf_extensions",
     "theme",
 )
 

@@ -1,6 +1,7 @@
 """Helm values."""
 
 from collections.abc import Mapping
+from functools import reduce
 from typing import Any
 
 Values = Mapping[str, Any]
@@ -15,3 +16,15 @@ def merge_values(*layers: Values) -> dict[str, Any]:
             both = isinstance(under, Mapping) and isinstance(value, Mapping)
             merged[key] = merge_values(merged[key], value) if both else value
     return merged
+
+
+def nested(path: str, value: Any) -> dict[str, Any]:
+    """Values that set just this dotted path."""
+    return dict(reduce(lambda inner, key: {key: inner}, reversed(path.split(".")), value))
+
+
+def value_at(values: Any, path: str) -> Any:
+    """None if the dotted path is not set."""
+    for key in path.split("."):
+        values = values.get(key) if isinstance(values, Mapping) else None
+    return values

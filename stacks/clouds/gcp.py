@@ -96,7 +96,7 @@ def declare_addons(context: Context, opts: pulumi.ResourceOptions) -> None:
     groups = _settings(context.config).node_groups.values()
     has_gpus = any(group.guest_accelerators for group in groups)
     if has_gpus and Kept.from_lock(context.kept).driver_installer:
-        NvidiaDriverInstaller("nvidia-driver-installer", opts)
+        NvidiaDriverInstaller("nvidia-driver-installer", opts, images=context.site.images)
 
 
 def declare_file_system(context: Context) -> None:
@@ -186,6 +186,8 @@ def _pools(
             taints=taints(group),
             labels=group.labels or ({GROUP_LABEL: name} if name in labelled else {}),
             tags=settings.tags,
+            # Google's own image lacks the kernel modules that Ceph needs.
+            image_type="UBUNTU_CONTAINERD" if on_ceph else PoolSpec.image_type,
             spot=group.spot,
             preemptible=group.preemptible,
             gpus=[(each.name, each.count) for each in group.guest_accelerators],

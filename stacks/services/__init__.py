@@ -1,7 +1,10 @@
 """The realm and every service. This module wires them; each one beside it reads one's config."""
 
+from dataclasses import replace
+
 import pulumi
 
+from repot.components.kit import Platform
 from repot.config.quirks import NO_MONITORING_TOKEN
 from repot.model.keycloak import BASE_PATH
 from repot.model.outputs import ServicesOutputs
@@ -12,9 +15,12 @@ from repot.stacks.services import (
     conda_store,
     config_copy,
     dask_gateway,
+    extensions,
     forward_auth,
+    healthchecks,
     jupyterhub,
     monitoring,
+    plugins,
     realm,
     ssh,
 )
@@ -25,7 +31,7 @@ def declare(context: Context) -> ServicesOutputs:
     builds_bucket, logs_bucket = buckets(context)
     opts = pulumi.ResourceOptions(providers=[context.kubernetes, realm.provider(context)])
     accounts = realm.declare(context, opts)
-    access = accounts.access
+    access = replace(accounts.access, trust=realm.declare_trust(context, opts))
 
     # Nebari drew no token for monitoring while that was off, and an import creates nothing.
     has_token = config.monitoring.enabled or not context.kept.get(NO_MONITORING_TOKEN)
@@ -37,13 +43,34 @@ def declare(context: Context) -> ServicesOutputs:
     )
     jupyterhub.declare(context, opts, access, environments, dask.client_config_map, hub_tokens)
     ssh.declare(context, opts)
-    config_copy.declare(context, opts)
+    config_secret = config_copy.declare(context, opts).secret_name
 
     paths = {"jupyterhub": "/", "keycloak": f"{BASE_PATH}/", "conda_store": "/conda-store/"}
+    with_crds: list[pulumi.Resource] = []
     if config.argo_workflows.enabled:
-        argo.declare(context, opts, access, accounts.reader_password)
+        with_crds.append(argo.declare(context, opts, access, accounts.reader_password))
         paths["argo_workflows"] = "/argo/"
     if config.monitoring.enabled:
-        monitoring.declare(context, opts, access, hub_tokens["monitoring"], logs_bucket)
+        token = hub_tokens["monitoring"]
+        with_crds.append(monitoring.declare(context, opts, access, token, logs_bucket))
         paths["monitoring"] = "/monitoring/"
-    return ServicesOutputs(urls={name: access.url(path) for name, path in paths.items()})
+
+    after_crds = opts.merge(pulumi.ResourceOptions(depends_on=with_crds))
+    if config.monitoring.healthchecks.enabled:
+        healthchecks.declare(context, after_crds)
+    extensions.declare_charts(context, after_crds)
+    platform = Platform(
+        site=context.site,
+        realm=access,
+        sign_in=sign_in.middleware,
+        home_claim=context.storage.home_claim,
+        environments_claim=environments.claim_name,
+        opts=opts,
+    )
+    return ServicesOutputs(
+        urls={
+            **{name: access.url(path) for name, path in paths.items()},
+            **extensions.declare_containers(context, platform, config_secret),
+            **plugins.declare(context, platform),
+        }
+    )

@@ -25,6 +25,7 @@ def declare(
         realm=access,
         size=config.storage.conda_store,
         disk_size=volume_size(context, CONDA_STORE_SIZE, config.storage.conda_store),
+        shared_class=context.storage.shared_storage_class,
         bucket=bucket,
         default_namespace=settings.default_namespace,
         environments={file: each.model_dump() for file, each in config.environments.items()},

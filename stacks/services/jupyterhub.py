@@ -15,6 +15,7 @@ from repot.components.services.jupyterhub import (
     JupyterHub,
     JupyterHubArgs,
     LabSettings,
+    SignOut,
 )
 from repot.config import Config, quirks
 from repot.stacks.context import Context
@@ -59,6 +60,7 @@ def declare(
         lab=_lab_settings(context),
         config_maps={"/etc/dask": dask_config_map},
         service_tokens={service: tokens[service] for service in services},
+        sign_out=_sign_out(context),
         argo_enabled=config.argo_workflows.enabled,
         apps_enabled=config.jhub_apps.enabled,
         apps_overrides=config.jhub_apps.overrides,
@@ -66,6 +68,22 @@ def declare(
         files=hub_files(context),
     )
     return JupyterHub("jupyterhub", args, opts)
+
+
+def _sign_out(context: Context) -> SignOut:
+    """Any difference from Nebari's address would restart an adopted hub."""
+    adopted = context.kept.get(quirks.CONTAINER_EXTENSIONS, ())
+    # Nebari writes an absent `logout` as the word None.
+    stops = [
+        each
+        for each in context.config.tf_extensions
+        if each.logout or (each.logout is None and each.first_name in adopted)
+    ]
+    return SignOut(
+        paths=[f"/{each.urlslug}{each.logout}" for each in stops],
+        is_registered=any(each.first_name not in adopted for each in stops),
+        names_client=context.site.release.keycloak_major >= 26 and context.adoption is None,
+    )
 
 
 def _by_scaling_label(context: Context, nodes: Placement) -> Placement:

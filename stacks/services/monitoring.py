@@ -17,7 +17,7 @@ def declare(
     access: RealmAccess,
     hub_token: pulumi.Input[str],
     bucket: OutsideBucket | None = None,
-) -> None:
+) -> Monitoring:
     settings = context.config.monitoring
     args = MonitoringArgs(
         site=context.site,
@@ -43,3 +43,4 @@ def declare(
     )
     # Loki's chart makes its monitors and alerts only if Prometheus's CRDs are there already.
     Logs("logs", logs, opts.merge(pulumi.ResourceOptions(depends_on=[metrics])))
+    return metrics

@@ -25,6 +25,7 @@ class PoolSpec:
     taints: Sequence[Taint] = ()
     labels: Mapping[str, str] = field(default_factory=dict)
     tags: Sequence[str] = ()
+    image_type: str = "COS_CONTAINERD"
     spot: bool = False
     preemptible: bool = False
     gpus: Sequence[tuple[str, int]] = ()  # Each type, and how many of it a node has.
@@ -102,7 +103,7 @@ def _nodes(spec: PoolSpec, account: pulumi.Input[str]) -> "gcp.container.NodePoo
     ]
     return gcp.container.NodePoolNodeConfigArgs(
         machine_type=spec.machine_type,
-        image_type="COS_CONTAINERD",
+        image_type=spec.image_type,
         spot=spec.spot,
         preemptible=spec.preemptible,
         guest_accelerators=gpus or None,

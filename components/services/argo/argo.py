@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import pulumi
 
 from repot.components.kit import (
+    CA_FILE,
     Chart,
     ChartArgs,
     ChartClaims,
@@ -113,7 +114,7 @@ class Argo(Component):
             return
         # The API server calls them by the public address, so they come after the route.
         webhooks = AdmissionWebhooksArgs(
-            site=site, mutate_url=realm.url(_MUTATE), validate_url=realm.url(_VALIDATE)
+            site=site, mutate_url=realm.url(_MUTATE), validate_url=realm.url(_VALIDATE), trust=realm.trust
         )
         AdmissionWebhooks(self.part("admission"), webhooks, self.child(depends_on=[route]))
 
@@ -147,7 +148,13 @@ class Argo(Component):
 
 
 def _values(args: ArgoArgs, client_secret_name: pulumi.Input[str]) -> Values:
-    placed = {"nodeSelector": args.site.general.node_selector}
+    placed, trust = {"nodeSelector": args.site.general.node_selector}, args.realm.trust
+    lenient = [] if trust.verifies else ["--insecure-skip-verify"]
+    bundle = {
+        "extraEnv": [{"name": "SSL_CERT_FILE", "value": CA_FILE}],
+        "volumes": trust.volumes,
+        "volumeMounts": trust.chart_mounts(),
+    }
     return {
         "singleNamespace": True,
         "controller": {
@@ -157,13 +164,14 @@ def _values(args: ArgoArgs, client_secret_name: pulumi.Input[str]) -> Values:
         },
         "server": {
             **placed,
+            **(bundle if trust.bundle else {}),
             "baseHref": f"{_PREFIX}/",
             # Browsers sign in through Keycloak, and users' pods send their role's token.
-            "extraArgs": ["--auth-mode=sso", "--auth-mode=client", "--insecure-skip-verify"],
+            "extraArgs": ["--auth-mode=sso", "--auth-mode=client", *lenient],
             "secure": False,  # Traefik ends TLS.
             "sso": {
                 "issuer": args.realm.url(f"{BASE_PATH}/realms/{REALM}"),
-                "insecureSkipVerify": True,
+                "insecureSkipVerify": not trust.verifies,
                 "clientId": {"name": client_secret_name, "key": _CLIENT_ID_KEY},
                 "clientSecret": {"name": client_secret_name, "key": _CLIENT_SECRET_KEY},
                 "redirectUrl": args.realm.url(_CALLBACK),

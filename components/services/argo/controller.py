@@ -1,7 +1,8 @@
 """Nebari's workflow controller, which checks the volumes that a user's workflow mounts."""
 
+import base64
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import pulumi
@@ -17,6 +18,7 @@ from repot.components.kit import (
     Port,
     RealmAccess,
     Site,
+    Trust,
     Workload,
     WorkloadArgs,
     config_map,
@@ -79,7 +81,7 @@ class WorkflowController(Component):
             name=_APP,
             selector={"app": _APP},
             containers=[self._container(args)],
-            volumes=[roles.volume(_ROLES_FILE)],
+            volumes=[roles.volume(_ROLES_FILE), *args.realm.trust.volumes],
             services={"http": Exposure(name=_NAME, ports=[Port(_NAME, CONTROLLER_PORT)])},
             service_account=account,
             pod={"automountServiceAccountToken": True},
@@ -130,8 +132,9 @@ class WorkflowController(Component):
                 "KEYCLOAK_PASSWORD": {"secretKeyRef": {"name": stored.name, "key": "password"}},
                 "KEYCLOAK_URL": args.realm.url(f"{BASE_PATH}/"),
                 "NAMESPACE": args.site.namespace,
+                **args.realm.trust.variable("REQUESTS_CA_BUNDLE"),
             },
-            mounts=[Mount(_ROLES_FILE, "/etc/argo", read_only=True)],
+            mounts=[Mount(_ROLES_FILE, "/etc/argo", read_only=True), *args.realm.trust.mounts],
         )
 
 
@@ -140,6 +143,7 @@ class AdmissionWebhooksArgs:
     site: Site
     mutate_url: pulumi.Input[str]
     validate_url: pulumi.Input[str]
+    trust: Trust = field(default_factory=Trust)
 
 
 class AdmissionWebhooks(Component):
@@ -153,21 +157,21 @@ class AdmissionWebhooks(Component):
             name,
             metadata={"name": _NAME},
             webhooks=[
-                _webhook(args.site, "mutating", args.mutate_url, ["workflows", "cronworkflows"])
+                _webhook(args, "mutating", args.mutate_url, ["workflows", "cronworkflows"])
             ],
             opts=self.child(),
         )
         k8s.admissionregistration.v1.ValidatingWebhookConfiguration(
             name,
             metadata={"name": _NAME},
-            webhooks=[_webhook(args.site, "validating", args.validate_url, ["workflows"])],
+            webhooks=[_webhook(args, "validating", args.validate_url, ["workflows"])],
             opts=self.child(),
         )
         self.register_outputs({})
 
 
 def _webhook(
-    site: Site, kind: str, url: pulumi.Input[str], resources: Sequence[str]
+    args: AdmissionWebhooksArgs, kind: str, url: pulumi.Input[str], resources: Sequence[str]
 ) -> dict[str, Any]:
     created = {
         "apiGroups": [_ARGO_GROUP],
@@ -175,10 +179,12 @@ def _webhook(
         "operations": ["CREATE"],
         "resources": list(resources),
     }
+    bundle = args.trust.bundle
+    authority = {"caBundle": base64.b64encode(bundle.pem.encode()).decode()} if bundle else {}
     return {
-        "name": f"wf-{kind}-admission-controller.{site.namespace}.svc",
+        "name": f"wf-{kind}-admission-controller.{args.site.namespace}.svc",
         "admissionReviewVersions": ["v1", "v1beta1"],
-        "clientConfig": {"url": url},
+        "clientConfig": {"url": url, **authority},
         "rules": [created],
         "sideEffects": "None",
     }

@@ -22,6 +22,7 @@ from repot.components.kit import (
     Rule,
     Site,
     Texts,
+    Trust,
     Workload,
     WorkloadArgs,
     config_map,
@@ -71,6 +72,7 @@ class CondaStoreArgs:
     realm: RealmAccess
     size: str  # Of the environments' disk, and of MinIO's.
     disk_size: str | None = None  # Of the environments' disk alone, if that is another.
+    shared_class: pulumi.Input[str] | None = None  # For the environments, in place of NFS.
     bucket: OutsideBucket | None = None  # In place of MinIO.
     default_namespace: str  # Where `environments` are built. Every user can view it.
     environments: Environments = field(default_factory=dict)
@@ -102,9 +104,11 @@ class CondaStore(Component):
             environments=args.environments,
             disk_size=args.disk_size or args.size,
             size=args.worker,
+            shared_class=args.shared_class,
         )
         self.claim_name = Worker(name, worker, self.child()).claim_name
-        server = Workload(self.part("server"), _server(site, program), self.child())
+        pods = _server(site, program, args.realm.trust)
+        server = Workload(self.part("server"), pods, self.child())
         service = server.service_name("api")
         rule = Rule(service=service, port=_PORT, paths=f"PathPrefix(`{_PATH}`)")
         route = RouteArgs(site=site, name="conda-store-server", host=args.realm.host, rules=[rule])
@@ -133,6 +137,8 @@ class CondaStore(Component):
         keycloak = f"http://{site.release.keycloak_service}.{site.namespace}.svc{BASE_PATH}"
         stores = Stores(name, stores_args, self.child())
         extra = {key: dict(each) for key, each in args.extra_settings.items()}
+        strict = {"GenericOAuthAuthentication": {"tls_verify": True}}
+        trust = strict if args.realm.trust.verifies else {}
         return {
             **stores.settings,
             "external-url": host,
@@ -142,7 +148,7 @@ class CondaStore(Component):
             "realm_api_url_internal": f"{keycloak}/admin/realms/{REALM}",
             "service-tokens": pulumi.Output.all(**self.tokens).apply(_rights_by_token),
             "service-tokens-mapping": self.tokens,
-            "extra-settings": merge_values(stores.traits, extra),
+            "extra-settings": merge_values(stores.traits, trust, extra),
             "extra-config": args.extra_config,
         }
 
@@ -154,13 +160,14 @@ def _rights_by_token(tokens: Mapping[str, str]) -> dict[str, Any]:
     }
 
 
-def _server(site: Site, program: Program) -> WorkloadArgs:
+def _server(site: Site, program: Program, trust: Trust) -> WorkloadArgs:
     scratch = Mount("home-volume", STORE_PATH)
     container = Container(
         name="conda-store-server",
         image=site.images["conda-store"],
         args=command_line("conda-store-server"),
-        mounts=[CONFIG_MOUNT, SETTINGS_MOUNT, scratch],
+        env=trust.variable("REQUESTS_CA_BUNDLE"),
+        mounts=[CONFIG_MOUNT, SETTINGS_MOUNT, scratch, *trust.mounts],
     )
     api = Exposure(
         name=_SERVER,
@@ -173,7 +180,7 @@ def _server(site: Site, program: Program) -> WorkloadArgs:
         labels={"role": _SERVER},
         selector={"role": _SERVER},
         containers=[container],
-        volumes=[*program.volumes, {"name": scratch.volume, "emptyDir": {"sizeLimit": "1Mi"}}],
+        volumes=[*program.volumes, {"name": scratch.volume, "emptyDir": {"sizeLimit": "1Mi"}}, *trust.volumes],
         checksums=program.checksums,
         services={"api": api},
     )

@@ -58,6 +58,7 @@ class WorkerArgs:
     environments: Environments
     disk_size: str
     size: WorkerSize
+    shared_class: pulumi.Input[str] | None = None  # With one, it has no disk and serves no NFS.
 
 
 class Worker(Component):
@@ -68,25 +69,28 @@ class Worker(Component):
     ) -> None:
         super().__init__("repot:conda-store:Worker", name, opts)
         site, size = args.site, args.disk_size
-        disk = DataVolume(
-            self.part("disk"),
-            DataVolumeArgs(
-                site=site, claim_name="nebari-conda-store-storage", size=size, holds=_HOLDS
-            ),
-            self.child(),
-        )
-        pods = _workload(args, self._environment_files(args), disk.claim_name)
-        workload = Workload(self.part("worker"), pods, self.child())
-        share = NfsShareArgs(
+        shared_claim = f"conda-store-{site.namespace}-share"
+        volume = DataVolumeArgs(
             site=site,
-            name=f"conda-store-{site.namespace}-share",
-            # Nodes mount it, and they cannot resolve a Service's name.
-            server=workload.services["nfs"].spec.cluster_ip,
+            claim_name="nebari-conda-store-storage" if args.shared_class is None else shared_claim,
             size=size,
             holds=_HOLDS,
+            shared_class=args.shared_class,
         )
-        served = self.child(depends_on=[workload.deployment])
-        self.claim_name = NfsShare(self.part("share"), share, served).claim_name
+        self.claim_name = DataVolume(self.part("disk"), volume, self.child()).claim_name
+        pods = _workload(args, self._environment_files(args), self.claim_name)
+        workload = Workload(self.part("worker"), pods, self.child())
+        if args.shared_class is None:
+            share = NfsShareArgs(
+                site=site,
+                name=shared_claim,
+                # Nodes mount it, and they cannot resolve a Service's name.
+                server=workload.services["nfs"].spec.cluster_ip,
+                size=size,
+                holds=_HOLDS,
+            )
+            served = self.child(depends_on=[workload.deployment])
+            self.claim_name = NfsShare(self.part("share"), share, served).claim_name
         self.register_outputs({})
 
     def _environment_files(self, args: WorkerArgs) -> Files:
@@ -102,13 +106,14 @@ def _workload(args: WorkerArgs, environments: Files, disk: pulumi.Input[str]) ->
         mounts=[CONFIG_MOUNT, _ENVIRONMENTS_MOUNT, _STORE_MOUNT, SETTINGS_MOUNT],
         extra={"resources": _resources(args.size)},
     )
+    server = [nfs_container(args.site, _STORE_MOUNT.volume)] if args.shared_class is None else []
     return WorkloadArgs(
         site=args.site,
         name=_NAME,
         labels={"role": _NAME},
         selector={"role": _NAME},
         replicas=args.size.replicas,
-        containers=[builder, nfs_container(args.site, _STORE_MOUNT.volume)],
+        containers=[builder, *server],
         volumes=[
             *args.program.volumes,
             environments.volume(_ENVIRONMENTS_MOUNT.volume),

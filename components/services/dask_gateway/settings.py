@@ -65,7 +65,7 @@ def server_settings(
         "jupyterhub_api_token": pulumi.Output.secret(hub_token),
         "cluster": _cluster_defaults(clusters),
         "cluster-image": {"name": image.name, "tag": image.tag},
-        "profiles": {name: dict(profile) for name, profile in clusters.profiles.items()},
+        "profiles": {name: site.images.within(each) for name, each in clusters.profiles.items()},
         "provider": clusters.provider,
         "worker-node-group": {"key": clusters.nodes.key, "value": clusters.nodes.value},
         "conda-store-service-name": conda_store.local_endpoint,

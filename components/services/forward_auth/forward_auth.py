@@ -78,13 +78,14 @@ class ForwardAuth(Component):
             self.child(),
         )
         cookie_secret = generate(self, "cookie-secret", "the key of forward auth's cookies")
-        volumes = _certificate_volumes(args.certificate_secret)
+        trust = args.realm.trust
+        volumes = trust.volumes or _certificate_volumes(args.certificate_secret)
         container = Container(
             name="forwardauth-container",
             image=args.site.images["forward-auth"],
             env=_environment(args, client, cookie_secret),
             ports=[Port(None, _PORT)],
-            mounts=[_CERTIFICATE] if volumes else [],
+            mounts=trust.mounts or ([_CERTIFICATE] if volumes else []),
         )
         workload = WorkloadArgs(
             site=args.site,
@@ -130,4 +131,4 @@ def _environment(
     environment |= {"AUTH_HOST": args.realm.host, "COOKIE_DOMAIN": args.realm.host}
     if args.certificate_secret is not None:
         environment["SSL_CERT_FILE"] = f"{_CERTIFICATE.path}/{_CERTIFICATE_FILE}"
-    return environment
+    return environment | args.realm.trust.variable("SSL_CERT_FILE")

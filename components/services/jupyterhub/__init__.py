@@ -8,8 +8,9 @@ from repot.components.services.jupyterhub.args import (
 )
 from repot.components.services.jupyterhub.files import HubFiles
 from repot.components.services.jupyterhub.hub import JupyterHub
+from repot.components.services.jupyterhub.sign_in import SignOut
 
-__all__ = [
+__all__ = ["SignOut",
     "CondaStoreAccess",
     "HubFiles",
     "IdleLimits",

@@ -7,6 +7,7 @@ import pulumi
 
 from repot.components.kit import Placement, RealmAccess, Site, Values
 from repot.components.services.jupyterhub.files import HubFiles
+from repot.components.services.jupyterhub.sign_in import SignOut
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,6 +60,7 @@ class JupyterHubArgs:
     config_maps: Mapping[str, pulumi.Input[str]] = field(default_factory=dict)
     # The API tokens of services that administer the hub, by service.
     service_tokens: Mapping[str, pulumi.Input[str]] = field(default_factory=dict)
+    sign_out: SignOut = field(default_factory=SignOut)
     argo_enabled: bool = False
     apps_enabled: bool = False
     apps_overrides: Values = field(default_factory=dict)

@@ -35,7 +35,8 @@ class JupyterHub(Component):
     ) -> None:
         super().__init__("repot:services:JupyterHub", name, opts)
         self._args = args
-        client = OidcClient(self.part("client"), sign_in.client_args(args.realm), self.child())
+        client_args = sign_in.client_args(args.realm, args.sign_out)
+        client = OidcClient(self.part("client"), client_args, self.child())
         user_files = UserFiles(self.part("user"), args, self.child())
         hub_config = sign_in.authenticator_config(args.site, args.realm, client)
         proxy_token = generate(self, "proxy-token", "the token with which the hub sets its routes")
@@ -63,7 +64,7 @@ class JupyterHub(Component):
         key = generate(self, "apps-key", "the key that signs jhub-apps' sessions")
         stored = secret(self, "apps", args.site, "jhub-apps-secrets", {"jwt_secret_key": key})
         return [
-            {"name": "OAUTH_LOGOUT_REDIRECT_URL", "value": sign_in.logout_url(args.realm)},
+            {"name": "OAUTH_LOGOUT_REDIRECT_URL", "value": sign_in.logout_url(args.realm, args.sign_out)},
             {
                 "name": "JHUB_APP_JWT_SECRET_KEY",
                 "valueFrom": {"secretKeyRef": {"name": stored.name, "key": "jwt_secret_key"}},

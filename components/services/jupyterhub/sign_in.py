@@ -1,5 +1,7 @@
 """The hub's client in Keycloak, and the settings of its authenticator."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote_plus
 
@@ -40,11 +42,28 @@ _SCOPED_ROLES = {
 }
 
 
-def client_args(realm: RealmAccess) -> OidcClientArgs:
+@dataclass(frozen=True, kw_only=True)
+class SignOut:
+    """The way from Keycloak's sign-out back to the hub."""
+
+    paths: Sequence[str] = ()  # Each ends another session, and is told where to go next.
+    is_registered: bool = True  # Otherwise, as in Nebari, Keycloak refuses to go by them.
+    names_client: bool = False  # As Keycloak 26 asks.
+
+    def first_stop(self, realm: RealmAccess) -> pulumi.Output[str]:
+        """A path, with its query."""
+        stop = pulumi.Output.from_input(_LOGIN_PATH)
+        for path in self.paths:
+            stop = pulumi.Output.concat(path, "?redirect_uri=", realm.url(stop).apply(quote_plus))
+        return stop
+
+
+def client_args(realm: RealmAccess, sign_out: SignOut) -> OidcClientArgs:
+    detour = [sign_out.first_stop(realm)] if sign_out.paths and sign_out.is_registered else []
     return OidcClientArgs(
         realm=realm,
         client_id="jupyterhub",
-        redirect_paths=[_LOGIN_PATH, _CALLBACK_PATH],
+        redirect_paths=[_LOGIN_PATH, _CALLBACK_PATH, *detour],
         group_roles=_GROUP_ROLES,
         scoped_roles=_SCOPED_ROLES,
         service_account_roles=["view-clients", "view-realm", "view-users"],
@@ -79,15 +98,16 @@ def authenticator_config(site: Site, realm: RealmAccess, client: OidcClient) -> 
         # Each of the next two is followed by its name in OAuthenticator before version 16.
         "username_claim": "preferred_username",
         "username_key": "preferred_username",
-        "validate_server_cert": False,
-        "tls_verify": False,
+        "validate_server_cert": realm.trust.verifies,
+        "tls_verify": realm.trust.verifies,
     }
     if site.release.requests_openid_scope:
         traits["scope"] = ["openid", "profile", "email"]
     return {"Authenticator": {"enable_auth_state": True}, "KeyCloakOAuthenticator": traits}
 
 
-def logout_url(realm: RealmAccess) -> pulumi.Output[str]:
+def logout_url(realm: RealmAccess, sign_out: SignOut) -> pulumi.Output[str]:
     """Ends the Keycloak session too, or the next visit would sign the user straight back in."""
-    back = realm.url(_LOGIN_PATH).apply(quote_plus)
-    return pulumi.Output.concat(realm.endpoint("logout"), "?redirect_uri=", back)
+    back = realm.url(sign_out.first_stop(realm)).apply(quote_plus)
+    key = "client_id=jupyterhub&post_logout_redirect_uri" if sign_out.names_client else "redirect_uri"
+    return pulumi.Output.concat(realm.endpoint("logout"), f"?{key}=", back)

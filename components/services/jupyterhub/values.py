@@ -9,7 +9,7 @@ from typing import Any
 
 import pulumi
 
-from repot.components.kit import Image, Values, claim_volume, merge_values, secret_leaves
+from repot.components.kit import CA_FILE, Trust, packaged_text, Image, Values, claim_volume, merge_values, secret_leaves
 from repot.components.services.jupyterhub.args import JupyterHubArgs
 from repot.components.services.jupyterhub.files import HUB_PACKAGE
 from repot.components.services.jupyterhub.user_files import UserFiles
@@ -39,7 +39,8 @@ def chart_values(args: JupyterHubArgs, user_files: UserFiles, hub_config: Values
         "scheduling": _scheduling(args),
         "singleuser": _single_user(args),
     }
-    return merge_values(values, _with_our_code(args)) if args.files.hub_package else values
+    own_code = _with_our_code(args) if args.files.hub_package else {}
+    return merge_values(values, own_code, _with_bundle(args.realm.trust))
 
 
 def added_environment(overrides: Values) -> list[Any]:
@@ -93,7 +94,7 @@ def _custom(args: JupyterHubArgs, user_files: UserFiles) -> Values:
             }
             for taint in args.user_nodes.taints
         ],
-        "profiles": list(args.profiles),
+        "profiles": site.images.within(args.profiles),
         "shared-pvc": args.home_claim,
         "skel-mount": site.metadata(user_files.skeleton),
         "theme": dict(args.theme),
@@ -179,6 +180,18 @@ def _with_our_code(args: JupyterHubArgs) -> Values:
         "hub": {"extraFiles": modules},
         # Nebari lets this Job run anywhere. Placing it is not worth restarting an adopted hub.
         "prePuller": {"hook": {"nodeSelector": args.site.general.node_selector}},
+    }
+
+
+def _with_bundle(trust: Trust) -> Values:
+    """As a file of the chart's, since an operator's own `extraVolumes` would replace a volume."""
+    if trust.bundle is None:
+        return {}
+    return {
+        "hub": {
+            "extraFiles": {"ca-bundle": {"mountPath": CA_FILE, "stringData": trust.bundle.pem}},
+            "extraConfig": {"00-trust.py": packaged_text(__package__, "pod/trust.py")},
+        }
     }
 
 

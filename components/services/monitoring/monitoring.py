@@ -109,7 +109,10 @@ class Monitoring(Component):
         client = OidcClient(self.part("client"), client_args, self.child())
         texts = {_CLIENT_ID_KEY: client.client_id, _CLIENT_SECRET_KEY: client.client_secret}
         logs = {"name": "Loki", "type": "loki", "url": f"http://loki-gateway.{args.site.namespace}"}
+        trust = args.realm.trust
+        bundle = [{**each, "configMap": trust.bundle.files.name} for each in trust.chart_mounts() if trust.bundle]
         return {
+            **({"extraConfigmapMounts": bundle} if bundle else {}),
             "nodeSelector": args.site.general.node_selector,
             "adminPassword": generate(self, "admin-password", "the password of Grafana's admin"),
             "envFromSecret": secret(self, "client", args.site, "grafana-oauth-secret", texts).name,
@@ -160,7 +163,8 @@ def _grafana_settings(site: Site, realm: RealmAccess) -> Values:
             "auth_url": realm.endpoint("auth"),
             "token_url": realm.endpoint("token"),
             "api_url": realm.endpoint("userinfo"),
-            "tls_skip_verify_insecure": "true",
+            "tls_skip_verify_insecure": "false" if realm.trust.verifies else "true",
+            **realm.trust.variable("tls_client_ca"),
             "login_attribute_path": "preferred_username",
             "role_attribute_path": _ROLE_IN_GRAFANA,
         },

@@ -107,5 +107,5 @@ def _sign_in(settings: Settings) -> dict[str, Any]:
         "oauth_callback_url": f"https://{settings['external-url']}{URL_PREFIX}/oauth_callback",
         # Keycloak 26 refuses userinfo without `openid`, and Keycloak 15 does not mind it.
         "access_scope": "openid profile email",
-        "tls_verify": False,  # The platform's certificate may be self-signed.
+        "tls_verify": False,  # The extra settings switch it on for a real certificate.
     }

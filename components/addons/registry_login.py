@@ -1,0 +1,106 @@
+"""Keeps the pull secret `extcrcreds` signed in to a private Amazon ECR registry."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import pulumi
+import pulumi_kubernetes as k8s
+
+from repot.components.kit import RBAC_GROUP, Component, Permission, Site, packaged_text, secret
+
+_NAME = "extcr-cred-updater"
+# Each variable, and its key in the Secret.
+_VARIABLES = {
+    "AWS_ACCESS_KEY_ID": "access-key-id",
+    "AWS_SECRET_ACCESS_KEY": "secret-access-key",
+    "AWS_ACCOUNT": "extcr-account",
+    "AWS_REGION": "extcr-region",
+}
+_PERMISSIONS = (
+    Permission([""], ["secrets"], ["get", "create", "delete"]),
+    Permission([""], ["serviceaccounts"], ["get", "patch"]),
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RegistryLoginArgs:
+    site: Site
+    access_key_id: pulumi.Input[str]
+    secret_access_key: pulumi.Input[str]
+    account: str
+    region: str
+    # Those that run already, as Job.sh and CronJob.sh. Nebari's schedule comes with them.
+    scripts: Mapping[str, str] | None = None
+
+
+class RegistryLogin(Component):
+    """A Job signs in at once, and a CronJob every eight hours."""
+
+    def __init__(
+        self, name: str, args: RegistryLoginArgs, opts: pulumi.ResourceOptions | None = None
+    ) -> None:
+        super().__init__("repot:addons:RegistryLogin", name, opts)
+        site = args.site
+        given = (args.access_key_id, args.secret_access_key, args.account, args.region)
+        texts = dict(zip(_VARIABLES.values(), given, strict=True))
+        keys = secret(self, "keys", site, "customer-extcr-key", texts)
+        account = self._declare_account(name, site)
+        own = packaged_text(__package__, "pod/registry-login.sh")
+
+        def job(kind: str) -> dict[str, Any]:
+            script = (args.scripts or {}).get(f"{kind}.sh", own)
+            return {"backoffLimit": 4, "template": {"spec": _pod(site, script, keys.name, account)}}
+
+        first = job("Job")
+        if not args.scripts:  # Other keys then make another Job, which signs in with them.
+            first["template"]["metadata"] = {"annotations": {"checksum/secret": keys.checksum}}
+        k8s.batch.v1.Job(name, metadata=site.metadata(_NAME), spec=first, opts=self.child())
+        k8s.batch.v1.CronJob(
+            name,
+            metadata=site.metadata(_NAME),
+            spec={
+                "schedule": "* */8 * * *" if args.scripts else "0 */8 * * *",
+                "jobTemplate": {"spec": job("CronJob")},
+                "failedJobsHistoryLimit": 1,
+                "successfulJobsHistoryLimit": 1,
+            },
+            opts=self.child(),
+        )
+        self.register_outputs({})
+
+    def _declare_account(self, name: str, site: Site) -> pulumi.Output[str]:
+        """Whatever uses the returned name starts with its rights."""
+        metadata = site.metadata(_NAME)
+        account = k8s.core.v1.ServiceAccount(name, metadata=metadata, opts=self.child())
+        rules = [each.rule() for each in _PERMISSIONS]
+        role = k8s.rbac.v1.Role(name, metadata=metadata, rules=rules, opts=self.child())
+        binding = k8s.rbac.v1.RoleBinding(
+            name,
+            metadata=metadata,
+            role_ref={"apiGroup": RBAC_GROUP, "kind": "Role", "name": role.metadata.name},
+            subjects=[{"kind": "ServiceAccount", "name": account.metadata.name}],
+            opts=self.child(),
+        )
+        bound: pulumi.Output[str] = binding.metadata.name
+        return bound
+
+
+def _pod(
+    site: Site, script: str, keys: pulumi.Input[str], account: pulumi.Input[str]
+) -> dict[str, Any]:
+    container = {
+        "name": "kubectl",
+        "image": str(site.images["registry-login"]),
+        "command": ["/bin/sh", "-c", script],
+        "env": [
+            {"name": variable, "valueFrom": {"secretKeyRef": {"name": keys, "key": key}}}
+            for variable, key in _VARIABLES.items()
+        ],
+    }
+    return {
+        "containers": [container],
+        "restartPolicy": "Never",
+        "serviceAccountName": account,
+        "terminationGracePeriodSeconds": 0,
+    }

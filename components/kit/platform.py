@@ -1,0 +1,18 @@
+"""What the platform offers to whatever is added to it."""
+
+from dataclasses import dataclass
+
+import pulumi
+
+from repot.components.kit.oidc import RealmAccess
+from repot.components.kit.site import Site
+
+
+@dataclass(frozen=True, kw_only=True)
+class Platform:
+    site: Site
+    realm: RealmAccess
+    sign_in: pulumi.Input[str]  # A middleware for a `Rule`, which lets in only the realm's users.
+    home_claim: pulumi.Input[str]  # With the subpaths home/<user> and shared/<group>.
+    environments_claim: pulumi.Input[str]  # With a subpath for each conda-store namespace.
+    opts: pulumi.ResourceOptions  # With the providers for Kubernetes and Keycloak.

@@ -1,0 +1,59 @@
+"""How a pod treats the platform's own certificate, which it meets when it calls Keycloak."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pulumi
+
+from repot.components.kit.component import Component
+from repot.components.kit.files import Files, config_map
+from repot.components.kit.site import Site
+from repot.components.kit.workload import Mount
+from repot.model.encoding import digest
+
+CA_MOUNT = Mount("ca-bundle", "/etc/ca-bundle", read_only=True)
+_FILE = "ca.pem"
+CA_FILE = f"{CA_MOUNT.path}/{_FILE}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trust:
+    """With no bundle, the three lists and mappings are empty."""
+
+    verifies: bool = False
+    bundle: "CaBundle | None" = None
+
+    @property
+    def volumes(self) -> list[dict[str, Any]]:
+        return [self.bundle.files.volume(CA_MOUNT.volume)] if self.bundle else []
+
+    @property
+    def mounts(self) -> list[Mount]:
+        return [CA_MOUNT] if self.bundle else []
+
+    def variable(self, name: str) -> dict[str, str]:
+        """The variable of that name, which leads a client to the bundle."""
+        return {name: CA_FILE} if self.bundle else {}
+
+    def chart_mounts(self) -> list[dict[str, Any]]:
+        return [{"name": it.volume, "mountPath": it.path, "readOnly": True} for it in self.mounts]
+
+
+@dataclass(frozen=True, kw_only=True)
+class CaBundleArgs:
+    site: Site
+    pem: str
+
+
+class CaBundle(Component):
+    """The authorities that signed the platform's certificate."""
+
+    def __init__(
+        self, name: str, args: CaBundleArgs, opts: pulumi.ResourceOptions | None = None
+    ) -> None:
+        super().__init__("repot:kit:CaBundle", name, opts)
+        self.pem = args.pem
+        # With another content it has another name, which restarts whatever mounts it.
+        physical = f"ca-bundle-{digest(args.pem)[:8]}"
+        self.files: Files = config_map(self, "pem", args.site, physical, {_FILE: args.pem})
+        self.register_outputs({})

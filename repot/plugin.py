@@ -1,0 +1,7 @@
+"""What the entry point of a plugin needs. docs/plugins.md describes one."""
+
+from repot.config.base import Section
+from repot.config.findings import Finding
+from repot.config.installed import Plugin
+
+__all__ = ["Finding", "Plugin", "Section"]

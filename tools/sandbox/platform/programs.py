@@ -1,0 +1,53 @@
+"""The platform's own servers, each installed at the version that its image has."""
+
+from pathlib import Path
+
+from tools.toolchain.cache import Part, say
+from tools.toolchain.programs import conda, run
+
+_HUB = (
+    "jupyterhub==5.3.0",
+    "jupyterhub-kubespawner==6.2.0",
+    "oauthenticator==16.3.0",
+    "nebari-jupyterhub-theme==2024.7.1",
+    "jupyterlab==4.4.2",  # Users' servers run from this environment too.
+)
+_DASK_GATEWAY = ("dask-gateway-server==2022.4.0", "kubernetes-asyncio<25")
+_CONDA_STORE = ("conda-store-server==2025.2.2",)
+
+
+def tools() -> Path:
+    """The folder with Traefik, the hub's proxy and bubblewrap. conda-forge has no Traefik 2.9."""
+    packages = ("traefik=2.11.2", "configurable-http-proxy=4.6", "bubblewrap")
+    return conda("platform", *packages) / "bin"
+
+
+def hub() -> Path:
+    return _virtualenv("hub", _HUB)
+
+
+def dask_gateway() -> Path:
+    return _virtualenv("dask-gateway", _DASK_GATEWAY)
+
+
+def conda_store() -> Path:
+    return _virtualenv("conda-store", _CONDA_STORE, "--system-site-packages")
+
+
+def install() -> None:
+    for each in (tools, hub, dask_gateway, conda_store):
+        each()
+
+
+def _virtualenv(name: str, requirements: tuple[str, ...], *options: str) -> Path:
+    """Its folder of programs."""
+    # conda-store starts only where `conda` can be imported.
+    base = conda("platform-python", "python=3.11", "conda<25.4", "uv") / "bin"
+
+    def fill(directory: Path) -> None:
+        say(f"Installing {requirements[0]} from PyPI (a minute or so).")
+        run(base / "uv", "venv", "--no-project", *options, "--python", base / "python", directory)
+        into = ("--python", directory / "bin/python", "--exclude-newer", "2025-11-01")
+        run(base / "uv", "pip", "install", *into, *requirements)
+
+    return Part(f"platform/{name}").ensure(requirements, fill) / "bin"
