@@ -6,9 +6,9 @@ from repot.components.addons.namespace import Namespace, NamespaceArgs
 from repot.components.addons.registry_login import RegistryLogin, RegistryLoginArgs
 from repot.components.addons.traefik_crds import TraefikCrds
 from repot.config.quirks import Part
-from repot.stacks.saved import saved_part
 from repot.model.outputs import AddonsOutputs
 from repot.stacks.context import Context
+from repot.stacks.saved import saved_part
 
 
 def declare(context: Context) -> AddonsOutputs:

@@ -6,8 +6,8 @@ import pulumi
 import pulumi_kubernetes as k8s
 
 from repot.components.kit import Component, Images
-from repot.model.releases import RELEASES
 from repot.model.gcp import DRIVER_INSTALLER
+from repot.model.releases import RELEASES
 
 _LABELS = {"k8s-app": DRIVER_INSTALLER}
 _DRIVER = "/home/kubernetes/bin/nvidia"
@@ -25,7 +25,9 @@ _PINNED = Images(RELEASES["2025.10"].images)
 
 
 class NvidiaDriverInstaller(Component):
-    def __init__(self, name: str, opts: pulumi.ResourceOptions | None = None, *, images: Images = _PINNED) -> None:
+    def __init__(
+        self, name: str, opts: pulumi.ResourceOptions | None = None, *, images: Images = _PINNED
+    ) -> None:
         super().__init__("repot:addons:NvidiaDriverInstaller", name, opts)
         labels = {"name": DRIVER_INSTALLER, **_LABELS}
         k8s.apps.v1.DaemonSet(

@@ -70,7 +70,11 @@ class Ceph(Component):
             claims=_DISKS,
         )
         cluster = Chart(name, cluster_args, self.child(depends_on=[operator]))
-        own = {"clusterID": site.namespace, "fsName": _FILE_SYSTEM, "pool": f"{_FILE_SYSTEM}-{_POOL}"}
+        own = {
+            "clusterID": site.namespace,
+            "fsName": _FILE_SYSTEM,
+            "pool": f"{_FILE_SYSTEM}-{_POOL}",
+        }
         # Like the chart's own class, except that a volume outlasts its claim.
         storage_class = k8s.storage.v1.StorageClass(
             name,
@@ -146,7 +150,11 @@ def _cluster(args: CephArgs) -> Values:
         "dashboard": {"enabled": True, "ssl": False},
         "logCollector": {"enabled": True, "periodicity": "daily", "maxLogSize": "500M"},
         "resources": None,  # The chart's requests would not fit on a general node.
-        "priorityClassNames": {"mon": _NODE_CRITICAL, "osd": _NODE_CRITICAL, "mgr": _CLUSTER_CRITICAL},
+        "priorityClassNames": {
+            "mon": _NODE_CRITICAL,
+            "osd": _NODE_CRITICAL,
+            "mgr": _CLUSTER_CRITICAL,
+        },
         "disruptionManagement": {
             "managePodBudgets": True,
             "osdMaintenanceTimeout": 30,

@@ -5,7 +5,8 @@ import signal
 import sys
 import sysconfig
 
-from repot.cli.commands import Finished, app
+from repot.cli import commands, inspecting  # noqa: F401  They add their commands to the app.
+from repot.cli.application import Finished, app
 from repot.cli.display import say, show_error
 from repot.errors import RefusedError, RepotError
 

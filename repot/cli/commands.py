@@ -1,9 +1,8 @@
-"""The commands and their flags."""
+"""The commands that plan or change something."""
 
 from __future__ import annotations
 
 import shlex
-import sys
 from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
@@ -11,101 +10,26 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from ruamel.yaml import YAML
 
 import repot
 from repot.cli import display, importing, recovering
+from repot.cli.application import (
+    DEFAULT_CONFIG,
+    AllowDataLoss,
+    AllowOutage,
+    ChangedOnly,
+    ConfigOption,
+    Finished,
+    Json,
+    Only,
+    SkipCheck,
+    StateUrl,
+    Yes,
+    app,
+)
 from repot.errors import RepotError
-from repot.model.nebari import CONFIG_NAME
-from repot.version import VERSION
 
 CHANGES_PENDING = 2
-DEFAULT_CONFIG = Path(CONFIG_NAME)
-
-# Rich's tracebacks would show local variables, and so secrets.
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-
-ConfigOption = Annotated[Path, typer.Option("--config", "-c", help="The deployment's config.")]
-Json = Annotated[bool, typer.Option("--json", help="Print JSON on standard output.")]
-Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask. The guard still refuses.")]
-Only = Annotated[
-    list[str] | None, typer.Option(metavar="STACK", help="Just this stack. Can be repeated.")
-]
-ChangedOnly = Annotated[
-    bool,
-    typer.Option(
-        "--changed-only", help="Skip stacks whose settings, upstream and code are as last applied."
-    ),
-]
-AllowDataLoss = Annotated[
-    list[str] | None,
-    typer.Option(metavar="NAME", help="Let go of the data that a refusal named. Can be repeated."),
-]
-AllowOutage = Annotated[
-    list[str] | None,
-    typer.Option(metavar="NAME", help="Accept the outage that a refusal named. Can be repeated."),
-]
-StateUrl = Annotated[
-    str | None, typer.Option(metavar="URL", help="Where repot keeps its own state.")
-]
-
-
-class Finished(Exception):
-    """Ends a command that has said all that it had to, with a status other than 0."""
-
-    def __init__(self, status: int) -> None:
-        self.status = status
-
-
-def _show_version(asked: bool) -> None:
-    if asked:
-        print(VERSION)
-        raise typer.Exit
-
-
-@app.callback()
-def _options(
-    version: Annotated[
-        bool,
-        typer.Option("--version", "-V", callback=_show_version, is_eager=True, help="Print it."),
-    ] = False,
-) -> None:
-    """Deploy a Nebari data science platform with Pulumi.
-
-    Exit status: 0 done, 1 error, 2 changes pending, 3 refused by the guard.
-    """
-
-
-@app.command()
-def validate(config: ConfigOption = DEFAULT_CONFIG, as_json: Json = False) -> None:
-    """Check the config, offline."""
-    report = repot.validate(config)
-    if as_json:
-        display.print_json(asdict(report))
-    else:
-        display.show_report(config, report)
-    if report.errors:
-        raise Finished(1)
-
-
-@app.command("config")
-def show_config(config: ConfigOption = DEFAULT_CONFIG, as_json: Json = False) -> None:
-    """Print the config with its defaults, and with secrets masked."""
-    resolved = repot.resolved_config(config)
-    if as_json:
-        display.print_json(resolved)
-    else:
-        YAML().dump(resolved, sys.stdout)
-
-
-@app.command()
-def render(config: ConfigOption = DEFAULT_CONFIG, as_json: Json = False) -> None:
-    """List what would be declared, offline."""
-    resources = repot.render(config)
-    if as_json:
-        display.print_json({"resources": [asdict(each) for each in resources]})
-    else:
-        display.show_rendered(resources)
 
 
 @app.command()
@@ -172,6 +96,7 @@ def deploy(
     disable_checks: Annotated[
         bool, typer.Option("--disable-checks", help="Do not check that the platform answers.")
     ] = False,
+    skip_check: SkipCheck = None,
     as_json: Json = False,
 ) -> None:
     """Refresh, plan, ask, apply and check."""
@@ -186,6 +111,7 @@ def deploy(
             allow_data_loss=allow_data_loss or (),
             allow_outage=allow_outage or (),
             checks=not disable_checks,
+            skip_checks=skip_check or (),
             offer_key_file=None if yes else display.offer_key_file,
             on_event=display.show_event,
         ),

@@ -19,6 +19,7 @@ from repot.errors import RepotError
 from repot.model.properties import short_type, some_of, urn_name
 
 _STYLES = {"create": "green", "update": "yellow", "replace": "red", "delete": "red"}
+_CHECK_STYLES = {"warning": "yellow", "failed": "red", "skipped": "dim"}
 
 # With no markup, brackets in a user's text stay as they are.
 _messages = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
@@ -56,6 +57,25 @@ def show_rendered(resources: Sequence[repot.RenderedResource]) -> None:
         for each in sorted(listed, key=lambda each: (urn_name(each.urn), each.type)):
             mark = " (protected)" if each.protect else ""
             print(f"  {short_type(each.type)} {urn_name(each.urn)}{mark}")
+
+
+def show_software(software: repot.Software) -> None:
+    def checked(each: repot.ListedImage | repot.ListedChart) -> str:
+        return "".join(f"  {text}" for text in (each.status, each.detail) if text)
+
+    for image in software.images:
+        source = "" if image.origin == image.reference else f"  from {image.origin}"
+        print(f"image  {image.reference}{source}{checked(image)}")
+    for chart in software.charts:
+        print(f"chart  {chart.name} {chart.version}  from {chart.repository}{checked(chart)}")
+    if foreign := [each.name for each in software.charts if not each.images_listed]:
+        say(f"The images of these charts are not listed, nor mirrored: {', '.join(foreign)}.")
+
+
+def show_checks(results: Sequence[repot.CheckResult]) -> None:
+    for each in results:
+        line = f"{each.status:8}{each.stack.rpartition('.')[2]:9}{each.name:10} {each.message}"
+        say(line.rstrip(), _CHECK_STYLES.get(each.status))
 
 
 def say(text: str, style: str | None = None) -> None:

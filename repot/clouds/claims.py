@@ -10,6 +10,7 @@ from kubernetes import client
 from repot.clouds.kubernetes import TIMEOUT, Cluster
 from repot.clouds.waiting import left_after
 from repot.errors import RepotError
+from repot.model import ceph
 from repot.model.properties import Properties
 from repot.model.values import merge_values
 
@@ -33,6 +34,7 @@ class Volume:
     policy: str
     is_dynamic: bool
     nfs_server: str | None
+    is_in_ceph: bool = False  # Then it has no disk of its own.
     owner: str | None
     is_let_go: bool
 
@@ -56,6 +58,8 @@ class Volume:
             policy=spec.persistent_volume_reclaim_policy,
             is_dynamic="pv.kubernetes.io/provisioned-by" in notes,
             nfs_server=spec.nfs and spec.nfs.server,
+            is_in_ceph=bool(spec.csi)
+            and spec.csi.driver == f"{claim.namespace}{ceph.DRIVER_SUFFIX}",
             owner=notes.get(OWNER),
             is_let_go=LET_GO in notes,
         )
@@ -83,7 +87,7 @@ class Claims:
         return [each for each in volumes if each.claim_uid not in uids]
 
     def of_releases(self, releases: Collection[str]) -> dict[str, str]:
-        """The release of each claim that these made, themselves or through a StatefulSet."""
+        """The release of each claim that these made, themselves or through a controller."""
         live = self.live()
         found = {name: _release(each) for name, each in live.items()}
         call = self.cluster.apps.list_namespaced_stateful_set
@@ -91,6 +95,7 @@ class Claims:
             for template in owner.spec.volume_claim_templates or ():
                 pattern = re.escape(f"{template.metadata.name}-{owner.metadata.name}-") + r"\d+"
                 found |= {name: _release(owner) for name in live if re.fullmatch(pattern, name)}
+        found |= {name: ceph.CLUSTER_RELEASE for name, each in live.items() if _is_of_ceph(each)}
         return {name: release for name, release in found.items() if release in releases}
 
     def retain(self, volume: Volume, owner: str) -> None:
@@ -104,6 +109,12 @@ class Claims:
     def reclaim(self, volume: Volume) -> None:
         """Has its provisioner delete it, and its disk, once no claim is bound to it."""
         self._patch(volume, spec={"persistentVolumeReclaimPolicy": "Delete"})
+
+    def forget(self, volume: Volume) -> None:
+        """For one whose provisioner is gone, together with all that it held."""
+        self._patch(volume, metadata={"finalizers": None})
+        with self.cluster.reaching(missing_ok=True):
+            self._core.delete_persistent_volume(volume.name, **TIMEOUT)
 
     def reserve(self, volume: Volume) -> None:
         """Lets the next claim of the same name have it, and no other."""
@@ -172,3 +183,7 @@ class Claims:
 
 def _release(found: Any) -> str:
     return str((found.metadata.annotations or {}).get(HELM_RELEASE, ""))
+
+
+def _is_of_ceph(claim: Any) -> bool:
+    return any(each.kind == "CephCluster" for each in claim.metadata.owner_references or ())

@@ -3,19 +3,23 @@
 import base64
 import gzip
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
 import tenacity
 from kubernetes import dynamic
 
+from repot.clouds.claims import HELM_RELEASE
 from repot.clouds.kubernetes import Cluster
 from repot.model.properties import Properties
 from repot.model.values import merge_values
 
 # OpenTofu's field managers: of its typed resources, and of `kubernetes_manifest`.
 TYPED_MANAGER, MANIFEST_MANAGER = "HashiCorp", "Terraform"
+# The last is that of Nebari's CLI, which applies Kuberhealthy.
+NEBARI_MANAGERS = (TYPED_MANAGER, MANIFEST_MANAGER, "python-client")
 
 
 class NebariObjects:
@@ -63,6 +67,24 @@ class NebariObjects:
         if names := [name for name in declared if name.startswith(prefix)]:
             with self._cluster.reaching(missing_ok=True):
                 self._patch(target, {"annotations": dict.fromkeys(names)})
+
+    def give_to_helm(
+        self, objects: Mapping[tuple[str, str], Sequence[str]], release: str, namespace: str
+    ) -> None:
+        """Lets a release's first install take these, by API version and kind, as they run."""
+        marks = {
+            "labels": {"app.kubernetes.io/managed-by": "Helm"},
+            "annotations": {HELM_RELEASE: release, f"{HELM_RELEASE}space": namespace},
+        }
+        for (version, kind), names in objects.items():
+            for name in names:
+                metadata = {"name": name, "namespace": namespace}
+                target = {"apiVersion": version, "kind": kind, "metadata": metadata}
+                unknown_kind = suppress(dynamic.exceptions.ResourceNotFoundError)
+                with unknown_kind, self._cluster.reaching(missing_ok=True):
+                    live = self._api.get(**self._place(target)).to_dict()["metadata"]
+                    if HELM_RELEASE not in (live.get("annotations") or {}):  # Or it is another's.
+                        self._patch(target, marks)
 
     def pass_fields(
         self, target: Properties, managers: Collection[str], heir: str, operation: str

@@ -44,7 +44,9 @@ class _Installed(Mapping[str, Plugin]):
                 f"The plugin {offer.value} cannot be loaded ({error!r}). Install it again."
             ) from None
         if not (isinstance(plugin, Plugin) and issubclass(plugin.section, Section)):
-            raise RepotError(f"The plugin {offer.value} must be a Plugin whose section is a Section.")
+            raise RepotError(
+                f"The plugin {offer.value} must be a Plugin whose section is a Section."
+            )
         return plugin
 
     def __contains__(self, key: object) -> bool:

@@ -6,9 +6,13 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any
 
+from repot.config.installed import usable_plugins
+from repot.errors import RepotError
 from repot.migrate.shapes import convert
 from repot.migrate.state import LegacyResource
 from repot.model.properties import Properties
+
+_ROWS = "repot.migrate.rows."
 
 
 @dataclass(frozen=True)
@@ -45,12 +49,27 @@ class Row:
 
 
 def rows_of(token: str) -> ModuleType:
-    return import_module(f"repot.migrate.rows.{token.partition(':')[0].replace('-', '_')}")
+    return import_module(f"{_ROWS}{token.partition(':')[0].replace('-', '_')}")
 
 
 def row_for(token: str) -> Row:
-    rows: Mapping[str, Row] = rows_of(token).ROWS
-    return rows[token]
+    """Ours, or else a plugin's."""
+    try:
+        own: Mapping[str, Row] = rows_of(token).ROWS
+    except ModuleNotFoundError as error:
+        if not str(error.name).startswith(_ROWS):
+            raise
+        own = {}
+    if token in own:
+        return own[token]
+    for module in filter(None, (each.rows for each in usable_plugins())):
+        theirs: Mapping[str, Row] = import_module(module).ROWS
+        if token in theirs:
+            return theirs[token]
+    raise RepotError(
+        f"repot cannot tell which existing resource a {token} stands for. The plugin that "
+        "declares one must give an import row for that type."
+    )
 
 
 def legacy_outputs(old: LegacyResource, token: str) -> Properties:

@@ -1,5 +1,8 @@
 """A generated secret exists only in state, so it goes by a table: our name, Nebari's address."""
 
+from repot.config.installed import usable_plugins
+from repot.model.extensions import CONTAINER_PREFIX
+
 _CONDA_STORE = "kubernetes-conda-store-server"
 _CLIENT_SECRET = "random_password.client_secret"
 _STORE_PASSWORD = "random_password.root_password"
@@ -34,3 +37,14 @@ GENERATED = {
     "monitoring-client-secret": f"monitoring.grafana-client-id.{_CLIENT_SECRET}",
     "ssh-host-key": "kubernetes-jupyterhub-ssh.tls_private_key.main",
 }
+_OF_AN_EXTENSION = {"-client-secret": "nebari-ext-client", "-signing-key": "nebari-jwt-secret"}
+
+
+def address_of(name: str) -> str | None:
+    """How the address ends of the secret that has this logical name."""
+    for ending, theirs in _OF_AN_EXTENSION.items():
+        if name.startswith(CONTAINER_PREFIX) and name.endswith(ending):
+            extension = name.removeprefix(CONTAINER_PREFIX).removesuffix(ending)
+            return f'extension["{extension}"].random_password.{theirs}'
+    tables = (GENERATED, *(each.generated for each in usable_plugins()))
+    return next((table[name] for table in tables if name in table), None)

@@ -16,7 +16,9 @@ from repot.config.jupyter import JupyterLab, Pioneer
 from repot.errors import RepotError
 from repot.migrate.manifests import legacy_identity
 from repot.migrate.state import LegacyResource
+from repot.model import ceph
 from repot.model.encoding import digest, terraform_json
+from repot.model.extensions import OBJECT_PREFIX
 from repot.model.values import merge_values
 
 # A values file and a generated document come first. The operator's overrides follow.
@@ -32,7 +34,7 @@ _CHECKSUMS = (
 
 
 class Platform:
-    """Nebari's objects and Helm releases in one namespace, by name. What is absent gives None."""
+    """Nebari's objects and releases in one namespace or in none, by name. Absent is None."""
 
     def __init__(self, legacy: Sequence[LegacyResource], namespace: str) -> None:
         self.hub_release = f"jupyterhub-{namespace}"
@@ -40,7 +42,7 @@ class Platform:
             (kind, name): old
             for old in legacy
             for kind, place, name in [_identity(old)]
-            if old.managed and place == namespace and isinstance(name, str)
+            if old.managed and place in (namespace, "") and isinstance(name, str)
         }
         self._own_values = cache(self._merge_own_values)
 
@@ -97,6 +99,14 @@ def kept_quirks(platform: Platform, config: Config) -> dict[str, Any]:
         quirks.CONTROLLER_LEFTOVERS: _has_controller_leftovers(platform),
         quirks.LOKI_SELF_MONITORING: bool(platform.get("helm_release", "nebari-loki")),
         quirks.SCRAPED_KEYCLOAK: _scraped_keycloak(platform),
+        quirks.CEPH_DISK_SIZE: _ceph_disk_size(platform),
+        quirks.CEPH_PARAMETERS: platform.get("storage_class", ceph.STORAGE_CLASS, "parameters"),
+        quirks.CONTAINER_EXTENSIONS: [
+            each.first_name
+            for each in config.tf_extensions
+            if platform.get("deployment", f"{OBJECT_PREFIX}{each.first_name}-deployment")
+        ],
+        quirks.TOKEN_IN_POD: _has_token_in_pod(platform),
     }
     return {key: value for key, value in kept.items() if value}
 
@@ -182,6 +192,19 @@ def _scraped_keycloak(platform: Platform) -> str | None:
         if _at(job, "job_name") == "Keycloak Target" and isinstance(target, str):
             return target.partition(".")[0]
     return None
+
+
+def _ceph_disk_size(platform: Platform) -> str | None:
+    storage = platform.own_values(ceph.CLUSTER_RELEASE, "cephClusterSpec", "storage")
+    disk = _at(storage, "storageClassDeviceSets", 0, "volumeClaimTemplates", 0, "spec")
+    size = _at(disk, "resources", "requests", "storage")
+    return size if isinstance(size, str) and _QUANTITY.fullmatch(size) else None
+
+
+def _has_token_in_pod(platform: Platform) -> bool:
+    pod = platform.get("deployment", "nebari-traefik-ingress", "spec", 0, "template", 0, "spec", 0)
+    variables = _items(_at(pod, "container", 0, "env"))
+    return any(_at(each, "name") == "CLOUDFLARE_DNS_API_TOKEN" for each in variables)
 
 
 def _identity(old: LegacyResource) -> tuple[str, Any, Any]:

@@ -7,12 +7,14 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from repot.config import Config
 from repot.engine.declaration import Answers, Declaration, Registration
 from repot.errors import RepotError
 from repot.migrate.bridged import row_for
 from repot.migrate.matching import LegacyAnswers, well_formed
 from repot.migrate.releases import values_of
 from repot.migrate.state import LegacyResource, LegacyState
+from repot.model.kuberhealthy import CHECK_TYPE
 from repot.model.nebari import PLATFORM_STAGES, SOURCES
 from repot.model.properties import UNKNOWN, Properties, leaves, secret
 from repot.model.stages import STAGES, upstream
@@ -46,9 +48,12 @@ def provider_id(urn: str) -> str:
     return str(uuid.uuid5(uuid.NAMESPACE_URL, urn))
 
 
-def platform_resources(states: Mapping[str, LegacyState]) -> list[LegacyResource]:
-    """Not a plugin's, nor the state store's, which no stack takes whatever they are called."""
-    return [old for stage in PLATFORM_STAGES if stage in states for old in states[stage].resources]
+def platform_resources(
+    states: Mapping[str, LegacyState], config: Config | None = None
+) -> list[LegacyResource]:
+    """Never the state store's, and a plugin's only if one of the config's takes over from it."""
+    is_adopted = config.adopts if config else PLATFORM_STAGES.__contains__
+    return [old for stage in sorted(states) if is_adopted(stage) for old in states[stage].resources]
 
 
 def stacks_for(present: Collection[str]) -> list[str]:
@@ -85,6 +90,8 @@ def map_stacks(
 
 
 def _outside_state(new: Registration) -> tuple[str, Properties] | None:
+    if new.type == CHECK_TYPE:
+        return "{namespace}/{name}".format(**new.plain["metadata"]), dict(new.inputs)
     if new.type.startswith("kubernetes:") or UNKNOWN in leaves(new.inputs):
         return None
     row = row_for(new.type)

@@ -12,7 +12,7 @@ from repot.engine.declaration import Answers, Registration
 from repot.errors import RepotError
 from repot.migrate import manifests
 from repot.migrate.bridged import legacy_id, legacy_outputs, row_for, rows_of
-from repot.migrate.generated import GENERATED
+from repot.migrate.generated import address_of
 from repot.migrate.releases import RELEASE
 from repot.migrate.state import LegacyResource
 from repot.model.properties import Properties, label
@@ -104,7 +104,7 @@ class LegacyAnswers(Answers):
         if paths:
             return index.get(_identity(ours, paths), [])
         # By the end of its address, so that a module around it makes no difference.
-        ending = f".{GENERATED.get(new.name)}"
+        ending = f".{address_of(new.name)}"
         return [old for old in index.get(new.type, []) if f".{old.address}".endswith(ending)]
 
     def _index(self, kind: str) -> Index:

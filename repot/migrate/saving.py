@@ -27,7 +27,14 @@ _GALLERY_FILE = "jupyter_gallery_config.json"  # Made from the config, tokens in
 _TELEMETRY_FILE = "jupyter_jupyterlab_pioneer_config.py"  # Mounted only while telemetry is on.
 # Helm fills the passwords into these templates later, from other values.
 _KEYCLOAK_TEMPLATES = ("extraEnv", "extraInitContainers", "extraVolumeMounts", "extraVolumes")
-_IDENTITY_PARTS = (Part.KEYCLOAK_SCRIPTS, Part.KEYCLOAK_VALUES)
+# Any other part is of the services stack.
+_STAGES = {
+    Part.REGISTRY_LOGIN: "addons",
+    Part.KEYCLOAK_SCRIPTS: "identity",
+    Part.KEYCLOAK_VALUES: "identity",
+}
+# Each kind that signs in to the registry, and the way to its pod.
+_LOGIN_PODS = {"Job": ("template",), "CronJob": ("jobTemplate", "spec", "template")}
 # A weak password, such as "admin", is in Nebari's code by chance.
 _SHORTEST_TRACED_SECRET = 12
 
@@ -42,8 +49,10 @@ def save(legacy: Sequence[LegacyResource], config: Config) -> Saved:
     """Saves what these resources hold, whichever stages and release they come from."""
     platform = Platform(legacy, config.namespace)
     parts = dict(_from_charts(platform)) | dict(_from_config_maps(platform, config))
+    if scripts := dict(_login_scripts(platform)):
+        parts[Part.REGISTRY_LOGIN] = scripts
     files = {
-        f"{'identity' if part in _IDENTITY_PARTS else 'services'}/{part}/{name}": text
+        f"{_STAGES.get(part, 'services')}/{part}/{name}": text
         for part, texts in parts.items()
         for name, text in texts.items()
     }
@@ -80,6 +89,13 @@ def _from_config_maps(platform: Platform, config: Config) -> Iterator[tuple[Part
             if config.telemetry.jupyterlab_pioneer.enabled and _TELEMETRY_FILE in texts:
                 yield Part.TELEMETRY, {_TELEMETRY_FILE: texts.pop(_TELEMETRY_FILE)}
         yield part, texts
+
+
+def _login_scripts(platform: Platform) -> Iterator[tuple[str, Any]]:
+    for kind, pod in _LOGIN_PODS.items():
+        path = ("manifest", "value", "spec", *pod, "spec", "containers", 0, "command", 2)
+        if script := platform.get(kind.lower(), "extcr-cred-updater", *path):
+            yield f"{kind}.sh", script
 
 
 def _require_no_secret(

@@ -89,7 +89,7 @@ class Survey:
     def _problems(self, left: LeftOver) -> tuple[str, ...]:
         return (
             *(problem for each in self.stacks.values() for problem in sorted(each.problems())),
-            *_plugin_advice(_unknown(left)),
+            *_plugin_advice(_unknown(left), self._config),
             *self._idle_choices([old for old, _ in left]),
         )
 
@@ -142,9 +142,11 @@ def _unknown(left: LeftOver) -> list[LegacyResource]:
     return [old for old, reason in left if reason is None]
 
 
-def _plugin_advice(unknown: Sequence[LegacyResource]) -> Iterator[str]:
+def _plugin_advice(unknown: Sequence[LegacyResource], config: Config) -> Iterator[str]:
     for stage in sorted({old.stage for old in unknown} - set(NEBARI_STAGES)):
-        yield (
-            f"The state {stage} is a plugin's, and repot runs no plugins. To leave what it made "
-            f"running, add {stage} to `unmanaged_plugins` in the config."
-        )
+        if not config.adopts(stage):
+            yield (
+                f"The state {stage} is a plugin's, and repot cannot run Nebari's plugins. To leave "
+                f"what it made running, add {stage} to `unmanaged_plugins` in the config. To "
+                "adopt it, install a repot plugin that takes over from it."
+            )

@@ -16,6 +16,7 @@ from repot.migrate.leftovers import is_named
 from repot.migrate.manifests import is_object
 from repot.migrate.mapping import MappedStack
 from repot.migrate.releases import LIVE_VALUES, RELEASE
+from repot.model import kuberhealthy
 from repot.model.nebari import SOURCES
 from repot.model.patches import patched_paths
 from repot.model.properties import UNKNOWN, is_provider, label, leaves, reveal, some_of, urn_type
@@ -24,6 +25,10 @@ from repot.model.replacing import is_replacing
 _ALLOWED = "You allowed it to change."
 _PROVIDER = "A provider's own settings, which exist only in state."
 _REMADE = "Nebari's CLI should have made it, outside its state, but it is not there."
+_KUBERHEALTHY = (
+    "Nebari's CLI applied Kuberhealthy with no state. A Helm release takes over its objects, and "
+    "its checks get repot's settings."
+)
 # A held stack may lack these: a later release adds them, and a new one stands in for no data.
 _STARTS_EMPTY = ("keycloak:index/role:", "kubernetes:apiextensions", "random:")
 
@@ -132,6 +137,8 @@ class StackVerdict:
         new = finding.new
         if finding.op == "update" and is_provider(urn_type(new.urn)):
             return _PROVIDER
+        if finding.op in ("create", "update") and kuberhealthy.is_part(new.urn):
+            return _KUBERHEALTHY
         if finding.op == "create" and new in self.stack.outside_state and not new.protect:
             return _REMADE
         reasons = {reason_for(each, AT_CUTOVER) for each in finding.mismatches}

@@ -12,6 +12,7 @@ from repot.migrate.mapping import MappedStack
 from repot.migrate.per_cloud import shifted
 from repot.migrate.releases import RELEASE
 from repot.migrate.state import LegacyResource
+from repot.model import kuberhealthy
 from repot.model.properties import Properties, label, reveal
 
 
@@ -30,7 +31,7 @@ def obstacles(
         for urn in stored.keys() - declared:
             yield f"{label(urn)} is running, but the config has dropped it. Nebari would delete it."
         for new in stack.lacking:
-            if new.urn_in(stored) in stored:
+            if new.urn_in(stored) in stored and not kuberhealthy.is_part(new.urn):
                 yield (
                     f"{label(new.urn)} was made after the import. Nebari's state does not have "
                     "it, so Nebari would make it again, over the one in use."

@@ -49,7 +49,9 @@ def mirrored_within(data: Any, mirror: str | None) -> Any:
 
 def mirrored_in_text(text: str, known: Collection[str], mirror: str | None) -> str:
     """Only known images, since in code the same place may hold a variable's name."""
-    return _IN_TEXT.sub(lambda it: it[1] + mirrored(it[2], mirror) if it[2] in known else it[0], text)
+    return _IN_TEXT.sub(
+        lambda it: it[1] + mirrored(it[2], mirror) if it[2] in known else it[0], text
+    )
 
 
 def images_in_text(text: str) -> list[str]:

@@ -42,10 +42,11 @@ def delete_disks(deployment: Deployment, claims: Claims) -> None:
     def going() -> list[Volume]:
         return [each for each in claims.unclaimed() if each.is_dynamic and each.policy == "Delete"]
 
+    had_ceph = deployment.config.storage.type == "cephfs"
     try:
         for each in claims.unclaimed():
             if each.owner == deployment.config.deployment_name:
-                claims.reclaim(each)
+                (claims.forget if each.is_in_ceph and had_ceph else claims.reclaim)(each)
         left_after(WAIT_SECONDS, going)
     except RepotError as error:
         deployment.say("warning", None, f"The disks could not be deleted. {error}")

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 
-from repot.clouds.nebari_objects import MANIFEST_MANAGER, TYPED_MANAGER, NebariObjects
+from repot.clouds.nebari_objects import NEBARI_MANAGERS, NebariObjects
+from repot.config import Config
 from repot.config.lock import Adoption
 from repot.errors import MissingStateError, RefusedError
 from repot.migrate.checkpoint import FIELD_MANAGER
 from repot.migrate.manifests import is_object
 from repot.migrate.state import LegacyState
-from repot.model.nebari import PLATFORM_STAGES
+from repot.model import kuberhealthy
 from repot.model.outputs import CUTOVER_VARIABLE
 from repot.model.properties import reveal
 from repot.operations.deployment import Deployment
@@ -31,7 +32,7 @@ def require_ready(deployment: Deployment) -> None:
         )
     if not is_pending(deployment):
         return
-    now = revisions(nebari_states(deployment, adoption))
+    now = revisions(nebari_states(deployment, adoption), deployment.config)
     if moved := sorted({stage for stage, _ in now.items() ^ adoption.states.items()}):
         remedy = "`repot import --undo`" if deployment.has_own_stacks else "`repot import` again"
         raise RefusedError(
@@ -52,12 +53,12 @@ def nebari_states(deployment: Deployment, adoption: Adoption) -> dict[str, Legac
         )
 
 
-def revisions(states: Mapping[str, LegacyState]) -> dict[str, str]:
+def revisions(states: Mapping[str, LegacyState], config: Config) -> dict[str, str]:
     """Of the states that an import takes resources from."""
     return {
         stage: state.revision
         for stage, state in states.items()
-        if stage in PLATFORM_STAGES and state.resources
+        if config.adopts(stage) and state.resources
     }
 
 
@@ -71,5 +72,9 @@ def take_over(deployment: Deployment, stage: str) -> None:
     ]:
         objects = NebariObjects(deployment.cluster())
         for target in targets:
-            objects.pass_fields(target, (TYPED_MANAGER, MANIFEST_MANAGER), FIELD_MANAGER, "Apply")
+            objects.pass_fields(target, NEBARI_MANAGERS, FIELD_MANAGER, "Apply")
+    if stage == "services" and deployment.config.monitoring.healthchecks.enabled:
+        NebariObjects(deployment.cluster()).give_to_helm(
+            kuberhealthy.CHART_OBJECTS, kuberhealthy.RELEASE, deployment.config.namespace
+        )
     deployment.backend.stack(stage).tell_program({CUTOVER_VARIABLE: "true"})

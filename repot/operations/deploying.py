@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from contextlib import ExitStack, nullcontext, suppress
 from dataclasses import replace
 
+from repot.clouds.cloudflare import Record
 from repot.config import load_config
 from repot.engine.events import OnEvent
 from repot.engine.ordering import ResultOf, side_by_side
@@ -14,17 +15,19 @@ from repot.guard.judging import beyond
 from repot.guard.plan import Plan
 from repot.model.properties import reveal, urn_name
 from repot.model.stages import STAGES, upstream
-from repot.operations import buckets, cutover
-from repot.operations.checks import check
+from repot.operations import buckets, cutover, dns
+from repot.operations.checks import CHECK_NAMES, IMAGES, check, skipped_checks
 from repot.operations.deployment import Deployment
 from repot.operations.fingerprints import remember_applied
 from repot.operations.inspecting import DEFAULT_CONFIG, ConfigPath
 from repot.operations.lost_state import require_none_forgotten
 from repot.operations.moving import following_cluster
 from repot.operations.planning import Planner, StagePlan, same_upstream
+from repot.operations.pulling import watching_pulls
 from repot.operations.releasing import released
 from repot.operations.remaking import remake_claims
 from repot.operations.secrets import OfferKeyFile
+from repot.operations.software import require_published
 from repot.operations.stuck_releases import reopen_failed_releases, require_no_stuck_release
 from repot.operations.volumes import retain_volumes
 
@@ -43,6 +46,7 @@ def deploy(
     allow_data_loss: Collection[str] = (),
     allow_outage: Collection[str] = (),
     checks: bool = True,
+    skip_checks: Collection[str] = (),
     offer_key_file: OfferKeyFile | None = None,
     on_event: OnEvent | None = None,
 ) -> Plan:
@@ -54,6 +58,7 @@ def deploy(
     """
     if load_config(config).prevent_deploy:
         raise RepotError(f"`prevent_deploy` is set in {config}. Remove it to deploy.")
+    skipped = skipped_checks(skip_checks) if checks else set(CHECK_NAMES)
     deployment = Deployment(config, on_event)
     _require_no_other_run(deployment)
     deployment.require_unclaimed()
@@ -76,6 +81,10 @@ def deploy(
                 "has changed. Nothing was applied. Plan again."
             )
         buckets.require_possible(deployment, approved)
+        approved.raise_if_refused()
+        if IMAGES not in skipped:
+            require_published(deployment, approved)
+        record = None if planned["ingress"].skipped else dns.find_record(deployment)
         _approve(approved, confirm)
         if cutover.is_pending(deployment):  # Planning and asking took their time.
             deployment.require_unclaimed()
@@ -87,7 +96,8 @@ def deploy(
                 raise RefusedError("Another run has deployed this meanwhile. Plan again.")
             deployment.backend.require_settled()
         deployment.create_stacks_and_lock()
-        rollout = _Rollout(deployment, planner, planned, confirm, checks, plan_id is not None)
+        by_id = plan_id is not None
+        rollout = _Rollout(deployment, planner, planned, confirm, skipped, by_id, record)
         applied = rollout.run()
         _say_how_to_sign_in(deployment, planned["identity"])
         return replace(planner.combine(applied), id=approved.id)
@@ -124,11 +134,13 @@ class _Rollout:
         planner: Planner,
         planned: dict[str, StagePlan],
         confirm: Confirm | None,
-        checks: bool,
+        skipped_checks: Collection[str],
         approved_by_id: bool,
+        record: Record | None = None,
     ) -> None:
         self._deployment, self._planner, self._planned = deployment, planner, planned
-        self._confirm, self._checks, self._approved_by_id = confirm, checks, approved_by_id
+        self._confirm, self._approved_by_id = confirm, approved_by_id
+        self._skipped_checks, self._record = skipped_checks, record
 
     def run(self) -> dict[str, StagePlan]:
         has_work = any(each.has_work for each in self._planned.values())
@@ -154,8 +166,9 @@ class _Rollout:
                 self._apply(stage, plan)
         if not plan.skipped:
             buckets.mark_new(self._deployment, stage)
-            if self._checks:
-                check(self._deployment, stage)
+            if stage == "ingress" and self._record:
+                dns.lead_to_load_balancer(self._deployment, self._record)
+            check(self._deployment, stage, self._skipped_checks)
             remember_applied(self._deployment, stage)
         outcome = "skipped" if plan.skipped else "deployed" if plan.has_work else "unchanged"
         self._deployment.say("progress", stage, "held" if plan.is_held else outcome)
@@ -209,7 +222,8 @@ class _Rollout:
         deployment.say("progress", stage, "deploying")
         remake_claims(deployment, stage, plan.losses)
         try:
-            with released(deployment, stage, [loss.urn for loss in plan.losses]):
+            lost = [loss.urn for loss in plan.losses]
+            with released(deployment, stage, lost), watching_pulls(deployment, stage):
                 self._up(stage, refresh=bool(deployment.backend.states[stage].managed))
         except (EngineError, KeyboardInterrupt):
             with suppress(RepotError):  # It must not hide the real error.

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from contextlib import nullcontext, suppress
 from dataclasses import replace
 
+from repot.clouds import rook
 from repot.engine.events import OnEvent
 from repot.engine.ordering import ResultOf, side_by_side
 from repot.engine.stack import Change
@@ -11,6 +12,7 @@ from repot.errors import DeclinedError, EngineError, RefusedError, RepotError
 from repot.guard.judging import losses, make_plan, steps_of
 from repot.guard.keeping import IN_CLUSTER, IN_KEYCLOAK, kept, of_types, without
 from repot.guard.plan import Kept, Plan, PlanRefusedError, Refusal, Step
+from repot.model.ceph import CLUSTER_RELEASE
 from repot.model.properties import urn_type
 from repot.model.stages import STAGES, downstream
 from repot.operations import buckets, clearing, cutover
@@ -175,6 +177,9 @@ class _Teardown:
                 clearing.free_network(deployment, grounds, grounds.leftovers)
         if stage == "storage" and not self._keep_data:
             self._buckets_left = buckets.delete_all(deployment)
+            releases = stored_releases(self._backend.states[stage]).values()
+            if claims and any(each["name"] == CLUSTER_RELEASE for each in releases):
+                rook.let_go(claims.cluster, claims.namespace)
 
     def _already_gone(self, stage: str) -> set[str]:
         state = self._backend.states[stage]

@@ -5,10 +5,12 @@ import json
 from collections.abc import Mapping
 from functools import cache
 from importlib.metadata import distributions
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from repot.config import Config
+from repot.config.installed import Plugin
 from repot.config.saved import files_folder, read_saved
 from repot.model.properties import Properties, reveal
 from repot.model.stages import SERVICES_ONLY_KEYS, upstream
@@ -55,7 +57,8 @@ def _fingerprint(deployment: Deployment, stage: str, outputs: Mapping[str, Prope
     written_at = deployment.backend.states[stage].written_at
     names = deployment.lock.adoption.files if deployment.lock.adoption else []
     saved = read_saved(files_folder(deployment.path), names, stage)
-    return _slow_hash([settings, saved, earlier, _code_digest(), written_at]).encode()
+    code = [_code_digest(), *map(_plugin_digest, deployment.config.plugins.values())]
+    return _slow_hash([settings, saved, earlier, code, written_at]).encode()
 
 
 def _slow_hash(data: Any) -> str:
@@ -67,13 +70,25 @@ def _slow_hash(data: Any) -> str:
 @cache
 def _code_digest() -> str:
     package = Path(__file__).parents[1]
-    digest = hashlib.sha256()
-    for folder in ("components", "config", "model", "stacks"):
-        for path in sorted((package / folder).rglob("*")):
-            if path.is_file() and "__pycache__" not in path.parts:
-                digest.update(str(path.relative_to(package)).encode() + path.read_bytes())
+    folders = (package / each for each in ("components", "config", "model", "stacks"))
+    digest = hashlib.sha256(b"".join(map(_contents, folders)))
     sdks = {
         f"{each.name} {each.version}" for each in distributions() if each.name.startswith("pulumi")
     }
     digest.update(json.dumps(sorted(sdks)).encode())
     return digest.hexdigest()
+
+
+def _plugin_digest(plugin: Plugin) -> str:
+    """Of its files, since an editable install keeps its version."""
+    found = find_spec(plugin.program.partition(".")[0])
+    places = (found.submodule_search_locations or [str(found.origin)]) if found else []
+    return hashlib.sha256(b"".join(_contents(Path(each)) for each in places)).hexdigest()
+
+
+def _contents(place: Path) -> bytes:
+    return b"".join(
+        str(path.relative_to(place.parent)).encode() + path.read_bytes()
+        for path in sorted((place, *place.rglob("*")))
+        if path.is_file() and "__pycache__" not in path.parts
+    )

@@ -87,7 +87,7 @@ def import_deployment(
         if confirm and not confirm(report):
             raise DeclinedError("The import was declined, and nothing was written.")
         now = find_states(loaded, path, folder)
-        if revisions(now) != revisions(states):
+        if revisions(now, loaded) != revisions(states, loaded):
             raise RefusedError("Nebari's state changed during the import. Import again.")
         holds = {stage for stage, each in survey.stacks.items() if each.is_held}
         record_import(deployment, work.lock, work.files, refreshed, holds)
@@ -110,7 +110,7 @@ class _Import:
     ) -> None:
         self._path, self._config, self._states = path, config, states
         self._replayer, self._scratch = replayer, scratch
-        self._legacy = platform_resources(states)
+        self._legacy = platform_resources(states, config)
         with well_formed():
             self.looked_up = looked_up_values(self._legacy)
             self._kept = kept_values(self._legacy)
@@ -122,7 +122,7 @@ class _Import:
         config = self._config
         adoption = Adoption(
             nebari_version=config.nebari_version,
-            states=revisions(self._states),
+            states=revisions(self._states, config),
             source=source and os.path.relpath(source, self._path.parent),
             kept=self._kept,
         )

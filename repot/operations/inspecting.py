@@ -8,6 +8,7 @@ from typing import Any
 from repot.clouds import load_cloud
 from repot.config import Config, Report, load_config, validate_config
 from repot.config.lock import Identity, Lock, read_lock, with_look_ups
+from repot.engine.declaration import Declaration
 from repot.engine.replay import Replayer
 from repot.model.nebari import CONFIG_NAME
 from repot.model.properties import mask
@@ -41,6 +42,22 @@ def resolved_config(config: ConfigPath = DEFAULT_CONFIG) -> dict[str, Any]:
 
 def render(config: ConfigPath = DEFAULT_CONFIG) -> list[RenderedResource]:
     """Every resource and component that the stacks would declare."""
+    name = load_config(config).deployment_name
+    return [
+        RenderedResource(
+            stack=stack_name(name, stage),
+            urn=each.urn,
+            type=each.type,
+            inputs=mask(each.inputs),
+            protect=each.protect,
+            dependencies=each.dependencies,
+        )
+        for stage, declaration in replay_offline(config).items()
+        for each in declaration
+    ]
+
+
+def replay_offline(config: ConfigPath) -> dict[str, Declaration]:
     path, loaded = Path(config).absolute(), load_config(config)
     lock = _lock_of(path, loaded) or Lock(
         identity=Identity.of(loaded),
@@ -49,19 +66,7 @@ def render(config: ConfigPath = DEFAULT_CONFIG) -> list[RenderedResource]:
         looked_up=load_cloud(loaded.provider).assume(loaded),
     )
     with Replayer(path, loaded.deployment_name, lock) as replayer:
-        declared = replayer.deployment()
-    return [
-        RenderedResource(
-            stack=stack_name(loaded.deployment_name, stage),
-            urn=each.urn,
-            type=each.type,
-            inputs=mask(each.inputs),
-            protect=each.protect,
-            dependencies=each.dependencies,
-        )
-        for stage, declaration in declared.items()
-        for each in declaration
-    ]
+        return replayer.deployment()
 
 
 def _lock_of(path: Path, config: Config) -> Lock | None:

@@ -53,7 +53,7 @@ def find_states(
     except OSError as error:
         raise RepotError(f"{error.filename or place} cannot be read: {error.strerror}.") from None
     _raise_any(lock.describe() for lock in search.locks)
-    states = _parsed(search.states)
+    states = _parsed(search.states, config)
     _require_stages(search, states, place, offline)
     return states
 
@@ -144,13 +144,13 @@ def _add_locks(search: _Search, path: Path) -> None:
         search.locks.append(StateLock(str(path), lock.read_bytes(), file=str(lock)))
 
 
-def _parsed(stored: list[StoredState]) -> dict[str, LegacyState]:
+def _parsed(stored: list[StoredState], config: Config) -> dict[str, LegacyState]:
     """Reports every state that cannot be used, and not just the first."""
     states: dict[str, LegacyState] = {}
     problems = []
     for each in sorted(stored, key=lambda each: each.stage):
         try:
-            state = _parse(each)
+            state = _parse(each, config)
         except RepotError as error:
             problems.append(str(error))
             continue
@@ -164,9 +164,10 @@ def _parsed(stored: list[StoredState]) -> dict[str, LegacyState]:
     return states
 
 
-def _parse(stored: StoredState) -> LegacyState:
+def _parse(stored: StoredState, config: Config) -> LegacyState:
     if stored.stage not in NEBARI_STAGES:
-        return survey_state(stored.stage, stored.origin, stored.content)
+        read = parse_state if config.adopts(stored.stage) else survey_state
+        return read(stored.stage, stored.origin, stored.content)
     state = parse_state(stored.stage, stored.origin, stored.content)
     if (held := state_files.stage_in_content(state)) not in (None, stored.stage):
         raise RepotError(

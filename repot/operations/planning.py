@@ -98,7 +98,7 @@ class Planner:
     ) -> None:
         name = deployment.config.deployment_name
         self._deployment, self._backend = deployment, deployment.backend
-        self._chosen = {stage_named(each, name) for each in as_names(only)} or set(STAGES)
+        self._chosen = chosen_stages(deployment, only)
         self._changed_only = changed_only
         self._consent = Consent(as_names(allow_data_loss), as_names(allow_outage))
         self._replayer = Replayer(deployment.path, name, deployment.lock)
@@ -329,3 +329,9 @@ def _finds_nothing(provider: str, state: StackState, preview: Preview) -> bool:
 def as_names(names: Collection[str]) -> set[str]:
     """One name given bare is not a collection of its letters."""
     return {names} if isinstance(names, str) else set(names)
+
+
+def chosen_stages(deployment: Deployment, only: Collection[str]) -> list[str]:
+    """All of them, if `only` names none."""
+    named = {stage_named(each, deployment.config.deployment_name) for each in as_names(only)}
+    return [stage for stage in STAGES if stage in (named or STAGES)]

@@ -67,7 +67,7 @@ def undo_import(
 
 def _require_way_back(deployment: Deployment, adoption: Adoption) -> dict[str, MappedStack]:
     config, states = deployment.config, deployment.backend.states
-    legacy = platform_resources(nebari_states(deployment, adoption))
+    legacy = platform_resources(nebari_states(deployment, adoption), deployment.config)
     deployment.restore_saved_files()
     with Replayer(deployment.path, config.deployment_name, deployment.lock) as replayer:
         mapped = map_stacks(legacy, replayer.stack)
@@ -96,7 +96,7 @@ def _require_way_back(deployment: Deployment, adoption: Adoption) -> dict[str, M
 def _require_same_positions(deployment: Deployment, adoption: Adoption) -> None:
     """repot has changed nothing yet, but the config may have been edited with repot in mind."""
     with suppress(MissingStateError):
-        legacy = platform_resources(nebari_states(deployment, adoption))
+        legacy = platform_resources(nebari_states(deployment, adoption), deployment.config)
         _refuse_over(shifted(deployment.config, legacy))
 
 

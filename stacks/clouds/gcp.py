@@ -72,7 +72,7 @@ def declare_cluster(context: Context) -> ClusterOutputs:
         kubernetes_version=patch if patch and is_within(patch, version) else version,
         release_channel=settings.release_channel,
         network=_network(settings, kept),
-        pools=_pools(settings, zones, kept, labelled),
+        pools=_pools(settings, zones, kept, labelled, context.config.storage.type == "cephfs"),
         node_roles=kept.node_roles,
         workload_identity=kept.workload_identity,
         registry=kept.registry,
@@ -169,7 +169,7 @@ def _ever_labelled(settings: GoogleCloudPlatform, last: object) -> list[str]:
 
 
 def _pools(
-    settings: GoogleCloudPlatform, zones: list[str], kept: Kept, labelled: list[str]
+    settings: GoogleCloudPlatform, zones: list[str], kept: Kept, labelled: list[str], on_ceph: bool
 ) -> dict[str, PoolSpec]:
     from repot.components.cluster.gcp import PoolSpec
 

@@ -52,7 +52,9 @@ def declare_containers(
             variables=[(it.name, pulumi.Output.secret(it.value)) for it in each.envs or ()],
             placed=not is_adopted,
         )
-        name = _logical_name(ContainerExtension.TYPE, CONTAINER_PREFIX, each.name, each.former_names)
+        name = _logical_name(
+            ContainerExtension.TYPE, CONTAINER_PREFIX, each.name, each.former_names
+        )
         urls[name] = ContainerExtension(name, args, platform.opts).url
     return urls
 

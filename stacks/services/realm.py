@@ -41,7 +41,9 @@ def declare_trust(context: Context, opts: pulumi.ResourceOptions) -> Trust:
     pem = context.config.certificate.ca_bundle
     return Trust(
         verifies=is_verified_in_pods(context.config, context.adoption is not None),
-        bundle=CaBundle("ca-bundle", CaBundleArgs(site=context.site, pem=pem), opts) if pem else None,
+        bundle=CaBundle("ca-bundle", CaBundleArgs(site=context.site, pem=pem), opts)
+        if pem
+        else None,
     )
 
 

@@ -114,7 +114,10 @@ class Argo(Component):
             return
         # The API server calls them by the public address, so they come after the route.
         webhooks = AdmissionWebhooksArgs(
-            site=site, mutate_url=realm.url(_MUTATE), validate_url=realm.url(_VALIDATE), trust=realm.trust
+            site=site,
+            mutate_url=realm.url(_MUTATE),
+            validate_url=realm.url(_VALIDATE),
+            trust=realm.trust,
         )
         AdmissionWebhooks(self.part("admission"), webhooks, self.child(depends_on=[route]))
 

@@ -156,9 +156,7 @@ class AdmissionWebhooks(Component):
         k8s.admissionregistration.v1.MutatingWebhookConfiguration(
             name,
             metadata={"name": _NAME},
-            webhooks=[
-                _webhook(args, "mutating", args.mutate_url, ["workflows", "cronworkflows"])
-            ],
+            webhooks=[_webhook(args, "mutating", args.mutate_url, ["workflows", "cronworkflows"])],
             opts=self.child(),
         )
         k8s.admissionregistration.v1.ValidatingWebhookConfiguration(

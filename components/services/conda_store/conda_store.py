@@ -180,7 +180,11 @@ def _server(site: Site, program: Program, trust: Trust) -> WorkloadArgs:
         labels={"role": _SERVER},
         selector={"role": _SERVER},
         containers=[container],
-        volumes=[*program.volumes, {"name": scratch.volume, "emptyDir": {"sizeLimit": "1Mi"}}, *trust.volumes],
+        volumes=[
+            *program.volumes,
+            {"name": scratch.volume, "emptyDir": {"sizeLimit": "1Mi"}},
+            *trust.volumes,
+        ],
         checksums=program.checksums,
         services={"api": api},
     )

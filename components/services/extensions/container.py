@@ -157,5 +157,7 @@ class ContainerExtension(Component):
         ]
 
     def _declare_signing_key(self) -> Variables:
-        key = generate(self, "signing-key", f"the key of the extension {self._args.name}'s sessions")
+        key = generate(
+            self, "signing-key", f"the key of the extension {self._args.name}'s sessions"
+        )
         return [("COOKIE_AUTHORIZATION_NAME", f"{self._stem}-jwt"), ("JWT_SECRET_KEY", key)]

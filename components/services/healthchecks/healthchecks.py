@@ -18,13 +18,14 @@ class HealthchecksArgs:
     chart_version: str
     targets: Mapping[str, str]  # An address inside the cluster, by service.
     prometheus_release: str | None = None  # The one that is to scrape the results.
+    placed: bool = True  # Nebari's pods run anywhere, and would restart.
 
 
 class Healthchecks(Component):
     def __init__(
         self, name: str, args: HealthchecksArgs, opts: pulumi.ResourceOptions | None = None
     ) -> None:
-        super().__init__("repot:services:Healthchecks", name, opts)
+        super().__init__(kuberhealthy.COMPONENT, name, opts)
         site = args.site
         chart_args = ChartArgs(
             site=site,
@@ -46,13 +47,19 @@ class Healthchecks(Component):
 
 
 def _values(args: HealthchecksArgs) -> Values:
-    placed = {"nodeSelector": args.site.general.node_selector}
+    placed = {"nodeSelector": args.site.general.node_selector} if args.placed else {}
     # Prometheus takes only the monitors that name its release.
-    monitor = {"enabled": True, "namespace": args.site.namespace, "release": args.prometheus_release}
+    monitor = {
+        "enabled": True,
+        "namespace": args.site.namespace,
+        "release": args.prometheus_release,
+    }
     return {
         "deployment": placed,
         "check": dict.fromkeys(("deployment", "dnsInternal"), placed),
-        "prometheus": {"enabled": True, "serviceMonitor": monitor} if args.prometheus_release else {},
+        "prometheus": {"enabled": True, "serviceMonitor": monitor}
+        if args.prometheus_release
+        else {},
     }
 
 

@@ -10,11 +10,12 @@ from repot.components.services.jupyterhub.files import HubFiles
 from repot.components.services.jupyterhub.hub import JupyterHub
 from repot.components.services.jupyterhub.sign_in import SignOut
 
-__all__ = ["SignOut",
+__all__ = [
     "CondaStoreAccess",
     "HubFiles",
     "IdleLimits",
     "JupyterHub",
     "JupyterHubArgs",
     "LabSettings",
+    "SignOut",
 ]

@@ -64,7 +64,10 @@ class JupyterHub(Component):
         key = generate(self, "apps-key", "the key that signs jhub-apps' sessions")
         stored = secret(self, "apps", args.site, "jhub-apps-secrets", {"jwt_secret_key": key})
         return [
-            {"name": "OAUTH_LOGOUT_REDIRECT_URL", "value": sign_in.logout_url(args.realm, args.sign_out)},
+            {
+                "name": "OAUTH_LOGOUT_REDIRECT_URL",
+                "value": sign_in.logout_url(args.realm, args.sign_out),
+            },
             {
                 "name": "JHUB_APP_JWT_SECRET_KEY",
                 "valueFrom": {"secretKeyRef": {"name": stored.name, "key": "jwt_secret_key"}},

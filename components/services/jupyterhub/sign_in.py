@@ -109,5 +109,7 @@ def authenticator_config(site: Site, realm: RealmAccess, client: OidcClient) -> 
 def logout_url(realm: RealmAccess, sign_out: SignOut) -> pulumi.Output[str]:
     """Ends the Keycloak session too, or the next visit would sign the user straight back in."""
     back = realm.url(sign_out.first_stop(realm)).apply(quote_plus)
-    key = "client_id=jupyterhub&post_logout_redirect_uri" if sign_out.names_client else "redirect_uri"
+    key = (
+        "client_id=jupyterhub&post_logout_redirect_uri" if sign_out.names_client else "redirect_uri"
+    )
     return pulumi.Output.concat(realm.endpoint("logout"), f"?{key}=", back)

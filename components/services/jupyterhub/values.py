@@ -9,7 +9,16 @@ from typing import Any
 
 import pulumi
 
-from repot.components.kit import CA_FILE, Trust, packaged_text, Image, Values, claim_volume, merge_values, secret_leaves
+from repot.components.kit import (
+    CA_FILE,
+    Image,
+    Trust,
+    Values,
+    claim_volume,
+    merge_values,
+    packaged_text,
+    secret_leaves,
+)
 from repot.components.services.jupyterhub.args import JupyterHubArgs
 from repot.components.services.jupyterhub.files import HUB_PACKAGE
 from repot.components.services.jupyterhub.user_files import UserFiles

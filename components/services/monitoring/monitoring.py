@@ -110,7 +110,11 @@ class Monitoring(Component):
         texts = {_CLIENT_ID_KEY: client.client_id, _CLIENT_SECRET_KEY: client.client_secret}
         logs = {"name": "Loki", "type": "loki", "url": f"http://loki-gateway.{args.site.namespace}"}
         trust = args.realm.trust
-        bundle = [{**each, "configMap": trust.bundle.files.name} for each in trust.chart_mounts() if trust.bundle]
+        bundle = [
+            {**each, "configMap": trust.bundle.files.name}
+            for each in trust.chart_mounts()
+            if trust.bundle
+        ]
         return {
             **({"extraConfigmapMounts": bundle} if bundle else {}),
             "nodeSelector": args.site.general.node_selector,

@@ -1,0 +1,139 @@
+"""Checks that a deployed stack works, which its resources being accepted does not show."""
+
+import os
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from typing import Literal
+
+import tenacity
+
+from repot.engine.processes import pause
+from repot.errors import RepotError
+from repot.operations.checks import from_outside, in_cluster
+from repot.operations.checks.failures import CheckFailedError, Doubt
+from repot.operations.deployment import Deployment
+
+__all__ = [
+    "CHECK_NAMES",
+    "IMAGES",
+    "CheckFailedError",
+    "CheckResult",
+    "check",
+    "results_of",
+    "skipped_checks",
+]
+
+ATTEMPTS, PAUSE_SECONDS = 20, 6
+# A machine takes minutes to start and join, and so does Ceph.
+NODE_ATTEMPTS = 100
+SKIP_VARIABLE = "REPOT_SKIP_CHECKS"
+IMAGES = "images"  # The one check that comes before anything is applied.
+
+Status = Literal["passed", "warning", "failed", "skipped"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckResult:
+    stack: str
+    name: str
+    status: Status
+    message: str = ""
+
+
+@dataclass(frozen=True)
+class _Check:
+    name: str
+    run: Callable[[Deployment], None]
+    is_slow: bool = False
+    only_warns: bool = False
+
+
+_CHECKS = {
+    "cluster": (
+        _Check("cluster", in_cluster.cluster_answers),
+        _Check("nodes", in_cluster.pools_are_filled, is_slow=True),
+    ),
+    "addons": (_Check("namespace", in_cluster.namespace_exists),),
+    "ingress": (
+        _Check("ports", from_outside.ports_are_open),
+        # This machine may see the platform only through a proxy, which resolves names itself.
+        _Check("dns", from_outside.domain_leads_there, only_warns=True),
+    ),
+    "storage": (_Check("home", in_cluster.home_is_bound, is_slow=True),),
+    "identity": (_Check("keycloak", from_outside.bot_signs_in),),
+    "services": (
+        _Check("realm", from_outside.realm_answers),
+        _Check("workloads", in_cluster.workloads_are_available),
+        _Check("services", from_outside.services_answer),
+    ),
+}
+CHECK_NAMES = (IMAGES, *(each.name for checks in _CHECKS.values() for each in checks))
+
+
+def skipped_checks(given: Collection[str]) -> set[str]:
+    """These, and those that the environment names."""
+    texts = [given] if isinstance(given, str) else list(given)
+    names = set(" ".join([*texts, os.environ.get(SKIP_VARIABLE, "")]).replace(",", " ").split())
+    if unknown := sorted(names - set(CHECK_NAMES)):
+        raise RepotError(
+            f"There is no check named {unknown[0]}. --skip-check and {SKIP_VARIABLE} take "
+            f"{', '.join(CHECK_NAMES)}."
+        )
+    return names
+
+
+def check(deployment: Deployment, stage: str, skipped: Collection[str] = ()) -> None:
+    """Waits for each check in turn, and raises at the first that fails."""
+    for each in _CHECKS[stage]:
+        if each.name in skipped:
+            continue
+        status, message = _outcome(deployment, stage, each, wait=True)
+        going_on = f"`--skip-check {each.name}` leaves this check out."
+        if status == "failed":
+            raise CheckFailedError(f"{message} {going_on}")
+        if status == "warning":
+            deployment.say("warning", stage, f"{message} {going_on}")
+
+
+def results_of(
+    deployment: Deployment, stage: str, skipped: Collection[str], wait: bool
+) -> list[CheckResult]:
+    """Of every check of this stack, whichever fail."""
+    state = deployment.backend.states[stage]
+
+    def outcome(each: _Check) -> tuple[Status, str]:
+        if each.name in skipped:
+            return "skipped", ""
+        if not state.outputs:
+            return "failed", "The stack is not deployed."
+        return _outcome(deployment, stage, each, wait)
+
+    stack = deployment.backend.name(stage)
+    return [
+        CheckResult(stack=stack, name=each.name, status=status, message=message)
+        for each in _CHECKS[stage]
+        for status, message in [outcome(each)]
+    ]
+
+
+def _outcome(deployment: Deployment, stage: str, each: _Check, wait: bool) -> tuple[Status, str]:
+    redact = deployment.backend.redact
+
+    def waiting(attempt: tenacity.RetryCallState) -> None:
+        if attempt.attempt_number == 1 and attempt.outcome:
+            deployment.say("progress", stage, redact(f"waiting: {attempt.outcome.exception()}"))
+
+    attempts = (NODE_ATTEMPTS if each.is_slow else ATTEMPTS) if wait else 1
+    try:
+        tenacity.Retrying(
+            retry=tenacity.retry_if_exception_type(CheckFailedError),
+            stop=tenacity.stop_after_attempt(attempts),
+            wait=tenacity.wait_fixed(PAUSE_SECONDS),
+            sleep=pause,
+            before_sleep=waiting,
+            reraise=True,
+        )(each.run, deployment)
+    except (CheckFailedError, Doubt) as error:
+        is_warning = each.only_warns or isinstance(error, Doubt)
+        return "warning" if is_warning else "failed", redact(str(error))
+    return "passed", ""
