@@ -197,7 +197,7 @@ AnyImage = Annotated[
 Mirror = Annotated[
     str,
     matching(
-        rf"(?:localhost|(?=[^/]*[.:])[a-z0-9][a-z0-9.-]*)(?::\d+)?(?:/[a-z0-9][a-z0-9._-]*)*",
+        r"(?:localhost|(?=[^/]*[.:])[a-z0-9][a-z0-9.-]*)(?::\d+)?(?:/[a-z0-9][a-z0-9._-]*)*",
         "a registry's host and any folders, such as mirror.example.com/nebari, with no https:// "
         "and no '/' at the end",
     ),

@@ -166,6 +166,11 @@ DIFFERENCES = [
         "The same settings from another YAML writer. Each setting is still compared.",
     ),
     Difference(
+        "Release/jupyterhub",
+        ["values.hub.extraEnv.0.value"],
+        "Keycloak 26 ignores the `redirect_uri` of Nebari's sign-out address.",
+    ),
+    Difference(
         "Release/logs-loki",
         ["values.monitoring.selfMonitoring.enabled", "values.test"],
         "Drops Grafana Agent objects that nothing reads, whose CRDs Helm no longer installs.",
@@ -189,6 +194,27 @@ WHEN_CUSTOMISED = [
         "Secret/conda-store-settings",
         ["data.config.json.extra-settings.*"],
         "Terraform turns numbers and booleans in `extra_settings` into text.",
+    ),
+    Difference(
+        "*Job/registry-login",
+        ["*.containers.0.command.2", "spec.template.metadata", "spec.schedule"],
+        "The script is repot's own, and keeps the old token if it gets no new one. It runs when "
+        "the keys change and every eight hours, where Nebari's runs in each minute of those hours.",
+    ),
+    Difference(
+        "Release/ceph",
+        ["values.cephClusterSpec.placement.*"],
+        "Ceph's daemons run on the general nodes. Rook ignores the key that Nebari gives.",
+    ),
+    Difference(
+        "StorageClass/ceph",
+        ["parameters.pool", "parameters.clusterID"],
+        "Nebari copies these from the chart's own class, which lacks them in the recording.",
+    ),
+    Difference(
+        "Deployment/extension-*",
+        ["spec.template.spec.affinity"],
+        "An extension runs on the general nodes; Nebari left it unplaced.",
     ),
     Difference("IngressRoute/argo", ["spec.routes.*"], _CONTROLLER_OFF),
     Difference("argo-workflows.kubernetes_*", [], _CONTROLLER_OFF),

@@ -81,7 +81,6 @@ def _sign_out(context: Context) -> SignOut:
     ]
     return SignOut(
         paths=[f"/{each.urlslug}{each.logout}" for each in stops],
-        is_registered=any(each.first_name not in adopted for each in stops),
         names_client=context.site.release.keycloak_major >= 26 and context.adoption is None,
     )
 

@@ -11,10 +11,17 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m tools.sandbox", description=__doc__)
     parser.add_argument("--release", choices=KEYCLOAK_VERSIONS, default=DEFAULT_RELEASE)
     parser.add_argument("--domain", default=DEFAULT_DOMAIN, help="where Keycloak is served")
+    parser.add_argument("--platform", action="store_true", help="run the hub and the rest too")
     arguments = command_line.parse(parser)
-    choice = {name: getattr(arguments, name) for name in ("provider", "release", "domain")}
+    choice = {
+        name: getattr(arguments, name) for name in ("provider", "release", "domain", "platform")
+    }
+    try:
+        settings = Settings(**choice)
+    except ValueError as error:
+        parser.error(str(error))
     if arguments.install_only:
-        install(Settings(**choice))
+        install(settings)
         return 0
     return command_line.use(sandbox(**choice, logs=arguments.logs), arguments)
 

@@ -11,6 +11,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from tools.sandbox.authority import Authority
+from tools.sandbox.relays import copy
 from tools.sandbox.servers import in_background
 
 CA_VARIABLES = (
@@ -75,16 +76,6 @@ class Gateway:
             writer.write(b"HTTP/1.1 200 Connection established\r\n\r\n")
             if context:
                 await writer.start_tls(context)
-            await asyncio.gather(_copy(reader, server_writer), _copy(server_reader, writer))
+            await asyncio.gather(copy(reader, server_writer), copy(server_reader, writer))
         finally:
             server_writer.close()
-
-
-async def _copy(source: StreamReader, sink: StreamWriter) -> None:
-    with suppress(OSError):
-        while data := await source.read(1 << 16):
-            if sink.is_closing():
-                break
-            sink.write(data)
-            await sink.drain()
-    sink.close()

@@ -10,21 +10,37 @@ import httpx
 from tools.sandbox.control_plane import Api, Json
 from tools.sandbox.node import path_of
 from tools.sandbox.servers import in_background
+from tools.toolchain import ToolError
+
+WITHDRAWN_TAG = "withdrawn"  # No image with it can be pulled.
 
 log = logging.getLogger(__name__)
+
+
+class Runtime:
+    """Where a pod's containers run. In this one, none does."""
+
+    def start(self, pod: Json, address: str) -> None:
+        """Returns once the pod is ready."""
+
+    def stop(self, uid: str) -> None:
+        pass
 
 
 class Kubelet:
     """`act` does whatever the sandbox imitates of a pod's work, and returns its exit status."""
 
-    def __init__(self, api: Api, act: Callable[[Json], int]) -> None:
-        self._api, self._act = api, act
+    def __init__(
+        self, api: Api, act: Callable[[Json], int], runtime: Runtime | None = None
+    ) -> None:
+        self._api, self._act, self._runtime = api, act, runtime or Runtime()
         self._started: set[str] = set()
         self._numbers = itertools.count()
 
     def sync(self, pod: Json) -> None:
         metadata = pod["metadata"]
         if "deletionTimestamp" in metadata:
+            self._runtime.stop(metadata["uid"])
             if metadata.get("deletionGracePeriodSeconds"):
                 options = {"gracePeriodSeconds": 0, "preconditions": {"uid": metadata["uid"]}}
                 self._api.call("DELETE", path_of("pods", pod), options)
@@ -35,13 +51,28 @@ class Kubelet:
     def _run(self, pod: Json) -> None:
         uid = pod["metadata"]["uid"]
         try:
-            status = pod_status(pod, self._act(pod), next(self._numbers))
             # The UID keeps this from landing on a StatefulSet's next pod of the same name.
-            change = {"metadata": {"uid": uid}, "status": status}
+            change = {"metadata": {"uid": uid}, "status": _unpulled(pod) or self._start(pod)}
             self._api.call("PATCH", f"{path_of('pods', pod)}/status", change)
-        except (httpx.HTTPError, LookupError) as error:
-            log.warning("pod %s stays Pending: %r", pod["metadata"]["name"], error)
+        except (httpx.HTTPError, LookupError, ToolError) as error:
+            log.warning("pod %s stays Pending: %s", pod["metadata"]["name"], error)
+            self._runtime.stop(uid)
             self._started.discard(uid)
+
+    def _start(self, pod: Json) -> Json:
+        status = pod_status(pod, self._act(pod), next(self._numbers))
+        self._runtime.start(pod, status["podIP"])
+        return status
+
+
+def _unpulled(pod: Json) -> Json | None:
+    state = {"waiting": {"reason": "ErrImagePull", "message": "manifest unknown"}}
+    failing = [
+        {"name": each["name"], "image": each["image"], "ready": False, "state": state}
+        for each in pod["spec"]["containers"]
+        if each["image"].endswith(f":{WITHDRAWN_TAG}")
+    ]
+    return {"phase": "Pending", "containerStatuses": failing} if failing else None
 
 
 def is_job(pod: Json) -> bool:

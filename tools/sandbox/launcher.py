@@ -16,6 +16,7 @@ from repot.model.releases import ChartPin
 from tools import toolchain
 from tools.sandbox import aws, control_plane, isolation
 from tools.sandbox.keycloak.distribution import Distribution
+from tools.sandbox.platform import programs
 from tools.sandbox.settings import DEFAULT_DOMAIN, DEFAULT_RELEASE, KEYCLOAK_VERSIONS, Settings
 from tools.toolchain import ToolError, cache
 
@@ -49,6 +50,8 @@ def install(settings: Settings) -> dict[str, str]:
     Distribution(KEYCLOAK_VERSIONS[settings.release]).install()
     if settings.provider == "aws":
         aws.programs()
+    if settings.platform:
+        programs.install()
     return tools
 
 
@@ -60,6 +63,7 @@ def sandbox(
     logs: Path | None = None,
     trusted: bool = False,
     charts: Sequence[ChartPin] = (),
+    platform: bool = False,
 ) -> Iterator[Sandbox]:
     """Run a sandbox with nothing deployed on it. Its logs outlast it only if `logs` is given."""
     settings = Settings(
@@ -68,6 +72,7 @@ def sandbox(
         domain=domain.lower(),
         trusted=trusted,
         charts=tuple(charts),
+        platform=platform,
     )
     tools = install(settings)
     if logs:

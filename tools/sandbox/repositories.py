@@ -16,7 +16,9 @@ OCI_CHART = "application/vnd.cncf.helm.chart.content.v1.tar+gzip"
 
 
 class Repositories:
-    def __init__(self) -> None:
+    def __init__(self, over: Path | None = None) -> None:
+        """`over` has folders like those of `CHARTS`, whose files prevail."""
+        self._over = over
         self._files: dict[str, Reply] = {}  # By host and path.
 
     @property
@@ -34,7 +36,9 @@ class Repositories:
         others = [entry for entry in entries.get(chart, []) if entry["version"] != version]
         entries[chart] = [*others, {**_metadata(chart, version), "urls": [file]}]
         self._files[f"{folder}/index.yaml"] = Reply.json({"apiVersion": "v1", "entries": entries})
-        self._files[f"{folder}/{file}"] = Reply(archive(chart, version), "application/gzip")
+        self._files[f"{folder}/{file}"] = Reply(
+            archive(chart, version, self._over), "application/gzip"
+        )
 
     def answer(self, host: str, path: str, _body: bytes = b"") -> Reply | None:
         return self._files.get(host + urlsplit(path).path)
@@ -50,7 +54,7 @@ class Repositories:
         manifest = {
             "schemaVersion": 2,
             "config": store("blobs", json.dumps(_metadata(chart, version)).encode(), OCI_CONFIG),
-            "layers": [store("blobs", archive(chart, version), OCI_CHART)],
+            "layers": [store("blobs", archive(chart, version, self._over), OCI_CHART)],
         }
         digest = store("manifests", json.dumps(manifest).encode(), OCI_MANIFEST)["digest"]
         self._files[f"{base}/manifests/{version}"] = self._files[f"{base}/manifests/{digest}"]
@@ -61,13 +65,15 @@ class Repositories:
         self._files[f"{host}/v2/"] = Reply.json({})
 
 
-def archive(chart: str, version: str) -> bytes:
+def archive(chart: str, version: str, over: Path | None = None) -> bytes:
     """The common templates, with those in the folder named for the chart or its major version."""
     files = {"Chart.yaml": json.dumps(_metadata(chart, version)).encode()}
-    for folder in ("_common", chart, f"{chart}-{version.partition('.')[0]}"):
-        for file in sorted((CHARTS / folder).glob("*")):
-            name = file.name if file.name == "values.yaml" else f"templates/{file.name}"
-            files[name] = file.read_bytes()
+    folders = [CHARTS / each for each in ("_common", chart, f"{chart}-{version.partition('.')[0]}")]
+    for folder in [*folders, *([over / chart] if over else [])]:
+        for file in sorted(folder.rglob("*.*")):
+            path = file.relative_to(folder).as_posix()
+            is_template = path != "values.yaml" and not path.startswith("crds/")
+            files[f"templates/{path}" if is_template else path] = file.read_bytes()
     packed = io.BytesIO()
     with tarfile.open(fileobj=packed, mode="w:gz") as tar:
         for name, content in files.items():

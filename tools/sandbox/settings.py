@@ -10,6 +10,9 @@ from repot.model.releases import ChartPin
 PROVIDERS = ("existing", "aws", "gcp")
 DEFAULT_DOMAIN = "nebari.example.com"
 DEFAULT_RELEASE = "2026.3"
+PLATFORM_RELEASE = "2025.10"
+# Any sandbox serves it, for a Helm extension.
+EXAMPLE_CHART = ChartPin("https://charts.example.com/stable", "example", "1.2.3")
 KEYCLOAK_VERSIONS = {"2025.10": "15.0.2", "2026.3": "26.4.7"}
 
 
@@ -20,11 +23,14 @@ class Settings:
     domain: str
     trusted: bool = False  # Whether clients trust the domain's certificate.
     charts: tuple[ChartPin, ...] = ()  # Served besides those of our own releases.
+    platform: bool = False  # Whether the platform's own servers run.
 
     def __post_init__(self) -> None:
         for name, allowed in (("provider", PROVIDERS), ("release", KEYCLOAK_VERSIONS)):
             if (value := getattr(self, name)) not in allowed:
                 raise ValueError(f"{name} is {value!r}, but must be one of: {', '.join(allowed)}")
+        if self.platform and (self.provider, self.release) != ("existing", PLATFORM_RELEASE):
+            raise ValueError(f"The platform's servers run only on existing, {PLATFORM_RELEASE}")
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))
@@ -45,3 +51,4 @@ class Port(IntEnum):
     MOTO = 15000
     KUBERNETES = 16443
     KEYCLOAK_HTTP = 18080
+    KEYCLOAK_BEHIND_TRAEFIK = 18443

@@ -8,7 +8,6 @@ import logging
 import os
 import shutil
 import socket
-import ssl
 import sys
 import threading
 import traceback
@@ -22,9 +21,11 @@ from tools.sandbox.keycloak.distribution import Distribution
 from tools.sandbox.keycloak.pods import KeycloakPods
 from tools.sandbox.keycloak.server import Keycloak
 from tools.sandbox.kubelet import Kubelet
+from tools.sandbox.platform.processes import CHARTS, DIRECTORY, Processes
+from tools.sandbox.relays import unverified
 from tools.sandbox.repositories import Repositories
 from tools.sandbox.servers import http_server, in_background
-from tools.sandbox.settings import KEYCLOAK_VERSIONS, Port, Settings
+from tools.sandbox.settings import EXAMPLE_CHART, KEYCLOAK_VERSIONS, Port, Settings
 from tools.toolchain import ToolError
 from tools.toolchain.programs import require, run
 
@@ -38,7 +39,8 @@ def start(settings: Settings, scratch: Path, logs: Path) -> dict[str, str]:
     platform = aws.PLATFORM if on_aws else node.GENERIC
     _resolve_to_loopback(scratch, settings.domain, *platform.load_balancer.values())
     distribution = Distribution(KEYCLOAK_VERSIONS[settings.release])
-    keycloak = Keycloak(distribution, scratch / "keycloak", logs)
+    https = Port.KEYCLOAK_BEHIND_TRAEFIK if settings.platform else Port.KEYCLOAK_HTTPS
+    keycloak = Keycloak(distribution, scratch / "keycloak", logs, https)
     routes = [_domain_route(settings), *_serve_charts(settings)]
 
     cluster = ControlPlane(scratch / "control-plane", logs)
@@ -57,7 +59,8 @@ def start(settings: Settings, scratch: Path, logs: Path) -> dict[str, str]:
 
     node.start(api, platform)
     pods = KeycloakPods(api, keycloak, logs)
-    api.follow("pods", Kubelet(api, pods.act).sync)
+    runtime = Processes(api, scratch, logs) if settings.platform else None
+    api.follow("pods", Kubelet(api, pods.act, runtime).sync)
     in_background(pods.follow_database)
     for program in programs:
         (scratch / "bin" / program.name).symlink_to(program)
@@ -76,6 +79,9 @@ def _own_variables(settings: Settings, scratch: Path, logs: Path) -> dict[str, s
         "SANDBOX_RELEASE": settings.release,
         "SANDBOX_DOMAIN": settings.domain,
         "SANDBOX_LOGS": str(logs),
+        "SANDBOX_PLATFORM": str(scratch / DIRECTORY) if settings.platform else "",
+        # No registry is in reach, and without the platform's servers only Keycloak answers.
+        "REPOT_SKIP_CHECKS": "images" if settings.platform else "images,ports,services",
     }
 
 
@@ -93,16 +99,14 @@ def _domain_route(settings: Settings) -> Route:
     if not settings.trusted:
         return Route(settings.domain, Port.KEYCLOAK_HTTPS, own_tls=True)
     # Keycloak builds its URLs from the scheme that it is reached by.
-    unverified = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    unverified.check_hostname, unverified.verify_mode = False, ssl.CERT_NONE
-    return Route(settings.domain, Port.KEYCLOAK_HTTPS, onward_tls=unverified)
+    return Route(settings.domain, Port.KEYCLOAK_HTTPS, onward_tls=unverified())
 
 
 def _serve_charts(settings: Settings) -> list[Route]:
     """Every release's charts, so that an upgrade finds its own."""
-    repositories = Repositories()
+    repositories = Repositories(CHARTS if settings.platform else None)
     ours = [pin for release in RELEASES.values() for pin in release.charts.values()]
-    for pin in dict.fromkeys([*ours, *settings.charts]):
+    for pin in dict.fromkeys([*ours, EXAMPLE_CHART, *settings.charts]):
         repositories.publish(pin.repository, pin.name, pin.version)
     port = http_server(repositories.answer)
     return [Route(host, port) for host in repositories.hosts]

@@ -11,6 +11,7 @@ from tools.toolchain.cache import Part, ToolError, root, say
 
 INSTALL_COMMANDS = {
     "micromamba": '"${SHELL}" <(curl -L micro.mamba.pm/install.sh)',
+    "chromium": "sudo apt-get install chromium",
     "ip": "sudo apt-get install iproute2",
     "mount": "sudo apt-get install mount",
     **dict.fromkeys(("unshare", "nsenter", "setpriv"), "sudo apt-get install util-linux"),

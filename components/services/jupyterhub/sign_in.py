@@ -47,7 +47,6 @@ class SignOut:
     """The way from Keycloak's sign-out back to the hub."""
 
     paths: Sequence[str] = ()  # Each ends another session, and is told where to go next.
-    is_registered: bool = True  # Otherwise, as in Nebari, Keycloak refuses to go by them.
     names_client: bool = False  # As Keycloak 26 asks.
 
     def first_stop(self, realm: RealmAccess) -> pulumi.Output[str]:
@@ -59,11 +58,10 @@ class SignOut:
 
 
 def client_args(realm: RealmAccess, sign_out: SignOut) -> OidcClientArgs:
-    detour = [sign_out.first_stop(realm)] if sign_out.paths and sign_out.is_registered else []
     return OidcClientArgs(
         realm=realm,
         client_id="jupyterhub",
-        redirect_paths=[_LOGIN_PATH, _CALLBACK_PATH, *detour],
+        redirect_paths=[sign_out.first_stop(realm), _CALLBACK_PATH],
         group_roles=_GROUP_ROLES,
         scoped_roles=_SCOPED_ROLES,
         service_account_roles=["view-clients", "view-realm", "view-users"],

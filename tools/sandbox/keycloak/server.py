@@ -25,11 +25,17 @@ ROOM = "-Xms512m -XX:MetaspaceSize=256m"
 class Keycloak:
     """An empty server, started on a private copy of the database that the install created."""
 
-    def __init__(self, distribution: Distribution, directory: Path, logs: Path) -> None:
+    def __init__(
+        self,
+        distribution: Distribution,
+        directory: Path,
+        logs: Path,
+        https: int = Port.KEYCLOAK_HTTPS,
+    ) -> None:
         self.distribution = distribution
         shutil.copytree(distribution.data, directory / "data")
         run(require("mount"), "--bind", directory / "data", distribution.data)
-        self._daemon = launch(distribution, directory, logs / "keycloak.log", {})
+        self._daemon = launch(distribution, directory, logs / "keycloak.log", {}, https)
 
     def admin(self) -> Admin:
         """Waits until the server has booted."""
@@ -39,7 +45,11 @@ class Keycloak:
 
 
 def launch(
-    distribution: Distribution, directory: Path, log: Path, environment: Mapping[str, str]
+    distribution: Distribution,
+    directory: Path,
+    log: Path,
+    environment: Mapping[str, str],
+    https: int = Port.KEYCLOAK_HTTPS,
 ) -> Daemon:
     # Unlike JAVA_TOOL_OPTIONS, this prevails over the start script's flags.
     java = {"JAVA_HOME": str(distribution.java_home), "_JAVA_OPTIONS": f"{QUICK_START} {ROOM}"}
@@ -47,11 +57,11 @@ def launch(
         chain = Authority(directory / "tls", "Untrusted").issue(x509.DNSName("localhost"))
         command = ["bin/kc.sh", "start", "--optimized", "--cache=local", "--hostname-strict=false"]
         command += ["--http-host=127.0.0.1", "--http-enabled=true"]
-        command += [f"--http-port={Port.KEYCLOAK_HTTP}", f"--https-port={Port.KEYCLOAK_HTTPS}"]
+        command += [f"--http-port={Port.KEYCLOAK_HTTP}", f"--https-port={https}"]
         command += [f"--https-certificate-file={chain}", f"--https-certificate-key-file={chain}"]
     else:
         java["LAUNCH_JBOSS_IN_BACKGROUND"] = "1"  # The script then passes signals on.
         command = ["bin/standalone.sh", "-b", "127.0.0.1", "-Djboss.management.http.port=19990"]
         command += [f"-Djboss.http.port={Port.KEYCLOAK_HTTP}"]
-        command += [f"-Djboss.https.port={Port.KEYCLOAK_HTTPS}"]
+        command += [f"-Djboss.https.port={https}"]
     return Daemon(command, log, distribution.home, {**java, **environment})

@@ -10,9 +10,11 @@ _HUB = (
     "jupyterhub-kubespawner==6.2.0",
     "oauthenticator==16.3.0",
     "nebari-jupyterhub-theme==2024.7.1",
+    "pycurl",
+    "kubernetes",  # Only Nebari's own code imports it.
     "jupyterlab==4.4.2",  # Users' servers run from this environment too.
 )
-_DASK_GATEWAY = ("dask-gateway-server==2022.4.0", "kubernetes-asyncio<25")
+_DASK_GATEWAY = ("dask-gateway-server==2022.4.0", "kubernetes-asyncio<25", "urllib3")
 _CONDA_STORE = ("conda-store-server==2025.2.2",)
 
 

@@ -13,6 +13,18 @@ storageClassName: {{ . }}
 {{- end }}
 {{- end -}}
 
+{{/* Takes name, pods (a placeholder's name), port and target. */}}
+{{- define "service" }}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: {{ .name }}
+spec:
+  selector: {placeholder: {{ .pods }}}
+  ports: [{name: http, port: {{ .port }}, targetPort: {{ .target }}}]
+{{- end }}
+
 {{/* Takes name, and optionally nodeSelector, annotations and claim. */}}
 {{- define "pods" -}}
 selector: {matchLabels: {placeholder: {{ .name | quote }}}}

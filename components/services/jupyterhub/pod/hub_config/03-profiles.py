@@ -52,8 +52,8 @@ def render_profile(profile, username, groups, keycloak_profilenames, groups_to_v
 async def render_profiles(spawner):
     user = repot_hub.profiles.signed_in_user(await spawner.user.get_auth_state())
     rights = (user.name, user.groups, user.granted_profiles, user.shared_folders)
-    rendered = (render_profile(each, *rights) for each in z2jh.get_config("custom.profiles"))
-    return [profile for profile in rendered if profile]
+    rendered = [render_profile(each, *rights) for each in z2jh.get_config("custom.profiles")]
+    return repot_hub.profiles.offered(rendered)
 
 
 c.KubeSpawner.profile_list = render_profiles

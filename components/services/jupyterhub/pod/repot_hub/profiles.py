@@ -13,6 +13,13 @@ from .names import group_names, is_folder_name, unexpanded
 MOUNTABLE_GROUPS = "groups_with_permission_to_mount"
 
 
+class Refusal(ValueError):
+    @property
+    def jupyterhub_message(self) -> str:
+        """The hub shows this to the user, as text."""
+        return str(self)
+
+
 @dataclass(frozen=True)
 class User:
     name: str
@@ -23,11 +30,11 @@ class User:
 
 def signed_in_user(auth_state: Mapping[str, Any] | None) -> User:
     if not auth_state:
-        raise ValueError("The hub no longer knows this user's groups. Sign out, and in again.")
+        raise Refusal("The hub no longer knows this user's groups. Sign out, and in again.")
     claims = auth_state["oauth_user"]
     name = claims["preferred_username"]
     if not is_folder_name(name):
-        raise ValueError(f"The name {name!r} cannot have a home directory. Rename the account.")
+        raise Refusal(f"The name {name!r} cannot have a home directory. Rename the account.")
     granted = claims.get("jupyterlab_profiles") or []
     return User(
         name=name,
@@ -52,6 +59,13 @@ def may_use(
     if access == "keycloak":
         return profile.get("display_name") in granted
     return bool(access == "all")
+
+
+def offered(rendered: Sequence[Settings | None]) -> list[Settings]:
+    """With an empty list, KubeSpawner would start a server that has no profile's limits."""
+    if permitted := [profile for profile in rendered if profile]:
+        return permitted
+    raise Refusal("No profile is open to you. Ask an administrator for one.")
 
 
 def tolerations(custom: Custom) -> Settings:

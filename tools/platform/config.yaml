@@ -1,0 +1,8 @@
+project_name: demo
+namespace: dev
+nebari_version: 2025.10.1
+domain: nebari.example.com
+provider: existing
+existing: {kube_context: loopback}
+certificate: {type: existing, secret_name: platform-tls}
+monitoring: {enabled: false} # Only its images have Grafana and Prometheus.

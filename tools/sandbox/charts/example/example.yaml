@@ -1,0 +1,1 @@
+{{- include "statefulSet" (dict "name" .Release.Name "persistence" .Values.persistence) }}

@@ -1,0 +1,1 @@
+persistence: {enabled: false, size: 1Gi}
