@@ -6,13 +6,17 @@ SANDBOX := $(BIN)/python -m tools.sandbox
 LEGACY := $(BIN)/python -m tools.legacy
 LIVE := tests/live
 ADOPTION := tests/adoption
+PLATFORM := tests/platform
 # Without cached bytecode, each of a deploy's many Python processes compiles the SDKs anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-live test-full lint setup toolchain
+.PHONY: demo platform test test-live test-full lint setup toolchain
 
 demo: .venv/.core
 	@$(BIN)/python -m tools.demo
+
+platform: .venv/.core
+	@$(BIN)/python -m tools.platform
 
 test: lint
 	$(BIN)/pytest --quiet --numprocesses=auto --dist=loadscope
@@ -32,6 +36,7 @@ test-live: .venv/.test
 
 # The parts are independent, so `make -j` can run them side by side. The longest go first.
 PARTS := full-faults full-aws full-existing full-rebuild full-recovery adopt-existing full-sweep
+PARTS += full-platform adopt-optional full-optional
 PARTS += full-unit full-buckets adopt-aws adopt-newest full-ways full-newest adopt-as-run
 PARTS += adopt-oldest full-gcp full-types
 # A part that has passed is not run again until a file other than the docs changes.
@@ -46,7 +51,8 @@ $(PASSED)/%: | .venv/.test
 	@mkdir -p $(@D) && touch $@
 
 full-unit: .venv/.test
-	$(BIN)/pytest --quiet -m full --ignore=$(LIVE) --ignore=$(ADOPTION) --ignore=tests/test_types.py
+	$(BIN)/pytest --quiet -m full --ignore=$(LIVE) --ignore=$(ADOPTION) --ignore=$(PLATFORM) \
+		--ignore=tests/test_types.py
 
 full-types: .venv/.test
 	$(BIN)/pytest --quiet -m full tests/test_types.py
@@ -91,6 +97,20 @@ full-faults: .venv/.test
 
 full-ways: .venv/.test
 	$(SANDBOX) --release 2025.10 -- pytest -m live $(LIVE)/test_ways_to_deploy.py
+
+full-optional: .venv/.test
+	$(SANDBOX) --release 2025.10 -- pytest -m live $(LIVE)/test_optional.py
+
+# Nebari is installed first, since a sandbox has no network, and its own pod code is compared.
+full-platform: .venv/.test
+	$(LEGACY) --nebari 2025.10.1 --install-only
+	$(SANDBOX) --release 2025.10 --platform --logs .venv/platform-logs -- pytest -m live \
+		$(PLATFORM)/test_browser.py $(PLATFORM)/test_access.py $(PLATFORM)/test_parity.py \
+		$(PLATFORM)/test_changes.py
+
+adopt-optional: .venv/.test
+	$(LEGACY) --nebari 2025.10.1 --variant full -- pytest -m live \
+		$(ADOPTION)/test_optional.py $(ADOPTION)/test_undo.py
 
 adopt-existing: .venv/.test
 	$(LEGACY) --nebari 2025.10.1 -- pytest -m live \

@@ -1,11 +1,19 @@
 """What tests of every part share."""
 
 import copy
+import tempfile
 from pathlib import Path
+
+from tools.sandbox.authority import Authority
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "examples"
 REMOVED = object()
+
+
+def authority_pem():
+    with tempfile.TemporaryDirectory() as folder:
+        return Authority(Path(folder), "Laboratory").pem.decode()
 
 
 def edited(data, changes):

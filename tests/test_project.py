@@ -19,7 +19,7 @@ def test_requirements_pin_exactly_what_pyproject_asks_for():
     assert [name for name, version in pins.items() if version not in wanted[name].specifier] == []
 
 
-@pytest.mark.parametrize("folder", ["live", "adoption"])
+@pytest.mark.parametrize("folder", ["live", "adoption", "platform"])
 def test_makefile_runs_every_live_test_file(folder):
     named = set(re.findall(rf"\$\({folder.upper()}\)/(\w+\.py)", (ROOT / "Makefile").read_text()))
 

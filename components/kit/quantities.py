@@ -29,7 +29,7 @@ def within_a_byte(one: Quantity, other: Quantity) -> bool:
 
 def gibibytes(*quantities: Quantity) -> float:
     """Their sum."""
-    return sum(_parsed(each)[0] for each in quantities) / _BINARY["Gi"]
+    return float(sum(_parsed(each)[0] for each in quantities) / _BINARY["Gi"])
 
 
 def _parsed(quantity: Quantity) -> tuple[int, str]:

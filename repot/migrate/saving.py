@@ -93,8 +93,10 @@ def _from_config_maps(platform: Platform, config: Config) -> Iterator[tuple[Part
 
 def _login_scripts(platform: Platform) -> Iterator[tuple[str, Any]]:
     for kind, pod in _LOGIN_PODS.items():
-        path = ("manifest", "value", "spec", *pod, "spec", "containers", 0, "command", 2)
-        if script := platform.get(kind.lower(), "extcr-cred-updater", *path):
+        spec = ("manifest", "value", "spec", *pod, "spec")
+        if script := platform.get(
+            kind.lower(), "extcr-cred-updater", *spec, "containers", 0, "command", 2
+        ):
             yield f"{kind}.sh", script
 
 

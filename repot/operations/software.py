@@ -46,9 +46,11 @@ class Software:
 
     def having(self, status: str) -> list[str]:
         """Each one's name, with why it has that status."""
-        named = [(each.reference, each) for each in self.images]
-        charts = [(f"the chart {each.name} {each.version}", each) for each in self.charts]
-        return [f"{name} ({it.detail})" for name, it in (*named, *charts) if it.status == status]
+        named: list[tuple[str, ListedImage | ListedChart]] = [
+            *((each.reference, each) for each in self.images),
+            *((f"the chart {each.name} {each.version}", each) for each in self.charts),
+        ]
+        return [f"{name} ({it.detail})" for name, it in named if it.status == status]
 
 
 @dataclass

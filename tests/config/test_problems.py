@@ -173,22 +173,15 @@ def test_error_names_the_exact_key(check_keys, changes, key, remedy):
         ("terraform_state.type", "existing", {}),
         ("terraform_state.backend", "s3", {}),
         ("terraform_state.config", {"bucket": "b"}, {}),
-        ("external_container_reg.secret_access_key", "key", {}),
-        ("dns.auto_provision", True, {}),
-        ("certificate.acme_challenge_type", "dns", {}),
-        ("storage.type", "cephfs", {}),
+        ("storage.type", "cephfs", {"provider": "local"}),
         ("storage.type", "efs", {"provider": "existing"}),
-        ("ceph.storage_class_name", "fast", {}),
-        ("monitoring.healthchecks.enabled", True, {}),
-        ("helm_extensions", [{"name": "a", "repository": "r", "chart": "c", "version": "1"}], {}),
-        ("tf_extensions", [{"name": "a", "image": "i", "urlslug": "a"}], {}),
         (f"{GROUP}.permissions_boundary", "arn:aws:iam::123456789012:policy/b", {}),
         ("conda_store.object_storage", "1Ti", {}),
         ("security.keycloak.themes.branch", "blue", {"nebari_version": "2026.3.1"}),
         (f"{OVERRIDES}.acme-email", "ada@example.com", {}),
     ],
 )
-def test_key_that_has_no_effect_yet_is_refused_by_name(check_keys, key, value, others):
+def test_key_that_would_have_no_effect_is_refused_by_name(check_keys, key, value, others):
     (error,) = check_keys({key: value} | others).errors
 
     assert error.key == key
@@ -223,6 +216,11 @@ def test_supported_neighbours_of_refused_keys_pass(check_keys):
         ("certificate.secret_name", "tls", {}),
         ("ci_cd", {"type": "github-actions", "commit_render": False}, {}),
         ("dns.provider", "cloudflare", {}),
+        ("dns.cloudflare_token", "token", {}),
+        ("certificate.acme_challenge_type", "dns", {}),
+        ("ceph.storage_class_name", "fast", {}),
+        ("external_container_reg.secret_access_key", "key", {}),
+        ("monitoring.healthchecks.kuberhealthy_helm_version", "104", {}),
         ("argo_workflows.overrides", {"a": 1}, {"argo_workflows.enabled": False}),
         ("monitoring.overrides.loki", {"a": 1}, {"monitoring.enabled": False}),
         ("jhub_apps.overrides", {"a": 1}, {}),

@@ -15,6 +15,7 @@ from repot.model.properties import UNKNOWN, secret, urn_name
 from repot.model.replacing import is_replacing, replacing_fields
 from repot.model.stages import STAGES
 from repot.operations import deploying, planning
+from repot.operations.checks import CHECK_NAMES
 from repot.operations.planning import Planner
 from tests.guard.states import CLAIM, SERVICE, resource, state, urn
 from tests.support import EXAMPLES
@@ -209,7 +210,7 @@ def test_state_forgets_the_old_clusters_contents_only_once_it_is_replaced(stacks
     planned = planner.plan_all()
     assert not planner.combine(planned).refused
 
-    applied = deploying._Rollout(stacks, planner, planned, None, False, False).run()
+    applied = deploying._Rollout(stacks, planner, planned, None, CHECK_NAMES, False).run()
 
     left = {urn_name(each) for each in stacks.states["storage"].managed}
     assert left == ({"kept"} if really_replaces else {"kept", "home"})

@@ -20,6 +20,7 @@ AWS = "aws-2025.10.1-whole"
 WHOLE = (AWS, "existing-2025.10.1-defaults", "existing-2026.3.1rc2-defaults")
 # These end at stage 07.
 CUSTOMISED = ("existing-2025.10.1-custom", "aws-2026.3.1rc2-whole-lean")
+FULL = "existing-2025.10.1-full"
 CLOUD_ONLY = ("aws-2025.10.1-custom", "aws-2025.10.1-existing-vpc", "aws-2026.3.1rc2-defaults")
 
 
@@ -67,12 +68,18 @@ def test_declaration_equals_what_nebari_deployed(replayed, name):
 
 @pytest.mark.full
 def test_customised_deployments_differ_in_just_the_ways_listed_for_them(replayed):
-    found = [each for name in CUSTOMISED for each in unexplained(compare(*replayed(name)))]
+    found = [each for name in (*CUSTOMISED, FULL) for each in unexplained(compare(*replayed(name)))]
 
     unlisted = {each.resource for each in found if not reason_for(each, WHEN_CUSTOMISED)}
 
     assert unlisted == {"Secret/config-copy-yaml"}  # Stage 08 makes it.
     assert [known for known in WHEN_CUSTOMISED if not any(map(known.covers, found))] == []
+
+
+def test_deployment_with_every_optional_feature_differs_only_as_listed(replayed):
+    found = unexplained(compare(*replayed(FULL)))
+
+    assert [(it.resource, it.path) for it in found if not reason_for(it, WHEN_CUSTOMISED)] == []
 
 
 def test_every_listed_difference_is_a_real_one(replayed):

@@ -11,6 +11,7 @@ from repot.model.stages import STAGES
 from tests.components.conftest import Deployed
 from tests.replaying import replay_stages
 from tests.support import EXAMPLES, edited
+from tools.legacy.launcher import VARIANTS
 
 _AWS = "amazon_web_services"
 _NEWEST = {"nebari_version": "2026.3.1"}
@@ -31,6 +32,14 @@ _EVERYTHING = {
         "gpu": {"instance": "g5.xlarge", "max_nodes": 1, "gpu": True},
     },
 }
+OPTIONAL = YAML(typ="safe").load(VARIANTS["full"]) | {
+    "certificate": {
+        "type": "lets-encrypt",
+        "acme_email": "a@example.com",
+        "acme_challenge_type": "dns",
+    },
+    "dns.cloudflare_token": "marker-cloudflare-token",
+}
 _GKE_POOL = {"instance": "n1-standard-4", "min_nodes": 1}
 _GKE_POOLS = dict.fromkeys(("general", "user", "worker"), _GKE_POOL) | {
     "gpu": _GKE_POOL | {"guest_accelerators": [{"name": "nvidia-tesla-t4"}]}
@@ -42,6 +51,7 @@ CONFIGS = {
     "aws-everything": ("aws", _EVERYTHING),
     "existing": ("existing", {}),
     "existing-2026.3": ("existing", _NEWEST),
+    "existing-optional": ("existing", OPTIONAL),
     "object-storage": ("object-storage", {}),
     "azure": ("azure", {}),
     "do": ("do", {}),

@@ -179,3 +179,10 @@ def test_the_launcher_links_to_argo_and_monitoring_when_they_are_installed():
     urls = [link["info"]["url"] for link in apps.links(CUSTOM, ["monitoring"])]
 
     assert urls == ["/argo", "/auth/admin/nebari/console/", "/conda-store", "/monitoring"]
+
+
+def test_user_with_no_profile_is_refused_and_told_why():
+    with pytest.raises(profiles.Refusal) as raised:
+        profiles.offered([None, None])
+
+    assert "No profile" in raised.value.jupyterhub_message

@@ -10,7 +10,8 @@ from repot.config import load_config, validate_config
 from repot.model.stages import SERVICES_ONLY_KEYS, STAGES
 from tests.components.test_aws import OnAws
 from tests.replaying import exports, replay_stage, replay_stages
-from tests.support import EXAMPLES, edited
+from tests.support import EXAMPLES, authority_pem, edited
+from tools.sandbox.settings import EXAMPLE_CHART
 
 pytestmark = pytest.mark.full
 
@@ -30,10 +31,21 @@ WORKER = {
     "worker_memory": "1G",
     "worker_memory_limit": "1G",
 }
+REGISTRY = {
+    "enabled": True,
+    "access_key_id": "id",
+    "secret_access_key": "secret",
+    "extcr_account": "123456789012",
+    "extcr_region": "us-west-2",
+}
+OWN_CERTIFICATE = {"certificate.type": "existing", "certificate.secret_name": "one"}
+BY_DNS = LETS_ENCRYPT | {"certificate.acme_challenge_type": "dns", "dns.cloudflare_token": "one"}
 OVERRIDE = {"extraLabels": {"team": "lab"}}
 
 # The driver reads these, and its own tests cover them.
-NO_RESOURCE = ("prevent_deploy", "terraform_state.type")
+NO_RESOURCE = ("prevent_deploy", "terraform_state.type", "dns.auto_provision")
+# A resolved config lacks these until they are set.
+UNSET = ("registry_mirror", "certificate.verify", "certificate.ca_bundle", "dns.cloudflare_token")
 # Only Nebari acts on these, should the deployment go back to it.
 WARNED_OF = ("ci_cd", "dns.provider")
 # Another value for each key where a guess from its type would not do.
@@ -54,6 +66,11 @@ VALUES = {
     "security.authentication": {"type": "password"},
     "security.keycloak.themes.repository": "https://example.com/other.git",
     "storage.type": "cephfs",
+    "registry_mirror": "mirror.example.com",
+    "certificate.verify": True,
+    "certificate.ca_bundle": authority_pem(),
+    "external_container_reg.enabled": True,
+    "monitoring.healthchecks.kuberhealthy_helm_version": "104",
     "storage.conda_store": "300Gi",
     "storage.shared_filesystem": "300Gi",
     "conda_store.object_storage": "300Gi",
@@ -70,7 +87,12 @@ VALUES = {
     "jupyterlab.gallery_settings.exhibits": [{"git": "https://example.com/a.git", "title": "A"}],
     "jupyterlab.initial_repositories": [{"a": "https://example.com/a.git"}],
     "helm_extensions": [
-        {"name": "a", "repository": "https://example.com", "chart": "a", "version": "1"}
+        {
+            "name": "a",
+            "repository": EXAMPLE_CHART.repository,
+            "chart": EXAMPLE_CHART.name,
+            "version": EXAMPLE_CHART.version,
+        }
     ],
     "tf_extensions": [{"name": "a", "image": "a", "urlslug": "a"}],
     f"{AWS}.region": "eu-west-1",
@@ -95,7 +117,13 @@ VALUES = {
 GIVEN = {
     "certificate.acme_email": LETS_ENCRYPT,
     "certificate.acme_server": LETS_ENCRYPT,
-    "certificate.secret_name": {"certificate.type": "existing", "certificate.secret_name": "one"},
+    "certificate.acme_challenge_type": BY_DNS | {"certificate.acme_challenge_type": "tls"},
+    "dns.cloudflare_token": BY_DNS,
+    **{f"certificate.{key}": OWN_CERTIFICATE for key in ("secret_name", "verify", "ca_bundle")},
+    **{f"external_container_reg.{key}": {"external_container_reg": REGISTRY} for key in REGISTRY},
+    "external_container_reg.enabled": {"external_container_reg": REGISTRY | {"enabled": False}},
+    "ceph.storage_class_name": {"storage.type": "cephfs"},
+    "monitoring.healthchecks.kuberhealthy_helm_version": {"monitoring.healthchecks.enabled": True},
     "security.authentication": {"security.authentication": GITHUB},
     "security.keycloak.themes.enabled": {
         "security.keycloak.themes.repository": THEMES["repository"]
@@ -123,7 +151,7 @@ def cases():
         load_config(EXAMPLES / f"{n}.yaml", environ={}).revealed() for n in ("existing", "aws")
     )
     other_providers = ("local", AWS, "google_cloud_platform", "azure")
-    for key, default in keys(on_existing | {"patches": {}}):
+    for key, default in (*keys(on_existing | {"patches": {}}), *((key, None) for key in UNSET)):
         if key not in (*NO_RESOURCE, *other_providers):
             yield pytest.param("existing", key, default, id=key)
     on_aws[AWS]["node_groups"]["user"] |= {"subnet": None, "disk_size": None}
@@ -208,7 +236,7 @@ def test_no_earlier_stack_reads_a_services_only_key(written, baseline):
         key: another(key, default)
         for _, key, default in (case.values for case in cases())
         if key.partition(".")[0] in SERVICES_ONLY_KEYS
-        and not key.startswith(("monitoring.healthchecks", "conda_store.object_storage"))
+        and not key.startswith("conda_store.object_storage")
     }
 
     after = replay_stages(written("aws", changes), OnAws(), STAGES[:-1])

@@ -11,7 +11,7 @@ from tools.toolchain.programs import require
 FORGOTTEN = (
     "AWS_* | BOTO_* | AZURE_* | ARM_* | GOOGLE_* | GCLOUD_* | CLOUDSDK_* | CLOUDFLARE_* | "
     "DIGITALOCEAN_* | OVH_* | SPACES_* | VULTR_* | KUBE* | HELM_* | KEYCLOAK_* | PULUMI_* | "
-    "NEBARI_* | TF_* | XDG_* | SANDBOX_* | REPOT_SKIP_CHECKS | LEGACY_* | SSL_CERT_* | *_PROXY | *_proxy"
+    "NEBARI_* | TF_* | XDG_* | SANDBOX_* | LEGACY_* | SSL_CERT_* | *_PROXY | *_proxy"
 )
 OFFLINE = {
     "AWS_EC2_METADATA_DISABLED": "true",

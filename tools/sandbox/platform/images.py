@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tools.sandbox.platform import programs
@@ -12,6 +12,8 @@ DATA = Path("/data")  # A folder that outlasts the pod.
 # With this variable, a user's server only answers the hub, and starts in no time.
 IDLE_VARIABLE = "SANDBOX_IDLE"
 LOAD_BALANCER = "127.0.0.1"
+
+Words = Sequence[str | Path]
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class Container:
 
 @dataclass(frozen=True)
 class Program:
-    command: Sequence[str | Path]
+    command: Words
     ready_at: tuple[str, int]
     variables: Mapping[str, str] = field(default_factory=dict)
 
@@ -35,13 +37,13 @@ def _traefik(it: Container) -> Program:
 
 
 def _hub(it: Container) -> Program:
-    command = [programs.hub() / "jupyterhub", f"--config={STAND_INS}/chart_config.py"]
+    command: Words = [programs.hub() / "jupyterhub", f"--config={STAND_INS}/chart_config.py"]
     return Program(command, (it.address, 8081), {"PYTHONPATH": str(STAND_INS)})
 
 
 def _hub_proxy(it: Container) -> Program:
     listening = (f"--ip={it.address}", f"--api-ip={it.address}")
-    command = [programs.tools() / "configurable-http-proxy", *listening, *it.words]
+    command: Words = [programs.tools() / "configurable-http-proxy", *listening, *it.words]
     return Program(command, (it.address, 8001))
 
 
@@ -49,22 +51,26 @@ def _user_server(it: Container) -> Program:
     if IDLE_VARIABLE in it.variables:
         return _echo(it)
     url = it.variables["JUPYTERHUB_SERVICE_URL"].replace("0.0.0.0", it.address)
-    command = [programs.hub() / it.words[0], *it.words[1:], "--allow-root"]
+    command: Words = [programs.hub() / it.words[0], *it.words[1:], "--allow-root"]
     return Program(command, (it.address, 8888), {"JUPYTERHUB_SERVICE_URL": url})
 
 
 def _conda_store(it: Container) -> Program | None:
     if it.words[0] != "conda-store-server":  # The worker would build from the internet.
         return None
-    command = [programs.conda_store() / it.words[0], f"--config={STAND_INS}/on_sqlite.py"]
+    command: Words = [programs.conda_store() / it.words[0], f"--config={STAND_INS}/on_sqlite.py"]
     return Program(command, (it.address, 5000), {"DEPLOYED_CONFIG": it.words[-1]})
 
 
 def _dask_gateway(it: Container) -> Program:
     application = "KubeController" if "kube-controller" in it.words else "DaskGateway"
     address = f"--{application}.address={it.address}:8000"
-    command = [programs.dask_gateway() / it.words[0], *it.words[1:], address]
+    command: Words = [programs.dask_gateway() / it.words[0], *it.words[1:], address]
     return Program(command, (it.address, 8000))
+
+
+def _dask_dashboard(it: Container) -> Program:
+    return _echo(replace(it, port=8787))
 
 
 def _forward_auth(it: Container) -> Program:
@@ -77,7 +83,7 @@ def _echo(it: Container) -> Program:
 
 def _stand_in(name: str, it: Container) -> Program:
     port = it.port or 80
-    command = [programs.hub() / "python", STAND_INS / f"{name}.py", str(port)]
+    command: Words = [programs.hub() / "python", STAND_INS / f"{name}.py", str(port)]
     return Program(command, (it.address, port))
 
 
@@ -88,6 +94,7 @@ _BY_IMAGE: dict[str, Callable[[Container], Program | None]] = {
     "nebari-jupyterlab": _user_server,
     "conda-store-server": _conda_store,
     "dask-gateway-server": _dask_gateway,
+    "nebari-dask-worker": _dask_dashboard,
     "traefik-forward-auth": _forward_auth,
     "echo": _echo,
 }

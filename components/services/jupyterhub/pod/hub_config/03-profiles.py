@@ -57,6 +57,7 @@ async def render_profiles(spawner):
 
 
 c.KubeSpawner.profile_list = render_profiles
+c.KubeSpawner.setdefault("profile_form_template", repot_hub.profiles.FORM)
 c.KubeSpawner.args = ["--debug"]
 c.KubeSpawner.environment.update(
     {"JUPYTERHUB_SINGLEUSER_APP": "jupyter_server.serverapp.ServerApp"}

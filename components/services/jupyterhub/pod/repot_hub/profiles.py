@@ -11,6 +11,20 @@ from .mounts import Custom, Settings
 from .names import group_names, is_folder_name, unexpanded
 
 MOUNTABLE_GROUPS = "groups_with_permission_to_mount"
+# KubeSpawner's own form, which escapes nothing, with every name as text. The hub reads the result
+# as a template once more, so braces are escaped too.
+FORM = """
+{%- for profile in profile_list -%}
+  {%- set options = profile.get("profile_options", {}).values() | list -%}
+  {%- for named in [profile] + options -%}
+    {%- for each in [named] + named.get("choices", {}).values() | list -%}
+      {%- set text = each.get("display_name", "") | e | replace("{", "&#123;") -%}
+      {%- set _ = each.update(display_name=text) -%}
+    {%- endfor -%}
+  {%- endfor -%}
+{%- endfor -%}
+{%- include "form.html" -%}
+"""
 
 
 class Refusal(ValueError):

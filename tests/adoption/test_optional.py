@@ -1,0 +1,63 @@
+"""A Nebari with every optional feature: Ceph, a registry, extensions and Kuberhealthy."""
+
+import json
+
+import pytest
+
+from tests.adoption.nebari import get, helm, kubectl
+from tests.adoption.snapshot import changed
+from tests.live.checkout import summary
+from tools.sandbox.repositories import archive
+
+pytestmark = [pytest.mark.live, pytest.mark.full]
+
+CHECK = {
+    "apiVersion": "comcast.github.io/v1",
+    "kind": "KuberhealthyCheck",
+    "metadata": {"name": "jupyterhub-http-check"},
+    "spec": {"runInterval": "1m", "podSpec": {"containers": [{"name": "https", "image": "old"}]}},
+}
+
+
+@pytest.fixture(scope="session", autouse=True)
+def kuberhealthy(nebari, tmp_path_factory):
+    """As Nebari's CLI applies it: rendered, and with no release or state."""
+    folder = tmp_path_factory.mktemp("kuberhealthy")
+    (folder / "chart.tgz").write_bytes(archive("kuberhealthy", "100"))
+    rendered = helm(folder, "template", "kuberhealthy", folder / "chart.tgz", "--include-crds")
+    for manifest in (rendered, json.dumps(CHECK)):
+        (folder / "manifest.yaml").write_text(manifest)
+        options = ("--server-side", "--field-manager=python-client", "-n", nebari.namespace)
+        kubectl("apply", *options, "-f", folder / "manifest.yaml")
+        kubectl("wait", "--for=condition=Established", "crd/khchecks.comcast.github.io")
+
+
+def test_import_knows_every_resource(report):
+    adopted = {each["urn"].rpartition("::")[2] for each in report["adopted"]}
+
+    assert (report["unknown"], report["problems"], report["held"]) == ([], [], [])
+    assert {"ceph", "home", "registry-login", "chart-example-chart", "extension-status"} < adopted
+
+
+def test_plan_creates_only_what_takes_over_kuberhealthy(report, first_plan):
+    steps = summary(first_plan)
+    others = {(op, kind) for op, kind, name in steps if not name.startswith("healthchecks")}
+
+    assert others == {("update", it) for it in ("Service", "PersistentVolumeClaim", "Secret")}
+    assert ("update", "KuberhealthyCheck", "healthchecks-jupyterhub") in steps
+    assert summary(report) == steps
+
+
+def test_cutover_restarts_nothing_and_changes_only_kuberhealthys_checks(adopted, before, look):
+    after = look()
+
+    assert [key for key in changed(before, after) if key in before] == [
+        "KuberhealthyCheck dev/jupyterhub-http-check spec"
+    ]
+    assert [key for key in after.keys() - before if "kuberhealthy" not in key.lower()] == []
+    assert len(get("khchecks", "--namespace=dev")["items"]) == 6
+
+
+def test_next_plan_is_empty_and_no_secret_has_leaked(adopted):
+    assert adopted.json("plan")["steps"] == []
+    assert adopted.leaks() == []

@@ -1,0 +1,43 @@
+"""These tests run in a sandbox that has the platform's servers, and share one deployment."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests import plugin
+from tests.live.checkout import ROOT_PASSWORD, Folder
+from tests.live.keycloak import Keycloak
+from tests.platform import people
+from tests.platform.visiting import Site
+from tools.platform.inside import deploy
+from tools.sandbox.platform import programs
+
+ECHO = "example.com/echo:1"
+SETTINGS = {
+    "profiles": {"jupyterlab": people.PROFILES},
+    "theme": {"jupyterhub": {"hub_title": "Geology"}},
+    "tf_extensions": [
+        {"name": "private", "image": ECHO, "urlslug": "private", "private": True},
+        {"name": "public", "image": ECHO, "urlslug": "public"},
+    ],
+    "datasette": {"group": "users", "image": ECHO},
+}
+
+
+@pytest.fixture(scope="session")
+def site(tmp_path_factory):
+    if not (files := os.environ.get("SANDBOX_PLATFORM")):
+        pytest.fail("These tests need the platform's servers. Run `make full-platform`.")
+    folder = Path(files, "checkout")  # A sandbox that is kept up serves several runs of pytest.
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PULUMI_CONFIG_PASSPHRASE", "only for this sandbox")
+        patch.setenv("PYTHONPATH", str(plugin.install(tmp_path_factory.mktemp("plugin"))), ":")
+        if not folder.exists():
+            deploy(folder, ROOT_PASSWORD, SETTINGS)
+            people.enrol(Keycloak("root", ROOT_PASSWORD))
+            adding = Path(__file__).with_name("add_environments.py")
+            database = Path(files, "data/conda-store.sqlite")
+            subprocess.run([programs.conda_store() / "python", adding, database], check=True)
+        yield Site(Folder(folder))

@@ -1,0 +1,84 @@
+"""Who is in the realm, and what they may choose."""
+
+from tools.sandbox.platform.images import IDLE_VARIABLE
+
+PASSWORD = "the same for everyone"
+ODD_USER = """o'neil $(touch pwned) <b>"x" {username}"""
+ODD_GROUP = """it's $(touch pwned) <i>"y" $HOME"""
+ODD_PROFILE = """<img src=x onerror="alert(1)"> $(id) '..' {{ 6 * 7 }}"""
+
+GROUPS = ["/science", "/science/lab", f"/{ODD_GROUP}", "/.."]  # Besides the platform's own.
+WITH_SHARED_FOLDERS = GROUPS[1:]
+MEMBERSHIPS = {
+    "ada": ["/admin", "/users"],
+    "bob": ["/developer", "/science/lab"],
+    "cy": ["/analyst"],
+    "dot": ["/analyst", "/superadmin"],
+    "eve": ["/science/lab"],
+    "..": ["/developer"],
+    ODD_USER: ["/developer", f"/{ODD_GROUP}", "/.."],
+}
+ATTRIBUTES = {"cy": {"jupyterlab_profiles": ["Granted"]}}
+# Roles of conda-store's client: their scopes, and who holds each.
+SCOPED_ROLES = {
+    "reads-ada": ("viewer!namespace=ada,developer!namespace=lab", "cy"),
+    "mistyped": ("admin!namespace=ada,owner!namespace=lab", "bob"),
+}
+
+
+def _profile(name, cpus, access, is_idle=True, **more):
+    sizes = {"cpu_limit": cpus, "cpu_guarantee": 1, "mem_limit": "2G", "mem_guarantee": "1G"}
+    variables = {"environment": {IDLE_VARIABLE: "1"}} if is_idle else {}
+    settings = {"kubespawner_override": sizes | variables, **access, **more}
+    return {"display_name": name, "description": f"With {cpus} CPUs", **settings}
+
+
+_IMAGES = {
+    "display_name": "Image",
+    "choices": {
+        "new": {"display_name": "New", "default": True, "kubespawner_override": {"mem_limit": "3G"}}
+    },
+}
+PROFILES = [
+    _profile("Small", 1, {"access": "yaml", "groups": ["admin", "developer"]}, default=True),
+    _profile("Lab", 2, {"access": "yaml", "groups": ["lab"]}, is_idle=False),
+    _profile("Large", 8, {"access": "yaml", "users": ["ada"]}, profile_options={"image": _IMAGES}),
+    _profile("Granted", 4, {"access": "keycloak"}),
+    _profile(ODD_PROFILE, 3, {"access": "yaml", "groups": [ODD_GROUP]}),
+]
+
+
+def enrol(root):
+    ids = {each["path"]: each["id"] for each in root.call("GET", "/nebari/groups")}
+    for path in GROUPS:
+        parent, _, name = path.rpartition("/")
+        below = f"/{ids[parent]}/children" if parent else ""
+        root.call("POST", f"/nebari/groups{below}", {"name": name})
+        tops = root.call("GET", "/nebari/groups")
+        ids = {it["path"]: it["id"] for top in tops for it in (top, *top["subGroups"])}
+    for path in WITH_SHARED_FOLDERS:
+        _grant(root, f"groups/{ids[path]}", "jupyterhub", "allow-group-directory-creation-role")
+    for name in MEMBERSHIPS:
+        password = {"type": "password", "value": PASSWORD}
+        account = {"username": name, "enabled": True, "credentials": [password]}
+        root.call("POST", "/nebari/users", account | {"attributes": ATTRIBUTES.get(name, {})})
+    users = {each["username"]: each["id"] for each in root.call("GET", "/nebari/users")}
+    for name, paths in MEMBERSHIPS.items():
+        for path in {*paths, "/analyst", "/users"}:  # The last two come by default.
+            method = "PUT" if path in paths else "DELETE"
+            root.call(method, f"/nebari/users/{users[name]}/groups/{ids[path]}")
+    roles = f"/nebari/clients/{_client(root, 'conda_store')}/roles"
+    for role, (scopes, holder) in SCOPED_ROLES.items():
+        root.call("POST", roles, {"name": role})
+        root.call("PUT", f"{roles}/{role}", {"name": role, "attributes": {"scopes": [scopes]}})
+        _grant(root, f"users/{users[holder]}", "conda_store", role)
+
+
+def _client(root, name):
+    return root.call("GET", f"/nebari/clients?clientId={name}")[0]["id"]
+
+
+def _grant(root, holder, client, role):
+    client = _client(root, client)
+    found = root.call("GET", f"/nebari/clients/{client}/roles/{role}")
+    root.call("POST", f"/nebari/{holder}/role-mappings/clients/{client}", [found])

@@ -1,0 +1,85 @@
+"""What a user sees in Chromium. The screenshots go to the sandbox's logs."""
+
+import os
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.platform.people import ODD_PROFILE, ODD_USER, PASSWORD
+from tools.toolchain.programs import require
+
+pytestmark = [pytest.mark.live, pytest.mark.full]
+
+PATIENCE = 300_000
+expect.set_options(timeout=PATIENCE)
+
+
+@pytest.fixture(scope="module")
+def browser(site):
+    with sync_playwright() as playwright:
+        path = require("chromium")
+        yield playwright.chromium.launch(executable_path=path, args=["--no-proxy-server"])
+
+
+@pytest.fixture
+def page(browser, site):
+    size = {"width": 1100, "height": 620}
+    with browser.new_context(base_url=site.url, ignore_https_errors=True, viewport=size) as context:
+        context.set_default_timeout(PATIENCE)
+        yield context.new_page()
+
+
+def look(page, name):
+    page.screenshot(path=Path(os.environ["SANDBOX_LOGS"], f"{name}.png"))
+
+
+def sign_in(page, name):
+    page.goto("/hub/login?next=/hub/spawn")
+    page.get_by_text("Sign in with Keycloak").click()
+    page.fill("#username", name)
+    page.fill("#password", PASSWORD)
+    page.click("#kc-login")
+    page.wait_for_url("**/hub/spawn*")
+
+
+def offered(page):
+    return [
+        text.strip() for text in page.locator("#kubespawner-profiles-list h3").all_inner_texts()
+    ]
+
+
+def test_user_signs_in_sees_only_their_profiles_and_starts_a_server(site, page):
+    page.goto("/")
+    expect(page.get_by_text("Geology").first).to_be_visible()
+    look(page, "welcome")
+    sign_in(page, "bob")
+    assert offered(page) == ["Small", "Lab"]
+    page.check("input[value=lab]")
+    look(page, "profiles")
+
+    page.get_by_role("button", name="Start").click()
+
+    expect(page.locator(".jp-Launcher").first).to_be_visible()
+    look(page, "lab")
+    (server,) = site.pod_of("bob")["spec"]["containers"]
+    assert server["resources"]["limits"]["cpu"] == "2"
+    assert (site.files / "claims/jupyterhub-dev-share/home/bob/.bashrc").is_file()
+    site.stop("bob")
+
+
+def test_signing_out_ends_the_session_in_keycloak_too(page):
+    sign_in(page, "ada")
+
+    page.goto("/hub/logout")
+    page.get_by_text("Sign in with Keycloak").click()
+
+    expect(page.locator("#kc-login")).to_be_visible()
+
+
+def test_names_with_markup_are_shown_as_text(page):
+    sign_in(page, ODD_USER)
+
+    assert offered(page) == ["Small", ODD_PROFILE]
+    assert ODD_USER in page.locator("nav").text_content()
+    assert page.locator("img[src=x], nav b").count() == 0

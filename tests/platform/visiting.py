@@ -1,0 +1,114 @@
+"""The platform as its users and its administrators reach it: through Traefik."""
+
+import base64
+import html
+import json
+import os
+import re
+import ssl
+from pathlib import Path
+from urllib.parse import quote
+
+import httpx
+import tenacity
+from kubernetes import client, config
+
+from tests.platform.people import PASSWORD
+
+NAMESPACE = "dev"
+
+
+def eventually(find):
+    """What `find` gives, once that is anything."""
+    return tenacity.Retrying(
+        retry=tenacity.retry_if_result(lambda found: not found),
+        stop=tenacity.stop_after_delay(300),
+        wait=tenacity.wait_fixed(0.5),
+    )(find)
+
+
+class Site:
+    def __init__(self, checkout):
+        self.checkout, self.url = checkout, f"https://{os.environ['SANDBOX_DOMAIN']}"
+        self.files = Path(os.environ["SANDBOX_PLATFORM"])
+        self.api = config.new_client_from_config(os.environ["SANDBOX_KUBECONFIG"])
+        self.core = client.CoreV1Api(self.api)
+        self.hub = self.visitor()
+        token = self.hub_values()["hub"]["services"]["dask-gateway"]["api_token"]
+        self.hub.headers["Authorization"] = f"token {token}"
+
+    def visitor(self):
+        """Someone with no session, who trusts only the platform's own authority."""
+        trust = ssl.create_default_context(
+            cadata=self.checkout.settings["certificate"]["ca_bundle"]
+        )
+        return httpx.Client(
+            base_url=self.url, verify=trust, follow_redirects=True, trust_env=False, timeout=120
+        )
+
+    def sign_in(self, name, path="/hub/oauth_login?next=/hub/home"):
+        """The session, and the page that it ends on."""
+        session = self.visitor()
+        page = session.get(path).raise_for_status()
+        action = html.unescape(re.search(r'action="([^"]+)"', page.text)[1])
+        return session, session.post(action, data={"username": name, "password": PASSWORD})
+
+    def post_profile(self, session, slug, name=None):
+        path = f"/hub/spawn/{quote(name, safe='')}" if name else "/hub/spawn"
+        return session.post(path, data={"profile": slug, "_xsrf": session.cookies["_xsrf"]})
+
+    def start(self, name, slug):
+        """The user's pod, once their server answers."""
+        session, _ = self.sign_in(name)
+        self.post_profile(session, slug).raise_for_status()
+        eventually(lambda: not self.user(name)["pending"])
+        assert self.user(name)["server"], session.get("/hub/spawn-pending").text
+        return self.pod_of(name)
+
+    def stop(self, name):
+        self.hub.delete(f"{self._user_path(name)}/server").raise_for_status()
+        eventually(lambda: not (self.user(name)["pending"] or self.pod_of(name)))
+
+    def user(self, name):
+        return self.hub.get(self._user_path(name)).raise_for_status().json()
+
+    def token_of(self, name):
+        made = self.hub.post(f"{self._user_path(name)}/tokens", json={})
+        return made.raise_for_status().json()["token"]
+
+    def dask(self, name):
+        self.sign_in(name)
+        session = self.visitor()
+        session.headers["Authorization"] = f"jupyterhub {self.token_of(name)}"
+        return session
+
+    def conda_store(self, name):
+        return self.sign_in(name, "/conda-store/login/?next=/conda-store/api/v1/permission/")
+
+    def pods(self, selector):
+        listed = self.core.list_namespaced_pod(NAMESPACE, label_selector=selector).items
+        return [self.api.sanitize_for_serialization(each) for each in listed]
+
+    def pod_of(self, name):
+        servers = self.pods("component=singleuser-server")
+        owner = "hub.jupyter.org/username"
+        return next((it for it in servers if it["metadata"]["annotations"][owner] == name), None)
+
+    def hub_values(self):
+        stored = self.core.read_namespaced_secret("hub", NAMESPACE).data["values.json"]
+        return json.loads(base64.b64decode(stored))
+
+    def restart(self, selector, path):
+        """Until the new pod answers at that path."""
+        (old,) = self.pods(selector)
+        self.core.delete_namespaced_pod(old["metadata"]["name"], NAMESPACE, grace_period_seconds=1)
+
+        def is_back():
+            pods = [(it["metadata"]["uid"], it["status"]["phase"]) for it in self.pods(selector)]
+            is_new = [phase for uid, phase in pods if uid != old["metadata"]["uid"]] == ["Running"]
+            return len(pods) == 1 and is_new and self.visitor().get(path).is_success
+
+        eventually(is_back)
+
+    def _user_path(self, name):
+        return f"/hub/api/users/{quote(name, safe='')}"
