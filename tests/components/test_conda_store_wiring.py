@@ -35,8 +35,9 @@ def test_every_key_has_its_effect(declare, realm, write_config):
     config = load_config(write_config(changes=CHANGES))
 
     def program():
+        ingress = {"host": "host", "load_balancer": "address"}
         context = Context(
-            config, {"ingress": {"host": "host", "load_balancer": "address"}}, None, {}
+            config, {"ingress": ingress, "storage": {"home_claim": "homes"}}, None, {}
         )
         opts = pulumi.ResourceOptions()
         dask_gateway.declare(context, opts, conda_store.declare(context, opts, realm), "t", "m")

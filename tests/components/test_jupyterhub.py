@@ -156,7 +156,9 @@ def test_overrides_win_except_for_the_proxy_token_and_the_platforms_variables(ch
     assert (given["cull"]["timeout"], given["cull"]["every"]) == (60, 600)
     assert given["proxy"]["secretToken"] == "jupyterhub-proxy-token-value"
     logout, key, mine = given["hub"]["extraEnv"]
-    assert logout["value"].endswith("?redirect_uri=https%3A%2F%2Fnebari.example.com%2Fhub%2Flogin")
+    assert logout["value"].endswith(
+        "?client_id=jupyterhub&post_logout_redirect_uri=https%3A%2F%2Fnebari.example.com%2Fhub%2Flogin"
+    )
     assert key["valueFrom"]["secretKeyRef"]["name"] == "jhub-apps-secrets"
     assert mine == {"name": "MINE", "value": "marker-b"}
 

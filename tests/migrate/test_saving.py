@@ -153,7 +153,7 @@ def test_nothing_saved_holds_a_secret_or_an_override(config_of):
     text = json.dumps([saved.files, saved.kept])
     assert [each for each in (*generated, *config.secret_texts(), "marker") if each in text] == []
     assert not [name for name in saved.files if "own." in name or "gallery" in name]
-    assert {name.split("/")[1] for name in saved.files} == set(Part)
+    assert {name.split("/")[1] for name in saved.files} == set(Part) - {Part.REGISTRY_LOGIN}
 
 
 @pytest.mark.parametrize("encode", [str, lambda text: base64.b64encode(text.encode()).decode()])
@@ -208,7 +208,10 @@ def test_an_older_release_gives_the_files_that_it_has(config_of):
 
     files = save(resources(name), config_of(name)).files
 
-    assert {name.split("/")[1] for name in files} == set(Part) - {Part.TELEMETRY}
+    assert set(Part) ^ {name.split("/")[1] for name in files} == {
+        Part.TELEMETRY,
+        Part.REGISTRY_LOGIN,
+    }
 
 
 @pytest.mark.parametrize(

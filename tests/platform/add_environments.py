@@ -29,6 +29,7 @@ if __name__ == "__main__":
             build = orm.Build(
                 specification=orm.Specification({"name": name, "dependencies": list(held)}),
                 environment=environment,
+                build_key_version=2,
                 package_builds=[packages[each] for each in held],
             )
             db.add(build)
