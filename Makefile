@@ -10,7 +10,7 @@ PLATFORM := tests/platform
 # Without cached bytecode, each of a deploy's many Python processes compiles the SDKs anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo platform test test-live test-full lint setup toolchain
+.PHONY: demo platform test test-live test-full lint setup toolchain references benchmark
 
 demo: .venv/.core
 	@$(BIN)/python -m tools.demo
@@ -30,7 +30,8 @@ lint: .venv/.test
 # The files of one run share a deployment, which the last of them tears down.
 test-live: .venv/.test
 	$(SANDBOX) --release 2025.10 -- pytest -m 'live and not full' \
-		$(LIVE)/test_journey.py $(LIVE)/test_guard.py $(LIVE)/test_teardown.py
+		$(LIVE)/test_journey.py $(LIVE)/test_operating.py $(LIVE)/test_guard.py \
+		$(LIVE)/test_teardown.py
 	$(LEGACY) --nebari 2025.10.1 -- pytest -m 'live and not full' \
 		$(ADOPTION)/test_existing.py $(ADOPTION)/test_journey.py $(ADOPTION)/test_undo.py
 
@@ -39,16 +40,19 @@ PARTS := full-faults full-aws full-existing full-rebuild full-recovery adopt-exi
 PARTS += full-platform adopt-optional full-optional
 PARTS += full-unit full-buckets adopt-aws adopt-newest full-ways full-newest adopt-as-run
 PARTS += adopt-oldest full-gcp full-types
-# A part that has passed is not run again until a file other than the docs changes.
-SOURCES := git ls-files -zco --exclude-standard -- ':!*.md' | xargs -0 cksum; git rev-parse || date
+# A part that has passed is not run again until a file changes, other than the docs and the live
+# tests of other parts. No live test file is imported by another.
+APART := ':!*.md' ':!docs' $(foreach each,$(LIVE) $(ADOPTION) $(PLATFORM),':!$(each)/test_*.py')
+SOURCES := git ls-files -zco --exclude-standard -- $(APART) | xargs -0 cksum; git rev-parse || date
+OWN_TESTS = $(MAKE) -n $* | grep -o 'tests/[a-z]*/test_[a-z_]*.py' | xargs cat | cksum
 PASSED := .venv/passed/$(shell { $(SOURCES); } 2>/dev/null | cksum | tr ' ' -)
 
 test-full: test $(PARTS:%=$(PASSED)/%)
 
-.PHONY: $(PARTS)
-$(PASSED)/%: | .venv/.test
-	$(MAKE) $*
-	@mkdir -p $(@D) && touch $@
+.PHONY: $(PARTS) always
+$(PASSED)/%: always | .venv/.test
+	@mkdir -p $(@D); tests=$$($(OWN_TESTS)); \
+		grep -qsx "$$tests" $@ || { $(MAKE) $* && echo "$$tests" > $@; }
 
 full-unit: .venv/.test
 	$(BIN)/pytest --quiet -m full --ignore=$(LIVE) --ignore=$(ADOPTION) --ignore=$(PLATFORM) \
@@ -59,8 +63,8 @@ full-types: .venv/.test
 
 full-existing: .venv/.test
 	$(SANDBOX) --release 2025.10 -- pytest -m live \
-		$(LIVE)/test_journey.py $(LIVE)/test_guard.py $(LIVE)/test_existing.py \
-		$(LIVE)/test_object_storage_switch.py $(LIVE)/test_identity.py \
+		$(LIVE)/test_journey.py $(LIVE)/test_operating.py $(LIVE)/test_guard.py \
+		$(LIVE)/test_existing.py $(LIVE)/test_object_storage_switch.py $(LIVE)/test_identity.py \
 		$(LIVE)/test_teardown.py $(LIVE)/test_cluster_lost.py
 
 full-recovery: .venv/.test
@@ -72,7 +76,7 @@ full-sweep: .venv/.test
 
 full-newest: .venv/.test
 	$(SANDBOX) --release 2026.3 -- pytest -m 'live and not full' \
-		$(LIVE)/test_journey.py $(LIVE)/test_teardown.py
+		$(LIVE)/test_journey.py $(LIVE)/test_operating.py $(LIVE)/test_teardown.py
 
 full-aws: .venv/.test
 	$(SANDBOX) --release 2025.10 --provider aws -- pytest -m live \
@@ -131,6 +135,12 @@ adopt-oldest: .venv/.test
 adopt-as-run: .venv/.test
 	$(LEGACY) --nebari 2025.6.1 --provider aws --variant as-run -- pytest -m live \
 		$(ADOPTION)/test_held.py
+
+references: .venv/.test
+	$(BIN)/python -m tools.references
+
+benchmark: .venv/.test
+	$(BIN)/python -m tools.benchmark
 
 setup: .venv/.test
 

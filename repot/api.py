@@ -1,22 +1,42 @@
 """The Python API. Use these names from `repot` itself."""
 
 from repot.config import ConfigError, Problem, Report
+from repot.config.about import Info, InstalledPlugin, info, plugins
+from repot.config.schema import schema
+from repot.config.starting import Initialised, init
+from repot.config.validating import validate
 from repot.engine.backups import StateBackup
+from repot.engine.differences import Difference
 from repot.engine.events import Event
 from repot.errors import DeclinedError, EngineError, RefusedError, RepotError
 from repot.guard.plan import Kept, Plan, PlanRefusedError, Refusal, Step
 from repot.migrate.report import Adopted, ImportBlockedError, ImportReport, Skipped
+from repot.operations.accounts import (
+    Group,
+    User,
+    add_user,
+    export_users,
+    keycloak_request,
+    list_groups,
+    list_users,
+    reset_root_password,
+)
 from repot.operations.checking import check
 from repot.operations.checks import CheckFailedError, CheckResult
 from repot.operations.deploying import deploy
 from repot.operations.destroying import destroy
+from repot.operations.diagnosing import Diagnosis, doctor
 from repot.operations.importing import import_deployment
-from repot.operations.inspecting import RenderedResource, render, resolved_config, validate
+from repot.operations.inspecting import RenderedResource, render, resolved_config
 from repot.operations.planning import plan
 from repot.operations.preparing import Prepared, prepare
 from repot.operations.recovering import recover, state_backups
+from repot.operations.rekeying import rekey
 from repot.operations.repairs import Repair
+from repot.operations.reporting import StackStatus, Status, kubeconfig, outputs, status
+from repot.operations.rotating import SecretInfo, list_secrets, reveal_secret, rotate_secret
 from repot.operations.software import ListedChart, ListedImage, Software, images
+from repot.operations.supporting import support
 from repot.operations.undoing import undo_import
 
 __all__ = [
@@ -25,10 +45,16 @@ __all__ = [
     "CheckResult",
     "ConfigError",
     "DeclinedError",
+    "Diagnosis",
+    "Difference",
     "EngineError",
     "Event",
+    "Group",
     "ImportBlockedError",
     "ImportReport",
+    "Info",
+    "Initialised",
+    "InstalledPlugin",
     "Kept",
     "ListedChart",
     "ListedImage",
@@ -42,21 +68,44 @@ __all__ = [
     "Repair",
     "Report",
     "RepotError",
+    "SecretInfo",
     "Skipped",
     "Software",
+    "StackStatus",
     "StateBackup",
+    "Status",
     "Step",
+    "User",
+    "add_user",
     "check",
     "deploy",
     "destroy",
+    "doctor",
+    "export_users",
     "images",
     "import_deployment",
+    "info",
+    "init",
+    "keycloak_request",
+    "kubeconfig",
+    "list_groups",
+    "list_secrets",
+    "list_users",
+    "outputs",
     "plan",
+    "plugins",
     "prepare",
     "recover",
+    "rekey",
     "render",
+    "reset_root_password",
     "resolved_config",
+    "reveal_secret",
+    "rotate_secret",
+    "schema",
     "state_backups",
+    "status",
+    "support",
     "undo_import",
     "validate",
 ]

@@ -7,6 +7,7 @@ import pulumi
 from repot.components.identity.keycloak import Keycloak, KeycloakArgs
 from repot.components.identity.values import Themes
 from repot.config.quirks import Part
+from repot.model.keycloak import ROOT_SECRET
 from repot.model.outputs import IdentityOutputs
 from repot.stacks.context import Context
 from repot.stacks.saved import saved_part
@@ -53,7 +54,8 @@ def _root_password(context: Context) -> pulumi.Output[str] | None:
         if first != configured.get_secret_value():
             warn(
                 "`security.keycloak.initial_root_password` counts only on the first deploy. "
-                "Change root's password in Keycloak's console, and remove the key."
+                f"Remove the key. `repot secret show {ROOT_SECRET}` prints the first password, "
+                "and `repot keycloak reset-root-password` puts it back if it was changed and lost."
             )
 
     stored.apply(warn_if_other)

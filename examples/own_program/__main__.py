@@ -13,4 +13,5 @@ site = Site(
     images=Images(release.images),
 )
 args = DataVolumeArgs(site=site, claim_name="results", size="10Gi", holds="our results")
-pulumi.export("claim", DataVolume("results", args).claim_name)
+volume = DataVolume("results", args)
+pulumi.export("claim", volume.claim_name)

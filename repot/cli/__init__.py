@@ -5,9 +5,10 @@ import signal
 import sys
 import sysconfig
 
-from repot.cli import commands, inspecting  # noqa: F401  They add their commands to the app.
+# These add their commands to the app.
+from repot.cli import accounts, commands, inspecting, running, secrets, starting  # noqa: F401
 from repot.cli.application import Finished, app
-from repot.cli.display import say, show_error
+from repot.cli.display import end_progress, say
 from repot.errors import RefusedError, RepotError
 
 ERROR, REFUSED, INTERRUPTED = 1, 3, 130
@@ -29,8 +30,10 @@ def main(arguments: list[str] | None = None) -> None:
         # The parser's 2 for a usage error would read as "changes pending".
         sys.exit(ERROR if stop.code == 2 else stop.code)
     except (RepotError, OSError) as error:
-        show_error(error)
+        say(str(error), "red")
         sys.exit(REFUSED if isinstance(error, RefusedError) else ERROR)
+    finally:
+        end_progress()
 
 
 def _offer_own_scripts() -> None:

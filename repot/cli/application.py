@@ -1,21 +1,42 @@
 """The command itself, and the flags that several subcommands share."""
 
+import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from repot.model.nebari import CONFIG_NAME
 from repot.version import VERSION
 
 DEFAULT_CONFIG = Path(CONFIG_NAME)
+_USE_ONLY = "Nebari ignored it too. `deploy --only STACK` picks stacks."
+
+# In the order in which a newcomer needs them. The rest follow.
+_FIRST = ("init", "validate", "doctor", "plan", "deploy", "status", "import", "destroy")
+
+
+class _InOrder(TyperGroup):
+    def list_commands(self, ctx: Any) -> list[str]:
+        return [*_FIRST, *sorted(self.commands.keys() - _FIRST)]
+
 
 # Rich's tracebacks would show local variables, and so secrets.
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app = typer.Typer(
+    cls=_InOrder,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,  # Rich would double the time that --help takes.
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
 
 ConfigOption = Annotated[Path, typer.Option("--config", "-c", help="The deployment's config.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON on standard output.")]
-Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask. The guard still refuses.")]
+Yes = Annotated[
+    bool,
+    typer.Option("--yes", "-y", "--disable-prompt", help="Do not ask. The guard still refuses."),
+]
 Only = Annotated[
     list[str] | None, typer.Option(metavar="STACK", help="Just this stack. Can be repeated.")
 ]
@@ -48,6 +69,22 @@ class Finished(Exception):
         self.status = status
 
 
+def group(name: str, summary: str) -> typer.Typer:
+    commands = typer.Typer(no_args_is_help=True, help=summary)
+    app.add_typer(commands, name=name)
+    return commands
+
+
+def idle(*flags: str, why: str) -> Any:
+    """An option of Nebari's that scripts still pass. It only gets a note."""
+
+    def note(given: object) -> None:
+        if given:
+            print(f"Note: {flags[0].partition('/')[0]} has no effect. {why}", file=sys.stderr)
+
+    return typer.Option(*flags, hidden=True, callback=note)
+
+
 def _show_version(asked: bool) -> None:
     if asked:
         print(VERSION)
@@ -58,8 +95,18 @@ def _show_version(asked: bool) -> None:
 def _options(
     version: Annotated[
         bool,
-        typer.Option("--version", "-V", callback=_show_version, is_eager=True, help="Print it."),
+        typer.Option(
+            "--version", "-V", callback=_show_version, is_eager=True, help="Print the version."
+        ),
     ] = False,
+    log_level: Annotated[
+        str | None, idle("--log-level", "-l", why="repot always says what it does.")
+    ] = None,
+    import_plugin: Annotated[
+        list[str] | None, idle("--import-plugin", why="Plugins are found once they are installed.")
+    ] = None,
+    exclude_stage: Annotated[list[str] | None, idle("--exclude-stage", why=_USE_ONLY)] = None,
+    exclude_default: Annotated[bool, idle("--exclude-default-stages", why=_USE_ONLY)] = False,
 ) -> None:
     """Deploy a Nebari data science platform with Pulumi.
 

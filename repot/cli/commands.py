@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Callable
 from dataclasses import asdict
+from enum import StrEnum
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -12,7 +12,7 @@ from typing import Annotated
 import typer
 
 import repot
-from repot.cli import display, importing, recovering
+from repot.cli import display, importing, plans, recovering
 from repot.cli.application import (
     DEFAULT_CONFIG,
     AllowDataLoss,
@@ -26,15 +26,24 @@ from repot.cli.application import (
     StateUrl,
     Yes,
     app,
+    idle,
 )
 from repot.errors import RepotError
 
 CHANGES_PENDING = 2
 
+DisableRender = Annotated[bool, idle("--disable-render", why="repot renders no files.")]
+_DNS_IS_CONFIG = "The `dns` block of the config says that."
+
+
+class Format(StrEnum):
+    text = "text"
+    markdown = "markdown"
+
 
 @app.command()
 def prepare(config: ConfigOption = DEFAULT_CONFIG, as_json: Json = False) -> None:
-    """Make the state store, lock file and stacks, and print shell lines for plain `pulumi`."""
+    """Set up for plain `pulumi`, and print its shell lines."""
     prepared = repot.prepare(
         config, offer_key_file=display.offer_key_file, on_event=display.show_event
     )
@@ -61,9 +70,14 @@ def plan(
     detailed_exitcode: Annotated[
         bool, typer.Option("--detailed-exitcode", help="Exit with 2 if there are changes.")
     ] = False,
+    format_: Annotated[
+        Format, typer.Option("--format", help="With markdown, print it for a pull request.")
+    ] = Format.text,
     as_json: Json = False,
 ) -> None:
     """Preview every stack against the live system. Changes nothing."""
+    if as_json and format_ == Format.markdown:
+        raise RepotError("Choose one of --json and --format markdown.")
     planned = repot.plan(
         config,
         only=only or (),
@@ -73,7 +87,9 @@ def plan(
         explain=explain,
         on_event=display.show_event,
     )
-    display.show_plan(planned)
+    plans.show(planned)
+    if format_ == Format.markdown:
+        print(plans.as_markdown(planned))
     if as_json:
         display.print_json(planned.as_json())
     planned.raise_if_refused()
@@ -98,13 +114,19 @@ def deploy(
     ] = False,
     skip_check: SkipCheck = None,
     as_json: Json = False,
+    disable_render: DisableRender = False,
+    skip_state: Annotated[
+        bool, idle("--skip-remote-state-provision", why="The store is made only if it is missing.")
+    ] = False,
+    dns_provider: Annotated[str | None, idle("--dns-provider", why=_DNS_IS_CONFIG)] = None,
+    dns_auto_provision: Annotated[bool, idle("--dns-auto-provision", why=_DNS_IS_CONFIG)] = False,
 ) -> None:
     """Refresh, plan, ask, apply and check."""
-    _apply(
+    plans.apply(
         as_json,
         lambda: repot.deploy(
             config,
-            confirm=display.confirmation("Apply this plan?", yes),
+            confirm=plans.confirmation("Apply this plan?", yes),
             only=only or (),
             plan_id=plan_id,
             changed_only=changed_only,
@@ -132,16 +154,17 @@ def destroy(
         bool, typer.Option("--cluster-gone", help="Forget a cluster that no longer exists.")
     ] = False,
     as_json: Json = False,
+    disable_render: DisableRender = False,
 ) -> None:
     """Tear the deployment down."""
-    _apply(
+    plans.apply(
         as_json,
         lambda: repot.destroy(
             config,
             delete_data=delete_data,
             keep_data=keep_data,
             cluster_gone=cluster_gone,
-            confirm=display.confirmation("Destroy all this?", yes),
+            confirm=plans.confirmation("Destroy all this?", yes),
             on_event=display.show_event,
         ),
     )
@@ -226,16 +249,3 @@ def import_(
         on_event=display.show_event,
     )
     importing.run(adopt, not (dry_run or offline), verbose, yes, as_json)
-
-
-def _apply(as_json: bool, operation: Callable[[], repot.Plan]) -> None:
-    try:
-        applied = operation()
-    except repot.PlanRefusedError as refused:
-        display.show_plan(refused.plan)
-        if as_json:
-            display.print_json(refused.plan.as_json())
-        raise
-    display.show_done(applied)
-    if as_json:
-        display.print_json(applied.as_json())

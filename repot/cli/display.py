@@ -1,53 +1,96 @@
-"""What the commands print. Data goes to standard output, and messages to standard error."""
+"""What the commands print. Data goes to standard output, and messages to standard error.
+
+Rich and the YAML library are imported on demand, to keep --help quick.
+"""
 
 from __future__ import annotations
 
 import json
 import sys
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
+from functools import cache
 from itertools import groupby
 from pathlib import Path
-from typing import Any
-
-from rich.console import Console
-from rich.prompt import Confirm
-from rich.text import Text
+from typing import TYPE_CHECKING, Any
 
 import repot
 from repot.errors import RepotError
-from repot.model.properties import short_type, some_of, urn_name
+from repot.model.properties import short_type, urn_name
 
-_STYLES = {"create": "green", "update": "yellow", "replace": "red", "delete": "red"}
+if TYPE_CHECKING:
+    from rich.console import Console
+
+    from repot.cli.progress import Board
+
 _CHECK_STYLES = {"warning": "yellow", "failed": "red", "skipped": "dim"}
 
-# With no markup, brackets in a user's text stay as they are.
-_messages = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+@cache
+def _console() -> Console:
+    from rich.console import Console
+
+    # With no markup, brackets in a user's text stay as they are.
+    return Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+@cache
+def _board() -> Board:
+    from repot.cli.progress import Board
+
+    return Board(_console())
+
+
+def end_progress() -> None:
+    if _board.cache_info().currsize:
+        _board().clear()
+
+
+def plain(text: str) -> str:
+    """A name on one line, with nothing that a terminal would obey."""
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 
 def print_json(data: Any) -> None:
+    end_progress()
     print(json.dumps(data, indent=2))
 
 
-def show_error(error: Exception) -> None:
-    _messages.print(str(error), style="red")
+def print_yaml(data: Any) -> None:
+    from ruamel.yaml import YAML
+
+    YAML().dump(data, sys.stdout)
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """No cell is cut or wrapped, so that `grep` finds whole names."""
+    lines = [headings, *([plain(cell) for cell in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        print("  ".join(map(str.ljust, line, widths)).rstrip())
+
+
+def say(text: str, style: str | None = None) -> None:
+    end_progress()
+    _console().print(text, style=style)
 
 
 def show_event(event: repot.Event) -> None:
     text = f"{event.stack}: {event.message}" if event.stack else event.message
     if event.kind == "warning":
-        _messages.print(f"Warning: {text}", style="yellow")
+        _console().print(f"Warning: {text}", style="yellow")
+    elif event.stack and event.kind != "notice" and _console().is_interactive:
+        _board().note(event.stack, event)
     else:
-        _messages.print(text, style="dim" if event.kind == "resource" else None)
+        _console().print(text)
 
 
 def show_report(config: Path, report: repot.Report) -> None:
     for problem in report.errors:
-        _messages.print(f"{config}: {problem}", style="red")
+        say(f"{config}: {problem}", "red")
     for problem in report.warnings:
-        _messages.print(f"Warning: {config}: {problem}", style="yellow")
+        say(f"Warning: {config}: {problem}", "yellow")
     if not report.errors:
-        _messages.print(f"{config} is valid.")
+        say(f"{config} is valid.")
 
 
 def show_rendered(resources: Sequence[repot.RenderedResource]) -> None:
@@ -74,78 +117,44 @@ def show_software(software: repot.Software) -> None:
 
 def show_checks(results: Sequence[repot.CheckResult]) -> None:
     for each in results:
-        line = f"{each.status:8}{each.stack.rpartition('.')[2]:9}{each.name:10} {each.message}"
-        say(line.rstrip(), _CHECK_STYLES.get(each.status))
+        show_outcome(each.status, f"{each.stack.rpartition('.')[2]:9}{each.name:10} {each.message}")
 
 
-def say(text: str, style: str | None = None) -> None:
-    _messages.print(text, style=style)
-
-
-def show_step(step: repot.Step, indent: str = "") -> None:
-    line = Text.assemble(
-        indent,
-        (f"{step.op:8}", _STYLES[step.op]),
-        f"{step.stack.rpartition('.')[2]:9}{short_type(step.type)} {urn_name(step.urn)}",
-    )
-    if step.fields:
-        line.append(f": {some_of(step.fields)}", "dim")
-    if step.keys:
-        line.append(f" (from {', '.join(step.keys)})")
-    if step.data:
-        line.append(" LOSES DATA", "bold red")
-    if step.outage:
-        line.append(" CUTS USERS OFF", "bold red")
-    _messages.print(line)
-
-
-def show_plan(plan: repot.Plan) -> None:
-    if plan.held_stacks:
-        say(f"Held, and not applied: {', '.join(plan.held_stacks)}. An upgrade would:", "bold")
-        for step in plan.held:
-            show_step(step, "  ")
-    for step in plan.steps:
-        show_step(step)
-    for stack in plan.deferred:
-        _messages.print(f"{stack} cannot be reached, and is planned after the stacks before it.")
-    _messages.print(f"Plan {plan.id}: {_counts(plan, 'to {}')}.", style="bold")
-
-
-def show_done(plan: repot.Plan) -> None:
-    if plan.kept:
-        say("Kept:", "bold")
-    for each in plan.kept:
-        say(f"  {each.kind} {each.name} ({each.id}): {each.holds}")
-    _messages.print(f"Done: {_counts(plan, '{}d')}.", style="bold")
-
-
-def confirmation(question: str, yes: bool) -> Callable[[repot.Plan], bool]:
-    def confirm(plan: repot.Plan) -> bool:
-        show_plan(plan)
-        return yes or _ask(question)
-
-    return confirm
+def show_outcome(status: str, text: str) -> None:
+    say(f"{status:8}{text}".rstrip(), _CHECK_STYLES.get(status))
 
 
 def agrees(question: str, yes: bool) -> bool:
     """For a step that deletes nothing, and so needs no --yes in a script."""
-    return yes or not sys.stdin.isatty() or _ask(question)
+    return yes or not sys.stdin.isatty() or ask(question)
 
 
 def offer_key_file(path: Path) -> bool:
-    return sys.stdin.isatty() and _ask(
+    return sys.stdin.isatty() and ask(
         f"The state's secrets need a passphrase. Write a new one to {path}? Keep a copy of it."
     )
 
 
-def _ask(question: str) -> bool:
+def ask(question: str) -> bool:
+    from rich.prompt import Confirm
+    from rich.text import Text
+
+    end_progress()
     try:
-        return Confirm.ask(Text(question), console=_messages, default=False)
+        return Confirm.ask(Text(question), console=_console(), default=False)
     except EOFError:
         raise RepotError("\nNobody is there to answer. Add --yes to go on unattended.") from None
 
 
-def _counts(plan: repot.Plan, wording: str) -> str:
-    counts = Counter(step.op for step in plan.steps)
-    said = [f"{counts[op]} {wording.format(op)}" for op in _STYLES if counts[op]]
-    return ", ".join(said) or "no changes"
+def prompt(question: str, default: str | None, choices: list[str] | None) -> str:
+    from rich.prompt import Prompt
+    from rich.text import Text
+
+    asked = Prompt(Text(question), console=_console(), choices=choices, case_sensitive=False)
+    asked.show_default = bool(default)
+    try:
+        while not (answer := asked(default=default or "")) and default is None:
+            pass
+    except EOFError:
+        raise RepotError("\nNobody is there to answer. Give the flags instead.") from None
+    return answer

@@ -7,10 +7,9 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from ruamel.yaml import YAML
-
 import repot
-from repot.cli.display import agrees, print_json, say, show_event, show_step
+from repot.cli.display import agrees, print_json, say, show_event
+from repot.cli.plans import show_step
 from repot.model.properties import short_type, urn_type
 
 
@@ -130,6 +129,8 @@ def _show_held(report: repot.ImportReport, verbose: bool) -> None:
 
 
 def _show_patches(report: repot.ImportReport) -> None:
+    from ruamel.yaml import YAML  # On demand, to keep --help quick.
+
     writer, text = YAML(), io.StringIO()
     writer.width = 2**30  # Folding can damage a text with backslashes.
     writer.dump({"patches": report.patches}, text)

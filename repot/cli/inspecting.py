@@ -1,21 +1,33 @@
-"""The commands that only look, and need no plan."""
+"""The commands that only look at the config, or at what is installed."""
 
 from __future__ import annotations
 
-import sys
 from dataclasses import asdict
 from typing import Annotated
 
 import typer
-from ruamel.yaml import YAML
 
 import repot
 from repot.cli import display
-from repot.cli.application import DEFAULT_CONFIG, ConfigOption, Finished, Json, Only, SkipCheck, app
+from repot.cli.application import (
+    DEFAULT_CONFIG,
+    ConfigOption,
+    Finished,
+    Json,
+    app,
+    group,
+    idle,
+)
 
 
 @app.command()
-def validate(config: ConfigOption = DEFAULT_CONFIG, as_json: Json = False) -> None:
+def validate(
+    config: ConfigOption = DEFAULT_CONFIG,
+    as_json: Json = False,
+    commenting: Annotated[
+        bool, idle("--enable-commenting", why="`plan --format markdown` makes a comment.")
+    ] = False,
+) -> None:
     """Check the config, offline."""
     report = repot.validate(config)
     if as_json:
@@ -33,11 +45,15 @@ def show_config(config: ConfigOption = DEFAULT_CONFIG, as_json: Json = False) ->
     if as_json:
         display.print_json(resolved)
     else:
-        YAML().dump(resolved, sys.stdout)
+        display.print_yaml(resolved)
 
 
 @app.command()
-def render(config: ConfigOption = DEFAULT_CONFIG, as_json: Json = False) -> None:
+def render(
+    config: ConfigOption = DEFAULT_CONFIG,
+    as_json: Json = False,
+    dry_run: Annotated[bool, idle("--dry-run", why="`render` never writes a file.")] = False,
+) -> None:
     """List what would be declared, offline."""
     resources = repot.render(config)
     if as_json:
@@ -63,23 +79,25 @@ def images(
 
 
 @app.command()
-def check(
-    config: ConfigOption = DEFAULT_CONFIG,
-    only: Only = None,
-    skip_check: SkipCheck = None,
-    wait: Annotated[bool, typer.Option("--wait", help="Retry, as a deploy does.")] = False,
-    as_json: Json = False,
-) -> None:
-    """Check that the deployment works. Changes nothing."""
-    results = repot.check(
-        config,
-        only=only or (),
-        skip_checks=skip_check or (),
-        wait=wait,
-        on_event=display.show_event,
-    )
-    display.show_checks(results)
+def schema() -> None:
+    """Print the config's JSON Schema, for an editor."""
+    display.print_json(repot.schema())
+
+
+@app.command()
+def info(as_json: Json = False) -> None:
+    """Print the versions of repot, its SDKs and its plugins."""
+    (display.print_json if as_json else display.print_yaml)(asdict(repot.info()))
+
+
+@group("plugin", "Look at the installed plugins.").command("list")
+def list_plugins(as_json: Json = False) -> None:
+    """List them, each with the key of its block."""
+    found = repot.plugins()
     if as_json:
-        display.print_json({"checks": [asdict(each) for each in results]})
-    if any(each.status == "failed" for each in results):
-        raise Finished(1)
+        display.print_json({"plugins": [asdict(each) for each in found]})
+    elif found:
+        rows = [(it.key, it.package, it.version, it.problem or "") for it in found]
+        display.print_table(("Key", "Package", "Version", "Problem"), rows)
+    else:
+        display.say("No plugin is installed.")

@@ -2,72 +2,26 @@
 
 import json
 from collections.abc import Callable
-from functools import cached_property
-from typing import Any
-from urllib.parse import quote
-
-import httpx
 
 from repot.clouds.finding import Found, only
+from repot.clouds.keycloak import AdminApi
+from repot.clouds.trusting import ssl_context
 from repot.config import Config
-from repot.errors import RepotError
 from repot.model.properties import Properties
 
-_TIMEOUT_SECONDS = 60
 
-
-class Search:
+class Search(AdminApi):
     def __init__(self, config: Config, provider: Properties) -> None:
-        self._provider = provider
-        self._url = f"{provider['url']}{provider.get('basePath', '')}"
-        self._token: str | None = None
+        # A provider's settings are all text.
+        trusts_any = json.loads(str(provider.get("tlsInsecureSkipVerify", False)).lower())
+        url = f"{provider['url']}{provider.get('basePath', '')}"
+        verify = not trusts_any and ssl_context(config, verify=True)
+        super().__init__(
+            url, provider["username"], provider["password"], verify, provider["clientId"]
+        )
 
     def find(self, type_: str, inputs: Properties) -> Found | None:
         return FINDERS[type_](self, inputs)
-
-    def get(self, realm: str, *path: str, **query: str) -> Any:
-        """None if there is no such thing."""
-        url = "/".join(["/admin/realms", *(quote(each, safe="") for each in (realm, *path))])
-        for token in (self._token, None):  # One lasts a minute.
-            self._token = token or self._sign_in()
-            headers = {"Authorization": f"Bearer {self._token}"}
-            response = self._ask("GET", url, params=query, headers=headers)
-            if response.status_code != httpx.codes.UNAUTHORIZED:
-                break
-        return None if response.status_code == httpx.codes.NOT_FOUND else self._body(response)
-
-    def _sign_in(self) -> str:
-        form = {
-            "grant_type": "password",
-            "client_id": self._provider["clientId"],
-            "username": self._provider["username"],
-            "password": self._provider["password"],
-        }
-        response = self._ask("POST", "/realms/master/protocol/openid-connect/token", data=form)
-        return str(self._body(response)["access_token"])
-
-    def _ask(self, method: str, path: str, **options: Any) -> httpx.Response:
-        try:
-            return self._http.request(method, path, **options)
-        except httpx.HTTPError as error:
-            raise RepotError(
-                f"Keycloak cannot be reached at {self._url}: {error}. Once it can, run this again."
-            ) from None
-
-    def _body(self, response: httpx.Response) -> Any:
-        try:
-            return response.raise_for_status().json()
-        except (httpx.HTTPStatusError, ValueError):
-            raise RepotError(
-                f"Keycloak answered {response.status_code} to {self._provider['username']} at "
-                f"{response.url}. Once it is up and accepts that user, run this again."
-            ) from None
-
-    @cached_property
-    def _http(self) -> httpx.Client:
-        # A provider's settings are all text.
-        trusts_any = json.loads(str(self._provider.get("tlsInsecureSkipVerify", False)).lower())
-        return httpx.Client(base_url=self._url, verify=not trusts_any, timeout=_TIMEOUT_SECONDS)
 
 
 def _named(listed: list[Properties] | None, key: str, name: str, what: str) -> Found | None:

@@ -12,7 +12,6 @@ from urllib3.exceptions import HTTPError
 from repot.errors import RepotError
 
 TIMEOUT = {"_request_timeout": 30}
-_PULL_FAILURES = ("ErrImagePull", "ImagePullBackOff", "InvalidImageName")
 
 
 class Cluster:
@@ -44,18 +43,6 @@ class Cluster:
             for each in self.listed(self.apps.list_namespaced_deployment, namespace)
             if each.spec.replicas and not each.status.available_replicas
         ]
-
-    def pull_errors(self, namespace: str) -> dict[str, str]:
-        """A sentence for each image that keeps a pod from starting."""
-        pending = {"field_selector": "status.phase=Pending"}
-        return {
-            each.image: f"The image {each.image} of the pod {pod.metadata.name} cannot be pulled: "
-            f"{(waiting.message or waiting.reason).rstrip('.')}."
-            for pod in self.listed(self.core.list_namespaced_pod, namespace, **pending)
-            for kind in (pod.status.init_container_statuses, pod.status.container_statuses)
-            for each in kind or ()
-            if (waiting := each.state and each.state.waiting) and waiting.reason in _PULL_FAILURES
-        }
 
     def ready_nodes(self) -> list[dict[str, str]]:
         """The labels of each."""

@@ -52,9 +52,9 @@ def select(data: Any, pattern: str, path: KeyPath = ()) -> Iterator[tuple[KeyPat
             yield from select(child, rest, (*path, key))
 
 
-def _bare(annotation: Any) -> Any:
+def bare_type(annotation: Any) -> Any:
     if get_origin(annotation) in (Annotated, Union, UnionType):
-        return _bare(next(arg for arg in get_args(annotation) if arg is not NoneType))
+        return bare_type(next(arg for arg in get_args(annotation) if arg is not NoneType))
     return annotation
 
 
@@ -72,10 +72,10 @@ def _descend(root: type[Section], path: KeyPath) -> tuple[Any, FieldInfo | None]
         if section := section_of(kind):
             fields = {info.alias or name: info for name, info in section.model_fields.items()}
             field = fields.get(str(key))
-            kind = _bare(field.annotation) if field else None
+            kind = bare_type(field.annotation) if field else None
         else:
             field = None
-            kind = _bare(get_args(kind)[-1]) if get_origin(kind) in (list, dict) else None
+            kind = bare_type(get_args(kind)[-1]) if get_origin(kind) in (list, dict) else None
     return kind, field
 
 

@@ -10,6 +10,9 @@ Numbers = tuple[int, ...]
 # Before this release, no node group had a taint.
 TAINTS_SINCE = (2025, 4, 1)
 
+# For each software release, newest first, the version that a new deployment names.
+NEWEST_VERSIONS = ("2026.3.1", "2025.10.1")
+
 # Nebari published no images for 2026.3, so both releases default to these.
 NEBARI_IMAGE_TAG = "2025.10.1"
 

@@ -271,11 +271,11 @@ def parse_config(data: dict[str, Any]) -> Config:
     """With a section for each installed plugin that has a block. Raises `ValidationError`."""
     foreign = data.keys() - Config.known_keys() - plugin_blocks(data, Config.known_keys()).keys()
     keys = sorted(key for key in foreign if key in installed_plugins())
-    return (_with_sections(*keys) if keys else Config).model_validate(data)
+    return (with_sections(*keys) if keys else Config).model_validate(data)
 
 
 @cache
-def _with_sections(*keys: str) -> type[Config]:
+def with_sections(*keys: str) -> type[Config]:
     sections: dict[str, Any] = {
         key: (installed_plugins()[key].section, Field(default={}, validate_default=True))
         for key in keys

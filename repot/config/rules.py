@@ -10,6 +10,7 @@ from repot.config.keys import KeyPath, default_at, select
 from repot.config.nodes import ROLES
 from repot.config.overlay import CLOUDFLARE_VARIABLE, PREFIX, SIGN_IN_VARIABLES
 from repot.config.root import PROVIDER_BLOCKS, Config
+from repot.config.selectors import unschedulable
 from repot.model.chart_images import CHART_IMAGES
 
 _AWS = "amazon_web_services"
@@ -76,6 +77,7 @@ def conflicts(config: Config) -> Iterator[Finding]:
     yield from _certificate_and_dns(config)
     yield from clashes(config)
     yield from _profiles(config)
+    yield from unschedulable(config, data)
     yield from _network(config)
     yield from _leftovers(config)
     yield from _left_to_the_operator(config)

@@ -7,6 +7,7 @@ import threading
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from weakref import WeakSet
 
 import psutil
 from pulumi import automation as auto
@@ -18,7 +19,8 @@ THIS_RUN = uuid.uuid4().hex
 # The others only read or write state, take a moment, and are best left to finish.
 _INTERRUPTIBLE = ("destroy", "preview", "refresh", "up")
 
-_engines: set[subprocess.Popen[str]] = set()
+_engines: dict[subprocess.Popen[str], str] = {}  # With the folder that each runs in.
+_cancelled: WeakSet[subprocess.Popen[str]] = WeakSet()
 _starting = threading.Lock()
 _stopping = threading.Event()
 
@@ -51,11 +53,11 @@ class Command(auto.PulumiCommand):
                 start_new_session=True,
             )
             if is_engine:
-                _engines.add(process)
+                _engines[process] = cwd
         try:
             output, errors = _outcome(process, given)
         finally:
-            _engines.discard(process)
+            _engines.pop(process, None)
             if is_engine and process.returncode:
                 end(marked(mark))
         result = auto.CommandResult(stdout=output, stderr=errors, code=process.returncode)
@@ -82,11 +84,24 @@ def interrupted() -> Iterator[None]:
     with _starting:
         _stopping.set()
         for engine in list(_engines):
-            engine.send_signal(signal.SIGINT)
+            if engine in _cancelled:  # It is stopping already.
+                _cancelled.discard(engine)
+            else:
+                engine.send_signal(signal.SIGINT)
     try:
         yield
     finally:
         _stopping.clear()
+
+
+def cancel(folder: str, stack: str) -> None:
+    """Stops one stack's engine as Ctrl-C would, and leaves the others at work."""
+    with _starting:
+        for engine, place in list(_engines.items()):
+            is_meant = place == folder and isinstance(engine.args, list) and stack in engine.args
+            if is_meant and engine not in _cancelled and not _stopping.is_set():
+                _cancelled.add(engine)
+                engine.send_signal(signal.SIGINT)
 
 
 def pause(seconds: float) -> None:

@@ -1,23 +1,17 @@
 """The Pulumi project that the driver generates under `.repot/`, and the CLI that runs it."""
 
 import json
-import subprocess
 import sys
 from collections.abc import Mapping, Sequence
-from functools import cache
 from pathlib import Path
 from typing import cast
 
 from pulumi import automation as auto
 from pulumi.automation._stack import StackInitMode
-from semver import VersionInfo
 
-from repot.engine.processes import Command
-from repot.errors import RepotError
+from repot.engine.installing import pulumi_command
 from repot.model.stages import PROJECT
 
-# Earlier ones ignore options that keep data safe, or fail on S3-compatible stores.
-OLDEST_CLI = VersionInfo(3, 258, 0)
 _MAIN = 'import runpy\n\nrunpy.run_module("repot.stacks", run_name="__main__")\n'
 
 
@@ -90,17 +84,6 @@ class Project:
             secrets_provider=secrets_provider,
             pulumi_command=pulumi_command(),
         )
-
-
-@cache
-def pulumi_command() -> Command:
-    try:
-        return Command(version=OLDEST_CLI)
-    except (OSError, subprocess.CalledProcessError, auto.InvalidVersionError) as error:
-        raise RepotError(
-            f"repot needs the Pulumi CLI, {OLDEST_CLI} or later, on PATH ({error}). "
-            "See https://www.pulumi.com/docs/install/"
-        ) from None
 
 
 def _write(path: Path, text: str) -> None:

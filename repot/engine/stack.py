@@ -2,25 +2,23 @@
 
 import json
 import re
-from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from typing import Any
 
 from pulumi import automation as auto
 
 from repot.engine.backups import Backups
 from repot.engine.events import Event, OnEvent
-from repot.engine.project import Project, Stack, pulumi_command
-from repot.engine.state import ROOT, STACK_REFERENCE, StackState
+from repot.engine.installing import pulumi_command
+from repot.engine.previews import CHANGES, Preview, is_shown, read_preview
+from repot.engine.processes import cancel
+from repot.engine.project import Project, Stack
+from repot.engine.state import ROOT, StackState
 from repot.errors import EngineError, RepotError
 from repot.model.outputs import PLANNED_VARIABLE, WARNING_PREFIX
 from repot.model.properties import (
-    UNKNOWN,
     Properties,
-    is_provider,
-    is_secret,
     short_type,
     urn_name,
     urn_type,
@@ -29,26 +27,7 @@ from repot.model.properties import (
 # Most steps wait for a cluster or a cloud, so the default of four for each core is too few.
 _PARALLEL = 32
 _CHECKPOINT_VERSION = 3
-_CHANGES = ("create", "update", "replace", "delete")
 _COLOUR = re.compile(r"<\{%.*?%\}>|\x1b\[[0-9;]*m")
-
-
-@dataclass(frozen=True)
-class Change:
-    op: str
-    urn: str
-    fields: tuple[str, ...] = ()
-    was: str | None = None  # The URN in state, which an alias may make another.
-
-
-@dataclass(frozen=True)
-class Preview:
-    changes: list[Change]
-    outputs: Properties  # As they would be afterwards.
-    found: frozenset[str]  # The URNs in state that the refresh still found.
-    rewrites_state: bool = False  # A component, name or mark changes, though nothing outside does.
-    # Providers whose stored settings lead nowhere. Until they are updated, nothing can refresh.
-    outdated_providers: tuple[str, ...] = ()
 
 
 class EngineStack:
@@ -59,9 +38,11 @@ class EngineStack:
         emit: OnEvent,
         redact: Callable[[str], str],
         backups: Backups | None = None,
+        hide: Callable[[str], str] = str,
     ) -> None:
+        """`redact` is for a failure's text, and `hide` for the values in a preview."""
         self.name, self._backups = name, backups
-        self._emit, self._redact = emit, redact
+        self._emit, self._redact, self._hide = emit, redact, hide
         self._workspace = project.workspace()
         self._stack = Stack(name, self._workspace)
 
@@ -107,12 +88,21 @@ class EngineStack:
                 result = self._stack.preview(refresh=refresh, **self._options(events))
         finally:
             self._workspace.flags, self._workspace.env_vars = (), usual
-        return read_preview(self.name, events, result.change_summary, stored)
+        return read_preview(self.name, events, result.change_summary, stored, self._hide)
 
     def up(self, refresh: bool, only: Sequence[str] = ()) -> None:
         with self._changing("failed to deploy") as events:
             options = self._options(events, report=True)
             self._stack.up(refresh=refresh, target=list(only) or None, **options)
+
+    def cancel(self) -> None:
+        """From another thread. The operation that is under way then fails."""
+        cancel(self._workspace.work_dir, self.name)
+
+    def change_passphrase(self, passphrase: str) -> None:
+        self._back_up()
+        with self._explained("could not be given the new passphrase"):
+            self._run("stack", "change-secrets-provider", "passphrase", given=f"{passphrase}\n")
 
     def destroy(self, keep_protected: bool) -> None:
         with self._changing("could not be destroyed") as events:
@@ -154,7 +144,7 @@ class EngineStack:
                 if event.diagnostic_event.severity == "warning":
                     self._emit(Event("warning", self.name, text))
             done = event.res_outputs_event and event.res_outputs_event.metadata
-            if report and done and done.op.value in _CHANGES and _is_shown(done):
+            if report and done and done.op.value in CHANGES and is_shown(done):
                 kind = short_type(done.type)
                 self._emit(
                     Event("resource", self.name, f"{done.op.value}d {kind} {urn_name(done.urn)}")
@@ -175,71 +165,6 @@ class EngineStack:
 def command_failure(error: auto.CommandError) -> str:
     """Only standard error, since standard output may hold a decrypted state."""
     return str(error).rpartition(" stderr: ")[2].strip()
-
-
-def read_preview(
-    stack: str, events: list[auto.EngineEvent], summary: Mapping[Any, int], stored: StackState
-) -> Preview:
-    steps = [event.resource_pre_event.metadata for event in events if event.resource_pre_event]
-    steps = [step for step in steps if step.op != auto.OpType.REFRESH]
-    counted = Counter(step.op.value for step in steps)
-    # The SDK drops an event that it cannot parse. A plan must not miss a deletion that way.
-    for op, count in summary.items():
-        name = getattr(op, "value", op)
-        if name in _CHANGES and counted[name] < count:
-            raise EngineError(f"Pulumi counted more to {name} in {stack} than it listed.")
-    changes = [
-        Change(step.op.value, step.urn, _fields(step), step.old.urn if step.old else None)
-        for step in steps
-        if step.op.value in _CHANGES and _is_shown(step)
-    ]
-    return Preview(
-        changes=changes,
-        outputs=_planned_outputs(stack, events, stored),
-        found=frozenset(step.old.urn for step in steps if step.old),
-        rewrites_state=any(_rewrites_state(step) for step in steps),
-    )
-
-
-def _is_shown(step: auto.StepEventMetadata) -> bool:
-    side = step.new or step.old
-    return bool(side and side.custom) and not _is_plumbing(step.urn)
-
-
-def _is_plumbing(urn: str) -> bool:
-    """A preview has no stack references, and a default provider's name follows its SDK."""
-    kind = urn_type(urn)
-    is_default = is_provider(kind) and urn_name(urn).startswith("default")
-    return is_default or kind == STACK_REFERENCE
-
-
-def _rewrites_state(step: auto.StepEventMetadata) -> bool:
-    if _is_plumbing(step.urn):
-        return False
-    old, new = step.old, step.new
-    return not (old and new) or (old.urn, bool(old.protect)) != (new.urn, bool(new.protect))
-
-
-def _fields(step: auto.StepEventMetadata) -> tuple[str, ...]:
-    return tuple(sorted(step.detailed_diff or step.diffs or step.keys or ()))
-
-
-def _planned_outputs(stack: str, events: list[auto.EngineEvent], stored: StackState) -> Properties:
-    for event in reversed(events):
-        step = event.res_outputs_event and event.res_outputs_event.metadata
-        if step and step.type == ROOT and step.op != auto.OpType.REFRESH and step.new:
-            return dict(_with_stored_secrets(step.new.outputs or {}, stored.outputs))
-    raise EngineError(f"The preview of {stack} ended without its outputs.")
-
-
-def _with_stored_secrets(planned: Any, stored: Any) -> Any:
-    """Events hide secrets. If one does come out otherwise, its readers are planned again."""
-    if is_secret(planned):
-        return stored if is_secret(stored) else UNKNOWN
-    if isinstance(planned, dict):
-        before = stored if isinstance(stored, dict) else {}
-        return {key: _with_stored_secrets(item, before.get(key)) for key, item in planned.items()}
-    return planned
 
 
 def _diagnostics(events: list[auto.EngineEvent]) -> Iterator[str]:

@@ -14,7 +14,8 @@ from pathlib import Path
 import pulumi
 from pulumi import automation as auto
 
-from repot.engine.project import Stack, Workspace, pulumi_command
+from repot.engine.installing import pulumi_command
+from repot.engine.project import Stack, Workspace
 from repot.engine.stack import command_failure
 from repot.model.properties import Properties
 

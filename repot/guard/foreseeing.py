@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from repot.engine.declaration import Declaration, Registration
-from repot.engine.stack import Change
+from repot.engine.previews import Change
 from repot.engine.state import StackState
 from repot.guard.keeping import IN_CLUSTER, of_types, without
 from repot.guard.plan import Step

@@ -5,7 +5,7 @@ import json
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
-from repot.engine.stack import Change
+from repot.engine.previews import Change
 from repot.engine.state import StackState
 from repot.guard.plan import Plan, Refusal, Step
 from repot.model.properties import urn_name, urn_type
@@ -58,6 +58,7 @@ def steps_of(stack: str, changes: Iterable[Change], lost: Iterable[Refusal]) -> 
             urn=change.urn,
             type=urn_type(change.urn),
             fields=change.fields,
+            values=change.values,
             data=labels.get(("data", change.was or change.urn)),
             outage=labels.get(("outage", change.was or change.urn)),
         )

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from repot.engine.stack import Change
+from repot.engine.previews import Change
 from repot.engine.state import StackState
 from repot.guard.plan import Refusal
 from repot.model.nodes import NodeGroup

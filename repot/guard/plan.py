@@ -4,6 +4,7 @@ import shlex
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from repot.engine.differences import Difference
 from repot.errors import RefusedError
 from repot.model.properties import short_type, urn_type
 
@@ -13,6 +14,8 @@ _KINDS = {
     "outage": ("users would be cut off", "to interrupt them", "--allow-outage"),
     "fixed": ("this cannot be applied", None, None),
 }
+_WORKLOADS = ("DaemonSet", "Deployment", "StatefulSet")
+_IF_SET = ("outage", "values")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,14 +24,21 @@ class Step:
     op: str  # create, update, replace or delete.
     urn: str
     type: str
-    fields: tuple[str, ...] = ()  # Paths only, so a step holds no secret.
+    fields: tuple[str, ...] = ()  # The paths of those that change.
     data: str | None = None  # The label for `allow_data_loss`, if the step loses data.
     keys: tuple[str, ...] = ()  # The config keys behind it, on a refusal or with `explain`.
     outage: str | None = None  # The label for `allow_outage`, if the step cuts users off.
+    values: tuple[Difference, ...] = ()  # Of the fields that are short and not secret.
+
+    @property
+    def restarts(self) -> bool:
+        """Whether it replaces a workload's pods. For a Helm release, only its chart can tell."""
+        changes_pods = any(each.startswith("spec.template") for each in self.fields)
+        return short_type(self.type) in _WORKLOADS and (self.op == "replace" or changes_pods)
 
     def as_json(self) -> dict[str, Any]:
-        shown = asdict(self) | {"fields": list(self.fields), "keys": list(self.keys)}
-        return {name: value for name, value in shown.items() if value or name != "outage"}
+        shown = {k: list(v) if isinstance(v, tuple) else v for k, v in asdict(self).items()}
+        return {name: value for name, value in shown.items() if value or name not in _IF_SET}
 
 
 @dataclass(frozen=True, kw_only=True)

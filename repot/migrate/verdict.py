@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from repot.config import Config
 from repot.engine.declaration import Registration
-from repot.engine.stack import Change
+from repot.engine.previews import Change
 from repot.engine.state import StackState
 from repot.migrate import comparison
 from repot.migrate.bridged import row_for

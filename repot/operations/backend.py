@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from pulumi import automation as auto
 from repot.config import Config
 from repot.engine.backups import Backups
 from repot.engine.events import Event, OnEvent
+from repot.engine.installing import ensure_cli
 from repot.engine.lease import Lease
 from repot.engine.ordering import side_by_side
 from repot.engine.project import Project
@@ -62,13 +63,14 @@ class Backend:
         if stage not in self._stacks:
             redact = partial(self._redact_failure, stage)
             self._stacks[stage] = EngineStack(
-                self.project, self.name(stage), self._emit, redact, self.backups
+                self.project, self.name(stage), self._emit, redact, self.backups, self.redact
             )
         return self._stacks[stage]
 
     def find_stacks(self) -> None:
         if not self.has_store:
             return
+        ensure_cli(self._emit)
         self._turn_when_read = self._lease.last_turn() if self._lease else None
         try:
             listed = {each.name for each in self.project.workspace().list_stacks()}
@@ -119,14 +121,17 @@ class Backend:
             stages or self.stages, lambda stage, _: self.stack(stage).state()
         )
 
+    def alone(self) -> AbstractContextManager[bytes | None]:
+        """Keeps other runs out. It gives the lease's last turn."""
+        if self._lease:
+            return self._lease.held()
+        self._emit(Event("warning", None, "This backend has no lease. Start one run at a time."))
+        return nullcontext()
+
     @contextmanager
     def leased(self) -> Iterator[None]:
-        """Keeps other runs out, with the state as they left it."""
-        if self._lease is None:
-            self._emit(
-                Event("warning", None, "This backend has no lease. Start one run at a time.")
-            )
-        with self._lease.held() if self._lease else nullcontext() as last_turn:
+        """The same, with the state as they left it."""
+        with self.alone() as last_turn:
             if last_turn is None or last_turn != self._turn_when_read:
                 self.find_stacks()
                 self.load()

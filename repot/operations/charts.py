@@ -6,7 +6,7 @@ from typing import Any
 
 from repot.clouds.helm import Release, flattened
 from repot.engine.declaration import Declaration
-from repot.engine.stack import Change
+from repot.engine.previews import Change
 from repot.engine.templating import Rendered, render
 from repot.errors import EngineError, RepotError
 from repot.guard.holdings import MAKES_CLAIMS, Holdings, described, harms, holdings

@@ -2,11 +2,10 @@
 
 from collections.abc import Collection
 
+from repot.config.validating import DEFAULT_CONFIG, ConfigPath
 from repot.engine.events import OnEvent
-from repot.errors import RepotError
 from repot.operations.checks import CheckResult, results_of, skipped_checks
-from repot.operations.deployment import Deployment
-from repot.operations.inspecting import DEFAULT_CONFIG, ConfigPath
+from repot.operations.deployment import open_deployed
 from repot.operations.planning import chosen_stages
 
 
@@ -23,8 +22,6 @@ def check(
     A check that fails does not raise. With `wait`, it is tried for as long as in a deploy.
     """
     skipped = skipped_checks(skip_checks)
-    deployment = Deployment(config, on_event)
+    deployment = open_deployed(config, on_event)
     stages = chosen_stages(deployment, only)
-    if not deployment.is_deployed:
-        raise RepotError(f"Nothing is deployed, by the state in {deployment.backend.url}.")
     return [each for stage in stages for each in results_of(deployment, stage, skipped, wait)]

@@ -7,29 +7,30 @@ from dataclasses import replace
 
 from repot.clouds.cloudflare import Record
 from repot.config import load_config
+from repot.config.validating import DEFAULT_CONFIG, ConfigPath
 from repot.engine.events import OnEvent
 from repot.engine.ordering import ResultOf, side_by_side
 from repot.errors import DeclinedError, EngineError, RefusedError, RepotError
 from repot.guard.foreseeing import new_cluster
 from repot.guard.judging import beyond
 from repot.guard.plan import Plan
+from repot.model.keycloak import ROOT_SECRET
 from repot.model.properties import reveal, urn_name
 from repot.model.stages import STAGES, upstream
 from repot.operations import buckets, cutover, dns
 from repot.operations.checks import CHECK_NAMES, IMAGES, check, skipped_checks
 from repot.operations.deployment import Deployment
 from repot.operations.fingerprints import remember_applied
-from repot.operations.inspecting import DEFAULT_CONFIG, ConfigPath
 from repot.operations.lost_state import require_none_forgotten
 from repot.operations.moving import following_cluster
 from repot.operations.planning import Planner, StagePlan, same_upstream
-from repot.operations.pulling import watching_pulls
 from repot.operations.releasing import released
 from repot.operations.remaking import remake_claims
 from repot.operations.secrets import OfferKeyFile
 from repot.operations.software import require_published
 from repot.operations.stuck_releases import reopen_failed_releases, require_no_stuck_release
 from repot.operations.volumes import retain_volumes
+from repot.operations.watching import watching_pods
 
 Confirm = Callable[[Plan], bool]
 # After this long, the world may have moved, and a stack is planned again before its turn.
@@ -223,7 +224,7 @@ class _Rollout:
         remake_claims(deployment, stage, plan.losses)
         try:
             lost = [loss.urn for loss in plan.losses]
-            with released(deployment, stage, lost), watching_pulls(deployment, stage):
+            with released(deployment, stage, lost), watching_pods(deployment, stage):
                 self._up(stage, refresh=bool(deployment.backend.states[stage].managed))
         except (EngineError, KeyboardInterrupt):
             with suppress(RepotError):  # It must not hide the real error.
@@ -258,7 +259,5 @@ def _say_how_to_sign_in(deployment: Deployment, identity: StagePlan) -> None:
         deployment.say(
             "notice",
             None,
-            "Keycloak's root has a generated password. To see it, run the lines that "
-            "`repot prepare` prints, and then: pulumi stack output root_password "
-            f"--show-secrets --stack {backend.name('identity')}",
+            f"Keycloak's root has a generated password. To see it: repot secret show {ROOT_SECRET}",
         )

@@ -20,14 +20,14 @@ from repot.config.lock import (
 )
 from repot.config.saved import files_folder, saved_path, write_saved
 from repot.config.state import State
+from repot.config.validating import ConfigPath
 from repot.engine.events import Event, OnEvent, Voice
-from repot.engine.project import pulumi_command
+from repot.engine.installing import ensure_cli, pulumi_command
 from repot.errors import RefusedError, RepotError
 from repot.model.outputs import SAVED_FILES
 from repot.model.properties import reveal
 from repot.model.stages import STAGES, downstream
 from repot.operations.backend import Backend
-from repot.operations.inspecting import ConfigPath
 from repot.operations.secrets import (
     PASSPHRASE,
     OfferKeyFile,
@@ -99,6 +99,13 @@ class Deployment:
     ) -> None:
         self.emit(Event(kind, stage and self.backend.name(stage), message))
 
+    def output(self, stage: str, name: str) -> Any:
+        """In clear."""
+        outputs = self.backend.states[stage].outputs
+        if name not in outputs:
+            raise RepotError(f"{self.backend.name(stage)} is not deployed. Run `repot deploy`.")
+        return reveal(outputs[name])
+
     def cluster(self) -> Cluster:
         kubeconfig = reveal(self.backend.states["cluster"].outputs.get("kubeconfig"))
         return Cluster(kubeconfig, self.cloud.kube_context(self.config))
@@ -130,6 +137,7 @@ class Deployment:
             )
 
     def require_pulumi_and_key(self, offer_key_file: OfferKeyFile | None) -> None:
+        ensure_cli(self.emit)
         pulumi_command()
         name = self.config.deployment_name
         if self.lock.secrets_provider == PASSPHRASE:
@@ -262,6 +270,13 @@ class Deployment:
             secrets_provider=in_use or choose_provider(config, self.cloud),
             looked_up=dict(self._looked_up or self.cloud.look_up(config)),
         )
+
+
+def open_deployed(config: ConfigPath, on_event: OnEvent | None = None) -> Deployment:
+    deployment = Deployment(config, on_event)
+    if not deployment.is_deployed:
+        raise RepotError(f"Nothing is deployed, by the state in {deployment.backend.url}.")
+    return deployment
 
 
 def _one_url(flag: str | None, config: Config) -> str | None:

@@ -5,9 +5,10 @@ from contextlib import nullcontext, suppress
 from dataclasses import replace
 
 from repot.clouds import rook
+from repot.config.validating import DEFAULT_CONFIG, ConfigPath
 from repot.engine.events import OnEvent
 from repot.engine.ordering import ResultOf, side_by_side
-from repot.engine.stack import Change
+from repot.engine.previews import Change
 from repot.errors import DeclinedError, EngineError, RefusedError, RepotError
 from repot.guard.judging import losses, make_plan, steps_of
 from repot.guard.keeping import IN_CLUSTER, IN_KEYCLOAK, kept, of_types, without
@@ -21,7 +22,6 @@ from repot.operations.deployment import Deployment
 from repot.operations.essentials import open_for_teardown
 from repot.operations.fingerprints import config_digest
 from repot.operations.grounds import Grounds
-from repot.operations.inspecting import DEFAULT_CONFIG, ConfigPath
 from repot.operations.installed import Installed, stored_releases
 from repot.operations.releasing import unmounted, unprotected
 from repot.operations.volumes import claim_owners, mark_retained

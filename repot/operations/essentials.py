@@ -8,9 +8,9 @@ from repot.config import ConfigError, load_config, validate_config
 from repot.config.document import UnreadableError, read_document
 from repot.config.lock import Lock, read_lock
 from repot.config.root import PROVIDER_BLOCKS, provider_of
+from repot.config.validating import ConfigPath
 from repot.engine.events import OnEvent
 from repot.operations.deployment import Deployment
-from repot.operations.inspecting import ConfigPath
 
 _ESSENTIAL = ("project_name", "namespace", "nebari_version", "state", "terraform_state")
 

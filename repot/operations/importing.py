@@ -13,9 +13,10 @@ from repot.clouds.nebari_objects import NebariObjects
 from repot.config import Config, load_with_warnings
 from repot.config.lock import Adoption, Identity, Lock, lock_path
 from repot.config.saved import files_folder, write_saved
+from repot.config.validating import DEFAULT_CONFIG, ConfigPath
 from repot.engine.declaration import Answers, Declaration
 from repot.engine.events import OnEvent, Voice
-from repot.engine.project import pulumi_command
+from repot.engine.installing import ensure_cli, pulumi_command
 from repot.engine.replay import Replayer
 from repot.errors import DeclinedError, EngineError, RefusedError
 from repot.migrate.mapping import map_stacks, platform_resources, stacks_for
@@ -29,7 +30,6 @@ from repot.migrate.suggestions import known_secrets
 from repot.migrate.survey import Choices, Survey
 from repot.model.properties import Properties, reveal
 from repot.operations.cutover import revisions
-from repot.operations.inspecting import DEFAULT_CONFIG, ConfigPath
 from repot.operations.legacy_states import deployed_settings, find_states, require_same_deployment
 from repot.operations.planning import as_names
 from repot.operations.recording import open_for_import, record_import
@@ -139,6 +139,7 @@ class _Import:
         return Survey(config, self._states, mapped, choices)
 
     def rehearse(self, survey: Survey, voice: Voice) -> dict[str, list[Properties]]:
+        ensure_cli(voice.emit)
         pulumi_command()
         hidden = {*self._config.secret_texts(), *known_secrets(self._legacy, [self._deployed])}
         rehearsal = Rehearsal(

@@ -1,21 +1,17 @@
 """What can be said of a config offline, with no Pulumi CLI, lock or credentials."""
 
-import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from repot.clouds import load_cloud
-from repot.config import Config, Report, load_config, validate_config
+from repot.config import Config, load_config
 from repot.config.lock import Identity, Lock, read_lock, with_look_ups
+from repot.config.validating import DEFAULT_CONFIG, ConfigPath
 from repot.engine.declaration import Declaration
 from repot.engine.replay import Replayer
-from repot.model.nebari import CONFIG_NAME
 from repot.model.properties import mask
 from repot.model.stages import stack_name
-
-DEFAULT_CONFIG = CONFIG_NAME
-ConfigPath = str | os.PathLike[str]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,11 +22,6 @@ class RenderedResource:
     inputs: dict[str, Any]  # In Pulumi's spelling. A leaf may read [secret] or [unknown].
     protect: bool
     dependencies: list[str]
-
-
-def validate(config: ConfigPath = DEFAULT_CONFIG) -> Report:
-    """Every error and warning. A bad config does not raise."""
-    return validate_config(config)
 
 
 def resolved_config(config: ConfigPath = DEFAULT_CONFIG) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from kubernetes import client
 
 from repot.clouds.kubernetes import Cluster
 from repot.engine.declaration import Declaration
-from repot.engine.stack import Change
+from repot.engine.previews import Change
 from repot.errors import RepotError
 from repot.guard import outages
 from repot.guard.plan import Refusal

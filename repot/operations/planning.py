@@ -9,11 +9,12 @@ from functools import cache, partial
 from typing import Self
 
 from repot.config.lock import RECORD_OUTPUT
+from repot.config.validating import DEFAULT_CONFIG, ConfigPath
 from repot.engine.declaration import Declaration
 from repot.engine.events import OnEvent
 from repot.engine.ordering import ResultOf, side_by_side
+from repot.engine.previews import Change, Preview
 from repot.engine.replay import Replayer, planned_text
-from repot.engine.stack import Change, Preview
 from repot.engine.state import StackState, StoredAnswers
 from repot.errors import EngineError, RepotError
 from repot.guard.foreseeing import in_a_new_cluster, new_cluster, outside_cluster, with_replacements
@@ -27,7 +28,6 @@ from repot.operations.deployment import Deployment
 from repot.operations.explaining import explained
 from repot.operations.fingerprints import config_digest, is_as_last_applied
 from repot.operations.identity import require_not_renamed, require_same_state_type
-from repot.operations.inspecting import DEFAULT_CONFIG, ConfigPath
 from repot.operations.lost_state import require_none_forgotten
 from repot.operations.objections import Objections
 from repot.operations.volumes import with_retained_disks
@@ -116,7 +116,7 @@ class Planner:
         if self._backend.states["cluster"].managed:
             live = self._deployment.cloud.live_environment(self._deployment.config)
             self._backend.stack("cluster").tell_program(live)
-        return side_by_side(STAGES, self._plan_in_turn)
+        return side_by_side(STAGES, self._plan_and_say)
 
     def plan_stage(self, stage: str, given: Mapping[str, Properties]) -> StagePlan:
         state = self._backend.states[stage]
@@ -222,6 +222,12 @@ class Planner:
                 self._deployment.say("warning", stage, gone)
         steps = steps_of(self._backend.name(stage), preview.changes, lost)
         return replace(skipped, held_steps=steps)
+
+    def _plan_and_say(self, stage: str, result_of: ResultOf[StagePlan]) -> StagePlan:
+        planned = self._plan_in_turn(stage, result_of)
+        if planned.is_held or not planned.skipped:
+            self._deployment.say("progress", stage, "planned")
+        return planned
 
     def _plan_in_turn(self, stage: str, result_of: ResultOf[StagePlan]) -> StagePlan:
         state = self._backend.states[stage]

@@ -4,10 +4,11 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
+from repot.config.validating import DEFAULT_CONFIG, ConfigPath
 from repot.engine.events import OnEvent
+from repot.engine.installing import search_path
 from repot.model.stages import STAGES
 from repot.operations.deployment import Deployment
-from repot.operations.inspecting import DEFAULT_CONFIG, ConfigPath
 from repot.operations.secrets import OfferKeyFile
 
 
@@ -44,6 +45,6 @@ def prepare(
         deployment.create_stacks_and_lock()
     return Prepared(
         directory=backend.project.directory,
-        environment=dict(backend.project.environment),
+        environment=backend.project.environment | search_path(),
         stacks=[backend.name(stage) for stage in STAGES],
     )

@@ -5,13 +5,13 @@ from contextlib import nullcontext
 from functools import partial
 
 from repot.config.lock import lock_path
+from repot.config.validating import DEFAULT_CONFIG, ConfigPath
 from repot.engine.backups import StateBackup
 from repot.engine.events import OnEvent
 from repot.errors import DeclinedError, RefusedError, RepotError
 from repot.model.stages import STAGES, split_stack_name
 from repot.operations import cutover, rebuilding
 from repot.operations.deployment import Deployment
-from repot.operations.inspecting import DEFAULT_CONFIG, ConfigPath
 from repot.operations.lost_state import lost_stages
 from repot.operations.planning import as_names
 from repot.operations.repairs import Repair

@@ -11,9 +11,10 @@ from repot.config import Config
 from repot.config.lock import Lock
 from repot.engine.events import Event, OnEvent
 from repot.engine.ordering import side_by_side
+from repot.engine.previews import Change
 from repot.engine.project import Project
 from repot.engine.replay import planned_text
-from repot.engine.stack import Change, EngineStack, command_failure
+from repot.engine.stack import EngineStack, command_failure
 from repot.engine.state import StackState
 from repot.errors import EngineError
 from repot.migrate.checkpoint import checkpoint, with_status

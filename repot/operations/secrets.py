@@ -14,7 +14,7 @@ from repot.model.properties import SECRET_SHOWN_AS, leaves, reveal
 
 PASSPHRASE = "passphrase"
 _SECRET_OUTPUTS = ("result", "privateKeyPem", "root_password", "s3AccessKey", "s3SecretKey")
-_TEXT, _FILE = "PULUMI_CONFIG_PASSPHRASE", "PULUMI_CONFIG_PASSPHRASE_FILE"
+PASSPHRASE_VARIABLE, _FILE = "PULUMI_CONFIG_PASSPHRASE", "PULUMI_CONFIG_PASSPHRASE_FILE"
 # A shorter free-form value is a word or a number that any message may contain.
 _SHORTEST_REDACTED = 8
 
@@ -29,7 +29,7 @@ def key_file(deployment: str) -> Path:
 
 def passphrase_environment(deployment: str) -> dict[str, str]:
     """What Pulumi must be told to find the passphrase, beyond this process's own variables."""
-    given = _TEXT in os.environ or os.environ.get(_FILE)
+    given = PASSPHRASE_VARIABLE in os.environ or os.environ.get(_FILE)
     return {_FILE: str(key_file(deployment))} if not given and key_file(deployment).exists() else {}
 
 
@@ -51,7 +51,7 @@ def require_passphrase(deployment: str, offer: OfferKeyFile | None = None) -> No
         path.write_text(secrets.token_urlsafe(32))
     elif found is None:
         raise RepotError(
-            f"The state's secrets need a passphrase. Set {_TEXT} or {_FILE}, "
+            f"The state's secrets need a passphrase. Set {PASSPHRASE_VARIABLE} or {_FILE}, "
             f"or put it in {path}. Keep a copy: without it the state cannot be read."
         )
     elif not found.strip():
@@ -59,8 +59,8 @@ def require_passphrase(deployment: str, offer: OfferKeyFile | None = None) -> No
 
 
 def _passphrase(deployment: str) -> bytes | None:
-    if _TEXT in os.environ:
-        return os.fsencode(os.environ[_TEXT])
+    if PASSPHRASE_VARIABLE in os.environ:
+        return os.fsencode(os.environ[PASSPHRASE_VARIABLE])
     path = os.environ.get(_FILE) or passphrase_environment(deployment).get(_FILE)
     try:
         return Path(path).read_bytes() if path else None

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from repot.clouds import registries
 from repot.config import Config, load_config
+from repot.config.validating import DEFAULT_CONFIG, ConfigPath
 from repot.engine.declaration import Declaration
 from repot.engine.replay import Replayer
 from repot.errors import RepotError
@@ -16,7 +17,7 @@ from repot.model.images import mirrored_within, origin
 from repot.model.properties import Properties, reveal, some_of
 from repot.model.releases import ChartPin
 from repot.operations.deployment import Deployment
-from repot.operations.inspecting import DEFAULT_CONFIG, ConfigPath, replay_offline
+from repot.operations.inspecting import replay_offline
 
 _QUESTIONS_AT_ONCE = 16
 

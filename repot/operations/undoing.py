@@ -7,6 +7,7 @@ from contextlib import suppress
 from repot.clouds.nebari_objects import MANIFEST_MANAGER, TYPED_MANAGER, NebariObjects
 from repot.config.lock import Adoption, lock_path, read_lock
 from repot.config.reverting import for_nebari, only_repot_accepts
+from repot.config.validating import DEFAULT_CONFIG, ConfigPath
 from repot.engine.events import OnEvent
 from repot.engine.ordering import side_by_side
 from repot.engine.replay import Replayer
@@ -20,7 +21,6 @@ from repot.model.properties import label
 from repot.model.stages import STAGES
 from repot.operations.cutover import nebari_states
 from repot.operations.deployment import Deployment
-from repot.operations.inspecting import DEFAULT_CONFIG, ConfigPath
 from repot.operations.planning import Planner
 
 

@@ -8,8 +8,8 @@ from ruamel.yaml import YAML
 from repot.clouds import do
 from repot.config import load_config
 from repot.config.lock import Adoption
+from repot.engine.previews import Change
 from repot.engine.replay import Replayer
-from repot.engine.stack import Change
 from repot.errors import RepotError
 from repot.guard.causes import with_keys
 from repot.guard.judging import losses, steps_of

@@ -6,8 +6,8 @@ import pytest
 
 from repot.config import load_config
 from repot.engine.declaration import Declaration, Registration
+from repot.engine.previews import Change, Preview
 from repot.engine.replay import Replayer
-from repot.engine.stack import Change, Preview
 from repot.errors import EngineError
 from repot.guard.foreseeing import in_a_new_cluster, with_replacements
 from repot.guard.judging import losses

@@ -1,7 +1,7 @@
 import pytest
 from pulumi import automation as auto
 
-from repot.engine.stack import Change, read_preview
+from repot.engine.previews import Change, read_preview
 from repot.errors import EngineError
 from repot.guard.judging import Consent, beyond, losses, make_plan, steps_of
 from repot.guard.keeping import kept

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from repot.clouds.aws import node_group
-from repot.engine.stack import Change
+from repot.engine.previews import Change
 from repot.guard import outages
 from repot.guard.sizes import VOLUME, resizings
 from repot.model.properties import UNKNOWN

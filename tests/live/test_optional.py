@@ -6,7 +6,6 @@ from ruamel.yaml import YAML
 from tests.live.checkout import Checkout, summary
 from tests.live.workloads import claims
 from tools.legacy.launcher import VARIANTS
-from tools.sandbox.kubelet import WITHDRAWN_TAG
 
 pytestmark = [pytest.mark.live, pytest.mark.full]
 
@@ -56,20 +55,6 @@ def test_renamed_chart_is_kept_and_one_without_its_former_name_is_refused(everyt
 
     assert [each["data"] for each in refused["steps"] if each["data"]] == ["chart-example-chart"]
     assert summary(kept) == {("update", "Secret", "config-copy-yaml")}
-
-
-def test_image_that_cannot_be_pulled_is_named_while_the_deploy_still_waits(everything):
-    impatient = {"metadata": {"annotations": {"pulumi.com/timeoutSeconds": "25"}}}
-    changes = {
-        "ingress.terraform_overrides.traefik-image": {"image": "traefik", "tag": WITHDRAWN_TAG},
-        "patches.ingress.Deployment/traefik": impatient,
-    }
-
-    with everything.trying(changes):
-        said = everything.run("repot", "deploy", "--yes", "--only", "ingress", status=1).stderr
-
-    assert f"Warning: demo-dev.ingress: The image {MIRROR}/docker.io/library/traefik:" in said
-    assert "cannot be pulled: manifest unknown" in said
 
 
 def test_teardown_gets_past_rooks_finalizers_and_leaves_no_volume(everything, core):

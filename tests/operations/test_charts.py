@@ -3,7 +3,7 @@ from unittest.mock import Mock
 
 import pytest
 
-from repot.engine.stack import Change
+from repot.engine.previews import Change
 from repot.engine.state import StackState
 from repot.errors import RefusedError
 from repot.guard.holdings import holdings

@@ -6,6 +6,7 @@ from time import sleep
 
 import pytest
 
+from repot.engine import installing
 from tools import toolchain
 from tools.toolchain import build, official, programs
 from tools.toolchain.cache import Part, ToolError
@@ -33,7 +34,7 @@ class World:
     def do(self, verb, name, directory):
         self.steps.append(f"{verb} {name}")
         if verb == "download" and not self.online:
-            raise official.OutOfReach("offline")
+            raise installing.OutOfReach("offline")
         directory.mkdir()
 
     def ensure(self):
@@ -113,17 +114,17 @@ def test_installers_that_race_install_once():
 
 
 def test_a_download_that_hangs_is_given_up(tmp_path, monkeypatch):
-    monkeypatch.setattr(official, "DOWNLOAD_SECONDS", 0.2)
+    monkeypatch.setattr(installing, "DOWNLOAD_SECONDS", 0.2)
     monkeypatch.setattr(official, "INSTALLER", "import time; time.sleep(60)")
 
-    with pytest.raises(official.OutOfReach, match="no answer"):
+    with pytest.raises(installing.OutOfReach, match="no answer"):
         official.download_cli(tmp_path)
 
 
 def test_a_download_that_installs_nothing_has_failed(tmp_path):
     put_on_path(tmp_path, "pulumi", "")
 
-    with pytest.raises(official.OutOfReach, match="nothing was installed"):
+    with pytest.raises(installing.OutOfReach, match="nothing was installed"):
         official.download_plugin(tmp_path / "pulumi", {}, "tls", "5.0.0", tmp_path / "plugin")
 
 

@@ -21,8 +21,9 @@ class Nebari:
         self._python = self._part.directory / "bin/python"
         self.templates = self._part.directory / f"lib/python{PYTHON}/site-packages/_nebari/stages"
 
-    def install(self) -> None:
-        self._part.ensure(self._recipe, self._install)
+    def install(self) -> Path:
+        """Gives its own command."""
+        return self._part.ensure(self._recipe, self._install) / "bin/nebari"
 
     def driver(self, *arguments: str | Path) -> list[str]:
         """The command line that runs our driver with this release."""

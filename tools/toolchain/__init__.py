@@ -7,6 +7,7 @@ from functools import partial
 from importlib import metadata
 from pathlib import Path
 
+from repot.engine.installing import OutOfReach
 from tools.toolchain import build, official
 from tools.toolchain.cache import Part, ToolError, root, say
 
@@ -62,7 +63,7 @@ class _Supplier:
             try:
                 part.ensure(downloaded, download, or_else=recipe)
                 return
-            except official.OutOfReach as reason:
+            except OutOfReach as reason:
                 say(f"The official download is out of reach ({reason}).")
                 say("Building instead. From nothing, that takes half an hour on two cores.")
                 self._downloads = False

@@ -3,26 +3,16 @@
 import os
 import re
 import shutil
-import signal
-import subprocess
 import sys
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 
+from repot.engine import installing
+from repot.engine.installing import INSTALLER, download
 from tools.toolchain.cache import ToolError, root, say
 from tools.toolchain.programs import run
 
-OLDEST_CLI = (3, 258)
-DOWNLOAD_SECONDS = 300
-INSTALLER = (
-    "import sys; from pulumi.automation import PulumiCommand; "
-    "PulumiCommand.install(root=sys.argv[1])"
-)
-
-
-class OutOfReach(Exception):
-    """An official download failed, or took too long."""
+OLDEST_CLI = (installing.OLDEST_CLI.major, installing.OLDEST_CLI.minor)
 
 
 def installed_cli() -> Path | None:
@@ -40,7 +30,7 @@ def installed_cli() -> Path | None:
 
 def download_cli(directory: Path) -> None:
     say("Downloading the Pulumi CLI (a minute or so).")
-    _download([sys.executable, "-c", INSTALLER, str(directory)], {}, directory / "bin/pulumi")
+    download([sys.executable, "-c", INSTALLER, str(directory)], {}, directory / "bin/pulumi")
 
 
 def download_plugin(
@@ -49,28 +39,7 @@ def download_plugin(
     say(f"Downloading Pulumi's {name} plugin {version} (a minute or so).")
     command = [str(cli), "plugin", "install", "resource", name, version, "--exact"]
     try:
-        _download(command, environment, directory / f"pulumi-resource-{name}")
+        download(command, environment, directory / f"pulumi-resource-{name}")
     finally:
         # Pulumi ignores a plugin with this mark beside it, even one that we then build.
         Path(f"{directory}.partial").unlink(missing_ok=True)
-
-
-def _download(command: list[str], environment: Mapping[str, str], result: Path) -> None:
-    with subprocess.Popen(
-        command,
-        env={**os.environ, **environment},
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        start_new_session=True,  # The installer's own children must end with it.
-    ) as process:
-        try:
-            output, _ = process.communicate(timeout=DOWNLOAD_SECONDS)
-        except subprocess.TimeoutExpired:
-            raise OutOfReach(f"no answer in {DOWNLOAD_SECONDS} seconds") from None
-        finally:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
-    if process.returncode or not result.exists():
-        raise OutOfReach(output.strip().rpartition("\n")[2] or "nothing was installed")

@@ -18,6 +18,7 @@ __all__ = [
     "IMAGES",
     "CheckFailedError",
     "CheckResult",
+    "Status",
     "check",
     "results_of",
     "skipped_checks",

@@ -4,13 +4,11 @@ import socket
 import ssl
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import Any
 
 import httpx
 
-from repot.config.trust import is_verified
+from repot.clouds.trusting import ssl_context
 from repot.model.keycloak import ADMIN_CLIENT, BASE_PATH, BOT_USER, REALM
-from repot.model.properties import reveal
 from repot.operations.checks.failures import CheckFailedError, Doubt
 from repot.operations.deployment import Deployment
 
@@ -27,7 +25,7 @@ _HEALTH_PATHS = {
 
 
 def ports_are_open(deployment: Deployment) -> None:
-    host, address = (_output(deployment, "ingress", key) for key in ("host", "load_balancer"))
+    host, address = (deployment.output("ingress", key) for key in ("host", "load_balancer"))
     explain = getattr(deployment.cloud, "why_out_of_reach", None)
     if explain and (cause := explain(address)):
         raise CheckFailedError(cause)
@@ -45,7 +43,7 @@ def ports_are_open(deployment: Deployment) -> None:
 
 
 def domain_leads_there(deployment: Deployment) -> None:
-    host, address = (_output(deployment, "ingress", key) for key in ("host", "load_balancer"))
+    host, address = (deployment.output("ingress", key) for key in ("host", "load_balancer"))
     if host == address:
         return
     if not (found := _names_and_addresses(host)):
@@ -63,7 +61,7 @@ def bot_signs_in(deployment: Deployment) -> None:
         "grant_type": "password",
         "client_id": ADMIN_CLIENT,
         "username": BOT_USER,
-        "password": _output(deployment, "identity", "bot_password"),
+        "password": deployment.output("identity", "bot_password"),
     }
     _ask(deployment, "Keycloak", _realm(deployment, "master/protocol/openid-connect/token"), form)
 
@@ -73,17 +71,13 @@ def realm_answers(deployment: Deployment) -> None:
 
 
 def services_answer(deployment: Deployment) -> None:
-    for name, url in _output(deployment, "services", "urls").items():
+    for name, url in deployment.output("services", "urls").items():
         for path in _HEALTH_PATHS.get(name, ()):
             _ask(deployment, "The platform", url + path)
 
 
-def _output(deployment: Deployment, stage: str, name: str) -> Any:
-    return reveal(deployment.backend.states[stage].outputs[name])
-
-
 def _realm(deployment: Deployment, path: str) -> str:
-    return f"{_output(deployment, 'identity', 'url')}{BASE_PATH}/realms/{path}"
+    return f"{deployment.output('identity', 'url')}{BASE_PATH}/realms/{path}"
 
 
 def _accepts(address: str, port: int) -> bool:
@@ -113,10 +107,7 @@ def _names_and_addresses(host: str) -> set[str]:
 
 
 def _ask(deployment: Deployment, who: str, url: str, form: dict[str, str] | None = None) -> None:
-    config = deployment.config
-    trust = httpx.create_ssl_context(verify=is_verified(config))
-    if config.certificate.ca_bundle:
-        trust.load_verify_locations(cadata=config.certificate.ca_bundle)
+    trust = ssl_context(deployment.config)
     try:
         response = httpx.request(
             "POST" if form else "GET", url, data=form, verify=trust, timeout=_ANSWER_SECONDS
@@ -133,7 +124,7 @@ def _remedy(deployment: Deployment, error: BaseException | None) -> str:
     while error and not isinstance(error, ssl.SSLCertVerificationError):
         error = error.__cause__ or error.__context__
     if error is None:
-        address = _output(deployment, "ingress", "load_balancer")
+        address = deployment.output("ingress", "load_balancer")
         return f"`domain` must lead to the load balancer, {address}. Once it does, deploy again."
     if deployment.config.certificate.type == "lets-encrypt":
         return "Traefik's log says why Let's Encrypt has not issued a certificate yet."

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from repot.clouds.claims import Claims
+from repot.clouds.pods import troubles
 from repot.errors import RepotError
 from repot.model.nodes import NodeGroup
 from repot.model.properties import reveal
@@ -74,9 +75,9 @@ def workloads_are_available(deployment: Deployment) -> None:
     with _failing():
         cluster = deployment.cluster()
         down = cluster.unavailable_deployments(namespace)
-        causes = cluster.pull_errors(namespace) if down else {}
+        causes = [each.message for each in troubles(cluster, namespace)] if down else []
     if down:
-        advice = " ".join(causes.values()) or f"See `kubectl -n {namespace} get events`."
+        advice = " ".join(causes) or f"See `kubectl -n {namespace} get events`."
         raise CheckFailedError(f"No pod is available for {', '.join(down)}. {advice}")
 
 

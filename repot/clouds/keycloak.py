@@ -1,0 +1,87 @@
+"""Keycloak's admin API."""
+
+import ssl
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import count
+from typing import Any
+from urllib.parse import quote
+
+import httpx
+
+from repot.errors import RepotError
+from repot.model.keycloak import ADMIN_CLIENT
+
+_TIMEOUT_SECONDS = 60
+PAGE_SIZE = 100
+
+
+class AdminApi:
+    def __init__(
+        self,
+        url: str,
+        username: str,
+        password: str,
+        verify: ssl.SSLContext | bool,
+        client_id: str = ADMIN_CLIENT,
+    ) -> None:
+        """`url` ends in the base path. The user is one of the master realm's."""
+        self._url, self._verify = url, verify
+        self._form = {"client_id": client_id, "username": username, "password": password}
+        self._token: str | None = None
+
+    def get(self, realm: str, *path: str, **query: str) -> Any:
+        """None if there is no such thing."""
+        response = self.call("GET", path_of(realm, *path), params=query)
+        return None if response.status_code == httpx.codes.NOT_FOUND else self._body(response)
+
+    def every(self, realm: str, *path: str) -> Iterator[Any]:
+        """Keycloak gives a page at a time, and does not say that there are more."""
+        for first in count(0, PAGE_SIZE):
+            page = self.get(realm, *path, first=str(first), max=str(PAGE_SIZE)) or []
+            yield from page
+            if len(page) < PAGE_SIZE:
+                return
+
+    def call(self, method: str, path: str, **options: Any) -> httpx.Response:
+        """`path` starts with a realm's name."""
+        for token in (self._token, None):  # One lasts a minute.
+            self._token = token or self._sign_in()
+            headers = {"Authorization": f"Bearer {self._token}"}
+            response = self._ask(method, f"/admin/realms/{path}", headers=headers, **options)
+            if response.status_code != httpx.codes.UNAUTHORIZED:
+                break
+        return response
+
+    def _sign_in(self) -> str:
+        form = {"grant_type": "password", **self._form}
+        response = self._ask("POST", "/realms/master/protocol/openid-connect/token", data=form)
+        return str(self._body(response)["access_token"])
+
+    def _ask(self, method: str, path: str, **options: Any) -> httpx.Response:
+        try:
+            return self._http.request(method, path, **options)
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            raise RepotError(
+                f"Keycloak cannot be reached at {self._url}: {error}. Once it can, run this again."
+            ) from None
+
+    def _body(self, response: httpx.Response) -> Any:
+        try:
+            return response.raise_for_status().json()
+        except (httpx.HTTPStatusError, ValueError):
+            raise RepotError(
+                f"Keycloak answered {response.status_code} to {self._form['username']} at "
+                f"{response.url}. Once it is up and accepts that user, run this again."
+            ) from None
+
+    @cached_property
+    def _http(self) -> httpx.Client:
+        return httpx.Client(base_url=self._url, verify=self._verify, timeout=_TIMEOUT_SECONDS)
+
+
+def path_of(*parts: str) -> str:
+    """Each part stays one segment, even `..`."""
+    return "/".join(
+        quote(each, safe="") if each.strip(".") else "%2E" * len(each) for each in parts
+    )

@@ -1,0 +1,64 @@
+"""The manual agrees with the product."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+
+import repot
+from tests.support import EXAMPLES, ROOT
+from tools import references
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+
+
+@pytest.mark.parametrize(("name", "text"), references.pages().items(), ids=["commands", "config"])
+def test_reference_is_what_make_references_writes(name, text):
+    assert (references.FOLDER / name).read_text(encoding="utf-8") == text
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text())
+    return {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
+
+
+@every_page
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+@every_page
+def test_commands_and_their_flags_exist(page):
+    known = {
+        name: {f for it in each.params for f in it.opts} for name, each in references.commands()
+    }
+    text = page.read_text()
+    scripts = re.sub("#.*", "", "".join(re.findall(r"(?s)```sh\n(.*?)```", text)))
+    lines = [
+        *re.findall(r"`(repot [a-z][^`]*)`", text),
+        *re.findall(r"\brepot [a-z][^|)\n]*", scripts),
+    ]
+
+    for line in map(str.split, lines):
+        name = next((it for it in (" ".join(line[:3]), " ".join(line[:2])) if it in known), None)
+        assert name, line
+        assert {word for word in line if word.startswith("-")} <= known[name], line
+
+
+def test_api_page_names_all_that_is_exported():
+    named = set(re.findall(r"`(\w+)", (ROOT / "docs/api.md").read_text()))
+
+    assert set(repot.__all__) - named == set()
+
+
+def test_example_of_a_unit_test_passes(tmp_path):
+    command = [sys.executable, "-m", "pytest", "-c", "/dev/null", "-p", "no:cacheprovider"]
+
+    done = subprocess.run([*command, EXAMPLES / "own_program"], capture_output=True, text=True)
+
+    assert "1 passed" in done.stdout, done.stdout
