@@ -30,6 +30,8 @@ def kuberhealthy(nebari, tmp_path_factory):
         options = ("--server-side", "--field-manager=python-client", "-n", nebari.namespace)
         kubectl("apply", *options, "-f", folder / "manifest.yaml")
         kubectl("wait", "--for=condition=Established", "crd/khchecks.comcast.github.io")
+    # Only the placeholder chart has this.
+    kubectl("delete", "secret", "kuberhealthy-placeholder-values", "-n", nebari.namespace)
 
 
 def test_import_knows_every_resource(report):

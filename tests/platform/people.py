@@ -3,7 +3,8 @@
 from tools.sandbox.platform.images import IDLE_VARIABLE
 
 PASSWORD = "the same for everyone"
-ODD_USER = """o'neil $(touch pwned) <b>"x" {username}"""
+# KubeSpawner spells each odd character as three, in a label that holds 63.
+ODD_USER = """o'n $(>pwned) <b>"{username}"""
 ODD_GROUP = """it's $(touch pwned) <i>"y" $HOME"""
 ODD_PROFILE = """<img src=x onerror="alert(1)"> $(id) '..' {{ 6 * 7 }}"""
 
@@ -30,7 +31,7 @@ def _profile(name, cpus, access, is_idle=True, **more):
     sizes = {"cpu_limit": cpus, "cpu_guarantee": 1, "mem_limit": "2G", "mem_guarantee": "1G"}
     variables = {"environment": {IDLE_VARIABLE: "1"}} if is_idle else {}
     settings = {"kubespawner_override": sizes | variables, **access, **more}
-    return {"display_name": name, "description": f"With {cpus} CPUs", **settings}
+    return {"display_name": name, "description": f"CPUs: {cpus}", **settings}
 
 
 _IMAGES = {

@@ -85,7 +85,7 @@ def test_another_users_server_cannot_be_entered_or_started(site, adas_server):
 
 def test_another_users_namespace_opens_only_with_a_role_for_it(site):
     path = "/conda-store/api/v1/environment/ada/private/"
-    sessions = {name: site.conda_store(name)[0] for name in ("ada", "bob", "cy")}
+    sessions = {name: site.conda_store(name) for name in ("ada", "bob", "cy")}
 
     seen = {name: each.get(path).status_code for name, each in sessions.items()}
 

@@ -24,7 +24,7 @@ def browser(site):
 
 @pytest.fixture
 def page(browser, site):
-    size = {"width": 1100, "height": 620}
+    size = {"width": 1400, "height": 520}
     with browser.new_context(base_url=site.url, ignore_https_errors=True, viewport=size) as context:
         context.set_default_timeout(PATIENCE)
         yield context.new_page()

@@ -111,7 +111,8 @@ def test_users_get_the_same_permissions_in_conda_store(site):
     def permissions():
         with closing(sqlite3.connect(site.files / "data/conda-store.sqlite")) as database, database:
             database.execute("DELETE FROM namespace_role_mapping_v2")
-        answers = {name: site.conda_store(name)[1].json()["data"] for name in names}
+        path = "/conda-store/api/v1/permission/"
+        answers = {name: site.conda_store(name).get(path).json()["data"] for name in names}
         return {
             name: {place: sorted(held) for place, held in answer["entity_permissions"].items()}
             for name, answer in answers.items()

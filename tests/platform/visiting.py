@@ -62,7 +62,7 @@ class Site:
         session, _ = self.sign_in(name)
         self.post_profile(session, slug).raise_for_status()
         eventually(lambda: not self.user(name)["pending"])
-        assert self.user(name)["server"], session.get("/hub/spawn-pending").text
+        assert self.user(name)["server"], "The hub's log says why."
         return self.pod_of(name)
 
     def stop(self, name):
@@ -83,7 +83,7 @@ class Site:
         return session
 
     def conda_store(self, name):
-        return self.sign_in(name, "/conda-store/login/?next=/conda-store/api/v1/permission/")
+        return self.sign_in(name, "/conda-store/login/")[0]
 
     def pods(self, selector):
         listed = self.core.list_namespaced_pod(NAMESPACE, label_selector=selector).items

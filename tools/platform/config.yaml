@@ -5,4 +5,5 @@ domain: nebari.example.com
 provider: existing
 existing: {kube_context: loopback}
 certificate: {type: existing, secret_name: platform-tls}
+theme: {jupyterhub: {logo: /hub/logo}} # The default one is on the internet.
 monitoring: {enabled: false} # Only its images have Grafana and Prometheus.

@@ -27,4 +27,4 @@ tf_extensions:
     logout: /logout
     envs: [{name: GREETING, value: marker-extension-variable}]
   # With no `logout`, which Nebari puts into the hub's sign-out address as the word None.
-  - {name: status, image: "example.com/status:1.0", urlslug: status}
+  - {name: status, image: "example.com/status:1.0", urlslug: status, envs: []}

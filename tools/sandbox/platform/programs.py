@@ -14,7 +14,12 @@ _HUB = (
     "kubernetes",  # Only Nebari's own code imports it.
     "jupyterlab==4.4.2",  # Users' servers run from this environment too.
 )
-_DASK_GATEWAY = ("dask-gateway-server==2022.4.0", "kubernetes-asyncio<25", "urllib3")
+_DASK_GATEWAY = (
+    "dask-gateway-server==2022.4.0",
+    "kubernetes-asyncio<25",
+    "traitlets<5.2",
+    "urllib3",
+)
 _CONDA_STORE = ("conda-store-server==2025.2.2",)
 
 
@@ -25,15 +30,16 @@ def tools() -> Path:
 
 
 def hub() -> Path:
-    return _virtualenv("hub", _HUB)
+    return _virtualenv("hub", _HUB, _python())
 
 
 def dask_gateway() -> Path:
-    return _virtualenv("dask-gateway", _DASK_GATEWAY)
+    older = conda("platform-older-python", "python=3.10") / "bin/python"  # It fails on 3.11.
+    return _virtualenv("dask-gateway", _DASK_GATEWAY, older)
 
 
 def conda_store() -> Path:
-    return _virtualenv("conda-store", _CONDA_STORE, "--system-site-packages")
+    return _virtualenv("conda-store", _CONDA_STORE, _python(), "--system-site-packages")
 
 
 def install() -> None:
@@ -41,15 +47,19 @@ def install() -> None:
         each()
 
 
-def _virtualenv(name: str, requirements: tuple[str, ...], *options: str) -> Path:
-    """Its folder of programs."""
+def _python() -> Path:
     # conda-store starts only where `conda` can be imported.
-    base = conda("platform-python", "python=3.11", "conda<25.4", "uv") / "bin"
+    return conda("platform-python", "python=3.11", "conda<25.4", "uv") / "bin/python"
+
+
+def _virtualenv(name: str, requirements: tuple[str, ...], python: Path, *options: str) -> Path:
+    """Its folder of programs."""
+    uv = _python().with_name("uv")
 
     def fill(directory: Path) -> None:
         say(f"Installing {requirements[0]} from PyPI (a minute or so).")
-        run(base / "uv", "venv", "--no-project", *options, "--python", base / "python", directory)
+        run(uv, "venv", "--no-project", *options, "--python", python, directory)
         into = ("--python", directory / "bin/python", "--exclude-newer", "2025-11-01")
-        run(base / "uv", "pip", "install", *into, *requirements)
+        run(uv, "pip", "install", *into, *requirements)
 
     return Part(f"platform/{name}").ensure(requirements, fill) / "bin"

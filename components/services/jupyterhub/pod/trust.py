@@ -1,7 +1,6 @@
 """Has the hub's sign-in trust the config's CA bundle, whichever code does the signing in."""
 
-from tornado.httpclient import AsyncHTTPClient
+from tornado.httpclient import HTTPRequest
 
-AsyncHTTPClient.configure(
-    AsyncHTTPClient.configured_class(), defaults={"ca_certs": "/etc/ca-bundle/ca.pem"}
-)
+# The hub and its authenticator each replace the defaults that `AsyncHTTPClient.configure` gives.
+HTTPRequest._DEFAULTS["ca_certs"] = "/etc/ca-bundle/ca.pem"
