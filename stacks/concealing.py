@@ -10,8 +10,7 @@ from repot.config import Config
 
 def traced_secrets(config: Config) -> frozenset[str]:
     # Root's password is marked where it is used. A weak one would match half of all inputs.
-    root = config.security.keycloak.initial_root_password
-    return config.secret_texts() - {root.get_secret_value() if root else ""}
+    return config.secret_texts(apart_from=("security", "keycloak", "initial_root_password"))
 
 
 def conceal(texts: Collection[str]) -> None:

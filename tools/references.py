@@ -9,7 +9,8 @@ from pydantic import SecretStr
 from pydantic_core import to_jsonable_python
 from typer.main import get_command
 
-from repot.cli import app
+import repot.cli  # noqa: F401  It adds the commands.
+from repot.cli.application import app
 from repot.config import Config
 from repot.config.base import Section
 from repot.config.keys import bare_type, section_of

@@ -15,7 +15,7 @@ from repot.model.stages import STAGES
 _STYLES = {"create": "green", "update": "yellow", "replace": "red", "delete": "red"}
 # A diff block colours its lines by these.
 _SIGNS = {"create": "+", "update": "!", "replace": "-", "delete": "-"}
-_MOST_LISTED = 5
+_MOST_LISTED, _KINDS_NAMED = 5, 3
 
 
 @dataclass(frozen=True)
@@ -120,8 +120,10 @@ def _by_component(steps: Iterable[repot.Step]) -> Iterator[_Line]:
         for step in (each for each in own if each not in summed):
             yield from (_Line(f"  {it.text}", it.op) for it in _step_lines(step, with_stack=False))
         if kinds := Counter(short_type(step.type) for step in summed):
-            counted = [f"{count} {kind}" for kind, count in kinds.most_common()]
-            yield _Line(f"  {'create':8}{', '.join(counted)}", "create")
+            commonest = kinds.most_common(_KINDS_NAMED)
+            counted = ", ".join(f"{count} {kind}" for kind, count in commonest)
+            more = len(summed) - sum(count for _, count in commonest)
+            yield _Line(f"  {'create':8}{counted}{f' and {more} more' if more else ''}", "create")
 
 
 def _step_lines(step: repot.Step, with_stack: bool) -> Iterator[_Line]:

@@ -62,9 +62,11 @@ def mask(data: Any, supplied: Collection[KeyPath]) -> Any:
     return _convert(data, leaf)
 
 
-def secret_texts(data: Any, supplied: Collection[KeyPath]) -> frozenset[str]:
+def secret_texts(data: Any, supplied: Collection[KeyPath], apart_from: KeyPath) -> frozenset[str]:
     texts = set()
     for path, value in leaves(data):
+        if path == apart_from:
+            continue
         if isinstance(value, SecretStr):
             texts.add(value.get_secret_value())
         elif isinstance(value, str):

@@ -258,9 +258,9 @@ class Config(Section):
         data: dict[str, Any] = masking.mask(self._data(), hidden)
         return data
 
-    def secret_texts(self) -> frozenset[str]:
-        """Every text that output must be cleared of."""
-        return masking.secret_texts(self._data(), self._supplied)
+    def secret_texts(self, apart_from: KeyPath = ()) -> frozenset[str]:
+        """Every text that output must be cleared of, or those of all keys but one."""
+        return masking.secret_texts(self._data(), self._supplied, apart_from)
 
     def _data(self) -> dict[str, Any]:
         # pydantic's warnings quote values.

@@ -11,8 +11,9 @@ from repot.engine.installing import pulumi_command
 from repot.errors import RepotError
 from repot.model.keycloak import BASE_PATH
 from repot.operations.checks import Status, from_outside
+from repot.operations.checks.failures import Doubt
 from repot.operations.deployment import Deployment
-from repot.operations.secrets import PASSPHRASE, require_passphrase
+from repot.operations.secrets import PASSPHRASE, has_passphrase, require_passphrase
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,6 +55,8 @@ def _outcome(trial: Callable[[], str], lacking: list[str]) -> tuple[Status, str]
         return "passed", trial()
     except _NotYet:
         return "skipped", "It is not deployed yet."
+    except Doubt as doubt:
+        return "warning", str(doubt)
     except (RepotError, OSError) as error:
         return "failed", str(error)
 
@@ -87,6 +90,8 @@ class _Machine:
 
     def has_key(self) -> str:
         provider = self._deployment.lock.secrets_provider
+        if provider == PASSPHRASE and not has_passphrase(self._config.deployment_name):
+            raise Doubt("No passphrase is set. At a terminal, the first deploy offers to make one.")
         if provider == PASSPHRASE:
             require_passphrase(self._config.deployment_name)
         return provider

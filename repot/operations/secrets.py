@@ -37,9 +37,13 @@ def choose_provider(config: Config, cloud: Cloud) -> str:
     """For a new deployment."""
     if config.state.secrets_provider:
         return config.state.secrets_provider
-    if _passphrase(config.deployment_name) is not None:
+    if has_passphrase(config.deployment_name):
         return PASSPHRASE
     return cloud.default_secrets_provider(config) or PASSPHRASE
+
+
+def has_passphrase(deployment: str) -> bool:
+    return _passphrase(deployment) is not None
 
 
 def require_passphrase(deployment: str, offer: OfferKeyFile | None = None) -> None:

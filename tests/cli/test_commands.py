@@ -11,6 +11,8 @@ from tests.support import REMOVED
 
 MARKERS = {
     "security.keycloak.initial_root_password": "marker-password",
+    # The same text as root's password, which is not traced by its text.
+    "jupyterlab.initial_repositories": [{"a": "https://a:marker-password@example.com/a.git"}],
     "jupyterhub.overrides.hub.config.token": "marker-override",
     "conda_store.extra_config": "key = 'marker-code'",
 }

@@ -117,6 +117,17 @@ def test_nothing_is_looked_up_that_the_config_has(cloud, config_with):
     assert aws.look_up(config) == aws.assume(config) == {}
 
 
+def test_only_the_deployments_own_key_is_asked_about(cloud, config):
+    """The account may hold others that these credentials cannot describe."""
+    key = {"KeyMetadata": {"KeyId": "own", "KeyState": "Enabled", "Enabled": True}}
+    cloud.kms.add_response("describe_key", key, {"KeyId": ALIAS})
+
+    aws.require_unchanged(config, {})
+    aws.create_secrets_key(config)
+
+    cloud.kms.assert_no_pending_responses()
+
+
 def test_likely_values_need_no_call(cloud, config_with):
     assert aws.assume(config_with(UNSET)) == {
         f"{BLOCK}.availability_zones": ["us-west-2a", "us-west-2b"],

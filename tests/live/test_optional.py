@@ -1,29 +1,92 @@
 """A new deployment with every optional feature, from its first deploy to its end."""
 
+import gzip
+import json
+import re
+import zipfile
+
 import pytest
 from ruamel.yaml import YAML
 
 from tests.live.checkout import Checkout, summary
 from tests.live.workloads import claims
+from tests.support import ROOT
 from tools.legacy.launcher import VARIANTS
 
 pytestmark = [pytest.mark.live, pytest.mark.full]
 
 MIRROR = "mirror.example.com/nebari"
+BY_DNS = {
+    "type": "lets-encrypt",
+    "acme_email": "it@example.com",
+    "acme_challenge_type": "dns",
+    "verify": False,  # No certificate is issued here.
+}
+
+
+def secrets(marker):
+    """A value for each kind of secret key and free-form block that the variant lacks."""
+    note = {"note": marker}
+    overrides = ("argo_workflows", "jhub_apps", "jupyterhub", "security.keycloak")
+    exhibit = {"git": "https://example.com/a.git", "title": "A", "account": "a", "token": marker}
+    return {
+        **{f"{block}.overrides": note for block in overrides},
+        **{f"monitoring.overrides.{chart}": note for chart in ("loki", "promtail", "minio")},
+        "conda_store.extra_config": f"note = '{marker}'",
+        "conda_store.extra_settings.CondaStore": note,
+        "dns.cloudflare_token": marker,
+        "external_container_reg.secret_access_key": marker,
+        "jupyterlab.gallery_settings.exhibits": [exhibit],
+        "jupyterlab.initial_repositories": [{"a": f"https://a:{marker}@example.com/a.git"}],
+        "patches.ingress.Deployment/traefik.metadata.annotations": note,
+        "security.authentication.config": {"client_id": "id", "client_secret": marker},
+        "security.keycloak.initial_root_password": marker,
+    }
 
 
 @pytest.fixture(scope="module")
 def everything(tmp_path_factory):
     settings = YAML(typ="safe").load(VARIANTS["full"]) | {"registry_mirror": MIRROR}
-    settings["helm_extensions"][0]["overrides"]["persistence"] = {"enabled": True}
-    checkout = Checkout(tmp_path_factory.mktemp("everything"), settings)
+    settings["helm_extensions"][0]["overrides"] |= {"persistence": {"enabled": True}, "a": "marker"}
+    settings["certificate"] = BY_DNS
+    settings["security.authentication.type"] = "GitHub"
+    checkout = Checkout(tmp_path_factory.mktemp("everything"), settings | secrets("marker-first"))
     checkout.run("repot", "deploy", "--yes")
     return checkout
 
 
-def test_second_plan_is_empty_and_nothing_printed_is_secret(everything):
+def test_second_plan_is_empty(everything):
     assert everything.json("plan")["steps"] == []
-    assert [text for text in everything.printed if "marker" in text] == []
+
+
+def test_no_command_shows_or_stores_a_secret_even_as_it_changes(everything):
+    folder = everything.folder
+    for command in ("validate", "config", "render", "images", "prepare", "status", "outputs"):
+        everything.json(command)
+    for command in (["doctor"], ["support"], ["secret", "list"], ["recover", "--dry-run"]):
+        everything.run("repot", *command)
+    with everything.trying(secrets("marker-second")):
+        planned = everything.run("repot", "plan", "--format", "markdown").stdout
+
+    bundle = zipfile.ZipFile(folder / "nebari-support-logs.zip")
+    files = [each for each in folder.rglob("*") if each.is_file() and each != everything.config]
+    contents = {
+        **{name: bundle.read(name) for name in bundle.namelist()},
+        **{it: (gzip.open if it.suffix == ".gz" else open)(it, "rb").read() for it in files},
+        **{text: text.encode() for text in everything.printed},
+    }
+    assert "metadata.annotations.note" in planned
+    assert [name for name, it in contents.items() if re.search(b"marker|bWFya2Vy", it)] == []
+
+
+def test_commands_on_the_operating_page_run_as_written(everything):
+    script = "".join(re.findall(r"(?s)```sh\n(.*?)```", (ROOT / "docs/operating.md").read_text()))
+
+    printed = everything.run("sh", "-ec", script, environment={"PASSWORD": "hers"}).stdout
+
+    (exported,) = json.loads((everything.folder / "users.json").read_text())["users"]
+    assert exported["username"] == "ada"
+    assert "marker-first" in printed.splitlines()
 
 
 def test_home_and_environments_are_in_ceph_and_outlast_their_claims(everything, core):

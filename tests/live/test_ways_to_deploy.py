@@ -9,13 +9,23 @@ import pytest
 
 import repot
 from repot.model.stages import STAGES
-from tests.live.checkout import Checkout
+from tests.live.checkout import Checkout, Folder
 from tests.live.keycloak import Keycloak
 from tests.support import EXAMPLES, ROOT
 
 pytestmark = pytest.mark.live
 
 LEAN = {"argo_workflows.enabled": False, "monitoring.enabled": False}
+
+
+@pytest.fixture(scope="module")
+def from_wheel(tmp_path_factory):
+    """The variable that puts the built wheel's repot before the clone's."""
+    folder = tmp_path_factory.mktemp("wheel")
+    Folder(folder).run(sys.executable, "-m", "build", "--no-isolation", "--outdir", ".", str(ROOT))
+    (wheel,) = folder.glob("*.whl")
+    zipfile.ZipFile(wheel).extractall(folder / "site")
+    return {"PYTHONPATH": str(folder / "site")}
 
 
 def has_the_realm(password):
@@ -71,8 +81,15 @@ def test_pulumi_up_after_prepare_makes_what_the_driver_would(tmp_path):
     repot.destroy(checkout.config, delete_data=True)
 
 
-def test_script_deploys_through_the_api_which_prints_nothing_itself(tmp_path, capfd):
-    checkout = Checkout(tmp_path, {**LEAN, "security.keycloak.initial_root_password": "scripted"})
+def test_script_deploys_by_the_api_which_prints_nothing_and_spares_other_files(
+    tmp_path, capfd, from_wheel
+):
+    settings = {**LEAN, "security.keycloak.initial_root_password": "scripted"}
+    checkout = Checkout(tmp_path, settings, from_wheel)
+    own = [tmp_path / each for each in (".gitignore", "Pulumi.yaml", "stages/notes.txt")]
+    for each in own:
+        each.parent.mkdir(exist_ok=True)
+        each.write_text("mine")
 
     done = checkout.run(sys.executable, str(EXAMPLES / "scripted_deploy.py"), str(checkout.config))
 
@@ -85,17 +102,17 @@ def test_script_deploys_through_the_api_which_prints_nothing_itself(tmp_path, ca
     destroyed = repot.destroy(checkout.config, delete_data=True)
     assert {step.op for step in destroyed.steps} == {"delete"}
     assert capfd.readouterr() == ("", "")
+    assert {each.read_text() for each in own} == {"mine"}
 
 
-def test_component_from_the_built_wheel_deploys_in_a_program_of_ones_own(tmp_path, core):
+def test_component_from_the_built_wheel_deploys_in_a_program_of_ones_own(
+    tmp_path, core, from_wheel
+):
     checkout = Checkout(tmp_path)
-    checkout.run(sys.executable, "-m", "build", "--no-isolation", "--outdir", "dist", str(ROOT))
-    (wheel,) = (tmp_path / "dist").glob("*.whl")
-    zipfile.ZipFile(wheel).extractall(tmp_path / "site")
     program = shutil.copytree(EXAMPLES / "own_program", tmp_path / "program")
     with (program / "__main__.py").open("a") as source:
         source.write('pulumi.export("from", __import__("inspect").getfile(DataVolume))\n')
-    environment = {"PYTHONPATH": str(tmp_path / "site"), "PULUMI_BACKEND_URL": tmp_path.as_uri()}
+    environment = {**from_wheel, "PULUMI_BACKEND_URL": tmp_path.as_uri()}
 
     def pulumi(*arguments):
         return checkout.run("pulumi", *arguments, cwd=program, environment=environment).stdout
@@ -103,6 +120,8 @@ def test_component_from_the_built_wheel_deploys_in_a_program_of_ones_own(tmp_pat
     pulumi("stack", "init", "own")
     pulumi("up", "--yes", "--skip-preview")
 
-    assert pulumi("stack", "output", "from").startswith(str(tmp_path / "site/repot/components"))
+    assert pulumi("stack", "output", "from").startswith(
+        f"{from_wheel['PYTHONPATH']}/repot/components"
+    )
     claim = core.read_namespaced_persistent_volume_claim("results", "default")
     assert claim.spec.resources.requests == {"storage": "10Gi"}

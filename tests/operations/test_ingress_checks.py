@@ -28,10 +28,11 @@ def ingress(monkeypatch):
     monkeypatch.setattr(socket, "gethostbyname_ex", resolve)
     monkeypatch.setattr(from_outside, "_accepts", lambda _, port: port not in world.closed)
     monkeypatch.setattr(from_outside, "_answers_at_all", lambda _: world.proxied)
-    states = {"ingress": SimpleNamespace(outputs={"host": HOST, "load_balancer": BALANCER})}
+    outputs = {"host": HOST, "load_balancer": BALANCER}
     deployment = SimpleNamespace(
         cloud=None,
-        backend=SimpleNamespace(states=states, redact=str),
+        backend=SimpleNamespace(redact=str),
+        output=lambda _, name: outputs[name],
         say=lambda kind, _, text: kind == "warning" and world.warnings.append(text),
     )
     world.records[BALANCER] = [[BALANCER, "192.0.2.1", "192.0.2.2"]]
