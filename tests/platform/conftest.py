@@ -12,7 +12,7 @@ from tests.live.keycloak import Keycloak
 from tests.platform import people
 from tests.platform.visiting import Site
 from tools.platform.inside import deploy
-from tools.sandbox.platform import programs
+from tools.sandbox.runtime import programs
 
 ECHO = "example.com/echo:1"
 SETTINGS = {

@@ -1,6 +1,6 @@
 """Who is in the realm, and what they may choose."""
 
-from tools.sandbox.platform.images import IDLE_VARIABLE
+from tools.sandbox.runtime.images import IDLE_VARIABLE
 
 PASSWORD = "the same for everyone"
 # KubeSpawner spells each odd character as three, in a label that holds 63.

@@ -8,8 +8,8 @@ import threading
 
 from tools.platform.inside import USER
 from tools.sandbox import command_line, sandbox
-from tools.sandbox.platform.processes import DIRECTORY, GATEWAY_SOCKET
 from tools.sandbox.relays import Relays
+from tools.sandbox.runtime.processes import DIRECTORY, GATEWAY_SOCKET
 from tools.sandbox.settings import DEFAULT_DOMAIN, PLATFORM_RELEASE
 from tools.toolchain.cache import ToolError
 

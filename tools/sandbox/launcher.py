@@ -16,7 +16,7 @@ from repot.model.releases import ChartPin
 from tools import toolchain
 from tools.sandbox import aws, control_plane, isolation
 from tools.sandbox.keycloak.distribution import Distribution
-from tools.sandbox.platform import programs
+from tools.sandbox.runtime import programs
 from tools.sandbox.settings import DEFAULT_DOMAIN, DEFAULT_RELEASE, KEYCLOAK_VERSIONS, Settings
 from tools.toolchain import ToolError, cache
 

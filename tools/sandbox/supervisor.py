@@ -21,9 +21,9 @@ from tools.sandbox.keycloak.distribution import Distribution
 from tools.sandbox.keycloak.pods import KeycloakPods
 from tools.sandbox.keycloak.server import Keycloak
 from tools.sandbox.kubelet import Kubelet
-from tools.sandbox.platform.processes import CHARTS, DIRECTORY, Processes
 from tools.sandbox.relays import unverified
 from tools.sandbox.repositories import Repositories
+from tools.sandbox.runtime.processes import CHARTS, DIRECTORY, Processes
 from tools.sandbox.servers import http_server, in_background
 from tools.sandbox.settings import EXAMPLE_CHART, KEYCLOAK_VERSIONS, Port, Settings
 from tools.toolchain import ToolError

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from tools.sandbox.platform import programs
+from tools.sandbox.runtime import programs
 
 STAND_INS = Path("/stand-ins")  # Where a pod sees the folder of that name.
 DATA = Path("/data")  # A folder that outlasts the pod.

@@ -11,10 +11,10 @@ import psutil
 from tools.sandbox.control_plane import Api, Json
 from tools.sandbox.keycloak.pods import ADMINISTRATORS
 from tools.sandbox.kubelet import Runtime
-from tools.sandbox.platform import images, programs, traefik
-from tools.sandbox.platform.network import Network
-from tools.sandbox.platform.volumes import Provisions, expanded
 from tools.sandbox.relays import Relays, unverified
+from tools.sandbox.runtime import images, programs, traefik
+from tools.sandbox.runtime.network import Network
+from tools.sandbox.runtime.volumes import Provisions, expanded
 from tools.sandbox.servers import Daemon
 from tools.sandbox.settings import Port
 from tools.toolchain import cache
