@@ -167,4 +167,6 @@ def test_rekeyed_state_opens_only_with_the_new_passphrase_even_after_a_cut(
     copy.run("repot", "secret", "rekey", environment={"REPOT_NEW_PASSPHRASE": "anöther one"})
 
     assert "passphrase" in copy.run(*show, status=1).stderr
-    assert copy.run(*show, environment={"PULUMI_CONFIG_PASSPHRASE": "anöther one"}).stdout == before
+    copy.environment = copy.environment | {"PULUMI_CONFIG_PASSPHRASE": "anöther one"}
+    assert copy.run(*show).stdout == before
+    assert copy.json("deploy", "--yes", "--only=addons", "--only=identity")["steps"] == []
