@@ -148,6 +148,8 @@ class _Interview:
 
 def _say_what_comes_next(made: repot.Initialised) -> None:
     flag = "" if made.path == DEFAULT_CONFIG else f" -c {shlex.quote(str(made.path))}"
+    for name in made.ignored:
+        display.say(f"Note: --{name.replace('_', '-')} has no effect with this provider.")
     display.say(f"Wrote {made.path}.", "bold")
     if made.variables:
         display.say(f"It holds no secret, so set {', '.join(made.variables)} for the next steps.")

@@ -14,7 +14,7 @@ from ruamel.yaml.representer import SafeRepresenter
 
 from repot.config.base import Unquoted
 from repot.config.document import UnreadableError, read_document
-from repot.config.keys import default_at
+from repot.config.keys import default_at, type_at
 from repot.config.loader import load_config
 from repot.config.overlay import SIGN_IN_VARIABLES
 from repot.config.problems import ConfigError, Problem
@@ -44,6 +44,7 @@ class Initialised:
     path: Path
     text: str
     variables: list[str]  # Those that a deploy will need, for secrets that the file leaves out.
+    ignored: list[str]  # The arguments that this provider has no use for.
 
 
 def init(
@@ -90,6 +91,9 @@ def init(
         "certificate.acme_email": ssl_cert_email,
         "security.authentication.type": kinds.get((auth_provider or "").lower(), auth_provider),
     }
+    # Nebari's scripts pass these two whatever the provider.
+    idle = [key for key in ("region", "kubernetes_version") if not type_at(Config, (block, key))]
+    ignored = [key for key in idle if given.pop(f"{block}.{key}")]
     first = {"project_name": "", "namespace": "dev", "nebari_version": version}
     data = merge_values(
         first, _keyed({"domain": domain}), _defaults(provider), preset, _keyed(given)
@@ -101,7 +105,8 @@ def init(
             file.write(text)
     sign_in = SIGN_IN_VARIABLES.get(loaded.security.authentication.type, {})
     unset = {key.rpartition(".")[2] for key in loaded.unfilled}
-    return Initialised(path=path, text=text, variables=[sign_in[k] for k in sign_in if k in unset])
+    variables = [variable for key, variable in sign_in.items() if key in unset]
+    return Initialised(path=path, text=text, variables=variables, ignored=ignored)
 
 
 def _keyed(values: Mapping[str, Any]) -> dict[str, Any]:

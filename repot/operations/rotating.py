@@ -10,8 +10,8 @@ from repot.clouds.restarting import Readers
 from repot.config.problems import nearest
 from repot.config.validating import DEFAULT_CONFIG, ConfigPath
 from repot.engine.events import OnEvent
-from repot.errors import DeclinedError, RefusedError, RepotError
-from repot.guard.plan import Plan, PlanRefusedError
+from repot.errors import RefusedError, RepotError
+from repot.guard.plan import Plan
 from repot.model.keycloak import ROOT_SECRET
 from repot.model.properties import SECRET_MARK, reveal, short_type, urn_name
 from repot.operations.deploying import Confirm, deploy
@@ -75,7 +75,7 @@ def rotate_secret(
 ) -> Plan:
     """Draws a new value, deploys its stack, and restarts what reads it.
 
-    If the plan is declined or refused, the old value stays. After any other failure, rotate again.
+    Unless the plan is approved, the old value stays. After a later failure, rotate again.
     """
     deployment = open_deployed(config, on_event)
     stage, urn = _find(deployment, name)
@@ -89,11 +89,20 @@ def rotate_secret(
     alphabet = string.ascii_letters + string.digits
     drawn = "".join(secrets.choice(alphabet) for _ in _value(deployment, stage, urn))
     readers = Readers(deployment.cluster(), deployment.config.namespace)
+    is_approved = False
+
+    def approve(plan: Plan) -> bool:
+        nonlocal is_approved
+        answer = confirm is None or confirm(plan)
+        is_approved |= answer
+        return answer
+
     former = _exchange(deployment, stage, urn, drawn)
     try:
-        applied = deploy(config, only=[stage], confirm=confirm, on_event=on_event)
-    except (DeclinedError, PlanRefusedError):
-        _exchange(deployment, stage, urn, former)
+        applied = deploy(config, only=[stage], confirm=approve, on_event=on_event)
+    except BaseException:  # Ctrl-C at the question too.
+        if not is_approved:
+            _exchange(deployment, stage, urn, former)
         raise
     for restarted in readers.restart(drawn):
         deployment.say("notice", stage, f"restarted {restarted}")

@@ -52,6 +52,12 @@ def test_nebaris_command_line_works_and_writes_no_secret(run, tmp_path, monkeypa
     assert "marker" not in json.dumps(written(tmp_path))
 
 
+def test_flags_for_a_cloud_get_a_note_where_there_is_none(run):
+    status, _, err = run("init", "existing", "-p", "lab", "--region=a", "--kubernetes-version=1.30")
+
+    assert (status, err.count("has no effect with this provider")) == (0, 2)
+
+
 def test_existing_file_is_never_replaced(run, tmp_path):
     (tmp_path / "nebari-config.yaml").write_text("mine")
 
