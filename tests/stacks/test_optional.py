@@ -82,7 +82,9 @@ def test_service_that_is_switched_off_goes_and_nothing_names_it(write_config, ke
     off = everything(on | {"services": replay_stage(config, "services", exports(on), Deployed())})
 
     parts = {SWITCHES[key] for key in keys if key in SWITCHES}
-    assert parts <= {each.name for each in everything(on)} - {each.name for each in off}
+    assert parts <= {it.name for it in everything(on) if it.custom} - {
+        it.name for it in off if it.custom
+    }
     assert missing(off) == set()
 
 
@@ -113,8 +115,10 @@ def test_mirror_reaches_every_image(write_config, version):
         "registry_mirror": MIRROR,
         "nebari_version": version,
         "profiles.jupyterlab": [profile],
-        "security.keycloak.themes": {"enabled": True, "repository": "https://example.com/t.git"},
     }
+    if version == "2025.10.1":  # The later release has no themes.
+        themes = {"enabled": True, "repository": "https://example.com/t.git"}
+        changes["security.keycloak.themes"] = themes
     resources = everything(replay_stages(write_config(changes=OPTIONAL | changes), Deployed()))
 
     listed = {image for it in resources if it.custom for image in images_of(it.type, it.plain)}
