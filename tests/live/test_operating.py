@@ -51,7 +51,8 @@ def test_script_plans_several_deployments_at_once(platform, tmp_path):
     assert "no such file" in lines[-1]
 
 
-def test_added_user_signs_in_and_is_listed_on_any_page(platform, config, monkeypatch):
+def test_added_user_signs_in_and_is_listed_on_any_page(platform, config, keycloak, monkeypatch):
+    keycloak.call("PUT", "/nebari", {"verifyEmail": False})  # An earlier test turns it on.
     name, password = "ada.l", """$(id) "a" é"""
     adding = ("keycloak", "add-user", "--user", name, "-p", password, "-g", "admin")
 
