@@ -37,6 +37,7 @@ test-live: .venv/.test
 
 # The parts are independent, so `make -j` can run them side by side. The longest go first.
 PARTS := full-faults full-aws full-existing full-rebuild full-recovery adopt-existing full-sweep
+PARTS += full-keycloak full-backup full-gitops full-upgrade
 PARTS += full-platform adopt-optional full-optional
 PARTS += full-unit full-buckets adopt-aws adopt-newest full-ways full-newest adopt-as-run
 PARTS += adopt-oldest full-gcp full-types
@@ -99,6 +100,19 @@ full-rebuild: .venv/.test
 full-faults: .venv/.test
 	$(SANDBOX) --release 2025.10 --provider aws -- pytest -m live --verbose $(LIVE)/test_faults.py
 
+full-backup: .venv/.test
+	$(BIN)/python -m tools.sandbox.object_store
+	$(SANDBOX) --release 2025.10 --databases -- pytest -m live $(LIVE)/test_backup.py
+
+full-keycloak: .venv/.test
+	$(SANDBOX) --release 2025.10 --databases -- pytest -m live $(LIVE)/test_keycloak_upgrade.py
+
+full-gitops: .venv/.test
+	$(SANDBOX) --release 2025.10 -- pytest -m live $(LIVE)/test_gitops.py
+
+full-upgrade: .venv/.test
+	$(SANDBOX) --release 2025.10 --provider aws -- pytest -m live $(LIVE)/test_aws_upgrade.py
+
 full-ways: .venv/.test
 	$(SANDBOX) --release 2025.10 -- pytest -m live $(LIVE)/test_ways_to_deploy.py
 
@@ -130,11 +144,12 @@ adopt-aws: .venv/.test
 		$(ADOPTION)/test_journey.py $(ADOPTION)/test_aws.py $(ADOPTION)/test_undo.py
 
 adopt-oldest: .venv/.test
-	$(LEGACY) --nebari 2024.7.1 --provider aws -- pytest -m live $(ADOPTION)/test_held.py
+	$(LEGACY) --nebari 2024.7.1 --provider aws -- pytest -m live \
+		$(ADOPTION)/test_held.py $(ADOPTION)/test_upgrade.py
 
 adopt-as-run: .venv/.test
 	$(LEGACY) --nebari 2025.6.1 --provider aws --variant as-run -- pytest -m live \
-		$(ADOPTION)/test_held.py
+		$(ADOPTION)/test_held.py $(ADOPTION)/test_upgrade.py
 
 references: .venv/.test
 	$(BIN)/python -m tools.references

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
 # These start in a fraction of the time, without Pulumi's and Kubernetes' libraries.
 _OFFLINE = {
     "ConfigError": "repot.config",
+    "generate_ci": "repot.pipelines",
     "info": "repot.config.about",
     "init": "repot.config.starting",
     "plugins": "repot.config.about",

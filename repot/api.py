@@ -21,15 +21,20 @@ from repot.operations.accounts import (
     list_users,
     reset_root_password,
 )
+from repot.operations.backups.making import backup, list_backups
+from repot.operations.backups.repository import DataBackup
+from repot.operations.backups.restoring import Restoration, restore
 from repot.operations.checking import check
 from repot.operations.checks import CheckFailedError, CheckResult
 from repot.operations.deploying import deploy
 from repot.operations.destroying import destroy
 from repot.operations.diagnosing import Diagnosis, doctor
+from repot.operations.drifting import Drift, drift
 from repot.operations.importing import import_deployment
 from repot.operations.inspecting import RenderedResource, render, resolved_config
 from repot.operations.planning import plan
 from repot.operations.preparing import Prepared, prepare
+from repot.operations.reconciling import Reconciliation, reconcile
 from repot.operations.recovering import recover, state_backups
 from repot.operations.rekeying import rekey
 from repot.operations.repairs import Repair
@@ -38,15 +43,19 @@ from repot.operations.rotating import SecretInfo, list_secrets, reveal_secret, r
 from repot.operations.software import ListedChart, ListedImage, Software, images
 from repot.operations.supporting import support
 from repot.operations.undoing import undo_import
+from repot.operations.upgrades import Upgrade, UpgradeStep, upgrade, upgrade_steps
+from repot.pipelines import Pipeline, generate_ci
 
 __all__ = [
     "Adopted",
     "CheckFailedError",
     "CheckResult",
     "ConfigError",
+    "DataBackup",
     "DeclinedError",
     "Diagnosis",
     "Difference",
+    "Drift",
     "EngineError",
     "Event",
     "Group",
@@ -58,16 +67,19 @@ __all__ = [
     "Kept",
     "ListedChart",
     "ListedImage",
+    "Pipeline",
     "Plan",
     "PlanRefusedError",
     "Prepared",
     "Problem",
+    "Reconciliation",
     "Refusal",
     "RefusedError",
     "RenderedResource",
     "Repair",
     "Report",
     "RepotError",
+    "Restoration",
     "SecretInfo",
     "Skipped",
     "Software",
@@ -75,19 +87,25 @@ __all__ = [
     "StateBackup",
     "Status",
     "Step",
+    "Upgrade",
+    "UpgradeStep",
     "User",
     "add_user",
+    "backup",
     "check",
     "deploy",
     "destroy",
     "doctor",
+    "drift",
     "export_users",
+    "generate_ci",
     "images",
     "import_deployment",
     "info",
     "init",
     "keycloak_request",
     "kubeconfig",
+    "list_backups",
     "list_groups",
     "list_secrets",
     "list_users",
@@ -95,11 +113,13 @@ __all__ = [
     "plan",
     "plugins",
     "prepare",
+    "reconcile",
     "recover",
     "rekey",
     "render",
     "reset_root_password",
     "resolved_config",
+    "restore",
     "reveal_secret",
     "rotate_secret",
     "schema",
@@ -107,5 +127,7 @@ __all__ = [
     "status",
     "support",
     "undo_import",
+    "upgrade",
+    "upgrade_steps",
     "validate",
 ]

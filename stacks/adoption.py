@@ -22,7 +22,7 @@ def require_taken_over(config: Config, adoption: Adoption, stored: Record | None
     if status == "held":
         raise RepotError(
             f"The stack {pulumi.get_stack()} is held: it runs Nebari {adoption.nebari_version}'s "
-            "software, which an update would restart. `repot plan` lists what would change."
+            "software, which an update would restart. `repot upgrade release` moves it on."
         )
     if status == "imported" and not os.environ.get(CUTOVER_VARIABLE):
         raise RepotError(

@@ -1,7 +1,7 @@
 """What a stack is declared from: the config, its cloud, and earlier stacks' outputs."""
 
 from collections.abc import Mapping
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -11,11 +11,12 @@ import pulumi_kubernetes as k8s
 from repot.components.kit.images import Images
 from repot.components.kit.site import Site
 from repot.config import Config, quirks
-from repot.config.lock import Lock
+from repot.config.lock import Lock, Upgrades
 from repot.errors import RepotError
 from repot.model.outputs import ClusterOutputs, IdentityOutputs, IngressOutputs, StorageOutputs
 from repot.model.patches import Overlay
-from repot.model.releases import RELEASES
+from repot.model.releases import RELEASES, SoftwareRelease
+from repot.model.upgrades import KEYCLOAK, NODES, POD_CODE
 from repot.stacks.clouds import load_cloud
 
 if TYPE_CHECKING:
@@ -38,10 +39,14 @@ class Context:
         self.adoption = lock.adoption if lock else None
         self.kept: Mapping[str, Any] = self.adoption.kept if self.adoption else {}
         self.saved = saved  # This stack's files from an import, each as part/name.
+        self.upgrades = (lock and lock.upgrades) or Upgrades()
+        if POD_CODE in self.upgrades.done:
+            self.saved = {}
+            self.kept = {key: it for key, it in self.kept.items() if key not in quirks.OF_CODE}
         self._outputs = outputs
         self.cloud = load_cloud(config.provider)
         self.capabilities = self.cloud.capabilities(config)
-        release = RELEASES[config.release]
+        release = _upgraded(RELEASES[config.release], self.upgrades)
         images = {**release.images, **_configured_images(config, release.images)}
         self.site = Site(
             namespace=config.namespace,
@@ -51,6 +56,11 @@ class Context:
             patches=patches or {},
             kept_checksums=self.kept.get(quirks.CHECKSUMS, {}),
         )
+
+    @property
+    def has_nebaris_keycloak(self) -> bool:
+        """Whether what leads to Keycloak must be spelled as Nebari did."""
+        return self.adoption is not None and KEYCLOAK not in self.upgrades.done
 
     @property
     def cluster(self) -> ClusterOutputs:
@@ -93,8 +103,7 @@ class Context:
     ) -> pulumi.ResourceTransformationResult:
         # The SDK would store $KUBECONFIG, a path on this machine, in place of an absent one.
         props = {**declared.props, "kubeconfig": self.cluster.kubeconfig}
-        if self.adoption:  # Only its previews force, and the SDK would store that variable too.
-            props["enable_patch_force"] = None
+        props["enable_patch_force"] = None  # Likewise the variable with which the driver forces.
         return pulumi.ResourceTransformationResult(props, declared.opts)
 
     def _read(self, stage: str, shape: type[Outputs]) -> Outputs:
@@ -103,6 +112,20 @@ class Context:
             return shape(**{f.name: stored[f.name] for f in fields(shape) if f.name in stored})
         except TypeError:
             raise RepotError(f"The {stage} stack is not fully deployed. Deploy it first.") from None
+
+
+def _upgraded(release: SoftwareRelease, upgrades: Upgrades) -> SoftwareRelease:
+    """With the pieces of the newest release that it has taken ahead of the rest."""
+    newest, has_nodes = RELEASES[max(RELEASES)], NODES in upgrades.done
+    taken = {
+        "autoscaler": has_nodes or upgrades.autoscaler,
+        "keycloak-database": upgrades.has_keycloak_copy,
+    }
+    return replace(
+        release,
+        amazon_linux=(newest if has_nodes else release).amazon_linux,
+        charts={**release.charts, **{name: newest.charts[name] for name in taken if taken[name]}},
+    )
 
 
 def _configured_images(config: Config, pinned: Mapping[str, str]) -> dict[str, str]:

@@ -9,6 +9,7 @@ from repot.components.identity.values import Themes
 from repot.config.quirks import Part
 from repot.model.keycloak import ROOT_SECRET
 from repot.model.outputs import IdentityOutputs
+from repot.model.upgrades import KEYCLOAK
 from repot.stacks.context import Context
 from repot.stacks.saved import saved_part
 from repot.stacks.warnings import warn
@@ -24,7 +25,7 @@ def declare(context: Context) -> IdentityOutputs:
         themes=Themes(enabled=themes.enabled, repository=themes.repository, branch=themes.branch),
         templates=_saved_templates(context),
         overrides=settings.overrides,
-        bot_exists=bool(context.saved),
+        bot_exists=bool(context.adoption) or KEYCLOAK in context.upgrades.done,
     )
     keycloak = Keycloak("keycloak", args, pulumi.ResourceOptions(providers=[context.kubernetes]))
     return IdentityOutputs(

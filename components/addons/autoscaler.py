@@ -15,6 +15,7 @@ class AutoscalerArgs:
     cluster_name: pulumi.Input[str]
     region: str
     role_arn: pulumi.Input[str] | None = None  # With none, it uses its node's role.
+    kubernetes_version: str | None = None  # A minor one. With none, it is the chart's own.
 
 
 class Autoscaler(Component):
@@ -35,6 +36,8 @@ class Autoscaler(Component):
             "affinity": args.site.general.affinity,
             "rbac": rbac,
         }
+        if args.kubernetes_version:
+            values["image"] = {"tag": f"v{args.kubernetes_version}.0"}
         chart = ChartArgs(
             site=args.site, chart="autoscaler", release_name="cluster-autoscaler", values=values
         )

@@ -20,9 +20,10 @@ from repot.components.kit import (
     packaged_text,
     secret,
 )
-from repot.model.keycloak import BASE_PATH, BOT_USER, ROOT_USER
+from repot.model.keycloak import BASE_PATH, BOT_USER, DATABASE_RELEASE, ROOT_USER
 
 _BOT_JOB = "keycloak-add-bot"
+_DATABASE_CHART = "keycloak-database"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,17 +79,12 @@ class Keycloak(Component):
             claims=values.BUNDLED_DATABASE_CLAIMS,
         )
         Chart(name, chart, self.child())
+        if _DATABASE_CHART in args.site.release.charts:  # An upgrade fills it beforehand.
+            self._separate_database(args.site)
         return "keycloak-headless"
 
     def _quarkus(self, name: str, args: KeycloakArgs, passwords: Values) -> str:
         site = args.site
-        database = ChartArgs(
-            site=site,
-            chart="keycloak-database",
-            release_name=values.DATABASE_RELEASE,
-            values=values.database_values(site),
-            claims=values.SEPARATE_DATABASE_CLAIMS,
-        )
         chart = ChartArgs(
             site=site,
             chart="keycloak",
@@ -97,11 +93,20 @@ class Keycloak(Component):
             overrides=args.overrides,
             enforced=passwords,
         )
-        stored = Chart(self.part("database"), database, self.child())
-        server = Chart(name, chart, self.child(depends_on=[stored]))
+        server = Chart(name, chart, self.child(depends_on=[self._separate_database(site)]))
         if not args.bot_exists:
             self._add_bot(site, server)
         return site.release.keycloak_service
+
+    def _separate_database(self, site: Site) -> Chart:
+        database = ChartArgs(
+            site=site,
+            chart=_DATABASE_CHART,
+            release_name=DATABASE_RELEASE,
+            values=values.database_values(site),
+            claims=values.SEPARATE_DATABASE_CLAIMS,
+        )
+        return Chart(self.part("database"), database, self.child())
 
     def _add_bot(self, site: Site, server: Chart) -> None:
         """Keycloak 26 makes only one account at its first start."""

@@ -6,9 +6,8 @@ from typing import Any
 import pulumi
 
 from repot.components.kit import ChartClaims, Site, packaged_text, terraform_json
-from repot.model.keycloak import BASE_PATH, ROOT_USER
+from repot.model.keycloak import BASE_PATH, DATABASE_RELEASE, ROOT_USER
 
-DATABASE_RELEASE = "keycloak-postgres-standalone"
 _ACCOUNTS = "every account, password and group membership"
 
 BUNDLED_DATABASE_CLAIMS = ChartClaims(

@@ -6,12 +6,22 @@ import sys
 import sysconfig
 
 # These add their commands to the app.
-from repot.cli import accounts, commands, inspecting, running, secrets, starting  # noqa: F401
-from repot.cli.application import Finished, app
+from repot.cli import (  # noqa: F401
+    accounts,
+    backups,
+    commands,
+    gitops,
+    inspecting,
+    running,
+    secrets,
+    starting,
+    upgrading,
+)
+from repot.cli.application import ERROR, REFUSED, Finished, app
 from repot.cli.display import end_progress, say
 from repot.errors import RefusedError, RepotError
 
-ERROR, REFUSED, INTERRUPTED = 1, 3, 130
+INTERRUPTED = 130
 
 
 def main(arguments: list[str] | None = None) -> None:

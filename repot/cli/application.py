@@ -10,6 +10,7 @@ from typer.core import TyperGroup
 from repot.model.nebari import CONFIG_NAME
 from repot.version import VERSION
 
+ERROR, CHANGES_PENDING, REFUSED = 1, 2, 3
 DEFAULT_CONFIG = Path(CONFIG_NAME)
 _USE_ONLY = "Nebari ignored it too. `deploy --only STACK` picks stacks."
 
@@ -60,6 +61,14 @@ SkipCheck = Annotated[
 StateUrl = Annotated[
     str | None, typer.Option(metavar="URL", help="Where repot keeps its own state.")
 ]
+RepositoryOption = Annotated[
+    str | None, typer.Option(metavar="REPO", help="restic's repository, in place of the config's.")
+]
+PassEnv = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME", help="Give this variable to restic's Jobs. Can be repeated."),
+]
+SkipBackup = Annotated[bool, typer.Option("--skip-backup", help="Make no backup first.")]
 
 
 class Finished(Exception):

@@ -14,6 +14,7 @@ import typer
 import repot
 from repot.cli import display, importing, plans, recovering
 from repot.cli.application import (
+    CHANGES_PENDING,
     DEFAULT_CONFIG,
     AllowDataLoss,
     AllowOutage,
@@ -29,8 +30,6 @@ from repot.cli.application import (
     idle,
 )
 from repot.errors import RepotError
-
-CHANGES_PENDING = 2
 
 DisableRender = Annotated[bool, idle("--disable-render", why="repot renders no files.")]
 _DNS_IS_CONFIG = "The `dns` block of the config says that."

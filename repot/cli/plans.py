@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import repot
@@ -63,14 +64,20 @@ def confirmation(question: str, yes: bool) -> Callable[[repot.Plan], bool]:
     return confirm
 
 
-def apply(as_json: bool, operation: Callable[[], repot.Plan]) -> None:
+@contextmanager
+def showing_refusal(as_json: bool) -> Iterator[None]:
     try:
-        applied = operation()
+        yield
     except repot.PlanRefusedError as refused:
         show(refused.plan)
         if as_json:
             display.print_json(refused.plan.as_json())
         raise
+
+
+def apply(as_json: bool, operation: Callable[[], repot.Plan]) -> None:
+    with showing_refusal(as_json):
+        applied = operation()
     if applied.kept:
         display.say("Kept:", "bold")
     for each in applied.kept:

@@ -14,7 +14,8 @@ class Cloud(Protocol):
     """A module of this package. Only the two `create_` functions change anything.
 
     Where the operator's own machine must be set up to reach the load balancer, it also has
-    `why_out_of_reach(address) -> str | None`.
+    `why_out_of_reach(address) -> str | None`. Where add-ons and nodes do not follow the control
+    plane, it has `followers(config)`, which gives an `aws_upgrades.Followers`.
     """
 
     def target(self, config: Config) -> dict[str, str]:
@@ -34,6 +35,12 @@ class Cloud(Protocol):
 
     def live_environment(self, config: Config) -> dict[str, str]:
         """Variables that tell the program what has changed by itself, such as a group's size."""
+
+    def kubernetes_version(self, config: Config, ahead: int) -> str | None:
+        """The running one, or one that many minor versions on, as the config would spell it.
+
+        None if there is no cluster, if repot does not upgrade it, or if that one is not offered.
+        """
 
     def require_unchanged(self, config: Config, outputs: Properties) -> None:
         """Refuses an edit that the cloud would ignore, given the cluster stack's last outputs."""

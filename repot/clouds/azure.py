@@ -19,7 +19,7 @@ from repot.clouds.stored import Store
 from repot.config import Config
 from repot.errors import RepotError
 from repot.model import azure
-from repot.model.nodes import NODE_COUNTS_VARIABLE, NodeGroup
+from repot.model.nodes import NODE_COUNTS_VARIABLE, NodeGroup, minor_version
 from repot.model.properties import Properties, reveal
 
 _VERSION, _EXISTING_GROUP = "azure.kubernetes_version", "azure.existing_resource_group"
@@ -69,6 +69,11 @@ def live_environment(config: Config) -> dict[str, str]:
         NODE_COUNTS_VARIABLE: json.dumps(counts),
         azure.POOLS_VARIABLE: json.dumps(settings),
     }
+
+
+def kubernetes_version(config: Config, ahead: int) -> str | None:
+    running: str | None = _live_cluster(config).get("kubernetesVersion")
+    return minor_version(running, ahead) if running and ahead else running
 
 
 def require_unchanged(config: Config, outputs: Properties) -> None:

@@ -187,3 +187,11 @@ def _release(found: Any) -> str:
 
 def _is_of_ceph(claim: Any) -> bool:
     return any(each.kind == "CephCluster" for each in claim.metadata.owner_references or ())
+
+
+def helm_marks(release: str, namespace: str) -> dict[str, dict[str, str]]:
+    """The metadata by which Helm knows an object as a release's own."""
+    return {
+        "labels": {"app.kubernetes.io/managed-by": "Helm"},
+        "annotations": {HELM_RELEASE: release, f"{HELM_RELEASE}space": namespace},
+    }

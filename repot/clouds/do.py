@@ -8,9 +8,9 @@ from repot.clouds.do_calls import calling, cluster_named, do_settings, part
 from repot.clouds.s3_services import create_bucket
 from repot.clouds.stored import Store
 from repot.config import Config
-from repot.errors import RefusedError, RepotError
-from repot.model.digital_ocean import CLUSTER, NODE_POOL, POOL_LABEL, VERSION_KEY, version_numbers
-from repot.model.nodes import NodeGroup
+from repot.errors import RepotError
+from repot.model.digital_ocean import CLUSTER, NODE_POOL, POOL_LABEL, VERSION_KEY
+from repot.model.nodes import NodeGroup, minor_version, version_numbers
 from repot.model.properties import Properties
 
 _LIKELY_VERSION = "1.33.1-do.0"
@@ -29,9 +29,7 @@ def principal(config: Config) -> None:
 def look_up(config: Config) -> dict[str, Any]:
     if do_settings(config).kubernetes_version:
         return {}
-    with calling() as api:
-        offered = part(api.kubernetes.list_options(), "options")["versions"]
-    return {VERSION_KEY: max((each["slug"] for each in offered), key=version_numbers)}
+    return {VERSION_KEY: max(_offered(), key=version_numbers)}
 
 
 def assume(config: Config) -> dict[str, Any]:
@@ -43,16 +41,19 @@ def live_environment(config: Config) -> dict[str, str]:
     return {}
 
 
+def kubernetes_version(config: Config, ahead: int) -> str | None:
+    if not (live := cluster_named(config.deployment_name)):
+        return None
+    if not ahead:
+        return str(live["version"])
+    wanted = minor_version(live["version"], ahead)
+    return max(
+        (it for it in _offered() if minor_version(it) == wanted), key=version_numbers, default=None
+    )
+
+
 def require_unchanged(config: Config, outputs: Properties) -> None:
-    wanted = do_settings(config).kubernetes_version
-    if not (wanted and outputs) or not (live := cluster_named(config.deployment_name)):
-        return
-    if version_numbers(wanted) < version_numbers(live["version"]):
-        raise RefusedError(
-            f"`{VERSION_KEY}` is {wanted}, but the cluster runs {live['version']}, perhaps since "
-            "DigitalOcean upgraded it. Going back would replace the cluster, and lose its data. "
-            f"Set it to {live['version']}."
-        )
+    """DigitalOcean ignores no edit."""
 
 
 def node_group(type_: str, inputs: Properties) -> NodeGroup | None:
@@ -126,3 +127,8 @@ def _require_doctl(team: str) -> None:
             "not read DIGITALOCEAN_TOKEN: set DIGITALOCEAN_ACCESS_TOKEN to the same token, or "
             "pick the team with `doctl auth init` or `doctl auth switch`."
         )
+
+
+def _offered() -> list[str]:
+    with calling() as api:
+        return [each["slug"] for each in part(api.kubernetes.list_options(), "options")["versions"]]

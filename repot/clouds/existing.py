@@ -33,6 +33,10 @@ def live_environment(config: Config) -> dict[str, str]:
     return {}
 
 
+def kubernetes_version(config: Config, ahead: int) -> None:
+    """The cluster is its operator's to upgrade."""
+
+
 def require_unchanged(config: Config, outputs: Properties) -> None:
     """The cluster stack has no settings."""
 

@@ -26,9 +26,8 @@ from repot.model.gcp import (
     is_within,
     network_path,
     require_none_removed,
-    version_numbers,
 )
-from repot.model.nodes import NodeGroup
+from repot.model.nodes import NodeGroup, minor_version, version_numbers
 from repot.model.properties import Properties, reveal
 
 # Every heartbeat and checkpoint leaves a version behind.
@@ -76,6 +75,11 @@ def live_environment(config: Config) -> dict[str, str]:
             if needed := {key: value for key, value in needs.items() if value}:
                 behind[pool["name"]] = needed
     return {CATCH_UP_VARIABLE: json.dumps(behind)}
+
+
+def kubernetes_version(config: Config, ahead: int) -> str | None:
+    running = (Api(config).cluster() or {}).get("currentMasterVersion")
+    return minor_version(running, ahead) if running else None
 
 
 def require_unchanged(config: Config, outputs: Properties) -> None:

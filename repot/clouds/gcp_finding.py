@@ -8,7 +8,8 @@ from repot.clouds.gcp_calls import CONTAINER, Api
 from repot.clouds.waiting import left_after
 from repot.config import Config
 from repot.errors import RepotError
-from repot.model.gcp import CLUSTER, POOL, VERSION, ZONES, version_numbers
+from repot.model.gcp import CLUSTER, POOL, VERSION, ZONES
+from repot.model.nodes import version_numbers
 from repot.model.properties import Properties
 
 # GKE goes on with these after whoever asked has gone. A cluster takes about ten minutes.

@@ -9,8 +9,8 @@ from repot.model.gcp import (
     is_within,
     network_path,
     subnetwork_path,
-    version_numbers,
 )
+from repot.model.nodes import version_numbers
 
 # The newest Kubernetes that Nebari's software is known to run on.
 LAST_VERSION = "1.34"

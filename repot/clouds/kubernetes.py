@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Self
 
 from kubernetes import client, config
 from urllib3.exceptions import HTTPError
@@ -26,8 +26,24 @@ class Cluster:
         except config.ConfigException as error:
             wanted = f"the context {context}" if context else "a current context"
             raise RepotError(f"The kubeconfig does not give {wanted}: {error}") from None
+        self._connect(api)
+
+    @classmethod
+    def around_this_pod(cls) -> Self:
+        settings, cluster = client.Configuration(), cls.__new__(cls)
+        try:
+            config.load_incluster_config(settings)
+        except config.ConfigException as error:
+            raise RepotError(
+                f"This does not run in a pod with a service account. {error}"
+            ) from None
+        cluster._connect(client.ApiClient(settings))
+        return cluster
+
+    def _connect(self, api: Any) -> None:
         self._address = api.configuration.host
         self.core, self.apps = client.CoreV1Api(api), client.AppsV1Api(api)
+        self.batch = client.BatchV1Api(api)
 
     def uid(self) -> str:
         with self.reaching():

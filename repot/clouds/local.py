@@ -38,6 +38,10 @@ def live_environment(config: Config) -> dict[str, str]:
     return {}
 
 
+def kubernetes_version(config: Config, ahead: int) -> None:
+    """kind cannot upgrade a cluster."""
+
+
 def require_unchanged(config: Config, outputs: Properties) -> None:
     """A refresh runs no command, so it would never miss the cluster."""
     if outputs.get("kubeconfig") and not kind.is_there(outputs):

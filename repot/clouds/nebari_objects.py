@@ -11,7 +11,7 @@ from typing import Any
 import tenacity
 from kubernetes import dynamic
 
-from repot.clouds.claims import HELM_RELEASE
+from repot.clouds.claims import HELM_RELEASE, helm_marks
 from repot.clouds.kubernetes import Cluster
 from repot.model.properties import Properties
 from repot.model.values import merge_values
@@ -72,10 +72,7 @@ class NebariObjects:
         self, objects: Mapping[tuple[str, str], Sequence[str]], release: str, namespace: str
     ) -> None:
         """Lets a release's first install take these, by API version and kind, as they run."""
-        marks = {
-            "labels": {"app.kubernetes.io/managed-by": "Helm"},
-            "annotations": {HELM_RELEASE: release, f"{HELM_RELEASE}space": namespace},
-        }
+        marks = helm_marks(release, namespace)
         for (version, kind), names in objects.items():
             for name in names:
                 metadata = {"name": name, "namespace": namespace}

@@ -9,7 +9,13 @@ from repot.clouds.s3_services import bucket_url, create_bucket, state_bucket
 from repot.clouds.stored import Store
 from repot.config import Config
 from repot.errors import RefusedError, RepotError
-from repot.model.nodes import GROUP_LABEL, NODE_COUNTS_VARIABLE, NodeGroup
+from repot.model.nodes import (
+    GROUP_LABEL,
+    NODE_COUNTS_VARIABLE,
+    NodeGroup,
+    minor_version,
+    version_numbers,
+)
 from repot.model.ovh import CLUSTER, NETWORK, NODE_POOL, require_same_settings
 from repot.model.properties import Properties, reveal
 
@@ -40,6 +46,11 @@ def live_environment(config: Config) -> dict[str, str]:
     pools = project.pools(cluster["id"]) if cluster else []
     counts = {name: each["desiredNodes"] for each in pools if (name := _group_of(each))}
     return {NODE_COUNTS_VARIABLE: json.dumps(counts)}
+
+
+def kubernetes_version(config: Config, ahead: int) -> str | None:
+    live = Project(config).cluster_named(config.deployment_name, ovh_settings(config).region)
+    return minor_version(live["version"], ahead) if live else None
 
 
 def require_unchanged(config: Config, outputs: Properties) -> None:
@@ -146,7 +157,7 @@ def _require_reachable_version(config: Config) -> None:
     wanted = settings.kubernetes_version
     if wanted and (live := Project(config).cluster_named(config.deployment_name, settings.region)):
         minor = int(live["version"].split(".")[1])
-        if wanted not in (f"1.{minor}", f"1.{minor + 1}"):
+        if version_numbers(wanted) > (1, minor + 1):
             raise RefusedError(
                 f"`ovh.kubernetes_version` is {wanted}, but the cluster runs 1.{minor}, and "
                 f"OVHcloud goes only to the next. Set it to 1.{minor} or 1.{minor + 1}."

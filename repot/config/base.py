@@ -217,3 +217,26 @@ GitUrl = Annotated[
     ),
 ]
 GitBranch = Annotated[str, matching(r"\w[\w./+@-]*", "a Git branch or tag, such as main")]
+_CRON_FIELDS = ((0, 59), (0, 23), (1, 31), (1, 12), (0, 6))
+
+
+def _cron(text: str) -> str:
+    """What GitHub and Kubernetes both take."""
+    fields = text.split()
+    parts = [
+        (re.fullmatch(r"(?:\*|(\d+)(?:-(\d+))?)(?:/[1-9]\d*)?", part, re.ASCII), low, high)
+        for field, (low, high) in zip(fields, _CRON_FIELDS, strict=False)
+        for part in field.split(",")
+    ]
+    if len(fields) != len(_CRON_FIELDS) or not all(
+        it and low <= int(it[1] or low) <= int(it[2] or it[1] or high) <= high
+        for it, low, high in parts
+    ):
+        raise ValueError(
+            "must be minute, hour, day, month and weekday (0 to 6) as numbers or *, "
+            'such as "30 2 * * *"'
+        )
+    return " ".join(fields)
+
+
+Cron = Annotated[str, AfterValidator(_cron)]

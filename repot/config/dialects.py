@@ -19,7 +19,7 @@ _SIGN_IN = "security.authentication"
 
 _OUR_KEYS = (
     *("managed_by", "unmanaged_plugins", "patches", "state", f"{_AWS}.cluster_admins"),
-    *("certificate.verify", "certificate.ca_bundle", "dns.cloudflare_token"),
+    *("certificate.verify", "certificate.ca_bundle", "dns.cloudflare_token", "backup"),
 )
 # The release that first took each key.
 _ADDED: dict[str, Numbers] = {

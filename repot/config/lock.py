@@ -53,17 +53,17 @@ class Identity(_Stored):
         now = Identity.of(config)
         return self.release == now.release and self.keys.items() <= now.keys.items()
 
-    def require_same(self, config: Config) -> None:
+    def require_same(self, config: Config, any_release: bool = False) -> None:
         now = Identity.of(config)
         # Another provider also changes the region and the default storage, so it comes first.
         for key, value in sorted(self.keys.items(), key=lambda pair: pair[0] != "provider"):
             if now.keys.get(key) != value:
                 raise cannot_change(key, value)
-        if now.release != self.release:
+        if now.release != self.release and not any_release:
             raise RefusedError(
                 f"`nebari_version` picks software release {now.release}, but this deployment "
                 f"runs {self.release}. Switching would start Keycloak on an empty database. "
-                "Put it back."
+                "Put it back, or run `repot upgrade keycloak`."
             )
 
 
@@ -77,6 +77,21 @@ class Adoption(_Stored):
     # What Nebari chose and no config key says, such as a generated name, by dotted key.
     kept: dict[str, Any] = Field(default_factory=dict)
     files: list[str] = Field(default_factory=list)  # The saved ones, each as stage/part/name.
+
+
+class Upgrades(_Stored):
+    """What `repot upgrade` has changed that no config key says."""
+
+    done: list[str] = Field(default_factory=list)  # A step is here once it is declared.
+    under_way: str | None = None
+    has_keycloak_copy: bool = False  # Keycloak 26's database is declared, even beside 15.
+    autoscaler: str | None = None  # The minor version of Kubernetes that it is for.
+
+    def having(self, *steps: str) -> Self:
+        return self.model_copy(update={"done": sorted({*self.done, *steps})})
+
+    def lacking(self, step: str) -> Self:
+        return self.model_copy(update={"done": [each for each in self.done if each != step]})
 
 
 class Lock(_Stored):
@@ -93,6 +108,7 @@ class Lock(_Stored):
     # Values for the keys that the config leaves out, by dotted key.
     looked_up: dict[str, Any] = Field(default_factory=dict)
     adoption: Adoption | None = None
+    upgrades: Upgrades | None = None
 
 
 class Record(_Stored):

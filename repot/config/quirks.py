@@ -46,6 +46,8 @@ CEPH_DISK_SIZE = "ceph.disk_size"
 CEPH_PARAMETERS = "ceph.storage_class_parameters"
 CONTAINER_EXTENSIONS = "tf_extensions.adopted"  # Their names.
 TOKEN_IN_POD = "certificate.token_in_pod"  # Cloudflare's, as a plain variable of Traefik.
+# Those that go with the saved files.
+OF_CODE = (EMPTY_PARTS, LAB_DIGEST, TELEMETRY_DIGEST)
 
 Path = Sequence[str | int]
 

@@ -42,6 +42,11 @@ def only_repot_accepts(path: str | os.PathLike[str]) -> list[str]:
     return [dotted(key) for key in sorted(rejected, key=lambda key: document.line_of(key) or 0)]
 
 
+def read_text(path: Path) -> str:
+    """With its line endings and any byte order mark."""
+    return _read(path)[0]
+
+
 def _read(path: Path) -> tuple[str, Document, Numbers]:
     try:
         text = read_content(path).decode()
@@ -49,7 +54,7 @@ def _read(path: Path) -> tuple[str, Document, Numbers]:
     except UnreadableError as error:
         raise ConfigError(path, [error.problem]) from None
     except UnicodeDecodeError:
-        message = "is not UTF-8, and so Nebari cannot read it; save it again as UTF-8 text"
+        message = "is not UTF-8, which Nebari and an upgrade need; save it again as UTF-8 text"
         raise ConfigError(path, [Problem("", None, message)]) from None
     if document.errors:
         raise ConfigError(path, document.errors)

@@ -20,6 +20,7 @@ from ruamel.yaml import YAML
 from repot.config import masking
 from repot.config.aws import AmazonWebServices
 from repot.config.azure import Azure
+from repot.config.backup import Backup
 from repot.config.base import Host, Mirror, Section, Word, matching, untyped
 from repot.config.conda import CondaStore, Environment, EnvironmentFile, default_environments
 from repot.config.digital_ocean import DigitalOcean
@@ -121,6 +122,7 @@ class Config(Section):
         "unmanaged_plugins",
         "registry_mirror",
         "patches",
+        "backup",
     )
 
     project_name: ProjectName
@@ -153,6 +155,7 @@ class Config(Section):
     security: Security = Field(default_factory=Security)
     storage: Storage = Field(default_factory=Storage)
     object_storage: ObjectStorage | None = None
+    backup: Backup | None = None
     ceph: Ceph = Field(default_factory=Ceph)
 
     default_images: DefaultImages = Field(default_factory=DefaultImages)

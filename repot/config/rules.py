@@ -191,8 +191,8 @@ def _left_to_the_operator(config: Config) -> Iterator[Finding]:
     """These make no resource, and Nebari needs them if the deployment goes back to it."""
     if config.ci_cd.model_dump() != default_at(Config, ("ci_cd",)):
         message = (
-            "has no effect: repot writes no pipeline; run `repot deploy` from one of your own, "
-            "and disable any that runs Nebari on this deployment"
+            "has no effect on a deploy: only `repot ci` writes a pipeline; "
+            "disable any that runs Nebari on this deployment"
         )
         yield Finding(("ci_cd",), message, warning=True)
 

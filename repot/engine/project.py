@@ -12,6 +12,8 @@ from pulumi.automation._stack import StackInitMode
 from repot.engine.installing import pulumi_command
 from repot.model.stages import PROJECT
 
+# An edited copy of a config. By its stem it has the same lock and state, but its own project.
+DRAFT_SUFFIX = ".upgrading"
 _MAIN = 'import runpy\n\nrunpy.run_module("repot.stacks", run_name="__main__")\n'
 
 
@@ -50,7 +52,8 @@ class Project:
         secrets: Mapping[str, str],
         beside: Path | None = None,
     ) -> None:
-        self.directory = (beside or config_path.parent) / ".repot" / config_path.stem
+        name = config_path.name if config_path.suffix == DRAFT_SUFFIX else config_path.stem
+        self.directory = (beside or config_path.parent) / ".repot" / name
         # What plain `pulumi` needs too.
         self.environment = {
             "PULUMI_BACKEND_URL": state_url,

@@ -45,6 +45,8 @@ class EngineStack:
         self._emit, self._redact, self._hide = emit, redact, hide
         self._workspace = project.workspace()
         self._stack = Stack(name, self._workspace)
+        # A field that kubectl or OpenTofu last set is theirs, and would conflict with the plan.
+        self.tell_program({"PULUMI_K8S_ENABLE_PATCH_FORCE": "true"})
 
     def state(self) -> StackState:
         return StackState.from_export(self.checkpoint())
@@ -79,8 +81,6 @@ class EngineStack:
         """Against the live system, given `planned_text`. It saves nothing."""
         usual = self._workspace.env_vars
         self.tell_program({PLANNED_VARIABLE: planned})
-        if stored.status:  # Until the cutover, a changed field is OpenTofu's, and would conflict.
-            self.tell_program({"PULUMI_K8S_ENABLE_PATCH_FORCE": "true"})
         # Otherwise it stops at the first protected deletion, and hides the rest.
         self._workspace.flags = ["--ignore-protect"]
         try:

@@ -88,6 +88,7 @@ class Plan:
     held_stacks: tuple[str, ...] = ()
     held: tuple[Step, ...] = ()
     kept: tuple[Kept, ...] = ()
+    last_backup: str = ""  # A sentence on its age, if the plan is refused over data.
 
     @property
     def refused(self) -> bool:
@@ -102,6 +103,8 @@ class Plan:
         for kind, (reason, intent, flag) in _KINDS.items():
             if found := [each for each in self.refusals if each.kind == kind]:
                 lines += [f"Refused, because {reason}:", *(f"  {each}" for each in found)]
+            if found and kind == "data" and self.last_backup:
+                lines.append(self.last_backup)
             if found and can_consent:
                 labels = dict.fromkeys(each.label for each in found)
                 flags = " ".join(f"{flag} {shlex.quote(label)}" for label in labels)
@@ -114,6 +117,7 @@ class Plan:
         optional = {
             "refusals": [each.as_json() for each in self.refusals],
             "kept": [asdict(each) for each in self.kept],
+            "last_backup": self.last_backup,
         }
         given = {name: found for name, found in optional.items() if found}
         return {"id": self.id, "refused": self.refused, "steps": steps, **held, **given}

@@ -1,7 +1,5 @@
 """What the driver and the program both know of DigitalOcean."""
 
-import re
-
 CLUSTER = "digitalocean:index/kubernetesCluster:KubernetesCluster"
 NODE_POOL = "digitalocean:index/kubernetesNodePool:KubernetesNodePool"
 
@@ -11,8 +9,3 @@ INLINE_TAG = "terraform:default-node-pool"
 VERSION_KEY = "digital_ocean.kubernetes_version"
 # In `Adoption.kept`: the group that Nebari made part of the cluster.
 KEPT_INLINE_GROUP = "digital_ocean.inline_group"
-
-
-def version_numbers(slug: str) -> tuple[int, ...]:
-    """From a version such as 1.33.1-do.2."""
-    return tuple(map(int, re.findall(r"\d+", slug)))

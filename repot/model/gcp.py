@@ -1,12 +1,12 @@
 """What the driver and the program both know about Google Cloud."""
 
-import re
 from collections.abc import Mapping
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from repot.errors import RefusedError, RepotError
+from repot.model.nodes import version_numbers
 
 BLOCK = "google_cloud_platform"
 ZONES, VERSION = f"{BLOCK}.availability_zones", f"{BLOCK}.kubernetes_version"
@@ -24,10 +24,6 @@ LASTING_KEYS = {
     "private_cluster_config": "Keep it, and set its switches to false",
     "subnetwork": "Put it back",
 }
-
-
-def version_numbers(version: str) -> tuple[int, ...]:
-    return tuple(map(int, re.findall(r"\d+", version)))
 
 
 def is_within(version: str, wanted: str) -> bool:

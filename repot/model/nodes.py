@@ -1,11 +1,14 @@
 """A node group, on any cloud, as the guard and the checks need to know it."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 # From the driver to the program, as JSON: how many nodes each group has now. Most clouds refuse
 # new bounds that exclude a group's size, unless a size comes with them.
 NODE_COUNTS_VARIABLE = "REPOT_NODE_COUNTS"
+# Likewise: the cluster's Kubernetes version, which its cloud may have raised.
+RUNNING_VERSION_VARIABLE = "REPOT_KUBERNETES_VERSION"
 # Holds the group's name, where the cloud's own label will not do.
 GROUP_LABEL = "nebari.dev/node_group"
 
@@ -18,3 +21,13 @@ class NodeGroup:
     renewed_by: frozenset[str]  # The inputs whose update replaces its nodes.
     zone_key: str  # The config key that keeps it in one zone.
     stops_others: bool = False  # It is part of the cluster, whose changes reach every node.
+
+
+def version_numbers(version: str) -> tuple[int, ...]:
+    """From any cloud's spelling, such as 1.33 or 1.33.1-do.2."""
+    return tuple(map(int, re.findall(r"\d+", version)))
+
+
+def minor_version(version: str, ahead: int = 0) -> str:
+    major, minor, *_ = version_numbers(version)
+    return f"{major}.{minor + ahead}"

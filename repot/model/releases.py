@@ -72,6 +72,7 @@ _IMAGES = {
     "postgresql": "docker.io/bitnamilegacy/postgresql:11.14.0",
     "redis": "docker.io/bitnamilegacy/redis:7.0.4-debian-11-r4",
     "registry-login": "xynova/aws-kubectl",
+    "restic": "restic/restic:0.18.1",
     "sftp": "quay.io/jupyterhub-ssh/sftp:0.0.1-0.dev.git.142.h402a3d6",
     "ssh": "quay.io/jupyterhub-ssh/ssh:0.0.1-0.dev.git.149.he5107a4",
     "traefik": "traefik:2.9.1",

@@ -18,6 +18,7 @@ STAGES = tuple(_RESTS_ON)
 # No earlier stack reads these config keys. Any other key may matter to any stack.
 SERVICES_ONLY_KEYS = (
     "argo_workflows",
+    "backup",
     "conda_store",
     "default_images",
     "environments",

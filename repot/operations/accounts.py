@@ -112,7 +112,7 @@ def keycloak_request(
 def reset_root_password(config: ConfigPath = DEFAULT_CONFIG) -> None:
     """Gives Keycloak's root the password of the first deploy again, by repot's own account."""
     deployment = open_deployed(config)
-    api = _as_bot(deployment)
+    api = as_bot(deployment)
     found = api.get("master", "users", username=ROOT_USER)
     root = next((each["id"] for each in found if each["username"] == ROOT_USER), None)
     if root is None:
@@ -130,7 +130,7 @@ def _admin_api(path: ConfigPath, config: Config) -> AdminApi:
     password = os.environ.get("KEYCLOAK_ADMIN_PASSWORD")
     if not password:
         try:
-            return _as_bot(open_deployed(path))
+            return as_bot(open_deployed(path))
         except RepotError:  # A script that only adds users may have no key to the state.
             first = config.security.keycloak.initial_root_password
             if not (first and url):
@@ -141,7 +141,7 @@ def _admin_api(path: ConfigPath, config: Config) -> AdminApi:
     return AdminApi(url, username, password, ssl_context(config))
 
 
-def _as_bot(deployment: Deployment) -> AdminApi:
+def as_bot(deployment: Deployment) -> AdminApi:
     url = os.environ.get("KEYCLOAK_SERVER_URL") or deployment.output("identity", "url") + BASE_PATH
     password = deployment.output("identity", "bot_password")
     return AdminApi(url, BOT_USER, password, ssl_context(deployment.config))

@@ -63,10 +63,14 @@ def revisions(states: Mapping[str, LegacyState], config: Config) -> dict[str, st
 
 
 def take_over(deployment: Deployment, stage: str) -> None:
-    """Without OpenTofu's fields as ours, an edit would conflict and a removal would not happen."""
+    if deployment.backend.states[stage].status == "imported":
+        pass_fields(deployment, stage)
+        deployment.backend.stack(stage).tell_program({CUTOVER_VARIABLE: "true"})
+
+
+def pass_fields(deployment: Deployment, stage: str) -> None:
+    """Without OpenTofu's fields as ours, a removal would not happen."""
     state = deployment.backend.states[stage]
-    if state.status != "imported":
-        return
     if targets := [
         reveal(each["inputs"]) for each in state.managed.values() if is_object(each["type"])
     ]:
@@ -77,4 +81,3 @@ def take_over(deployment: Deployment, stage: str) -> None:
         NebariObjects(deployment.cluster()).give_to_helm(
             kuberhealthy.CHART_OBJECTS, kuberhealthy.RELEASE, deployment.config.namespace
         )
-    deployment.backend.stack(stage).tell_program({CUTOVER_VARIABLE: "true"})

@@ -17,7 +17,7 @@ from repot.guard.plan import Plan
 from repot.model.keycloak import ROOT_SECRET
 from repot.model.properties import reveal, urn_name
 from repot.model.stages import STAGES, upstream
-from repot.operations import buckets, cutover, dns
+from repot.operations import buckets, chart_crds, cutover, dns
 from repot.operations.checks import CHECK_NAMES, IMAGES, check, skipped_checks
 from repot.operations.deployment import Deployment
 from repot.operations.fingerprints import remember_applied
@@ -221,6 +221,7 @@ class _Rollout:
         self._require_turn()
         buckets.before_apply(deployment, stage, plan.steps)
         deployment.say("progress", stage, "deploying")
+        chart_crds.give_to_chart(deployment, plan.steps)
         remake_claims(deployment, stage, plan.losses)
         try:
             lost = [loss.urn for loss in plan.losses]

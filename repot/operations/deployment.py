@@ -49,12 +49,15 @@ class Deployment:
         looked_up: Mapping[str, Any] | None = None,
         check_target: bool = True,
         state_may_be_lost: bool = False,
+        any_release: bool = False,
     ) -> None:
         """An import gives `state_url` and `looked_up`, in place of the config's and the cloud's.
 
         Without `check_target`, call `require_same_target` before anything is touched.
+        With `any_release`, the config's software release may be another than the lock's.
         """
         self._check_target, self._may_be_lost = check_target, state_may_be_lost
+        self._any_release = any_release
         voice = Voice(on_event)
         self.emit = voice.emit
         self.config, warnings = load_with_warnings(config)
@@ -228,11 +231,11 @@ class Deployment:
         config, states = self.config, self.backend.states.values()
         records = [each.record for each in states if each.record]
         for record in records:
-            record.identity.require_same(config)
+            record.identity.require_same(config, self._any_release)
         lock = next((record.lock for record in records if record.lock), self._on_disk)
         if lock is None or not self._is_bound:
             return self._new_lock()
-        lock.identity.require_same(config)
+        lock.identity.require_same(config, self._any_release)
         if self._check_target:
             self.require_same_target(lock)
         # Where the state was found is where it is, even if it has been moved.
@@ -272,8 +275,10 @@ class Deployment:
         )
 
 
-def open_deployed(config: ConfigPath, on_event: OnEvent | None = None) -> Deployment:
-    deployment = Deployment(config, on_event)
+def open_deployed(
+    config: ConfigPath, on_event: OnEvent | None = None, any_release: bool = False
+) -> Deployment:
+    deployment = Deployment(config, on_event, any_release=any_release)
     if not deployment.is_deployed:
         raise RepotError(f"Nothing is deployed, by the state in {deployment.backend.url}.")
     return deployment

@@ -17,6 +17,7 @@ from repot.model.ceph import CLUSTER_RELEASE
 from repot.model.properties import urn_type
 from repot.model.stages import STAGES, downstream
 from repot.operations import buckets, clearing, cutover
+from repot.operations.backups.age import backup_remark
 from repot.operations.deploying import Confirm
 from repot.operations.deployment import Deployment
 from repot.operations.essentials import open_for_teardown
@@ -56,6 +57,7 @@ def destroy(
         teardown = _Teardown(deployment, Grounds(deployment, cluster_gone), keep_data)
         plan = teardown.plan(consented=delete_data or keep_data)
         if plan.refused:
+            plan = replace(plan, last_backup=backup_remark(deployment))
             raise PlanRefusedError(plan, _refusal_text(plan))
         if delete_data:
             buckets.require_deletable(deployment)
@@ -80,6 +82,7 @@ def _require_ours(deployment: Deployment, keep_data: bool) -> None:
 def _refusal_text(plan: Plan) -> str:
     return (
         f"Refused, because {len(plan.refusals)} resources hold data, which would be lost for good. "
+        f"{plan.last_backup} "
         "Add --delete-data to delete it too, or --keep-data to leave it and what it rests on."
     )
 

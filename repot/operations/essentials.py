@@ -56,7 +56,7 @@ def _open_essentials(path: Path, lock: Lock | None, on_event: OnEvent | None) ->
             if first == block and isinstance(settings.get(block), dict):
                 settings[block].pop(key, None)
         stand_in.write_text(json.dumps(settings, default=str))
-        deployment = Deployment(stand_in, on_event, check_target=False)
+        deployment = Deployment(stand_in, on_event, check_target=False, any_release=True)
     finally:
         stand_in.unlink(missing_ok=True)
     deployment.say(

@@ -6,7 +6,7 @@ from typing import Any
 
 from kubernetes import client
 
-from repot.clouds.claims import HELM_RELEASE
+from repot.clouds.claims import helm_marks
 from repot.clouds.helm import Release, read_histories
 from repot.clouds.kubernetes import Cluster
 from repot.engine.state import StackState
@@ -44,9 +44,7 @@ def as_helm_makes(claim: Properties, release: Properties) -> Properties:
     """With Helm's marks, if it is in the manifest itself and not a StatefulSet's."""
     if claim.get("kind") != CLAIM:
         return claim
-    notes = {HELM_RELEASE: release["name"], "meta.helm.sh/release-namespace": release["namespace"]}
-    marks = {"labels": {"app.kubernetes.io/managed-by": "Helm"}, "annotations": notes}
-    return merge_values(claim, {"metadata": marks})
+    return merge_values(claim, {"metadata": helm_marks(release["name"], release["namespace"])})
 
 
 class Installed:

@@ -20,9 +20,11 @@ from repot.errors import EngineError, RepotError
 from repot.guard.foreseeing import in_a_new_cluster, new_cluster, outside_cluster, with_replacements
 from repot.guard.judging import Consent, losses, make_plan, steps_of
 from repot.guard.plan import Plan, Refusal, Step
+from repot.model.nodes import RUNNING_VERSION_VARIABLE
 from repot.model.properties import UNKNOWN, Properties, is_provider, leaves, urn_name, urn_type
 from repot.model.stages import STAGES, stage_named, upstream
 from repot.operations import buckets
+from repot.operations.backups.age import backup_remark
 from repot.operations.charts import chart_losses
 from repot.operations.deployment import Deployment
 from repot.operations.explaining import explained
@@ -113,10 +115,23 @@ class Planner:
 
     def plan_all(self) -> dict[str, StagePlan]:
         require_not_renamed(self._deployment)
-        if self._backend.states["cluster"].managed:
-            live = self._deployment.cloud.live_environment(self._deployment.config)
-            self._backend.stack("cluster").tell_program(live)
+        self.look_at_cloud()
         return side_by_side(STAGES, self._plan_and_say)
+
+    def look_at_cloud(self) -> None:
+        """Tells the program what the cloud has changed by itself."""
+        if self._backend.states["cluster"].managed:
+            cloud, config = self._deployment.cloud, self._deployment.config
+            running = {RUNNING_VERSION_VARIABLE: cloud.kubernetes_version(config, 0) or ""}
+            self._backend.stack("cluster").tell_program(cloud.live_environment(config) | running)
+
+    def preview_as_stored(self, stage: str, refresh: bool) -> Preview:
+        """With the outputs that its upstream has now, whatever is pending there."""
+        states = self._backend.states
+        outputs = {each: states[each].outputs for each in (*upstream(stage), stage)}
+        planned = planned_text(outputs, self._deployment.lock)
+        with self._turn:
+            return self._backend.stack(stage).preview(states[stage], planned, refresh)
 
     def plan_stage(self, stage: str, given: Mapping[str, Properties]) -> StagePlan:
         state = self._backend.states[stage]
@@ -174,9 +189,11 @@ class Planner:
             refusals = [replace(it, keys=cause.keys) if it.urn in lost else it for it in refusals]
         steps += swept
         deferred = [self._backend.name(stage) for stage, each in planned.items() if each.deferred]
+        loses_data = any(each.kind == "data" for each in refusals)
         held = [stage for stage, each in planned.items() if each.is_held]
         return replace(
             make_plan(config_digest(self._deployment.config), steps, refusals, deferred),
+            last_backup=backup_remark(self._deployment) if loses_data else "",
             held_stacks=tuple(map(self._backend.name, held)),
             held=tuple(step for stage in held for step in planned[stage].held_steps),
         )

@@ -11,6 +11,7 @@ from repot.engine.events import OnEvent
 from repot.errors import DeclinedError, RefusedError, RepotError
 from repot.model.stages import STAGES, split_stack_name
 from repot.operations import cutover, rebuilding
+from repot.operations.data_jobs import paused_workloads
 from repot.operations.deployment import Deployment
 from repot.operations.lost_state import lost_stages
 from repot.operations.planning import as_names
@@ -113,7 +114,11 @@ class _Search:
         yield [self._protection(stage) for stage in STAGES if backend.states[stage].exposed]
         if backend.states["addons"].managed and not cutover.is_pending(deployment):
             try:
-                repairs = [*stuck_releases(deployment), *stranded_volumes(deployment)]
+                repairs = [
+                    *stuck_releases(deployment),
+                    *stranded_volumes(deployment),
+                    *paused_workloads(deployment),
+                ]
             except RepotError as error:  # A teardown may have got as far as the cluster.
                 repairs = []
                 deployment.say("warning", None, f"Releases and volumes were not checked. {error}")

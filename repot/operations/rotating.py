@@ -1,10 +1,8 @@
 """The generated secrets: listing them, revealing one, and drawing one anew."""
 
-import json
 import secrets
 import string
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 
 from repot.clouds.restarting import Readers
 from repot.config.problems import nearest
@@ -12,23 +10,10 @@ from repot.config.validating import DEFAULT_CONFIG, ConfigPath
 from repot.engine.events import OnEvent
 from repot.errors import RefusedError, RepotError
 from repot.guard.plan import Plan
-from repot.model.keycloak import ROOT_SECRET
-from repot.model.properties import SECRET_MARK, reveal, short_type, urn_name
+from repot.model.generated import can_rotate
+from repot.operations import generated
 from repot.operations.deploying import Confirm, deploy
 from repot.operations.deployment import Deployment, open_deployed
-
-# By type, the output that has the value.
-_GENERATED = {"RandomPassword": "result", "PrivateKey": "privateKeyPem"}
-# All who use these read them at each start. A database keeps the password of its first one.
-ROTATABLE = (
-    "*-client-secret",
-    "conda-store-token-*",
-    "extension-*-signing-key",
-    "forward-auth-cookie-secret",
-    "hub-token-dask-gateway",
-    "jupyterhub-apps-key",
-    "jupyterhub-proxy-token",
-)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,9 +35,9 @@ def list_secrets(
             name=name,
             stack=backend.name(stage),
             holds=backend.states[stage].data.get(urn, ""),
-            can_rotate=_can_rotate(name),
+            can_rotate=can_rotate(name),
         )
-        for name, (stage, urn) in sorted(_generated(deployment).items())
+        for name, (stage, urn) in sorted(generated.places(deployment).items())
     ]
 
 
@@ -61,9 +46,8 @@ def reveal_secret(
 ) -> str:
     """The value, in clear."""
     deployment = open_deployed(config, on_event)
-    if name == ROOT_SECRET:  # The config's first one prevailed over the one that was drawn.
-        return str(deployment.output("identity", "root_password"))
-    return _value(deployment, *_find(deployment, name))
+    _find(deployment, name)
+    return generated.values(deployment)[name]
 
 
 def rotate_secret(
@@ -78,8 +62,8 @@ def rotate_secret(
     Unless the plan is approved, the old value stays. After a later failure, rotate again.
     """
     deployment = open_deployed(config, on_event)
-    stage, urn = _find(deployment, name)
-    if not _can_rotate(name):
+    stage = _find(deployment, name)
+    if not can_rotate(name):
         raise RefusedError(
             f"{name} cannot be rotated here: its server or its clients keep the first value, and "
             "a new one would lock them out. `repot secret list` shows those that can."
@@ -87,7 +71,7 @@ def rotate_secret(
     if deployment.backend.states[stage].status or deployment.config.prevent_deploy:
         raise RefusedError("A rotation needs a deploy. Run `repot deploy` first.")
     alphabet = string.ascii_letters + string.digits
-    drawn = "".join(secrets.choice(alphabet) for _ in _value(deployment, stage, urn))
+    drawn = "".join(secrets.choice(alphabet) for _ in generated.values(deployment)[name])
     readers = Readers(deployment.cluster(), deployment.config.namespace)
     is_approved = False
 
@@ -97,56 +81,34 @@ def rotate_secret(
         is_approved |= answer
         return answer
 
-    former = _exchange(deployment, stage, urn, drawn)
+    former = _exchange(deployment, name, drawn)
     try:
         applied = deploy(config, only=[stage], confirm=approve, on_event=on_event)
     except BaseException:  # Ctrl-C at the question too.
         if not is_approved:
-            _exchange(deployment, stage, urn, former)
+            _exchange(deployment, name, former)
         raise
     for restarted in readers.restart(drawn):
         deployment.say("notice", stage, f"restarted {restarted}")
     return applied
 
 
-def _can_rotate(name: str) -> bool:
-    return any(fnmatchcase(name, each) for each in ROTATABLE)
-
-
-def _generated(deployment: Deployment) -> dict[str, tuple[str, str]]:
-    """The stage and URN of each, by name."""
-    return {
-        urn_name(urn): (stage, urn)
-        for stage, state in deployment.backend.states.items()
-        for urn, each in state.managed.items()
-        if short_type(each["type"]) in _GENERATED
-    }
-
-
-def _find(deployment: Deployment, name: str) -> tuple[str, str]:
-    known = _generated(deployment)
+def _find(deployment: Deployment, name: str) -> str:
+    """Its stage."""
+    known = generated.places(deployment)
     if name not in known:
         meant = nearest(name, known)
         advice = f"Did you mean {meant}?" if meant else "`repot secret list` names them."
         raise RepotError(f"There is no secret {name!r}. {advice}")
-    return known[name]
+    return known[name][0]
 
 
-def _value(deployment: Deployment, stage: str, urn: str) -> str:
-    stored = deployment.backend.states[stage].resources[urn]
-    return str(reveal(stored["outputs"][_GENERATED[short_type(stored["type"])]]))
-
-
-def _exchange(deployment: Deployment, stage: str, urn: str, value: str) -> str:
-    """A generated password exists only in state, so nothing needs replacing. Gives the old one."""
+def _exchange(deployment: Deployment, name: str, value: str) -> str:
+    """Gives the old one."""
     backend = deployment.backend
     with backend.leased():
         backend.require_settled()
-        backend.load(stage)
-        former, stack = _value(deployment, stage, urn), backend.stack(stage)
-        resources = stack.checkpoint()["resources"]
-        for each in resources:
-            if each["urn"] == urn:
-                each["outputs"]["result"] = SECRET_MARK | {"plaintext": json.dumps(value)}
-        stack.overwrite(resources)
+        backend.load(_find(deployment, name))
+        former = generated.values(deployment)[name]
+        generated.exchange(deployment, {name: value})
     return former

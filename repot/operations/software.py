@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from repot.clouds import registries
 from repot.config import Config, load_config
+from repot.config.job_site import job_site
 from repot.config.validating import DEFAULT_CONFIG, ConfigPath
 from repot.engine.declaration import Declaration
 from repot.engine.replay import Replayer
@@ -68,7 +69,10 @@ class _Needs:
 def images(config: ConfigPath = DEFAULT_CONFIG, *, check: bool = False) -> Software:
     """Every image and chart of a config. Only `check`, which asks for each, needs the network."""
     loaded = load_config(config)
-    listed = _listed(_declared(replay_offline(config), loaded), loaded)
+    needs = _declared(replay_offline(config), loaded)
+    if loaded.backup:  # Without a schedule, no stack declares its Jobs.
+        needs.images.add(job_site(loaded, {}, loaded.backup).restic_image)
+    listed = _listed(needs, loaded)
     return _checked(listed) if check else listed
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from repot.clouds.nebari_objects import MANIFEST_MANAGER, TYPED_MANAGER, NebariObjects
-from repot.config.lock import Adoption, lock_path, read_lock
+from repot.config.lock import Adoption, Upgrades, lock_path, read_lock
 from repot.config.reverting import for_nebari, only_repot_accepts
 from repot.config.validating import DEFAULT_CONFIG, ConfigPath
 from repot.engine.events import OnEvent
@@ -41,6 +41,12 @@ def undo_import(
     lock = deployment.lock if deployment.is_deployed else read_lock(deployment.path)
     if lock is None or lock.adoption is None:
         raise RepotError(f"{deployment.config.deployment_name} has no import to undo.")
+    upgrades = lock.upgrades or Upgrades()
+    if taken := upgrades.under_way or next(iter(upgrades.done), None):
+        raise RefusedError(
+            f"The upgrade's step {taken} has been taken, and Nebari would deploy its old software "
+            f"over that. If `repot upgrade {taken} --back` can take it back, run that first."
+        )
     reverted = for_nebari(deployment.path)
     if backend.stages:
         with backend.leased():

@@ -20,6 +20,7 @@ from repot.model.aws import (
     is_arm,
 )
 from repot.model.aws_kept import Kept, KeptGroup, KeptTemplate, settings_digest
+from repot.model.upgrades import NODES
 from repot.stacks.clouds.live import node_counts
 from repot.stacks.clouds.nodes import taints
 from repot.stacks.context import Context
@@ -59,6 +60,8 @@ def node_groups(
             current_nodes=counts.get(name),
             launch_template=template,
         )
+        if was and NODES in context.upgrades.done and was.ami_type.startswith("AL2_"):
+            was = None
         specs[name] = replace(spec, ami_type=_ami_type(context.site, name, spec, was))
     return specs
 
@@ -102,7 +105,7 @@ def require_images(version: str, groups: Mapping[str, NodeGroupSpec], kept: Kept
             raise RepotError(
                 f"`amazon_web_services.kubernetes_version` must be {LAST_AL2_VERSION} or lower to "
                 f"make or upgrade the node group {name}: it runs on Amazon Linux 2, which EKS "
-                f"does not offer for {version}."
+                f"does not offer for {version}. `repot upgrade nodes` moves it on."
             )
 
 

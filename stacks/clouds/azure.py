@@ -17,6 +17,7 @@ from repot.model import azure
 from repot.model.kubeconfig import kubeconfig_text, signed_in_by
 from repot.model.outputs import ClusterOutputs
 from repot.stacks.clouds import Capabilities, azure_pools
+from repot.stacks.clouds.live import at_least_running
 from repot.stacks.context import Context
 
 if TYPE_CHECKING:
@@ -57,7 +58,7 @@ def declare_cluster(context: Context) -> ClusterOutputs:
         region=settings.region,
         resource_group=settings.resource_group(config),
         existing_resource_group=bool(settings.existing_resource_group),
-        kubernetes_version=settings.kubernetes_version,
+        kubernetes_version=at_least_running(settings.kubernetes_version),
         pools=pools,
         default_pool=default.name,
         update_default_pool=azure_pools.must_be_sent(default, pools[default.name], last),

@@ -9,6 +9,7 @@ from repot.errors import RefusedError, RepotError
 from repot.model.digital_ocean import KEPT_INLINE_GROUP, POOL_LABEL, VERSION_KEY
 from repot.model.outputs import ClusterOutputs
 from repot.stacks.clouds import Capabilities
+from repot.stacks.clouds.live import at_least_running
 from repot.stacks.clouds.nodes import taints
 from repot.stacks.context import Context
 
@@ -44,7 +45,7 @@ def declare_cluster(context: Context) -> ClusterOutputs:
     args = DigitalOceanClusterArgs(
         cluster_name=config.deployment_name,
         region=settings.region,
-        kubernetes_version=version,
+        kubernetes_version=at_least_running(version),
         pools=pools,
         inline_pool=_inline_group(context),
         bare_inline_pool=KEPT_INLINE_GROUP in context.kept,

@@ -6,7 +6,8 @@ from typing import TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 from repot.errors import RepotError
-from repot.model.nodes import NODE_COUNTS_VARIABLE
+from repot.model.nodes import NODE_COUNTS_VARIABLE, RUNNING_VERSION_VARIABLE, version_numbers
+from repot.stacks.warnings import warn
 
 T = TypeVar("T")
 
@@ -23,3 +24,16 @@ def told(variable: str, shape: type[T], example: str) -> T | None:
 
 def node_counts() -> dict[str, int]:
     return told(NODE_COUNTS_VARIABLE, dict[str, int], '{"user": 0}') or {}
+
+
+def at_least_running(version: str) -> str:
+    """A cloud may upgrade a cluster by itself, and none can go back."""
+    running = os.environ.get(RUNNING_VERSION_VARIABLE, "")
+    wanted = version_numbers(version)
+    if version_numbers(running)[: len(wanted)] <= wanted:
+        return version
+    warn(
+        f"The cluster runs Kubernetes {running}, and stays on it, though the config has {version}. "
+        "`repot upgrade kubernetes` brings the rest in line."
+    )
+    return running

@@ -9,7 +9,7 @@ from repot.model.nodes import GROUP_LABEL
 from repot.model.outputs import ClusterOutputs
 from repot.model.ovh import require_same_settings
 from repot.stacks.clouds import Capabilities
-from repot.stacks.clouds.live import node_counts
+from repot.stacks.clouds.live import at_least_running, node_counts
 from repot.stacks.clouds.nodes import taints
 from repot.stacks.context import Context
 
@@ -58,7 +58,8 @@ def declare_cluster(context: Context) -> ClusterOutputs:
         project_id=settings.project,
         region=settings.region,
         pools=pools,
-        kubernetes_version=settings.kubernetes_version,
+        kubernetes_version=settings.kubernetes_version
+        and at_least_running(settings.kubernetes_version),
         plan=settings.plan,
         network=network,
     )

@@ -12,6 +12,7 @@ from repot.stacks.context import Context
 from repot.stacks.object_storage import buckets
 from repot.stacks.services import (
     argo,
+    backup,
     conda_store,
     config_copy,
     dask_gateway,
@@ -27,7 +28,7 @@ from repot.stacks.services import (
 
 
 def declare(context: Context) -> ServicesOutputs:
-    config = context.config
+    config, generated = context.config, backup.Generated()
     builds_bucket, logs_bucket = buckets(context)
     opts = pulumi.ResourceOptions(providers=[context.kubernetes, realm.provider(context)])
     accounts = realm.declare(context, opts)
@@ -67,10 +68,10 @@ def declare(context: Context) -> ServicesOutputs:
         environments_claim=environments.claim_name,
         opts=opts,
     )
-    return ServicesOutputs(
-        urls={
-            **{name: access.url(path) for name, path in paths.items()},
-            **extensions.declare_containers(context, platform, config_secret),
-            **plugins.declare(context, platform),
-        }
-    )
+    urls = {
+        **{name: access.url(path) for name, path in paths.items()},
+        **extensions.declare_containers(context, platform, config_secret),
+        **plugins.declare(context, platform),
+    }
+    backup.declare(context, opts, generated)
+    return ServicesOutputs(urls=urls)

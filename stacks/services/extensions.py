@@ -70,7 +70,9 @@ def _logical_name(type_: str, prefix: str, name: str, former_names: Sequence[str
 def _admin(context: Context, is_adopted: bool) -> KeycloakAdmin:
     """Nebari gives Keycloak 15's Service on every release."""
     site = context.site
-    is_newer = site.release.keycloak_major >= 26 and not is_adopted
+    is_newer = site.release.keycloak_major >= 26 and not (
+        is_adopted and context.has_nebaris_keycloak
+    )
     service, port = (site.release.keycloak_service, 80) if is_newer else ("keycloak-headless", 8080)
     return KeycloakAdmin(
         url=f"http://{service}.{site.namespace}:{port}{BASE_PATH}/",

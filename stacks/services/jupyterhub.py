@@ -81,7 +81,7 @@ def _sign_out(context: Context) -> SignOut:
     ]
     return SignOut(
         paths=[f"/{each.urlslug}{each.logout}" for each in stops],
-        names_client=context.site.release.keycloak_major >= 26 and context.adoption is None,
+        names_client=context.site.release.keycloak_major >= 26 and not context.has_nebaris_keycloak,
     )
 
 

@@ -24,7 +24,9 @@ def declare(
         realm=access,
         hub_token=hub_token,
         dashboards=saved_part(context, Part.DASHBOARDS, dashboard_files()),
-        keycloak_service=context.kept.get(SCRAPED_KEYCLOAK),
+        keycloak_service=context.kept.get(SCRAPED_KEYCLOAK)
+        if context.has_nebaris_keycloak
+        else None,
     )
     metrics = Monitoring("monitoring", args, opts)
     if not (bucket or settings.minio_enabled) and "loki" not in settings.overrides.loki:

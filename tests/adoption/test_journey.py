@@ -148,6 +148,21 @@ def test_edit_to_a_saved_file_is_planned_even_with_changed_only(adopted):
     assert summary(plan) == {("update", "ConfigMap", "jupyterhub-user-etc-skel")}
 
 
+@pytest.mark.full
+def test_pod_code_is_switched_to_ours_and_back(nebari, adopted):
+    def code():
+        return get("configmap/conda-store-config", f"--namespace={nebari.namespace}")["data"]
+
+    nebaris = code()
+    assert "pod-code before" in adopted.run("repot", "upgrade", "keycloak", status=3).stderr
+
+    adopted.run("repot", "upgrade", "pod-code", "--yes")
+    assert "grants.py" in code().keys() - nebaris.keys()
+    adopted.run("repot", "upgrade", "pod-code", "--back", "--yes")
+
+    assert code() == nebaris
+
+
 def test_no_secret_is_printed_or_stored_in_clear(nebari, adopted):
     assert len(nebari.secrets()) > 15
     assert any(".pulumi/history" in path for path in adopted.stored())

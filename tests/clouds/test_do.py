@@ -119,12 +119,15 @@ def test_newest_version_is_looked_up_only_if_none_is_given(config, api, write_co
     assert do.assume(open_).keys() == running_values(open_).keys() == {VERSION_KEY}
 
 
-def test_version_behind_the_running_one_is_refused_by_name(config, api):
-    do.require_unchanged(config, {"kubeconfig": "{}"})
-    having(api, cluster(version="1.33.10-do.0"))
+def test_next_version_is_the_newest_patch_of_the_next_minor_one(config, api):
+    slugs = ("1.35.0-do.0", "1.34.9-do.0", "1.34.10-do.0", "1.33.2-do.0")
+    api.routes["GET /v2/kubernetes/options"] = {
+        "options": {"versions": [{"slug": it} for it in slugs]}
+    }
 
-    with pytest.raises(RefusedError, match=rf"{VERSION_KEY}.*Set it to 1\.33\.10-do\.0"):
-        do.require_unchanged(config, {"kubeconfig": "{}"})
+    found = [do.kubernetes_version(config, ahead) for ahead in (0, 1, 3)]
+
+    assert found == ["1.33.1-do.0", "1.34.10-do.0", None]
 
 
 def test_cluster_is_known_by_its_id_and_a_failed_listing_is_not_absence(config, api):

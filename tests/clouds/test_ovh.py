@@ -122,9 +122,9 @@ def test_changes_that_would_fail_midway_are_refused_by_name(write_config):
     def check(key, value):
         ovh.require_unchanged(load_config(write_config("ovh", {f"ovh.{key}": value})), DEPLOYED)
 
+    check("kubernetes_version", "1.31")
     check("kubernetes_version", "1.33")
     for edit in (
-        ("kubernetes_version", "1.31"),
         ("kubernetes_version", "1.34"),
         ("plan", "standard"),
     ):

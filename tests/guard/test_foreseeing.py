@@ -149,6 +149,9 @@ class Stacks:
     def _with(self, *resources):
         return state(resource("pulumi:pulumi:Stack", "root", outputs={}), *resources)
 
+    def live_environment(self, _):
+        return {}
+
     def name(self, stage):
         return f"demo-dev.{stage}"
 

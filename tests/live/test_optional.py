@@ -32,6 +32,8 @@ def secrets(marker):
     return {
         **{f"{block}.overrides": note for block in overrides},
         **{f"monitoring.overrides.{chart}": note for chart in ("loki", "promtail", "minio")},
+        "backup": {"repository": "s3:example.com/a", "password": marker, "schedule": "0 0 30 2 *"},
+        "backup.environment": {"KEY": marker},
         "conda_store.extra_config": f"note = '{marker}'",
         "conda_store.extra_settings.CondaStore": note,
         "dns.cloudflare_token": marker,

@@ -39,6 +39,7 @@ OPTIONAL = YAML(typ="safe").load(VARIANTS["full"]) | {
         "acme_challenge_type": "dns",
     },
     "dns.cloudflare_token": "marker-cloudflare-token",
+    "backup": {"repository": "s3:example.com/a", "password": "marker", "schedule": "0 2 * * *"},
 }
 _GKE_POOL = {"instance": "n1-standard-4", "min_nodes": 1}
 _GKE_POOLS = dict.fromkeys(("general", "user", "worker"), _GKE_POOL) | {

@@ -18,7 +18,7 @@ def test_old_value_comes_back_unless_the_plan_was_approved(monkeypatch, answer, 
     deployment.backend.states = {"services": Mock(status=None)}
     deployment.config.prevent_deploy = False
 
-    def exchange(_deployment, _stage, _urn, value):
+    def exchange(_deployment, _name, value):
         values.append(value)
         return values[-2]
 
@@ -28,8 +28,8 @@ def test_old_value_comes_back_unless_the_plan_was_approved(monkeypatch, answer, 
 
     for name, stand_in in {
         "open_deployed": lambda *_: deployment,
-        "_find": lambda *_: ("services", "urn"),
-        "_value": lambda *_: "x" * 32,
+        "_find": lambda *_: "services",
+        "generated": Mock(values=lambda _: {"argo-client-secret": "x" * 32}),
         "_exchange": exchange,
         "Readers": Mock(),
         "deploy": deploy,

@@ -46,6 +46,7 @@ OVERRIDE = {"extraLabels": {"team": "lab"}}
 NO_RESOURCE = ("prevent_deploy", "terraform_state.type", "dns.auto_provision")
 # A resolved config lacks these until they are set.
 UNSET = ("registry_mirror", "certificate.verify", "certificate.ca_bundle", "dns.cloudflare_token")
+UNSET += ("backup",)
 # Only Nebari acts on these, should the deployment go back to it.
 WARNED_OF = ("ci_cd", "dns.provider")
 # Another value for each key where a guess from its type would not do.
@@ -54,6 +55,7 @@ VALUES = {
     "namespace": "prod",
     "provider": "local",
     "nebari_version": "2026.3.1",
+    "backup": {"repository": "s3:example.com/a", "password": "a", "schedule": "0 2 * * *"},
     "ci_cd.type": "gitlab-ci",
     "ci_cd.before_script": ["true"],
     "ci_cd.after_script": ["true"],

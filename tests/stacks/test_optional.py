@@ -31,6 +31,12 @@ REFERENCES = {
     "persistentVolumeClaim": ("PersistentVolumeClaim", "claimName"),
     "middlewares": ("Middleware", "name"),
 }
+MADE_BY_CHARTS = {
+    ("PersistentVolumeClaim", "hub-db-dir"),
+    ("PersistentVolumeClaim", "nebari-conda-store-minio"),
+    ("Secret", "keycloak-postgresql"),
+    ("Secret", "nebari-conda-store-postgresql"),
+}
 
 
 def references(value, key=None):
@@ -61,7 +67,7 @@ def missing(resources):
     objects = [each.plain for each in resources if "kind" in each.plain]
     named = set(references([*users_pod, *objects]))
     assert len(named) > 20
-    return named - {(each["kind"], each["metadata"]["name"]) for each in objects}
+    return named - {(each["kind"], each["metadata"]["name"]) for each in objects} - MADE_BY_CHARTS
 
 
 def test_with_everything_on_all_that_is_named_is_declared():

@@ -23,6 +23,10 @@ class Runtime:
     def start(self, pod: Json, address: str) -> None:
         """Returns once the pod is ready."""
 
+    def run_job(self, pod: Json) -> dict[str, int]:
+        """The exit status of each container that it has run, by name."""
+        return {}
+
     def stop(self, uid: str) -> None:
         pass
 
@@ -60,6 +64,8 @@ class Kubelet:
             self._started.discard(uid)
 
     def _start(self, pod: Json) -> Json:
+        if ended := (self._runtime.run_job(pod) if is_job(pod) else {}):
+            return pod_status(pod, max(ended.values()), next(self._numbers)) | _ended(pod, ended)
         status = pod_status(pod, self._act(pod), next(self._numbers))
         self._runtime.start(pod, status["podIP"])
         return status
@@ -73,6 +79,24 @@ def _unpulled(pod: Json) -> Json | None:
         if each["image"].endswith(f":{WITHDRAWN_TAG}")
     ]
     return {"phase": "Pending", "containerStatuses": failing} if failing else None
+
+
+def _ended(pod: Json, statuses: dict[str, int]) -> Json:
+    def of(container: Json) -> Json:
+        state: Json = {"waiting": {"reason": "PodInitializing"}}
+        if (status := statuses.get(container["name"])) is not None:
+            state = {
+                "terminated": {"exitCode": status, "reason": "Error" if status else "Completed"}
+            }
+        return {
+            "name": container["name"],
+            "image": container["image"],
+            "ready": False,
+            "state": state,
+        }
+
+    kinds = {"initContainerStatuses": "initContainers", "containerStatuses": "containers"}
+    return {key: list(map(of, pod["spec"].get(kind, ()))) for key, kind in kinds.items()}
 
 
 def is_job(pod: Json) -> bool:

@@ -15,6 +15,7 @@ import psutil
 from repot.model.releases import ChartPin
 from tools import toolchain
 from tools.sandbox import aws, control_plane, isolation
+from tools.sandbox.databases import programs as database_programs
 from tools.sandbox.keycloak.distribution import Distribution
 from tools.sandbox.runtime import programs
 from tools.sandbox.settings import DEFAULT_DOMAIN, DEFAULT_RELEASE, KEYCLOAK_VERSIONS, Settings
@@ -50,6 +51,8 @@ def install(settings: Settings) -> dict[str, str]:
     Distribution(KEYCLOAK_VERSIONS[settings.release]).install()
     if settings.provider == "aws":
         aws.programs()
+    if settings.databases:
+        database_programs.install()
     if settings.platform:
         programs.install()
     return tools
@@ -64,6 +67,7 @@ def sandbox(
     trusted: bool = False,
     charts: Sequence[ChartPin] = (),
     platform: bool = False,
+    databases: bool = False,
 ) -> Iterator[Sandbox]:
     """Run a sandbox with nothing deployed on it. Its logs outlast it only if `logs` is given."""
     settings = Settings(
@@ -73,6 +77,7 @@ def sandbox(
         trusted=trusted,
         charts=tuple(charts),
         platform=platform,
+        databases=databases,
     )
     tools = install(settings)
     if logs:

@@ -2,15 +2,18 @@
 
 import json
 import os
+import ssl
 import subprocess
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import httpx
+import psutil
 
 from tools.toolchain import ToolError
 
@@ -35,6 +38,15 @@ class Daemon:
                 stdout=output,
                 stderr=output,
             )
+
+    def kill(self) -> None:
+        """With all that it has started."""
+        with suppress(psutil.NoSuchProcess):
+            for each in reversed(psutil.Process(self.process.pid).children(recursive=True)):
+                with suppress(psutil.NoSuchProcess):
+                    each.kill()
+        self.process.kill()
+        self.process.wait()
 
     def wait_until(self, check: Callable[[], object]) -> None:
         """Wait until `check` stops failing, for as long as the program lives."""
@@ -64,7 +76,9 @@ class Reply:
         return Reply(json.dumps(data).encode(), "application/json")
 
 
-def http_server(answer: Callable[[str, str, bytes], Reply | None]) -> int:
+def http_server(
+    answer: Callable[[str, str, bytes], Reply | None], tls: ssl.SSLContext | None = None
+) -> int:
     """Serve `answer(host, path, body)` on loopback, and return the port."""
 
     class Handler(BaseHTTPRequestHandler):
@@ -86,5 +100,7 @@ def http_server(answer: Callable[[str, str, bytes], Reply | None]) -> int:
         do_HEAD = do_POST = do_GET
 
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+    if tls:
+        server.socket = tls.wrap_socket(server.socket, server_side=True)
     in_background(server.serve_forever)
     return server.server_port

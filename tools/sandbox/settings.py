@@ -24,6 +24,9 @@ class Settings:
     trusted: bool = False  # Whether clients trust the domain's certificate.
     charts: tuple[ChartPin, ...] = ()  # Served besides those of our own releases.
     platform: bool = False  # Whether the platform's own servers run.
+    databases: bool = (
+        False  # Whether PostgreSQL and Jobs run, and Keycloak only while its pod does.
+    )
 
     def __post_init__(self) -> None:
         for name, allowed in (("provider", PROVIDERS), ("release", KEYCLOAK_VERSIONS)):
@@ -31,6 +34,8 @@ class Settings:
                 raise ValueError(f"{name} is {value!r}, but must be one of: {', '.join(allowed)}")
         if self.platform and (self.provider, self.release) != ("existing", PLATFORM_RELEASE):
             raise ValueError(f"The platform's servers run only on existing, {PLATFORM_RELEASE}")
+        if self.databases and (self.platform or self.provider != "existing"):
+            raise ValueError("The databases run only on existing, and without the platform")
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))

@@ -16,6 +16,7 @@ from pathlib import Path
 from repot.model.releases import RELEASES
 from tools.sandbox import aws, aws_nodes, control_plane, gcp, node
 from tools.sandbox.control_plane import Api, ControlPlane
+from tools.sandbox.databases import runtime as databases
 from tools.sandbox.gateway import Gateway, Route
 from tools.sandbox.keycloak.distribution import Distribution
 from tools.sandbox.keycloak.pods import KeycloakPods
@@ -40,7 +41,9 @@ def start(settings: Settings, scratch: Path, logs: Path) -> dict[str, str]:
     _resolve_to_loopback(scratch, settings.domain, *platform.load_balancer.values())
     distribution = Distribution(KEYCLOAK_VERSIONS[settings.release])
     https = Port.KEYCLOAK_BEHIND_TRAEFIK if settings.platform else Port.KEYCLOAK_HTTPS
-    keycloak = Keycloak(distribution, scratch / "keycloak", logs, https)
+    keycloak = (
+        None if settings.databases else Keycloak(distribution, scratch / "keycloak", logs, https)
+    )
     routes = [_domain_route(settings), *_serve_charts(settings)]
 
     cluster = ControlPlane(scratch / "control-plane", logs)
@@ -58,10 +61,15 @@ def start(settings: Settings, scratch: Path, logs: Path) -> dict[str, str]:
         }
 
     node.start(api, platform)
-    pods = KeycloakPods(api, keycloak, logs)
-    runtime = Processes(api, scratch, logs) if settings.platform else None
-    api.follow("pods", Kubelet(api, pods.act, runtime).sync)
-    in_background(pods.follow_database)
+    if keycloak:
+        pods = KeycloakPods(api, keycloak, logs)
+        kubelet = Kubelet(
+            api, pods.act, Processes(api, scratch, logs) if settings.platform else None
+        )
+        in_background(pods.follow_database)
+    else:
+        kubelet = Kubelet(api, lambda _pod: 0, databases.Databases(api, scratch, logs))
+    api.follow("pods", kubelet.sync)
     for program in programs:
         (scratch / "bin" / program.name).symlink_to(program)
     return {
@@ -80,6 +88,7 @@ def _own_variables(settings: Settings, scratch: Path, logs: Path) -> dict[str, s
         "SANDBOX_DOMAIN": settings.domain,
         "SANDBOX_LOGS": str(logs),
         "SANDBOX_PLATFORM": str(scratch / DIRECTORY) if settings.platform else "",
+        "SANDBOX_DATABASES": str(scratch / databases.DIRECTORY) if settings.databases else "",
         # No registry is in reach, and without the platform's servers only Keycloak answers.
         "REPOT_SKIP_CHECKS": "images" if settings.platform else "images,ports,services",
     }
@@ -104,7 +113,8 @@ def _domain_route(settings: Settings) -> Route:
 
 def _serve_charts(settings: Settings) -> list[Route]:
     """Every release's charts, so that an upgrade finds its own."""
-    repositories = Repositories(CHARTS if settings.platform else None)
+    over = databases.CHARTS if settings.databases else None
+    repositories = Repositories(CHARTS if settings.platform else over)
     ours = [pin for release in RELEASES.values() for pin in release.charts.values()]
     for pin in dict.fromkeys([*ours, EXAMPLE_CHART, *settings.charts]):
         repositories.publish(pin.repository, pin.name, pin.version)

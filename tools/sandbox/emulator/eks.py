@@ -106,6 +106,8 @@ class Eks:
         match method, path:
             case "GET", ["cluster-versions"]:
                 return {"clusterVersions": _versions(request)}
+            case "GET", ["addons", "supported-versions"]:
+                return {"addons": [_addon_versions(request)]}
             case "GET", ["clusters"]:
                 return {"clusters": sorted(self._clusters)}
             case "POST", ["clusters"]:
@@ -183,3 +185,17 @@ def _versions(request: Json) -> list[Json]:
         for version in wanted
         if version in request.get("clusterVersions", VERSIONS)
     ]
+
+
+def _addon_versions(request: Json) -> Json:
+    """The usual one is newer with each version of Kubernetes, and is not the newest."""
+    (name,), (version,) = request["addonName"], request["kubernetesVersion"]
+    start, minor = ADDON_VERSIONS[name].partition("-")[0], version.partition(".")[2]
+    offered = [
+        {
+            "addonVersion": f"{start}-eksbuild.{build}",
+            "compatibilities": [{"clusterVersion": version, "defaultVersion": build == minor}],
+        }
+        for build in ("99", minor)
+    ]
+    return {"addonName": name, "addonVersions": offered}

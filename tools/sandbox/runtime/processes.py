@@ -2,22 +2,18 @@
 
 import socket
 import threading
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from pathlib import Path
-
-import psutil
 
 from tools.sandbox.control_plane import Api, Json
 from tools.sandbox.keycloak.pods import ADMINISTRATORS
 from tools.sandbox.kubelet import Runtime
 from tools.sandbox.relays import Relays, unverified
-from tools.sandbox.runtime import images, programs, traefik
+from tools.sandbox.runtime import images, traefik
 from tools.sandbox.runtime.network import Network
-from tools.sandbox.runtime.volumes import Provisions, expanded
+from tools.sandbox.runtime.view import View
 from tools.sandbox.servers import Daemon
 from tools.sandbox.settings import Port
-from tools.toolchain import cache
 from tools.toolchain.programs import run
 
 HERE = Path(__file__).resolve().parent
@@ -25,11 +21,6 @@ CHARTS = HERE / "charts"
 # In the scratch folder. It has `claims/<name>`, `data`, and the gateway as a Unix socket.
 DIRECTORY, GATEWAY_SOCKET = "platform", "gateway.socket"
 _KEYCLOAK_POD_PORT = 8080
-_FROM_THE_MACHINE = (
-    *("/usr", "/bin", "/sbin", "/lib", "/lib64", "/proc"),
-    *(f"/etc/{each}" for each in ("hosts", "nsswitch.conf", "passwd", "group", "ssl")),
-    *(f"/etc/{each}" for each in ("alternatives", "ld.so.cache")),
-)
 
 
 class Processes(Runtime):
@@ -51,7 +42,7 @@ class Processes(Runtime):
         main = pod["spec"]["containers"][0]
         if not (choose := images.program_for(main["image"])):
             return
-        view = _View(self._api, pod, address, self._directory)
+        view = View(self._api, pod, address, self._directory, (self._directory / "claims").joinpath)
         if program := choose(view.container(main)):
             for each in pod["spec"].get("initContainers", ()):
                 run(*view.command(each, view.container(each).words))
@@ -61,13 +52,7 @@ class Processes(Runtime):
 
     def stop(self, uid: str) -> None:
         if daemon := self._running.pop(uid, None):
-            with suppress(psutil.NoSuchProcess):
-                inside = psutil.Process(daemon.process.pid).children(recursive=True)
-                for each in reversed(inside):
-                    with suppress(psutil.NoSuchProcess):
-                        each.kill()
-            daemon.process.kill()
-            daemon.process.wait()
+            daemon.kill()
 
     def _serve(self, pod: Json, command: Sequence[str | Path], program: images.Program) -> None:
         uid, log = pod["metadata"]["uid"], self._logs / f"pod-{pod['metadata']['name']}.log"
@@ -76,47 +61,3 @@ class Processes(Runtime):
             self._listeners[program.ready_at] = uid
             daemon = self._running[uid] = Daemon(command, log, self._directory)
         daemon.wait_until(lambda: socket.create_connection(program.ready_at).close())
-
-
-class _View:
-    """The files and variables that one pod's containers see."""
-
-    def __init__(self, api: Api, pod: Json, address: str, directory: Path) -> None:
-        self._address, self._data = address, directory / "data"
-        own = directory / "pods" / pod["metadata"]["uid"]
-        self._provisions = Provisions(api, pod, own / "volumes", directory / "claims")
-        self._tmp = own / "tmp"
-        self._tmp.mkdir(parents=True, exist_ok=True)
-
-    def container(self, spec: Json) -> images.Container:
-        variables = self._provisions.variables(spec)
-        words = [
-            expanded(each, variables) for key in ("command", "args") for each in spec.get(key, ())
-        ]
-        port = next((each["containerPort"] for each in spec.get("ports", ())), None)
-        return images.Container(words, variables, self._address, port)
-
-    def command(
-        self, spec: Json, words: Sequence[str | Path], over: Mapping[str, str] | None = None
-    ) -> list[str | Path]:
-        variables = {
-            "PATH": f"{programs.tools()}:/usr/bin:/bin",
-            "HOME": "/tmp",
-            "LANG": "C.UTF-8",
-            "POD_IP": self._address,
-            "KUBERNETES_SERVICE_HOST": "127.0.0.1",
-            "KUBERNETES_SERVICE_PORT": str(int(Port.KUBERNETES)),
-            **self._provisions.variables(spec),
-            **(over or {}),
-        }
-        variables.pop("LD_PRELOAD", None)  # It names a library of the image's.
-        own = {"/tmp": self._tmp, str(images.DATA): self._data, str(cache.root()): cache.root()}
-        line: list[str | Path] = [programs.tools() / "bwrap", "--clearenv", "--dev", "/dev"]
-        for path in _FROM_THE_MACHINE:
-            line += ["--ro-bind-try", path, path]
-        line += ["--tmpfs", "/usr/local", "--ro-bind", HERE / "stand_ins", images.STAND_INS]
-        for path, source in sorted((own | self._provisions.mounts(spec)).items()):
-            line += ["--bind", source, path]
-        for name, value in variables.items():
-            line += ["--setenv", name, value]
-        return [*line, "--chdir", spec.get("workingDir", "/tmp"), "--", *words]

@@ -1,11 +1,13 @@
 """A pod's volumes as folders, and its variables, as the kubelet would make them."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from tools.sandbox.control_plane import Api, Json
 from tools.toolchain import ToolError
+
+ClaimFolder = Callable[[str], Path]  # By the claim's name.
 
 _REFERENCE = re.compile(r"\$\$|\$\(([^)]*)\)")
 _TOKEN_SECONDS = 24 * 3600
@@ -14,7 +16,7 @@ _TOKEN_SECONDS = 24 * 3600
 class Provisions:
     """Raises for a Secret, ConfigMap or key that is not there, which keeps a real pod down too."""
 
-    def __init__(self, api: Api, pod: Json, own: Path, claims: Path) -> None:
+    def __init__(self, api: Api, pod: Json, own: Path, claims: ClaimFolder) -> None:
         self._api, self._pod, self._claims = api, pod, claims
         self._namespace = pod["metadata"]["namespace"]
         self._base = f"/api/v1/namespaces/{self._namespace}"
@@ -37,8 +39,13 @@ class Provisions:
 
     def variables(self, container: Json) -> dict[str, str]:
         found: dict[str, str] = {}
+        for each in container.get("envFrom", ()):
+            found |= self._api.secret(self._namespace, each["secretRef"]["name"])
         for each in container.get("env", ()):
-            if source := each.get("valueFrom", {}).get("secretKeyRef"):
+            field = each.get("valueFrom", {}).get("fieldRef", {}).get("fieldPath", "")
+            if label := re.fullmatch(r"metadata\.labels\['(.*)'\]", field):
+                found[each["name"]] = self._pod["metadata"]["labels"][label[1]]
+            elif source := each.get("valueFrom", {}).get("secretKeyRef"):
                 found[each["name"]] = self._api.secret(self._namespace, source["name"])[
                     source["key"]
                 ]
@@ -48,7 +55,7 @@ class Provisions:
 
     def _fill(self, volume: Json, folder: Path) -> Path:
         if claim := volume.get("persistentVolumeClaim"):
-            folder = self._claims / claim["claimName"]
+            folder = self._claims(claim["claimName"])
         folder.mkdir(parents=True, exist_ok=True)
         for name, text in self._texts(volume).items():
             (folder / name).write_text(text)

@@ -25,12 +25,12 @@ spec:
   ports: [{name: http, port: {{ .port }}, targetPort: {{ .target }}}]
 {{- end }}
 
-{{/* Takes name, and optionally nodeSelector, annotations and claim. */}}
+{{/* Takes name, and optionally labels, nodeSelector, annotations and claim. */}}
 {{- define "pods" -}}
 selector: {matchLabels: {placeholder: {{ .name | quote }}}}
 template:
   metadata:
-    labels: {placeholder: {{ .name | quote }}}
+    labels: {{ toJson (merge (dict "placeholder" .name) (.labels | default dict)) }}
     annotations: {{ toJson (.annotations | default dict) }}
   spec:
     nodeSelector: {{ toJson (.nodeSelector | default dict) }}

@@ -1,6 +1,7 @@
 {{- /* The default, an empty override, means no prefix. Null means the release's name. */}}
 {{- $prefix := kindIs "string" .Values.fullnameOverride | ternary .Values.fullnameOverride (include "fullname" .) }}
 {{- $hub := dict "name" (printf "%s-hub" $prefix | trimPrefix "-") "nodeSelector" .Values.hub.nodeSelector }}
+{{- $_ := set $hub "labels" (dict "component" "hub") }}
 {{- if eq .Values.hub.db.type "sqlite-pvc" }}
 {{- $pvc := .Values.hub.db.pvc }}
 {{- $_ := set $hub "claim" (printf "%s-db-dir" $hub.name) }}

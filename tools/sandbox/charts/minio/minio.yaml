@@ -1,5 +1,6 @@
 {{- $persistence := .Values.persistence }}
 {{- $minio := dict "name" (include "fullname" .) "nodeSelector" .Values.nodeSelector }}
+{{- $_ := set $minio "labels" (dict "app.kubernetes.io/instance" .Release.Name) }}
 {{- if .Values.gateway.enabled }}
 {{- include "deployment" $minio }}
 {{- else if eq .Values.mode "distributed" }}

@@ -1,0 +1,196 @@
+"""The Jobs of a backup and of a restore. Each part of a backup is one snapshot of restic's."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from repot.model.jobs.pods import GIVEN, Database, JobSite, Manifest, Step, Volume, job_spec
+
+KEYCLOAK, HUB, CONDA_STORE, HOME = PARTS = ("keycloak", "hub", "conda-store", "home")
+# On each CronJob, with its part as the value.
+PART_LABEL = "repot/backup-part"
+# Among a Job's own files.
+SECRETS_FILE, PAD_FILE = "repot-secrets.json", "repot-pad"
+# The first tag of every snapshot that can be restored.
+FORMAT_TAG = "repot-1"
+OCCUPIED_STATUS = 20
+
+_MINIO = "nebari-conda-store-minio"
+_HUB_DISK = Volume("hub", "/hub", "hub-db-dir")
+_OWN_JOB = {"fieldRef": {"apiVersion": "v1", "fieldPath": "metadata.labels['job-name']"}}
+
+
+def origin_of(secrets: Mapping[str, str]) -> str:
+    """Tells a deployment from an earlier one of its name, by a secret that no restore changes."""
+    return hashlib.sha256(secrets["conda-store-postgresql-password"].encode()).hexdigest()[:8]
+
+
+def folder(part: str) -> str:
+    return f"/backup/{part}"
+
+
+def backup_job(site: JobSite, part: str, secrets: str, settings: Mapping[str, str]) -> Manifest:
+    """`settings` are variables of backup.sh. ORIGIN comes with the Secret's."""
+    scratch, steps = _scratch(part), []
+    if database := _database(site, part):
+        kept = [f"{GIVEN}/{SECRETS_FILE}"] if part == KEYCLOAK else []
+        dump = _postgres("dump", database, scratch, *kept)
+        steps.append(replace(dump, has_secrets=bool(kept)))
+    if part == HUB:
+        steps.append(
+            Step(
+                name="dump",
+                image=site.python_image,
+                script="copy_database.py",
+                arguments=[_HUB_DISK.path, scratch.path],
+                volumes=[_HUB_DISK, scratch],
+            )
+        )
+    volumes = [replace(each, read_only=True) for each in _volumes(site, part)]
+    env = {"PART": part, "PARTS": "+".join(site.parts), "RELEASE": site.release, "JOB": _OWN_JOB}
+    env |= {"FORMAT": FORMAT_TAG, **settings}
+    steps.append(_restic(site, "backup", [], [*volumes, *([scratch] if steps else [])], env))
+    beside = {"component": "hub"} if part == HUB else _beside_minio(site, part)
+    return job_spec(site, steps, secrets, beside)
+
+
+def list_job(site: JobSite, secrets: str) -> Manifest:
+    return job_spec(site, [_restic(site, "list", [FORMAT_TAG])], secrets)
+
+
+def vacancy_job(site: JobSite, secrets: str, within: str) -> Manifest:
+    """Ends with `OCCUPIED_STATUS` if a restore of this part of the home volume would overwrite."""
+    return job_spec(site, [_vacancy(site, within)], secrets)
+
+
+def verify_job(site: JobSite, secrets: str, paths: Mapping[str, str]) -> Manifest:
+    """Reads all that is under a path in each snapshot."""
+    return job_spec(site, [_restic(site, "verify", _flat(paths))], secrets)
+
+
+def secrets_job(site: JobSite, secrets: str, snapshot: str) -> Manifest:
+    """Prints the generated secrets under the one-time pad, since logs are collected."""
+    scratch = _scratch(KEYCLOAK)
+    reveal = Step(
+        name="print",
+        image=site.python_image,
+        script="print_padded.py",
+        arguments=[f"{scratch.path}/{SECRETS_FILE}", f"{GIVEN}/{PAD_FILE}"],
+        volumes=[scratch],
+        has_secrets=True,
+    )
+    return job_spec(site, [_fetch(site, snapshot, [scratch]), reveal], secrets)
+
+
+def database_job(site: JobSite, secrets: str, part: str, snapshot: str) -> Manifest:
+    """Its clients must be stopped. It replaces all of the database, or nothing."""
+    scratch = _scratch(part)
+    if database := _database(site, part):
+        load = _postgres("load", database, scratch)
+    else:
+        load = Step(
+            name="load",
+            image=site.restic_image,
+            script="place_database.sh",
+            arguments=[scratch.path, _HUB_DISK.path],
+            volumes=[_HUB_DISK, scratch],
+        )
+    return job_spec(site, [_fetch(site, snapshot, [scratch]), load], secrets)
+
+
+def environments_job(site: JobSite, secrets: str, snapshot: str) -> Manifest:
+    step = _fetch(site, snapshot, _volumes(site, CONDA_STORE))
+    return job_spec(site, [step], secrets, _beside_minio(site, CONDA_STORE))
+
+
+def home_job(
+    site: JobSite, secrets: str, snapshot: str, within: str, overwrite: bool, beside: str | None
+) -> Manifest:
+    """`within` is a folder such as home/ada, or empty for all. `beside` is a new one in that."""
+    volumes = _volumes(site, HOME)
+    if within:
+        parent, _, name = f"{folder(HOME)}/{within}".rpartition("/")
+        pattern = "".join(f"\\{each}" if each in "\\*?[" else each for each in name)
+        arguments = [snapshot, parent, name, pattern, beside or ""]
+        step = _restic(site, "restore_folder", arguments, volumes)
+    else:
+        step = _fetch(site, snapshot, volumes)
+    guard = [] if overwrite or beside else [_vacancy(site, within)]
+    return job_spec(site, [*guard, step], secrets)
+
+
+def _vacancy(site: JobSite, within: str) -> Step:
+    folders = [within] if within else ["home", "shared"]
+    return Step(
+        name="vacancy",
+        image=site.restic_image,
+        script="vacancy.sh",
+        arguments=[str(OCCUPIED_STATUS), *(f"{folder(HOME)}/{each}" for each in folders)],
+        volumes=_volumes(site, HOME),
+    )
+
+
+def _volumes(site: JobSite, part: str) -> list[Volume]:
+    if part == HOME:
+        return [Volume("home", folder(part), f"jupyterhub-{site.namespace}-share")]
+    if part != CONDA_STORE:
+        return []
+    built = f"conda-store-{site.namespace}-share"
+    objects = Volume("objects", f"{folder(part)}/objects", _MINIO, sub_path="conda-store")
+    environments = Volume("environments", f"{folder(part)}/environments", built)
+    return [environments, objects] if site.has_minio else [environments]
+
+
+def _beside_minio(site: JobSite, part: str) -> dict[str, str] | None:
+    return (
+        {"app.kubernetes.io/instance": _MINIO} if part == CONDA_STORE and site.has_minio else None
+    )
+
+
+def _scratch(part: str) -> Volume:
+    return Volume("dump", f"{folder(part)}/dump")
+
+
+def _database(site: JobSite, part: str) -> Database | None:
+    return {KEYCLOAK: site.keycloak, CONDA_STORE: site.conda_store}.get(part)
+
+
+def _postgres(name: str, database: Database, scratch: Volume, *more: str) -> Step:
+    return Step(
+        name=name,
+        image=database.image,
+        script=f"{name}.sh",
+        arguments=[scratch.path, *more],
+        env=database.variables,
+        volumes=[scratch],
+    )
+
+
+def _fetch(site: JobSite, snapshot: str, volumes: Sequence[Volume]) -> Step:
+    return _restic(site, "restore", [snapshot, *(each.path for each in volumes)], volumes)
+
+
+def _restic(
+    site: JobSite,
+    name: str,
+    arguments: Sequence[str],
+    volumes: Sequence[Volume] = (),
+    env: Mapping[str, Any] | None = None,
+) -> Step:
+    if site.repository_claim:
+        claim, path = site.repository_claim
+        volumes = [*volumes, Volume("repository", path, claim)]
+    return Step(
+        name=name.replace("_", "-"),
+        image=site.restic_image,
+        script=f"{name}.sh",
+        arguments=arguments,
+        env={"RESTIC_CACHE_DIR": "/tmp/cache", "RESTIC_HOST": site.deployment, **(env or {})},
+        volumes=volumes,
+        has_secrets=True,
+    )
+
+
+def _flat(pairs: Mapping[str, str]) -> list[str]:
+    return [word for pair in pairs.items() for word in pair]

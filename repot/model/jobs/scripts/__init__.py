@@ -1,0 +1,1 @@
+"""What the Jobs' containers run. It imports nothing of repot's."""

@@ -1,0 +1,3 @@
+# usage: list.sh TAG
+set -eu
+restic snapshots --no-lock --json --tag "$1"

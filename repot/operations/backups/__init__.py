@@ -1,0 +1,1 @@
+"""Backups of users' data, in a restic repository."""

@@ -1,0 +1,133 @@
+"""Moves a deployment forward, one named step at a time."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+from typing import Any
+
+from repot.config.problems import nearest
+from repot.config.validating import DEFAULT_CONFIG, ConfigPath
+from repot.engine.events import OnEvent
+from repot.errors import DeclinedError, RefusedError, RepotError
+from repot.guard.plan import Plan
+from repot.model.upgrades import KUBERNETES, STEPS
+from repot.operations import cutover
+from repot.operations.backups.age import backup_remark
+from repot.operations.backups.making import make
+from repot.operations.backups.repository import Repository, is_configured
+from repot.operations.deployment import open_deployed
+from repot.operations.planning import as_names
+from repot.operations.upgrades.keycloak import Keycloak
+from repot.operations.upgrades.kubernetes import Kubernetes
+from repot.operations.upgrades.moving import Mover
+from repot.operations.upgrades.steps import Nodes, PodCode, Release, Step
+
+_IN_ORDER: tuple[type[Step], ...] = (Release, PodCode, Nodes, Keycloak, Kubernetes)
+
+
+@dataclass(frozen=True, kw_only=True)
+class UpgradeStep:
+    name: str
+    summary: str
+    way_back: str
+    is_under_way: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Upgrade:
+    step: UpgradeStep
+    plan: Plan
+    backup: str | None = None  # The ID of the one that was made first.
+
+    def as_json(self) -> dict[str, Any]:
+        return {"step": vars(self.step), "plan": self.plan.as_json(), "backup": self.backup}
+
+
+def upgrade_steps(
+    config: ConfigPath = DEFAULT_CONFIG, *, on_event: OnEvent | None = None
+) -> list[UpgradeStep]:
+    """Those that are left, in the order in which to take them."""
+    mover = Mover(open_deployed(config, on_event, any_release=True))
+    return [_described(each) for each in _left(mover)]
+
+
+def upgrade(
+    config: ConfigPath = DEFAULT_CONFIG,
+    *,
+    step: str | None = None,
+    back: bool = False,
+    dry_run: bool = False,
+    allow_data_loss: Collection[str] = (),
+    allow_outage: Collection[str] = (),
+    skip_backup: bool = False,
+    repository: str | None = None,
+    pass_env: Collection[str] = (),
+    confirm: Callable[[Upgrade], bool] | None = None,
+    on_event: OnEvent | None = None,
+) -> Upgrade | None:
+    """Previews a step, takes it, and rewrites the config and the lock. The same call resumes it.
+
+    With no `step` it takes the next, other than kubernetes, and gives None if none is left.
+    """
+    deployment = open_deployed(config, on_event, any_release=True)
+    mover = Mover(deployment, as_names(allow_data_loss), as_names(allow_outage))
+    if (chosen := _choose(mover, step, back)) is None:
+        return None
+    if cutover.is_pending(deployment) or deployment.config.prevent_deploy:
+        raise RefusedError("An upgrade needs a deploy. Run `repot deploy` first.")
+    cutover.require_ready(deployment)
+    deployment.backend.remains.require_no_live_run()
+    goal = chosen.backward() if back else chosen.forward()
+    planned = Upgrade(step=_described(chosen), plan=chosen.preview(goal))
+    if dry_run:
+        return planned
+    planned.plan.raise_if_refused()
+    opened = None
+    if chosen.is_risky and not (skip_backup or mover.upgrades.under_way):
+        if is_configured(deployment, repository):
+            opened = Repository(deployment, repository, pass_env)
+        else:
+            deployment.say("warning", None, f"No backup is made first. {backup_remark(deployment)}")
+    if confirm and not confirm(planned):
+        raise DeclinedError("The step was declined, and nothing was changed.")
+    made = make(deployment, opened, opened.site.parts, "upgrade").id if opened else None
+    mover.approve(planned.plan, lambda more: not confirm or confirm(replace(planned, plan=more)))
+    (chosen.take_back if back else chosen.take)(goal)
+    mover.finish()
+    deployment.say("notice", None, "Commit the config and the lock file.")
+    return replace(planned, backup=made)
+
+
+def _left(mover: Mover) -> list[Step]:
+    steps = (each(mover) for each in _IN_ORDER)
+    return [each for each in steps if each.name == mover.upgrades.under_way or each.is_due()]
+
+
+def _choose(mover: Mover, name: str | None, back: bool) -> Step | None:
+    under_way = mover.upgrades.under_way
+    if name is not None and name not in STEPS:
+        meant = nearest(name, STEPS)
+        advice = f"Did you mean {meant}?" if meant else f"Choose from: {', '.join(STEPS)}."
+        raise RepotError(f"There is no step {name!r}. {advice}")
+    if back and not name:
+        raise RepotError("Name the step to take back.")
+    if under_way and name not in (None, under_way):
+        raise RefusedError(f"The step {under_way} is under way. Run `repot upgrade {under_way}`.")
+    left = [each.name for each in _left(mover)]
+    name = name or under_way or next((each for each in left if each != KUBERNETES), None)
+    if name is None:
+        return None
+    step = _IN_ORDER[STEPS.index(name)](mover)
+    if back and name not in (*mover.upgrades.done, under_way):
+        raise RepotError(f"The step {name} has not been taken.")
+    if not (back or name in left):
+        return None
+    if not (back or under_way) and (first := [each for each in left if each in step.after]):
+        raise RefusedError(f"Take the step {first[0]} before {name}.")
+    return step
+
+
+def _described(step: Step) -> UpgradeStep:
+    is_under_way = step.mover.upgrades.under_way == step.name
+    return UpgradeStep(
+        name=step.name, summary=step.summary, way_back=step.way_back, is_under_way=is_under_way
+    )

@@ -1,0 +1,132 @@
+"""What every step is, and those that need no more than a deploy."""
+
+import re
+from collections.abc import Iterator
+from typing import ClassVar
+
+from repot.config.document import parse_document
+from repot.config.keys import KeyPath, leaves
+from repot.config.lock import Upgrades
+from repot.config.release import NEBARI_IMAGE_TAG, numbers_of, release_of
+from repot.config.rewriting import with_value
+from repot.errors import RefusedError
+from repot.guard.plan import Plan
+from repot.model.properties import reveal
+from repot.model.upgrades import KEYCLOAK, NODES, POD_CODE, RELEASE
+from repot.operations.upgrades.moving import Goal, Mover
+
+VERSION_KEY = ("nebari_version",)
+LAST_ON_KEYCLOAK_15 = "2025.10.1"
+_NEBARIS_IMAGE = re.compile(r"(quay\.io/nebari/nebari-[a-z-]+):(\d{4}\.\d+\.\d+\w*)")
+_CONTROLLER_TAG = ("argo_workflows", "nebari_workflow_controller", "image_tag")
+
+
+class Step:
+    name: ClassVar[str]
+    summary: str
+    way_back: ClassVar[str]
+    after: ClassVar[tuple[str, ...]] = ()  # These come first, if they are due.
+    is_risky: ClassVar[bool] = True
+
+    def __init__(self, mover: Mover) -> None:
+        self.mover, self.deployment = mover, mover.deployment
+
+    def is_due(self) -> bool:
+        raise NotImplementedError
+
+    def forward(self) -> Goal:
+        return Goal(self.mover.text, self.begun.having(self.name))
+
+    def backward(self) -> Goal:
+        if later := [it for it in (RELEASE, KEYCLOAK) if it in self.mover.upgrades.done]:
+            raise RefusedError(f"The step {later[0]} rests on {self.name}, which therefore stays.")
+        return Goal(self.mover.text, self.begun.lacking(self.name))
+
+    def preview(self, goal: Goal) -> Plan:
+        return self.mover.preview(goal)
+
+    def take(self, goal: Goal) -> None:
+        self.mover.commit(goal)
+        self.mover.deploy()
+
+    def take_back(self, goal: Goal) -> None:
+        Step.take(self, goal)
+
+    @property
+    def begun(self) -> Upgrades:
+        return self.mover.upgrades.model_copy(update={"under_way": self.name})
+
+
+class Release(Step):
+    name = RELEASE
+    summary = "Moves an older Nebari's charts and images to 2025.10, with repot's own pod code."
+    way_back = (
+        "There is none in place, since the hub and conda-store migrate their databases. "
+        "The backup that is made first has them as they were."
+    )
+
+    def is_due(self) -> bool:
+        is_held = any(each.status == "held" for each in self.deployment.backend.states.values())
+        is_behind = self._is_older(self.deployment.config.nebari_version)
+        return is_held or (is_behind and KEYCLOAK not in self.mover.upgrades.done)
+
+    def forward(self) -> Goal:
+        text = self.mover.text
+        for path, value in list(self._edits()):
+            text = with_value(text, path, value)
+        # The saved code is for the older images.
+        return Goal(text, self.begun.having(RELEASE, POD_CODE), lifts_holds=True)
+
+    def backward(self) -> Goal:
+        raise RefusedError(self.way_back)
+
+    def _edits(self) -> Iterator[tuple[KeyPath, str]]:
+        if self._is_older(self.deployment.config.nebari_version):
+            yield VERSION_KEY, LAST_ON_KEYCLOAK_15
+        for path, value in leaves(parse_document(self.mover.text).data):
+            ours = isinstance(value, str) and _NEBARIS_IMAGE.fullmatch(value)
+            if ours and self._is_older(ours[2]):
+                yield path, f"{ours[1]}:{NEBARI_IMAGE_TAG}"
+            elif path == _CONTROLLER_TAG and re.match(r"202\d\.", value) and self._is_older(value):
+                yield path, NEBARI_IMAGE_TAG
+            elif not ours and (path[0] == "default_images" or path == ("conda_store", "image_tag")):
+                own = f"`{'.'.join(map(str, path))}` stays as it is. It must suit Nebari 2025.10."
+                self.deployment.say("warning", None, own)
+
+    @staticmethod
+    def _is_older(version: str) -> bool:
+        return numbers_of(version)[:2] < numbers_of(LAST_ON_KEYCLOAK_15)[:2]
+
+
+class PodCode(Step):
+    name = POD_CODE
+    summary = (
+        "Mounts repot's own code, dotfiles and dashboards in place of those that the import "
+        "saved, with any edits to them. The hub, conda-store, Dask Gateway and Keycloak restart."
+    )
+    way_back = "`repot upgrade pod-code --back`, while the saved files are there."
+    after = (RELEASE,)
+    is_risky = False
+
+    def is_due(self) -> bool:
+        adoption = self.deployment.lock.adoption
+        return bool(adoption and adoption.files) and POD_CODE not in self.mover.upgrades.done
+
+
+class Nodes(Step):
+    name = NODES
+    summary = (
+        "Replaces each node group on Amazon Linux 2 with one on 2023, and gives the autoscaler "
+        "and the disk driver roles of their own. The platform is down until the new nodes join."
+    )
+    way_back = "`repot upgrade nodes --back`, up to Kubernetes 1.32 and while EKS has the images."
+    after = (RELEASE,)
+
+    def is_due(self) -> bool:
+        groups = self.deployment.backend.states["cluster"].managed.values()
+        return any(str(reveal(it["inputs"]).get("amiType")).startswith("AL2_") for it in groups)
+
+    def backward(self) -> Goal:
+        if self.deployment.config.release != release_of(LAST_ON_KEYCLOAK_15):
+            raise RefusedError("Release 2026.3 needs Amazon Linux 2023, which therefore stays.")
+        return Goal(self.mover.text, self.begun.lacking(NODES))

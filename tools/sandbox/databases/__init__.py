@@ -1,0 +1,1 @@
+"""A sandbox whose databases are real, and whose Jobs run as processes."""
