@@ -10,7 +10,7 @@ PLATFORM := tests/platform
 # Without cached bytecode, each of a deploy's many Python processes compiles the SDKs anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo platform test test-live test-full lint setup toolchain references benchmark
+.PHONY: demo platform test test-live test-full lint setup toolchain references bench benchmark
 
 demo: .venv/.core
 	@$(BIN)/python -m tools.demo
@@ -154,7 +154,7 @@ adopt-as-run: .venv/.test
 references: .venv/.test
 	$(BIN)/python -m tools.references
 
-benchmark: .venv/.test
+bench benchmark: .venv/.test
 	$(BIN)/python -m tools.benchmark
 
 setup: .venv/.test

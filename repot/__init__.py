@@ -7,8 +7,9 @@ if TYPE_CHECKING:
     from repot.api import *  # noqa: F403
 
 # These start in a fraction of the time, without Pulumi's and Kubernetes' libraries.
-_OFFLINE = {
+_LIGHT = {
     "ConfigError": "repot.config",
+    "deploy": "repot.operations.deploying",
     "generate_ci": "repot.pipelines",
     "info": "repot.config.about",
     "init": "repot.config.starting",
@@ -22,8 +23,8 @@ def __getattr__(name: str) -> Any:
     # On demand, since the Pulumi program and the components are in this package too.
     if name.startswith("_") and name != "__all__":
         raise AttributeError(name)
-    if name in _OFFLINE:
-        return getattr(import_module(_OFFLINE[name]), name)
+    if name in _LIGHT:
+        return getattr(import_module(_LIGHT[name]), name)
     api = import_module("repot.api")
     if name != "__all__" and name not in api.__all__:
         raise AttributeError(f"module 'repot' has no attribute {name!r}")

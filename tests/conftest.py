@@ -5,7 +5,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from repot.engine.installing import NO_DOWNLOAD_VARIABLE
-from repot.engine.replay_server import PRELOADED
+from repot.engine.program_server import PRELOADED
 from tests.support import EXAMPLES, edited
 
 os.environ[NO_DOWNLOAD_VARIABLE] = "1"

@@ -1,7 +1,7 @@
 """Replays whole stacks in forks of the test process, which has the SDKs loaded already."""
 
+from repot.engine.program_server import replay
 from repot.engine.replay import Request, planned_text
-from repot.engine.replay_server import replay
 from repot.model.stages import STAGES
 
 

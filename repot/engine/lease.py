@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 import psutil
 from pydantic import BaseModel, Field, ValidationError
 
-from repot.engine.processes import THIS_RUN, is_running
+from repot.engine.marks import THIS_RUN, is_running
 from repot.engine.stores import Store
 from repot.errors import RepotError
 
@@ -63,7 +63,11 @@ class Lease:
     def last_turn(self) -> bytes | None:
         """Differs after any other run has held the lease. None while that cannot be told."""
         turn = self._store.read(f"{self._name}.turn")
-        return None if self._store.read(self._name) else turn
+        return None if self.is_taken() else turn
+
+    def is_taken(self) -> bool:
+        """By a run that is alive, or by one that crashed."""
+        return self._store.read(self._name) is not None
 
     @contextmanager
     def held(self) -> Iterator[bytes | None]:

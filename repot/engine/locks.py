@@ -7,7 +7,7 @@ from datetime import datetime
 from pydantic import BaseModel, ValidationError
 
 from repot.engine.lease import HEARTBEAT_SECONDS, Holder
-from repot.engine.processes import is_running
+from repot.engine.marks import is_running
 from repot.engine.stores import Store
 from repot.errors import RepotError
 from repot.model.stages import PROJECT

@@ -9,13 +9,11 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from weakref import WeakSet
 
-import psutil
 from pulumi import automation as auto
 from pulumi.automation.errors import create_command_error
 
-# Plugins have process groups of their own, but they inherit the environment.
-MARK_VARIABLE = "REPOT_RUN"
-THIS_RUN = uuid.uuid4().hex
+from repot.engine.marks import MARK_VARIABLE, THIS_RUN, end, marked
+
 # The others only read or write state, take a moment, and are best left to finish.
 _INTERRUPTIBLE = ("destroy", "preview", "refresh", "up")
 
@@ -108,25 +106,3 @@ def pause(seconds: float) -> None:
     """A sleep that Ctrl-C ends, in any thread."""
     if _stopping.wait(seconds):
         raise KeyboardInterrupt
-
-
-def marked(run: str) -> list[psutil.Process]:
-    """The processes on this machine that a run started, however far down."""
-    return [
-        each
-        for each in psutil.process_iter(["environ"])
-        if (each.info["environ"] or {}).get(MARK_VARIABLE, "").startswith(run)
-    ]
-
-
-def end(processes: list[psutil.Process]) -> None:
-    for each in processes:
-        with suppress(psutil.NoSuchProcess):
-            each.kill()
-
-
-def is_running(pid: int) -> bool:
-    try:
-        return bool(psutil.Process(pid).status() != psutil.STATUS_ZOMBIE)
-    except psutil.NoSuchProcess:
-        return False

@@ -1,8 +1,10 @@
 """The Pulumi project that the driver generates under `.repot/`, and the CLI that runs it."""
 
 import json
+import shutil
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import cast
 
@@ -78,7 +80,15 @@ class Project:
 
     def forget_key(self, stack: str) -> None:
         """Pulumi then takes the one that the stack's state names."""
-        (self.directory / f"Pulumi.{stack}.yaml").unlink(missing_ok=True)
+        self._settings(stack).unlink(missing_ok=True)
+
+    def share_key(self, source: str, stack: str) -> None:
+        """A stack that is made next has the same key. Deriving each takes a fifth of a second."""
+        with suppress(FileNotFoundError):  # A hosted backend keeps the key itself.
+            shutil.copyfile(self._settings(source), self._settings(stack))
+
+    def _settings(self, stack: str) -> Path:
+        return self.directory / f"Pulumi.{stack}.yaml"
 
     def workspace(self, secrets_provider: str | None = None) -> Workspace:
         return Workspace(

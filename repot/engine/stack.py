@@ -13,6 +13,7 @@ from repot.engine.events import Event, OnEvent
 from repot.engine.installing import pulumi_command
 from repot.engine.previews import CHANGES, Preview, is_shown, read_preview
 from repot.engine.processes import cancel
+from repot.engine.programs import Hosting, forked
 from repot.engine.project import Project, Stack
 from repot.engine.state import ROOT, StackState
 from repot.errors import EngineError, RepotError
@@ -27,6 +28,8 @@ from repot.model.properties import (
 # Most steps wait for a cluster or a cloud, so the default of four for each core is too few.
 _PARALLEL = 32
 _CHECKPOINT_VERSION = 3
+# With this, a refresh or a destroy does not ask a language host for the packages that it has.
+_INLINE = "--exec-kind=auto.inline"
 _COLOUR = re.compile(r"<\{%.*?%\}>|\x1b\[[0-9;]*m")
 
 
@@ -69,29 +72,25 @@ class EngineStack:
             self._run("stack", "import", given=json.dumps(exported))
 
     def refresh(self, only: Sequence[str] = ()) -> None:
-        with self._changing("could not be refreshed") as events:
+        with self._changing("could not be refreshed") as events, self._flags(_INLINE):
             self._stack.refresh(target=list(only) or None, **self._options(events))
 
     def tell_program(self, variables: Mapping[str, str]) -> None:
         self._workspace.env_vars = {**self._workspace.env_vars, **variables}
 
-    # Neither of these passes `run_program`. Its refresh gives the stored resource the program's
-    # new options, and so hides a changed `replacement_trigger` from the guard and from `protect`.
     def preview(self, stored: StackState, planned: str, refresh: bool = True) -> Preview:
         """Against the live system, given `planned_text`. It saves nothing."""
-        usual = self._workspace.env_vars
-        self.tell_program({PLANNED_VARIABLE: planned})
-        # Otherwise it stops at the first protected deletion, and hides the rest.
-        self._workspace.flags = ["--ignore-protect"]
-        try:
-            with self._explained("could not be planned") as events:
-                result = self._stack.preview(refresh=refresh, **self._options(events))
-        finally:
-            self._workspace.flags, self._workspace.env_vars = (), usual
+        with (
+            self._explained("could not be planned") as events,
+            self._hosted({PLANNED_VARIABLE: planned}),
+            # Otherwise it stops at the first protected deletion, and hides the rest.
+            self._flags("--ignore-protect"),
+        ):
+            result = self._stack.preview(refresh=refresh, **self._options(events))
         return read_preview(self.name, events, result.change_summary, stored, self._hide)
 
     def up(self, refresh: bool, only: Sequence[str] = ()) -> None:
-        with self._changing("failed to deploy") as events:
+        with self._changing("failed to deploy") as events, self._hosted({}):
             options = self._options(events, report=True)
             self._stack.up(refresh=refresh, target=list(only) or None, **options)
 
@@ -105,7 +104,7 @@ class EngineStack:
             self._run("stack", "change-secrets-provider", "passphrase", given=f"{passphrase}\n")
 
     def destroy(self, keep_protected: bool) -> None:
-        with self._changing("could not be destroyed") as events:
+        with self._changing("could not be destroyed") as events, self._flags(_INLINE):
             options = self._options(events, report=True)
             self._stack.destroy(exclude_protected=keep_protected, **options)
 
@@ -120,6 +119,25 @@ class EngineStack:
         place, variables = self._workspace.work_dir, self._workspace.env_vars
         command = [*arguments, "--stack", self.name]
         return str(pulumi_command().run(command, place, variables, given=given).stdout)
+
+    @contextmanager
+    def _flags(self, *flags: str) -> Iterator[None]:
+        usual = self._workspace.flags
+        self._workspace.flags = [*usual, *flags]
+        try:
+            yield
+        finally:
+            self._workspace.flags = usual
+
+    @contextmanager
+    def _hosted(self, variables: Mapping[str, str]) -> Iterator[None]:
+        """Pulumi's own language host would list every package, and load the SDKs anew."""
+        told = {**self._workspace.env_vars, **variables}
+        with (
+            forked(Hosting(), self.name, told) as port,
+            self._flags(f"--client=127.0.0.1:{port}", _INLINE),
+        ):
+            yield
 
     def _back_up(self) -> None:
         if self._backups:
@@ -150,7 +168,9 @@ class EngineStack:
                     Event("resource", self.name, f"{done.op.value}d {kind} {urn_name(done.urn)}")
                 )
 
-        return {"on_event": on_event, "parallel": _PARALLEL, "color": "never"}
+        # With `run_program`, a refresh gives the stored resource the program's new options, and
+        # so hides a changed `replacement_trigger` from the guard and from `protect`.
+        return {"on_event": on_event, "parallel": _PARALLEL, "color": "never", "run_program": False}
 
     @contextmanager
     def _explained(self, failure: str) -> Iterator[list[auto.EngineEvent]]:

@@ -7,6 +7,7 @@ from typing import Protocol, cast
 from urllib.parse import unquote
 
 from repot.errors import RepotError
+from repot.model.stages import PROJECT
 
 OURS, PULUMIS = ".repot", ".pulumi"
 
@@ -53,6 +54,24 @@ def open_store(url: str, within: str = OURS) -> Store | None:
 
 def folder_of(url: str) -> Path:
     return Path(unquote(url.removeprefix("file://").partition("?")[0])).expanduser()
+
+
+def absolute_url(url: str, folder: Path) -> str:
+    """A relative folder is relative to the config, wherever the checkout is."""
+    if not url.startswith("file://"):
+        return url
+    _, mark, options = url.partition("?")
+    place = folder / folder_of(url)
+    if set(str(place)) & set("#%?"):
+        raise RepotError(
+            f"Pulumi cannot keep state in {place}, whose path has a #, % or ?. Set `state.url`."
+        )
+    return f"file://{place}{mark}{options}"
+
+
+def checkpoint_name(stack: str) -> str:
+    """Of a stack's state, among Pulumi's files."""
+    return f"stacks/{PROJECT}/{stack}.json"
 
 
 class FolderStore:

@@ -1,18 +1,14 @@
 """Turns each stack's changes into steps, and finds the data that they would lose."""
 
-import hashlib
-import json
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 from repot.engine.previews import Change
 from repot.engine.state import StackState
-from repot.guard.plan import Plan, Refusal, Step
+from repot.guard.plan import Refusal, Step
 from repot.model.properties import urn_name, urn_type
-from repot.model.stages import STAGES, split_stack_name
 
 _FATES = {"delete": "deleted", "replace": "replaced"}
-_URGENCY = ("replace", "delete", "update", "create")
 
 
 def losses(changes: Iterable[Change], found: Collection[str], state: StackState) -> list[Refusal]:
@@ -66,29 +62,8 @@ def steps_of(stack: str, changes: Iterable[Change], lost: Iterable[Refusal]) -> 
     ]
 
 
-def make_plan(
-    config_digest: str,
-    steps: Iterable[Step],
-    refusals: Iterable[Refusal],
-    deferred: Sequence[str] = (),
-) -> Plan:
-    ordered = tuple(sorted(steps, key=_rank))
-    summary = [config_digest, [(step.op, step.urn, step.fields) for step in ordered], deferred]
-    return Plan(
-        id=hashlib.sha256(json.dumps(summary).encode()).hexdigest()[:16],
-        steps=ordered,
-        refusals=tuple(sorted(refusals, key=lambda each: (each.label, each.urn))),
-        deferred=tuple(deferred),
-    )
-
-
 def beyond(approved: Iterable[Step], now: Iterable[Step]) -> list[Step]:
     """The steps that an approval does not cover. A replacement may turn out to be an update."""
     allowed = {(step.urn, step.op) for step in approved}
     allowed |= {(urn, "update") for urn, op in allowed if op == "replace"}
     return [step for step in now if (step.urn, step.op) not in allowed]
-
-
-def _rank(step: Step) -> tuple[bool, int, int, str]:
-    stage = split_stack_name(step.stack)[1]
-    return step.data is None, _URGENCY.index(step.op), STAGES.index(stage), step.urn

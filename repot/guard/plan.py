@@ -1,12 +1,16 @@
 """A plan over all stacks, as people and programs see it."""
 
+import hashlib
+import json
 import shlex
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
 from repot.engine.differences import Difference
 from repot.errors import RefusedError
 from repot.model.properties import short_type, urn_type
+from repot.model.stages import STAGES, split_stack_name
 
 # By kind of refusal: why, what consent would mean, and the flag that gives it.
 _KINDS = {
@@ -16,6 +20,7 @@ _KINDS = {
 }
 _WORKLOADS = ("DaemonSet", "Deployment", "StatefulSet")
 _IF_SET = ("outage", "values")
+_URGENCY = ("replace", "delete", "update", "create")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -123,9 +128,33 @@ class Plan:
         return {"id": self.id, "refused": self.refused, "steps": steps, **held, **given}
 
 
+Confirm = Callable[[Plan], bool]
+
+
 class PlanRefusedError(RefusedError):
     """The guard refused `plan`."""
 
     def __init__(self, plan: Plan, message: str) -> None:
         super().__init__(message)
         self.plan = plan
+
+
+def make_plan(
+    config_digest: str,
+    steps: Iterable[Step],
+    refusals: Iterable[Refusal],
+    deferred: Sequence[str] = (),
+) -> Plan:
+    ordered = tuple(sorted(steps, key=_rank))
+    summary = [config_digest, [(step.op, step.urn, step.fields) for step in ordered], deferred]
+    return Plan(
+        id=hashlib.sha256(json.dumps(summary).encode()).hexdigest()[:16],
+        steps=ordered,
+        refusals=tuple(sorted(refusals, key=lambda each: (each.label, each.urn))),
+        deferred=tuple(deferred),
+    )
+
+
+def _rank(step: Step) -> tuple[bool, int, int, str]:
+    stage = split_stack_name(step.stack)[1]
+    return step.data is None, _URGENCY.index(step.op), STAGES.index(stage), step.urn

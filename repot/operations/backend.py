@@ -17,11 +17,18 @@ from repot.engine.ordering import side_by_side
 from repot.engine.project import Project
 from repot.engine.stack import EngineStack, command_failure
 from repot.engine.state import StackState
-from repot.engine.stores import PULUMIS, FolderStore, folder_of, open_store
+from repot.engine.stores import (
+    PULUMIS,
+    FolderStore,
+    absolute_url,
+    checkpoint_name,
+    folder_of,
+    open_store,
+)
 from repot.errors import EngineError, RefusedError, RepotError
-from repot.model.stages import PROJECT, STAGES, stack_name
+from repot.model.stages import STAGES, stack_name
 from repot.operations.remains import Remains
-from repot.operations.secrets import passphrase_environment, redact
+from repot.operations.secrets import PASSPHRASE, passphrase_environment, redact
 
 
 class Backend:
@@ -30,7 +37,7 @@ class Backend:
     ) -> None:
         self._config_path, self._config, self._emit = config_path, config, emit
         self.deployment = deployment
-        self.url = _absolute(url, config_path.parent)
+        self.url = absolute_url(url, config_path.parent)
         self.store = open_store(self.url)
         self.states = {stage: StackState() for stage in STAGES}
         self._stacks: dict[str, EngineStack] = {}
@@ -38,8 +45,8 @@ class Backend:
         self._turn_when_read: bytes | None = None
         self.stages: list[str] = []  # Those that have a stack.
         self.tolerates_damage = False  # Whether a state that is no JSON counts as absent.
-        self._pulumis = open_store(self.url, PULUMIS)
-        self.remains = Remains(self._lease, self._pulumis, list(map(self.name, STAGES)))
+        self.pulumis = open_store(self.url, PULUMIS)
+        self.remains = Remains(self._lease, self.pulumis, list(map(self.name, STAGES)))
 
     @cached_property
     def project(self) -> Project:
@@ -83,12 +90,12 @@ class Backend:
 
     def _drop_empty_sidecars(self) -> bool:
         """A kill can leave a state's metadata file empty. Pulumi needs none, but fails on that."""
-        if not isinstance(self._pulumis, FolderStore):
+        if not isinstance(self.pulumis, FolderStore):
             return False
         names = [f"{self._stored_name(stage)}.attrs" for stage in STAGES]
-        empty = [name for name in names if self._pulumis.read(name) == b""]
+        empty = [name for name in names if self.pulumis.read(name) == b""]
         for name in empty:
-            self._pulumis.delete(name)
+            self.pulumis.delete(name)
         return bool(empty)
 
     def _whole_stacks(self, failure: str) -> set[str]:
@@ -105,15 +112,15 @@ class Backend:
 
     def set_damage_aside(self) -> None:
         for stage in STAGES:
-            if self.store and self._pulumis and _is_damaged(text := self._stored(stage)):
+            if self.store and self.pulumis and _is_damaged(text := self._stored(stage)):
                 self.store.write(f"damaged/{self.name(stage)}.json", text or b"")
-                self._pulumis.delete(self._stored_name(stage))
+                self.pulumis.delete(self._stored_name(stage))
 
     def _stored(self, stage: str) -> bytes | None:
-        return self._pulumis.read(self._stored_name(stage)) if self._pulumis else None
+        return self.pulumis.read(self._stored_name(stage)) if self.pulumis else None
 
     def _stored_name(self, stage: str) -> str:
-        return f"stacks/{PROJECT}/{self.name(stage)}.json"
+        return checkpoint_name(self.name(stage))
 
     def load(self, *stages: str) -> None:
         """Reads these stacks' states, or all."""
@@ -181,6 +188,7 @@ class Backend:
         """An empty stack under another key is made anew, so that all six share one."""
         stages = self.stages
         workspace = self.project.workspace(secrets_provider)
+        shares_key = secrets_provider == PASSPHRASE and not stages
 
         def create(stage: str, _: object) -> None:
             state = self.states[stage]
@@ -189,6 +197,8 @@ class Backend:
             if stage in stages:
                 workspace.remove_stack(self.name(stage))
             self.project.forget_key(self.name(stage))
+            if shares_key and stage != STAGES[0]:
+                self.project.share_key(self.name(STAGES[0]), self.name(stage))
             workspace.create_stack(self.name(stage))
 
         try:
@@ -214,16 +224,3 @@ def _is_damaged(stored: bytes | None) -> bool:
         return stored is not None and "checkpoint" not in json.loads(stored)
     except (ValueError, TypeError):
         return True
-
-
-def _absolute(url: str, folder: Path) -> str:
-    """A relative folder is relative to the config, wherever the checkout is."""
-    if not url.startswith("file://"):
-        return url
-    _, mark, options = url.partition("?")
-    place = folder / folder_of(url)
-    if set(str(place)) & set("#%?"):
-        raise RepotError(
-            f"Pulumi cannot keep state in {place}, whose path has a #, % or ?. Set `state.url`."
-        )
-    return f"file://{place}{mark}{options}"

@@ -10,18 +10,17 @@ from repot.engine.events import OnEvent
 from repot.engine.ordering import ResultOf, side_by_side
 from repot.engine.previews import Change
 from repot.errors import DeclinedError, EngineError, RefusedError, RepotError
-from repot.guard.judging import losses, make_plan, steps_of
+from repot.guard.judging import losses, steps_of
 from repot.guard.keeping import IN_CLUSTER, IN_KEYCLOAK, kept, of_types, without
-from repot.guard.plan import Kept, Plan, PlanRefusedError, Refusal, Step
+from repot.guard.plan import Confirm, Kept, Plan, PlanRefusedError, Refusal, Step, make_plan
 from repot.model.ceph import CLUSTER_RELEASE
 from repot.model.properties import urn_type
 from repot.model.stages import STAGES, downstream
 from repot.operations import buckets, clearing, cutover
 from repot.operations.backups.age import backup_remark
-from repot.operations.deploying import Confirm
 from repot.operations.deployment import Deployment
+from repot.operations.digests import config_digest
 from repot.operations.essentials import open_for_teardown
-from repot.operations.fingerprints import config_digest
 from repot.operations.grounds import Grounds
 from repot.operations.installed import Installed, stored_releases
 from repot.operations.releasing import unmounted, unprotected

@@ -1,25 +1,14 @@
-"""Hashes that tell whether a config, or all that a stack depends on, is as it was."""
+"""Hashes that tell whether all that a stack depends on is as it was."""
 
-import hashlib
-import json
-from collections.abc import Mapping
-from functools import cache
-from importlib.metadata import distributions
-from importlib.util import find_spec
-from pathlib import Path
-from typing import Any
+from collections.abc import Collection, Mapping
 
-from repot.config import Config
-from repot.config.installed import Plugin
 from repot.config.saved import files_folder, read_saved
 from repot.model.properties import Properties, reveal
-from repot.model.stages import SERVICES_ONLY_KEYS, upstream
+from repot.model.stages import SERVICES_ONLY_KEYS, STAGES, upstream
+from repot.operations.at_rest import note_at_rest
 from repot.operations.deployment import Deployment
+from repot.operations.digests import code_digests, slow_hash
 from repot.operations.notes import note_config
-
-
-def config_digest(config: Config) -> str:
-    return _slow_hash(config.revealed())
 
 
 def remember_applied(deployment: Deployment, stage: str) -> None:
@@ -31,6 +20,16 @@ def remember_applied(deployment: Deployment, stage: str) -> None:
         backend.store.write(
             f"{backend.name(stage)}.applied", _fingerprint(deployment, stage, outputs)
         )
+
+
+def remember_if_at_rest(deployment: Deployment, skipped: Collection[str]) -> None:
+    """For the end of a deploy, which has brought all but the skipped stacks in line."""
+    backend = deployment.backend
+    outputs = {stage: state.outputs for stage, state in backend.states.items()}
+    in_line = all(is_as_last_applied(deployment, stage, outputs) for stage in skipped)
+    if in_line and backend.store and backend.pulumis:
+        written_at = [backend.states[stage].written_at for stage in STAGES]
+        note_at_rest(deployment.path, deployment.config, backend.store, backend.pulumis, written_at)
 
 
 def is_as_last_applied(
@@ -57,38 +56,5 @@ def _fingerprint(deployment: Deployment, stage: str, outputs: Mapping[str, Prope
     written_at = deployment.backend.states[stage].written_at
     names = deployment.lock.adoption.files if deployment.lock.adoption else []
     saved = read_saved(files_folder(deployment.path), names, stage)
-    code = [_code_digest(), *map(_plugin_digest, deployment.config.plugins.values())]
-    return _slow_hash([settings, saved, earlier, code, written_at]).encode()
-
-
-def _slow_hash(data: Any) -> str:
-    """The result is shown and stored in clear, and a weak password may be in the data."""
-    text = json.dumps(data, sort_keys=True).encode()
-    return hashlib.scrypt(text, salt=b"repot", n=2**14, r=8, p=1, dklen=16).hex()
-
-
-@cache
-def _code_digest() -> str:
-    package = Path(__file__).parents[1]
-    folders = (package / each for each in ("components", "config", "model", "stacks"))
-    digest = hashlib.sha256(b"".join(map(_contents, folders)))
-    sdks = {
-        f"{each.name} {each.version}" for each in distributions() if each.name.startswith("pulumi")
-    }
-    digest.update(json.dumps(sorted(sdks)).encode())
-    return digest.hexdigest()
-
-
-def _plugin_digest(plugin: Plugin) -> str:
-    """Of its files, since an editable install keeps its version."""
-    found = find_spec(plugin.program.partition(".")[0])
-    places = (found.submodule_search_locations or [str(found.origin)]) if found else []
-    return hashlib.sha256(b"".join(_contents(Path(each)) for each in places)).hexdigest()
-
-
-def _contents(place: Path) -> bytes:
-    return b"".join(
-        str(path.relative_to(place.parent)).encode() + path.read_bytes()
-        for path in sorted((place, *place.rglob("*")))
-        if path.is_file() and "__pycache__" not in path.parts
-    )
+    code = code_digests(deployment.config)
+    return slow_hash([settings, saved, earlier, code, written_at]).encode()

@@ -17,6 +17,7 @@ from repot.config.validating import DEFAULT_CONFIG, ConfigPath
 from repot.engine.declaration import Answers, Declaration
 from repot.engine.events import OnEvent, Voice
 from repot.engine.installing import ensure_cli, pulumi_command
+from repot.engine.programs import kept_loaded
 from repot.engine.replay import Replayer
 from repot.errors import DeclinedError, EngineError, RefusedError
 from repot.migrate.mapping import map_stacks, platform_resources, stacks_for
@@ -39,6 +40,7 @@ from repot.operations.secrets import OfferKeyFile, hide
 _PIPELINES = (".github/workflows/*.y*ml", ".gitlab-ci.yml")
 
 
+@kept_loaded()
 def import_deployment(
     config: ConfigPath = DEFAULT_CONFIG,
     *,

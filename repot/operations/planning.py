@@ -14,12 +14,13 @@ from repot.engine.declaration import Declaration
 from repot.engine.events import OnEvent
 from repot.engine.ordering import ResultOf, side_by_side
 from repot.engine.previews import Change, Preview
+from repot.engine.programs import kept_loaded
 from repot.engine.replay import Replayer, planned_text
 from repot.engine.state import StackState, StoredAnswers
 from repot.errors import EngineError, RepotError
 from repot.guard.foreseeing import in_a_new_cluster, new_cluster, outside_cluster, with_replacements
-from repot.guard.judging import Consent, losses, make_plan, steps_of
-from repot.guard.plan import Plan, Refusal, Step
+from repot.guard.judging import Consent, losses, steps_of
+from repot.guard.plan import Plan, Refusal, Step, make_plan
 from repot.model.nodes import RUNNING_VERSION_VARIABLE
 from repot.model.properties import UNKNOWN, Properties, is_provider, leaves, urn_name, urn_type
 from repot.model.stages import STAGES, stage_named, upstream
@@ -27,8 +28,9 @@ from repot.operations import buckets
 from repot.operations.backups.age import backup_remark
 from repot.operations.charts import chart_losses
 from repot.operations.deployment import Deployment
+from repot.operations.digests import config_digest
 from repot.operations.explaining import explained
-from repot.operations.fingerprints import config_digest, is_as_last_applied
+from repot.operations.fingerprints import is_as_last_applied
 from repot.operations.identity import require_not_renamed, require_same_state_type
 from repot.operations.lost_state import require_none_forgotten
 from repot.operations.objections import Objections
@@ -38,6 +40,7 @@ from repot.operations.volumes import with_retained_disks
 PREVIEWS_AT_ONCE = 3
 
 
+@kept_loaded()
 def plan(
     config: ConfigPath = DEFAULT_CONFIG,
     *,
@@ -108,6 +111,7 @@ class Planner:
         self._turn = threading.Semaphore(PREVIEWS_AT_ONCE)
 
     def __enter__(self) -> Self:
+        self._replayer.__enter__()
         return self
 
     def __exit__(self, *details: object) -> None:

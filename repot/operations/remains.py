@@ -11,7 +11,8 @@ import tenacity
 
 from repot.engine.lease import Holder, Lease
 from repot.engine.locks import read_locks, remove_lock
-from repot.engine.processes import end, marked, pause
+from repot.engine.marks import end, marked
+from repot.engine.processes import pause
 from repot.engine.stores import Store
 from repot.errors import RepotError
 from repot.operations.repairs import Repair

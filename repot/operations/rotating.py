@@ -9,10 +9,10 @@ from repot.config.problems import nearest
 from repot.config.validating import DEFAULT_CONFIG, ConfigPath
 from repot.engine.events import OnEvent
 from repot.errors import RefusedError, RepotError
-from repot.guard.plan import Plan
+from repot.guard.plan import Confirm, Plan
 from repot.model.generated import can_rotate
 from repot.operations import generated
-from repot.operations.deploying import Confirm, deploy
+from repot.operations.deploying import deploy
 from repot.operations.deployment import Deployment, open_deployed
 
 

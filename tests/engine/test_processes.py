@@ -9,8 +9,9 @@ import pytest
 import tenacity
 from pulumi import automation as auto
 
+from repot.engine.marks import THIS_RUN, marked
 from repot.engine.ordering import side_by_side
-from repot.engine.processes import THIS_RUN, Command, marked, pause
+from repot.engine.processes import Command, pause
 
 ENGINE = f"""#!{sys.executable}
 import pathlib, signal, subprocess, sys

@@ -3,8 +3,8 @@ from functools import cache
 import pytest
 
 from repot.config import load_config
+from repot.engine.program_server import replay
 from repot.engine.replay import Request, planned_text
-from repot.engine.replay_server import replay
 from repot.engine.state import StackState
 from repot.guard.causes import with_keys
 from repot.guard.former import former_configs, suspected_configs

@@ -14,7 +14,7 @@ from repot.guard.judging import losses
 from repot.model.properties import UNKNOWN, secret, urn_name
 from repot.model.replacing import is_replacing, replacing_fields
 from repot.model.stages import STAGES
-from repot.operations import deploying, planning
+from repot.operations import planning, rollout
 from repot.operations.checks import CHECK_NAMES
 from repot.operations.planning import Planner
 from tests.guard.states import CLAIM, SERVICE, resource, state, urn
@@ -184,8 +184,8 @@ def stacks(monkeypatch):
         Replayer, "stack", lambda _, stage, *__: storage if stage == "storage" else declaration()
     )
     monkeypatch.setattr(Planner, "_engine_preview", lambda _, stage, __: made.preview(stage))
-    monkeypatch.setattr(deploying._Rollout, "_apply", lambda _, stage, __: made.apply(stage))
-    monkeypatch.setattr(deploying, "remember_applied", lambda *_: None)
+    monkeypatch.setattr(rollout.Rollout, "_apply", lambda _, stage, __: made.apply(stage))
+    monkeypatch.setattr(rollout, "remember_applied", lambda *_: None)
     monkeypatch.setattr(planning, "require_not_renamed", lambda _: None)
     monkeypatch.setattr(planning, "config_digest", lambda _: "")
     monkeypatch.setattr(planning, "chart_losses", lambda *_: [])
@@ -213,7 +213,7 @@ def test_state_forgets_the_old_clusters_contents_only_once_it_is_replaced(stacks
     planned = planner.plan_all()
     assert not planner.combine(planned).refused
 
-    applied = deploying._Rollout(stacks, planner, planned, None, CHECK_NAMES, False).run()
+    applied = rollout.Rollout(stacks, planner, planned, None, CHECK_NAMES, False).run()
 
     left = {urn_name(each) for each in stacks.states["storage"].managed}
     assert left == ({"kept"} if really_replaces else {"kept", "home"})

@@ -3,9 +3,9 @@ from pulumi import automation as auto
 
 from repot.engine.previews import Change, read_preview
 from repot.errors import EngineError
-from repot.guard.judging import Consent, beyond, losses, make_plan, steps_of
+from repot.guard.judging import Consent, beyond, losses, steps_of
 from repot.guard.keeping import kept
-from repot.guard.plan import PlanRefusedError, Refusal
+from repot.guard.plan import PlanRefusedError, Refusal, make_plan
 from repot.model.stages import STAGES
 from tests.guard.states import CLAIM, RELEASE, SERVICE, resource, state, urn
 

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from ruamel.yaml import YAML
 
 import repot
+from repot.engine.program_server import replay
 from repot.engine.replay import Replayer
-from repot.engine.replay_server import replay
 from tests import recorded
 from tests.support import edited
 

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 import pytest
 
 from repot.engine.lease import DEAD_AFTER_SECONDS, Holder, Lease
-from repot.engine.processes import MARK_VARIABLE
+from repot.engine.marks import MARK_VARIABLE
 from repot.engine.stores import PULUMIS, FolderStore
 from repot.errors import RepotError
 from repot.operations.remains import Remains

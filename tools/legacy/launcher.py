@@ -34,6 +34,18 @@ def deployed(
     version: Version, provider: str, variant: str, logs: Path | None = None
 ) -> Iterator[Sandbox]:
     """Run a sandbox with Nebari on it. A command there also gets the LEGACY_* variables."""
+    with undeployed(version, provider, variant, logs) as (box, deploy):
+        say(f"Deploying Nebari {version} (two minutes or so).")
+        if subprocess.call(deploy, stdin=subprocess.DEVNULL):
+            raise ToolError(f"Nebari {version} did not deploy.")
+        yield box
+
+
+@contextmanager
+def undeployed(
+    version: Version, provider: str, variant: str, logs: Path | None = None
+) -> Iterator[tuple[Sandbox, list[str]]]:
+    """The same sandbox while it is empty, and the command by which Nebari deploys there."""
     settings = _settings(provider, variant)
     providers, nebari = install(version, provider), Nebari(version)
     with sandbox(
@@ -56,11 +68,7 @@ def deployed(
             directory / "enter", ["exec", *bare.command("env", *assignments)]
         )
         box = replace(bare, enter=enter, environment={**bare.environment, **variables})
-        say(f"Deploying Nebari {version} (two minutes or so).")
-        driver = nebari.driver("deploy", json.dumps(settings), credentials)
-        if subprocess.call(box.command(*driver), stdin=subprocess.DEVNULL):
-            raise ToolError(f"Nebari {version} did not deploy.")
-        yield box
+        yield box, box.command(*nebari.driver("deploy", json.dumps(settings), credentials))
 
 
 def _release(version: Version) -> str:

@@ -12,6 +12,7 @@ from repot.clouds.jobs import JobFailedError
 from repot.config.validating import DEFAULT_CONFIG, ConfigPath
 from repot.engine.events import OnEvent
 from repot.errors import DeclinedError, RefusedError, RepotError
+from repot.guard.plan import Confirm
 from repot.model.generated import BOT_SECRET, can_rotate
 from repot.model.jobs import backup as jobs
 from repot.model.jobs.backup import CONDA_STORE, HOME, HUB, KEYCLOAK
@@ -24,7 +25,7 @@ from repot.operations.backups.realm import follow_realm
 from repot.operations.backups.repository import DataBackup, Repository
 from repot.operations.checks import check, skipped_checks
 from repot.operations.data_jobs import pauses_of
-from repot.operations.deploying import Confirm, deploy
+from repot.operations.deploying import deploy
 from repot.operations.deployment import Deployment, open_deployed
 
 _FOLDER_NAME = re.compile(r"(?!\.\.?\Z)[^/\x00-\x1f\x7f]+")

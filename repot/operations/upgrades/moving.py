@@ -12,11 +12,11 @@ from repot.engine.project import DRAFT_SUFFIX
 from repot.engine.state import ROOT
 from repot.errors import RefusedError
 from repot.guard.judging import beyond
-from repot.guard.plan import Plan
+from repot.guard.plan import Confirm, Plan
 from repot.model.properties import Properties
 from repot.model.stages import STAGES
 from repot.operations import cutover
-from repot.operations.deploying import Confirm, deploy
+from repot.operations.deploying import deploy
 from repot.operations.deployment import Deployment
 from repot.operations.planning import Planner
 from repot.version import VERSION

@@ -13,7 +13,8 @@ if __name__ == "__main__":
     match sys.argv[1:]:
         case ["deploy", settings, credentials]:
             file = project / "nebari-config.yaml"
-            configuration.write(file, json.loads(settings))
+            if not file.exists():
+                configuration.write(file, json.loads(settings))
             stages.deploy(project, configuration.read(file), Path(credentials))
         case ["validate", config]:
             configuration.read(Path(config))

@@ -13,7 +13,7 @@ from tools.legacy.release import Nebari
 
 RUNS = 9
 # On a cloud, Nebari's `validate` would also call that cloud.
-CONFIG = Path(__file__).resolve().parents[1] / "examples" / "existing.yaml"
+CONFIG = Path(__file__).resolve().parents[2] / "examples" / "existing.yaml"
 
 
 def median_seconds(command: Sequence[str | Path]) -> float:
@@ -26,12 +26,13 @@ def median_seconds(command: Sequence[str | Path]) -> float:
     return statistics.median(once() for _ in range(RUNS))
 
 
-if __name__ == "__main__":
+def report() -> None:
     repot, nebari = Path(sys.executable).with_name("repot"), Nebari(Version("2025.10.1"))
+    print("\n| Command | Seconds |\n|---|---|")
     for program, *arguments in (
         (repot, "--help"),
         (repot, "validate", "-c", CONFIG),
         (nebari.install(), "validate", "-c", CONFIG),
     ):
         seconds = median_seconds([program, *arguments])
-        print(f"{seconds:5.2f} s  {Path(program).name} {arguments[0]}")
+        print(f"| `{Path(program).name} {arguments[0]}` | {seconds:.2f} |")

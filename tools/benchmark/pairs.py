@@ -1,0 +1,98 @@
+"""The same work by Nebari and by repot, in turn."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+
+from packaging.version import Version
+
+from repot.model.nebari import CONFIG_NAME
+from tools.benchmark.checkout import PASSPHRASE, Checkout, edit, read, retitle
+from tools.benchmark.measuring import Cost, measure
+from tools.legacy.launcher import undeployed
+from tools.sandbox import Sandbox, sandbox
+from tools.sandbox.launcher import CLONE
+from tools.toolchain.cache import say
+
+NEBARI = Version("2025.10.1")
+
+
+@dataclass(frozen=True)
+class Row:
+    work: str
+    nebari: str  # Each of these names a measurement of `_pair`.
+    repot: str
+    target: tuple[int, int] | None = None
+
+
+ROWS = (
+    Row("Deploy, nothing changed", "nebari same", "same", (1, 3)),
+    Row("`--changed-only`, one theme setting", "nebari theme", "theme", (1, 6)),
+    Row("`--changed-only`, nothing changed", "nebari same", "at rest", (1, 25)),
+    Row("First deploy", "nebari first", "first", (3, 4)),
+    Row("Import, against Nebari's unchanged deploy", "nebari same", "import", (1, 1)),
+    Row("Floor of an unchanged deploy", "nebari same", "floor same"),
+    Row("Floor of a first deploy", "nebari first", "floor first"),
+)
+
+
+def report(provider: str, count: int) -> None:
+    pairs = []
+    for number in range(count):
+        say(f"Measuring pair {number + 1} of {count} on {provider}.")
+        pairs.append(_pair(provider))
+        say(", ".join(f"{name} {cost.seconds:.1f} s" for name, cost in pairs[-1].items()))
+    print(f"\n| On `{provider}` | Nebari, s | repot, s | Share | Target | Met | Peak, MB |")
+    print("|---|---|---|---|---|---|---|")
+    for row in ROWS:
+        print(line(row, [(each[row.nebari], each[row.repot]) for each in pairs]), flush=True)
+
+
+def line(row: Row, pairs: Sequence[tuple[Cost, Cost]]) -> str:
+    share = median(ours.seconds / theirs.seconds for theirs, ours in pairs)
+    target = row.target[0] / row.target[1] if row.target else None
+    cells = (
+        row.work,
+        f"{median(theirs.seconds for theirs, _ in pairs):.1f}",
+        f"{median(ours.seconds for _, ours in pairs):.1f}",
+        f"{share:.3f}",
+        "" if target is None else f"{target:.3f}",
+        "" if target is None else "yes" if share <= target else "no",
+        f"{max(ours.megabytes for _, ours in pairs):.0f}",
+    )
+    return f"| {' | '.join(cells)} |"
+
+
+def _pair(provider: str) -> dict[str, Cost]:
+    costs = {}
+    with undeployed(NEBARI, provider, "defaults") as (box, nebari_deploy):
+        project = Path(box.environment["LEGACY_PROJECT"])
+        costs["nebari first"] = measure(nebari_deploy, project)
+        costs["nebari same"] = measure(nebari_deploy, project)
+        retitle(project / CONFIG_NAME, "By Nebari")
+        costs["nebari theme"] = measure(nebari_deploy, project)
+        settings = read(project / CONFIG_NAME)
+        costs |= _take_over(Checkout(box, settings))
+    # A first deploy needs an empty cluster, and a Keycloak that is as cold as Nebari's was.
+    with sandbox(provider) as box:
+        costs["first"] = Checkout(box, settings).deploy(changes=True)
+        costs |= {f"floor {work}": _floor(box, work) for work in ("first", "same")}
+    return costs
+
+
+def _take_over(checkout: Checkout) -> dict[str, Cost]:
+    costs = {"import": checkout.repot("import")}
+    edit(checkout.config, managed_by="repot")
+    checkout.repot("deploy")
+    costs["same"] = checkout.deploy(changes=False)
+    retitle(checkout.config, "By repot")
+    costs["theme"] = checkout.deploy("--changed-only", changes=True)
+    costs["at rest"] = checkout.deploy("--changed-only", changes=False)
+    return costs
+
+
+def _floor(box: Sandbox, work: str) -> Cost:
+    program = (sys.executable, "-m", "tools.benchmark.floor", work, box.scratch / "floor")
+    return measure(box.command("env", PASSPHRASE, *program), CLONE)
