@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 # These start in a fraction of the time, without Pulumi's and Kubernetes' libraries.
 _LIGHT = {
     "ConfigError": "repot.config",
-    "deploy": "repot.operations.deploying",
+    "deploy": "repot.operations.deploys.deploying",
     "generate_ci": "repot.pipelines",
     "info": "repot.config.about",
     "init": "repot.config.starting",

@@ -21,28 +21,28 @@ from repot.operations.accounts import (
     list_users,
     reset_root_password,
 )
+from repot.operations.adoption.importing import import_deployment
+from repot.operations.adoption.undoing import undo_import
 from repot.operations.backups.making import backup, list_backups
 from repot.operations.backups.repository import DataBackup
 from repot.operations.backups.restoring import Restoration, restore
-from repot.operations.checking import check
 from repot.operations.checks import CheckFailedError, CheckResult
-from repot.operations.deploying import deploy
-from repot.operations.destroying import destroy
+from repot.operations.checks.checking import check
+from repot.operations.deployment.repairs import Repair
+from repot.operations.deploys.deploying import deploy
+from repot.operations.deploys.preparing import Prepared, prepare
 from repot.operations.diagnosing import Diagnosis, doctor
-from repot.operations.drifting import Drift, drift
-from repot.operations.importing import import_deployment
+from repot.operations.gitops.drifting import Drift, drift
+from repot.operations.gitops.reconciling import Reconciliation, reconcile
 from repot.operations.inspecting import RenderedResource, render, resolved_config
-from repot.operations.planning import plan
-from repot.operations.preparing import Prepared, prepare
-from repot.operations.reconciling import Reconciliation, reconcile
-from repot.operations.recovering import recover, state_backups
+from repot.operations.plans.planning import plan
+from repot.operations.recovery.recovering import recover, state_backups
 from repot.operations.rekeying import rekey
-from repot.operations.repairs import Repair
 from repot.operations.reporting import StackStatus, Status, kubeconfig, outputs, status
 from repot.operations.rotating import SecretInfo, list_secrets, reveal_secret, rotate_secret
 from repot.operations.software import ListedChart, ListedImage, Software, images
 from repot.operations.supporting import support
-from repot.operations.undoing import undo_import
+from repot.operations.teardown.destroying import destroy
 from repot.operations.upgrades import Upgrade, UpgradeStep, upgrade, upgrade_steps
 from repot.pipelines import Pipeline, generate_ci
 

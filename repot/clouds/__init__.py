@@ -11,11 +11,11 @@ from repot.model.properties import Properties
 
 
 class Cloud(Protocol):
-    """A module of this package. Only the two `create_` functions change anything.
+    """The module `<provider>/cloud.py`. Only the two `create_` functions change anything.
 
     Where the operator's own machine must be set up to reach the load balancer, it also has
     `why_out_of_reach(address) -> str | None`. Where add-ons and nodes do not follow the control
-    plane, it has `followers(config)`, which gives an `aws_upgrades.Followers`.
+    plane, it has `followers(config)`, which gives an `aws.upgrades.Followers`.
     """
 
     def target(self, config: Config) -> dict[str, str]:
@@ -75,7 +75,7 @@ class Cloud(Protocol):
 
 def load_cloud(provider: str) -> Cloud:
     try:
-        return cast(Cloud, import_module(f"{__name__}.{provider}"))
+        return cast(Cloud, import_module(f"{__name__}.{provider}.cloud"))
     except ModuleNotFoundError as error:
         raise RepotError(
             f"Provider {provider} needs the package {error.name}. "

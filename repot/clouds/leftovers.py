@@ -10,7 +10,7 @@ from repot.guard.plan import Kept
 
 
 class Leftovers(Protocol):
-    """The module `<provider>_leftovers`, which a cloud has if repot makes the cluster there.
+    """The module `<provider>/leftovers.py`, which a cloud has if repot makes the cluster there.
 
     Each `state` is the cluster stack's.
     """
@@ -32,5 +32,5 @@ class Leftovers(Protocol):
 
 
 def load_leftovers(provider: str) -> Leftovers | None:
-    name = f"repot.clouds.{provider}_leftovers"
+    name = f"repot.clouds.{provider}.leftovers"
     return cast(Leftovers, import_module(name)) if find_spec(name) else None

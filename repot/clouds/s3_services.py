@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from botocore.exceptions import BotoCoreError, ClientError
 
-from repot.clouds.aws_calls import unless
+from repot.clouds.aws.calls import unless
 from repot.engine.s3_store import cause, s3_client
 from repot.errors import RepotError
 

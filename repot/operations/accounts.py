@@ -14,7 +14,7 @@ from repot.config import Config, load_config
 from repot.config.validating import DEFAULT_CONFIG, ConfigPath
 from repot.errors import RefusedError, RepotError
 from repot.model.keycloak import BASE_PATH, BOT_USER, REALM, ROOT_USER
-from repot.operations.deployment import Deployment, open_deployed
+from repot.operations.deployment.opening import Deployment, open_deployed
 
 DEFAULT_GROUP = "developer"
 _REQUEST = re.compile(r"\s*(GET|POST|PUT|DELETE)\s+/*(\S*)\s*", re.IGNORECASE)

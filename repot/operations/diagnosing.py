@@ -12,8 +12,8 @@ from repot.errors import RepotError
 from repot.model.keycloak import BASE_PATH
 from repot.operations.checks import Status, from_outside
 from repot.operations.checks.failures import Doubt
-from repot.operations.deployment import Deployment
-from repot.operations.secrets import PASSPHRASE, has_passphrase, require_passphrase
+from repot.operations.deployment.opening import Deployment
+from repot.operations.deployment.secrets import PASSPHRASE, has_passphrase, require_passphrase
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,8 +10,8 @@ from repot.config.validating import DEFAULT_CONFIG, ConfigPath
 from repot.engine.events import Event, OnEvent, Voice
 from repot.errors import EngineError, RepotError
 from repot.model.stages import STAGES
-from repot.operations.backend import Backend
-from repot.operations.secrets import (
+from repot.operations.deployment.backend import Backend
+from repot.operations.deployment.secrets import (
     PASSPHRASE,
     PASSPHRASE_VARIABLE,
     key_file,

@@ -11,7 +11,7 @@ from repot.errors import RepotError
 from repot.model.properties import mask
 from repot.model.stages import STAGES
 from repot.operations.checks import CheckResult, results_of, skipped_checks
-from repot.operations.deployment import Deployment, open_deployed
+from repot.operations.deployment.opening import Deployment, open_deployed
 
 Condition = Literal["empty", "unfinished", "imported", "held", "deployed"]
 

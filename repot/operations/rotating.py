@@ -4,16 +4,16 @@ import secrets
 import string
 from dataclasses import dataclass
 
-from repot.clouds.restarting import Readers
+from repot.clouds.kubernetes.restarting import Readers
 from repot.config.problems import nearest
 from repot.config.validating import DEFAULT_CONFIG, ConfigPath
 from repot.engine.events import OnEvent
 from repot.errors import RefusedError, RepotError
 from repot.guard.plan import Confirm, Plan
 from repot.model.generated import can_rotate
-from repot.operations import generated
-from repot.operations.deploying import deploy
-from repot.operations.deployment import Deployment, open_deployed
+from repot.operations.deployment import generated
+from repot.operations.deployment.opening import Deployment, open_deployed
+from repot.operations.deploys.deploying import deploy
 
 
 @dataclass(frozen=True, kw_only=True)

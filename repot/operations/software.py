@@ -17,7 +17,7 @@ from repot.model.chart_images import CHART_IMAGES
 from repot.model.images import mirrored_within, origin
 from repot.model.properties import Properties, reveal, some_of
 from repot.model.releases import ChartPin
-from repot.operations.deployment import Deployment
+from repot.operations.deployment.opening import Deployment
 from repot.operations.inspecting import replay_offline
 
 _QUESTIONS_AT_ONCE = 16

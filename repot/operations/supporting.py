@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile, is_zipfile
 
-from repot.clouds.kubernetes import TIMEOUT, Cluster
+from repot.clouds.kubernetes.cluster import TIMEOUT, Cluster
 from repot.config.validating import DEFAULT_CONFIG, ConfigPath
 from repot.engine.events import OnEvent
 from repot.errors import RepotError
-from repot.operations.deployment import open_deployed
+from repot.operations.deployment.opening import open_deployed
 from repot.version import VERSION
 
 DEFAULT_BUNDLE = "nebari-support-logs.zip"

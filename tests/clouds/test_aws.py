@@ -7,7 +7,7 @@ import pytest
 from botocore import exceptions
 from botocore.stub import ANY, Stubber
 
-from repot.clouds import aws
+from repot.clouds.aws import cloud as aws
 from repot.config import load_config
 from repot.errors import RepotError
 from repot.model.aws import GENERAL_SUBNET, partition

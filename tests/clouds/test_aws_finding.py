@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from repot.clouds import aws_finding
+from repot.clouds.finding import aws as aws_finding
 from repot.errors import RepotError
 
 OURS = {"vpcId": "vpc-1", "tags": {"Name": "demo-dev"}}

@@ -5,7 +5,7 @@ import botocore.session
 import pytest
 from botocore.stub import Stubber
 
-from repot.clouds import aws_leftovers
+from repot.clouds.aws import leftovers as aws_leftovers
 from repot.clouds.leftovers import load_leftovers
 from repot.config import load_config
 from repot.errors import RefusedError, RepotError

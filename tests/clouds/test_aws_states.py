@@ -6,7 +6,7 @@ import botocore.session
 import pytest
 from botocore.stub import Stubber
 
-from repot.clouds import aws
+from repot.clouds.aws import cloud as aws
 from repot.config import load_config
 from repot.errors import RepotError
 from repot.model.nebari import NEBARI_STAGES, SERVICES

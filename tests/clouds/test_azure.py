@@ -10,10 +10,13 @@ import pytest
 from azure.core.exceptions import ClientAuthenticationError
 from azure.mgmt.core.policies import ARMChallengeAuthenticationPolicy
 
-from repot.clouds import azure as cloud
-from repot.clouds import azure_calls, azure_leftovers, azure_login, azure_store
-from repot.clouds.azure_finding import running_values
+from repot.clouds.azure import calls as azure_calls
+from repot.clouds.azure import cloud
+from repot.clouds.azure import leftovers as azure_leftovers
+from repot.clouds.azure import login as azure_login
+from repot.clouds.azure import store as azure_store
 from repot.clouds.finding import search_for
+from repot.clouds.finding.azure import running_values
 from repot.config import load_config
 from repot.engine import blob_store
 from repot.engine.lease import Lease

@@ -9,9 +9,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from repot.clouds import vultr_finding
 from repot.clouds.buckets import MARK, S3Service
 from repot.clouds.finding import search_for
+from repot.clouds.finding import vultr as vultr_finding
 from repot.errors import RepotError
 from repot.model.buckets import BUCKET, SUBSCRIPTION
 from repot.model.properties import secret

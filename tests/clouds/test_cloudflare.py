@@ -9,7 +9,7 @@ import pytest
 from repot.clouds.cloudflare import Record
 from repot.config import load_config
 from repot.errors import RepotError
-from repot.operations.dns import find_record
+from repot.operations.deploys.dns import find_record
 
 ZONES = ("example.com", "example.co.uk", "lab.example.com")
 BALANCER = "a1.elb.example.net"

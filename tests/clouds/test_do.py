@@ -2,13 +2,15 @@
 
 import pytest
 
-from repot.clouds import by_id, do, do_leftovers
+from repot.clouds import by_id
+from repot.clouds.do import cloud as do
+from repot.clouds.do import leftovers as do_leftovers
 from repot.clouds.finding import running_values, search_for
 from repot.config import load_config
 from repot.engine.state import StackState
 from repot.errors import RefusedError, RepotError
 from repot.model.digital_ocean import CLUSTER, INLINE_TAG, NODE_POOL, VERSION_KEY
-from repot.operations.finding import seed
+from repot.operations.recovery.finding import seed
 from tests.clouds.small_fakes import KEY, SECRET, JsonApi, s3_service, serving
 from tests.support import EXAMPLES, REMOVED
 

@@ -5,7 +5,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from repot.clouds import existing
+from repot.clouds.existing import cloud as existing
 from repot.config import load_config
 from repot.errors import RepotError
 from repot.model.nebari import INGRESS, SERVICES

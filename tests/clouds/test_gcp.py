@@ -4,14 +4,16 @@ import json
 
 import pytest
 
-from repot.clouds import gcp, gcp_finding, gcp_leftovers
+from repot.clouds.finding import gcp as gcp_finding
+from repot.clouds.gcp import cloud as gcp
+from repot.clouds.gcp import leftovers as gcp_leftovers
 from repot.config import load_config
 from repot.engine.lease import Lease
 from repot.engine.state import StackState
 from repot.engine.stores import open_store
 from repot.errors import RefusedError, RepotError
 from repot.model.gcp import AUTH_PLUGIN, BLOCK, CATCH_UP_VARIABLE, CLUSTER, POOL, VERSION, ZONES
-from repot.operations.legacy_states import find_states
+from repot.operations.adoption.legacy_states import find_states
 from tests import recorded
 from tests.clouds.google import Google, refusal
 from tests.migrate.states import LOCK

@@ -7,7 +7,7 @@ from unittest.mock import Mock
 import pytest
 from kubernetes import client
 
-from repot.clouds.helm import read_releases
+from repot.clouds.kubernetes.helm import read_releases
 from repot.errors import RepotError
 
 

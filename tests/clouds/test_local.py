@@ -5,7 +5,9 @@ import socket
 
 import pytest
 
-from repot.clouds import command_finding, local, local_leftovers
+from repot.clouds.finding import command as command_finding
+from repot.clouds.local import cloud as local
+from repot.clouds.local import leftovers as local_leftovers
 from repot.components.cluster.kind import KindCluster, KindClusterArgs
 from repot.config import load_config, validate_config
 from repot.engine.declaration import Answers

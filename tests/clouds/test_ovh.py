@@ -6,8 +6,10 @@ import re
 import ovh as sdk
 import pytest
 
-from repot.clouds import by_id, ovh, ovh_leftovers
+from repot.clouds import by_id
 from repot.clouds.finding import search_for
+from repot.clouds.ovh import cloud as ovh
+from repot.clouds.ovh import leftovers as ovh_leftovers
 from repot.clouds.s3_services import bucket_url
 from repot.config import load_config
 from repot.engine.state import StackState
@@ -15,7 +17,7 @@ from repot.errors import RefusedError, RepotError
 from repot.model.nodes import GROUP_LABEL
 from repot.model.ovh import CLUSTER, NODE_POOL
 from repot.model.properties import map_secrets, reveal
-from repot.operations.finding import seed
+from repot.operations.recovery.finding import seed
 from tests.clouds.small_fakes import JsonApi, s3_service, serving
 from tests.support import EXAMPLES
 

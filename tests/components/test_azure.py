@@ -10,7 +10,7 @@ from importlib import import_module
 import pytest
 from ruamel.yaml import YAML
 
-from repot.clouds.azure import node_group
+from repot.clouds.azure.cloud import node_group
 from repot.config import load_config
 from repot.config.azure import Azure
 from repot.engine.declaration import Answers

@@ -5,7 +5,7 @@ import json
 import pytest
 from ruamel.yaml import YAML
 
-from repot.clouds import do
+from repot.clouds.do import cloud as do
 from repot.config import load_config
 from repot.config.lock import Adoption
 from repot.engine.previews import Change

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from repot.clouds import ovh
+from repot.clouds.ovh import cloud as ovh
 from repot.components.cluster.ovh import OvhCluster, OvhClusterArgs, PoolSpec, pool_name
 from repot.config import load_config
 from repot.engine.recorder import record

@@ -14,9 +14,10 @@ from repot.guard.judging import losses
 from repot.model.properties import UNKNOWN, secret, urn_name
 from repot.model.replacing import is_replacing, replacing_fields
 from repot.model.stages import STAGES
-from repot.operations import planning, rollout
 from repot.operations.checks import CHECK_NAMES
-from repot.operations.planning import Planner
+from repot.operations.deploys import rollout
+from repot.operations.plans import planning
+from repot.operations.plans.planning import Planner
 from tests.guard.states import CLAIM, SERVICE, resource, state, urn
 from tests.support import EXAMPLES
 

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from repot.clouds.aws import node_group
+from repot.clouds.aws.cloud import node_group
 from repot.engine.previews import Change
 from repot.guard import outages
 from repot.guard.sizes import VOLUME, resizings

@@ -10,8 +10,8 @@ from repot.config.lock import STATE_TYPE
 from repot.model.properties import UNKNOWN
 from repot.model.stages import STAGES, upstream
 from repot.operations import checks
-from repot.operations.deployment import Deployment
-from repot.operations.planning import Planner
+from repot.operations.deployment.opening import Deployment
+from repot.operations.plans.planning import Planner
 from tests.live.checkout import summary
 from tests.live.fresh import fresh
 from tools.sandbox.aws_nodes import SOLD_OUT

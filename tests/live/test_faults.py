@@ -12,7 +12,7 @@ from kubernetes import watch
 
 from repot.model.properties import reveal
 from repot.model.stages import STAGES
-from repot.operations.deployment import Deployment
+from repot.operations.deployment.opening import Deployment
 from tests.live.checkout import ROOT_PASSWORD, summary
 from tests.live.keycloak import Keycloak
 from tests.live.relay import Relay

@@ -10,8 +10,8 @@ import pytest
 
 import repot
 from repot.model.nebari import INFRASTRUCTURE, NEBARI_STAGES
-from repot.operations import importing, legacy_states, recording, rehearsal
-from repot.operations.deployment import Deployment
+from repot.operations.adoption import importing, legacy_states, recording, rehearsal
+from repot.operations.deployment.opening import Deployment
 from tests.live.checkout import Folder
 from tests.live.google import CLUSTER_ONLY, GROUPS, autoscale, gke, pools, size, steps
 

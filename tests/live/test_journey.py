@@ -11,7 +11,7 @@ from repot.engine.replay import Replayer
 from repot.engine.state import StoredAnswers
 from repot.model.properties import UNKNOWN, leaves, reveal
 from repot.model.stages import STAGES
-from repot.operations.deployment import Deployment
+from repot.operations.deployment.opening import Deployment
 from tests.live.checkout import SUPPLIED_SECRET, Checkout, summary
 from tests.live.keycloak import Keycloak
 from tests.support import REMOVED

@@ -16,9 +16,9 @@ from repot.engine.stores import folder_of
 from repot.errors import RefusedError
 from repot.model.properties import reveal, urn_name
 from repot.model.stages import STAGES
-from repot.operations.deployment import Deployment
-from repot.operations.finding import Finder
-from repot.operations.rebuilding import rebuild
+from repot.operations.deployment.opening import Deployment
+from repot.operations.recovery.finding import Finder
+from repot.operations.recovery.rebuilding import rebuild
 from tests.live.checkout import SUPPLIED_SECRET, summary
 
 pytestmark = [pytest.mark.live, pytest.mark.full]

@@ -17,7 +17,7 @@ from repot.config import load_config, validate_config
 from repot.engine.state import StoredAnswers
 from repot.errors import RepotError
 from repot.model.stages import SERVICES_ONLY_KEYS, STAGES
-from repot.operations.deployment import Deployment
+from repot.operations.deployment.opening import Deployment
 from tests.live.inventory import inventory
 from tests.replaying import replay_stage
 from tests.stacks.test_every_key import AWS, GITHUB, GIVEN, another, cases

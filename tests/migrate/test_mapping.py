@@ -17,7 +17,7 @@ from repot.migrate.checkpoint import checkpoint
 from repot.migrate.mapping import AdoptingAnswers, map_stacks, platform_resources
 from repot.migrate.state import parse_state
 from repot.model.properties import UNKNOWN, label, leaves, map_secrets, reveal
-from repot.operations.legacy_states import find_states
+from repot.operations.adoption.legacy_states import find_states
 from tests import recorded
 from tests.migrate.project import AWS, EXISTING, Project, replay_in_forks
 from tests.replaying import replay_stage

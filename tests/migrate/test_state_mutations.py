@@ -7,7 +7,7 @@ from contextlib import suppress
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from repot.clouds.state_secrets import read_secrets
+from repot.clouds.kubernetes.state_secrets import read_secrets
 from repot.errors import RepotError
 from repot.migrate.sameness import deployed_settings, require_same
 from repot.migrate.state import parse_state

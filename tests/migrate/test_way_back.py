@@ -10,7 +10,7 @@ from repot.migrate.checkpoint import checkpoint, with_status
 from repot.migrate.mapping import map_stacks, platform_resources
 from repot.migrate.way_back import obstacles
 from repot.model.properties import label, secret
-from repot.operations.legacy_states import find_states
+from repot.operations.adoption.legacy_states import find_states
 from tests.migrate.project import Project
 from tests.replaying import replay_stage
 

@@ -6,10 +6,10 @@ from unittest.mock import Mock
 import pytest
 from kubernetes import client as k8s
 
-from repot.clouds.kubernetes import Cluster
-from repot.clouds.pods import troubles
+from repot.clouds.kubernetes.cluster import Cluster
+from repot.clouds.kubernetes.pods import troubles
 from repot.errors import EngineError
-from repot.operations import watching
+from repot.operations.deploys import watching
 from repot.operations.supporting import cluster_files
 
 

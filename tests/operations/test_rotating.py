@@ -6,7 +6,7 @@ import pytest
 
 from repot.errors import EngineError, RepotError
 from repot.operations import rekeying, rotating
-from repot.operations.secrets import key_file
+from repot.operations.deployment.secrets import key_file
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 
 from repot.errors import RepotError
 from repot.model.jobs.backup import PART_LABEL, origin_of
-from repot.operations import generated
-from repot.operations.deployment import Deployment
+from repot.operations.deployment import generated
+from repot.operations.deployment.opening import Deployment
 
 
 def note_backup(deployment: Deployment, origin: str, time: datetime) -> None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 
-from repot.clouds.jobs import JobFailedError
+from repot.clouds.kubernetes.jobs import JobFailedError
 from repot.config.backup import left_out
 from repot.config.validating import DEFAULT_CONFIG, ConfigPath
 from repot.engine.events import OnEvent
@@ -14,8 +14,8 @@ from repot.model.jobs.backup import PARTS, backup_job
 from repot.model.jobs.pods import JobSite, Manifest
 from repot.operations.backups.age import note_backup
 from repot.operations.backups.repository import ID_FORMAT, DataBackup, Repository
-from repot.operations.deployment import Deployment, open_deployed
-from repot.operations.planning import as_names
+from repot.operations.deployment.opening import Deployment, open_deployed
+from repot.operations.plans.planning import as_names
 
 
 def backup(

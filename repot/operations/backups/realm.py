@@ -6,9 +6,9 @@ from repot.engine.replay import Replayer
 from repot.guard.keeping import IN_KEYCLOAK, of_types, without
 from repot.migrate.checkpoint import encoded
 from repot.model.properties import Properties
-from repot.operations.deployment import Deployment
-from repot.operations.finding import Searches, seed
-from repot.operations.surveying import LiveAnswers, Survey
+from repot.operations.deployment.opening import Deployment
+from repot.operations.recovery.finding import Searches, seed
+from repot.operations.recovery.surveying import LiveAnswers, Survey
 
 _STAGE = "services"
 _PROVIDER = "pulumi:providers:keycloak"

@@ -11,16 +11,16 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from repot.clouds.jobs import JobFailedError
+from repot.clouds.kubernetes.jobs import JobFailedError
 from repot.config.backup import Backup
 from repot.config.job_site import job_site
 from repot.errors import RepotError
 from repot.model.jobs.backup import SECRETS_FILE, list_job, origin_of
 from repot.model.jobs.pods import JobSite, Manifest
-from repot.operations import generated
-from repot.operations.data_jobs import general_nodes, jobs_of
-from repot.operations.deployment import Deployment
-from repot.operations.planning import as_names
+from repot.operations.deployment import generated
+from repot.operations.deployment.data_jobs import general_nodes, jobs_of
+from repot.operations.deployment.opening import Deployment
+from repot.operations.plans.planning import as_names
 
 ID_FORMAT = "%Y%m%dT%H%M%SZ"
 _NO_REPOSITORY, _WRONG_PASSWORD = 10, 12

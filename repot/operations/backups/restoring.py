@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from repot.clouds.jobs import JobFailedError
+from repot.clouds.kubernetes.jobs import JobFailedError
 from repot.config.validating import DEFAULT_CONFIG, ConfigPath
 from repot.engine.events import OnEvent
 from repot.errors import DeclinedError, RefusedError, RepotError
@@ -18,15 +18,16 @@ from repot.model.jobs import backup as jobs
 from repot.model.jobs.backup import CONDA_STORE, HOME, HUB, KEYCLOAK
 from repot.model.jobs.pods import JobSite, Manifest
 from repot.model.keycloak import ROOT_SECRET, WORKLOADS
-from repot.operations import cutover, generated
+from repot.operations.adoption import cutover
 from repot.operations.backups.choosing import choose
 from repot.operations.backups.making import chosen_parts, make
 from repot.operations.backups.realm import follow_realm
 from repot.operations.backups.repository import DataBackup, Repository
 from repot.operations.checks import check, skipped_checks
-from repot.operations.data_jobs import pauses_of
-from repot.operations.deploying import deploy
-from repot.operations.deployment import Deployment, open_deployed
+from repot.operations.deployment import generated
+from repot.operations.deployment.data_jobs import pauses_of
+from repot.operations.deployment.opening import Deployment, open_deployed
+from repot.operations.deploys.deploying import deploy
 
 _FOLDER_NAME = re.compile(r"(?!\.\.?\Z)[^/\x00-\x1f\x7f]+")
 _PAD_BYTES = 2**17

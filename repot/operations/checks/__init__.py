@@ -11,7 +11,7 @@ from repot.engine.processes import pause
 from repot.errors import RepotError
 from repot.operations.checks import from_outside, in_cluster
 from repot.operations.checks.failures import CheckFailedError, Doubt
-from repot.operations.deployment import Deployment
+from repot.operations.deployment.opening import Deployment
 
 __all__ = [
     "CHECK_NAMES",

@@ -10,7 +10,7 @@ import httpx
 from repot.clouds.trusting import ssl_context
 from repot.model.keycloak import ADMIN_CLIENT, BASE_PATH, BOT_USER, REALM
 from repot.operations.checks.failures import CheckFailedError, Doubt
-from repot.operations.deployment import Deployment
+from repot.operations.deployment.opening import Deployment
 
 HTTPS_PORT = 443
 OTHER_PORTS = {80: "HTTP", 8022: "SSH", 8023: "SFTP", 8786: "Dask", 9080: "MinIO"}

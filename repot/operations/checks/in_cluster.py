@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from repot.clouds.claims import Claims
-from repot.clouds.pods import troubles
+from repot.clouds.kubernetes.claims import Claims
+from repot.clouds.kubernetes.pods import troubles
 from repot.errors import RepotError
 from repot.model.nodes import NodeGroup
 from repot.model.properties import reveal
 from repot.operations.checks.failures import CheckFailedError
-from repot.operations.deployment import Deployment
+from repot.operations.deployment.opening import Deployment
 
 
 def cluster_answers(deployment: Deployment) -> None:

@@ -10,12 +10,12 @@ from repot.engine.events import OnEvent
 from repot.errors import DeclinedError, RefusedError, RepotError
 from repot.guard.plan import Plan
 from repot.model.upgrades import KUBERNETES, STEPS
-from repot.operations import cutover
+from repot.operations.adoption import cutover
 from repot.operations.backups.age import backup_remark
 from repot.operations.backups.making import make
 from repot.operations.backups.repository import Repository, is_configured
-from repot.operations.deployment import open_deployed
-from repot.operations.planning import as_names
+from repot.operations.deployment.opening import open_deployed
+from repot.operations.plans.planning import as_names
 from repot.operations.upgrades.keycloak import Keycloak
 from repot.operations.upgrades.kubernetes import Kubernetes
 from repot.operations.upgrades.moving import Mover

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import httpx
 
-from repot.clouds.jobs import JobFailedError
 from repot.clouds.keycloak import AdminApi, path_of
+from repot.clouds.kubernetes.jobs import JobFailedError
 from repot.config.backup import left_out
 from repot.config.job_site import job_site, keycloak_database
 from repot.config.release import NEWEST_VERSIONS
@@ -19,7 +19,7 @@ from repot.model.releases import RELEASES
 from repot.model.upgrades import KEYCLOAK, NODES, POD_CODE, RELEASE
 from repot.model.values import value_at
 from repot.operations.accounts import as_bot
-from repot.operations.data_jobs import general_nodes, jobs_of, pauses_of
+from repot.operations.deployment.data_jobs import general_nodes, jobs_of, pauses_of
 from repot.operations.upgrades.moving import Goal
 from repot.operations.upgrades.steps import LAST_ON_KEYCLOAK_15, VERSION_KEY, Step
 

@@ -15,10 +15,10 @@ from repot.guard.judging import beyond
 from repot.guard.plan import Confirm, Plan
 from repot.model.properties import Properties
 from repot.model.stages import STAGES
-from repot.operations import cutover
-from repot.operations.deploying import deploy
-from repot.operations.deployment import Deployment
-from repot.operations.planning import Planner
+from repot.operations.adoption import cutover
+from repot.operations.deployment.opening import Deployment
+from repot.operations.deploys.deploying import deploy
+from repot.operations.plans.planning import Planner
 from repot.version import VERSION
 
 

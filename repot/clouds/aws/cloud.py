@@ -1,0 +1,298 @@
+"""Amazon Web Services, with whatever credentials boto3's standard chain finds."""
+
+import hashlib
+import json
+import re
+import shutil
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from botocore import exceptions
+from packaging.version import Version
+
+from repot.clouds.aws.calls import aws_settings, calling, error_code, unless
+from repot.clouds.aws.states import read_bucket
+from repot.clouds.aws.upgrades import Followers
+from repot.clouds.stored import Store
+from repot.config import Config
+from repot.errors import RepotError
+from repot.model.aws import (
+    GENERAL_SUBNET,
+    GROUP_LABEL,
+    LAST_AL2_VERSION,
+    cluster_name,
+    project_on_aws,
+    require_same_key,
+)
+from repot.model.nodes import NODE_COUNTS_VARIABLE, NodeGroup, minor_version
+from repot.model.properties import UNKNOWN, Properties
+from repot.model.releases import RELEASES
+
+_BLOCK = "amazon_web_services"
+_ZONES = f"{_BLOCK}.availability_zones"
+_VERSION = f"{_BLOCK}.kubernetes_version"
+# The newest Kubernetes that the autoscaler's chart is made for.
+_LAST_VERSION = "1.34"
+# EKS puts no control plane in these. Accounts call them by different names.
+_ZONES_WITHOUT_EKS = {"use1-az3", "usw1-az2", "cac1-az3"}
+
+
+def target(config: Config) -> dict[str, str]:
+    if shutil.which("aws") is None:
+        raise RepotError(
+            "The AWS CLI, which signs in to the cluster, is not on PATH. "
+            "Install it: https://aws.amazon.com/cli/"
+        )
+    return {"AWS account": _caller(config)["Account"]}
+
+
+def principal(config: Config) -> str | None:
+    arn: str = _caller(config)["Arn"]
+    session = re.fullmatch(r"arn:([\w-]+):sts::(\d+):assumed-role/([^/]+)/.+", arn)
+    if session is None:
+        return arn if ":iam:" in arn else None  # A federated user cannot have an access entry.
+    partition, account, role = session.groups()
+    with calling(config, "iam") as iam:
+        # Only IAM knows the role's path, and many roles may not ask it.
+        found = unless({"AccessDenied", "NoSuchEntity"}, iam.get_role, RoleName=role)
+    return found["Role"]["Arn"] if found else f"arn:{partition}:iam::{account}:role/{role}"
+
+
+def look_up(config: Config) -> dict[str, Any]:
+    finders = {_ZONES: _first_zones, _VERSION: _newest_version}
+    found = {key: finders[key](config) for key in _left_open(config)}
+    if not _is_general_placed(config) and (subnet := _general_subnet(config, found)):
+        found[GENERAL_SUBNET] = subnet
+    return found
+
+
+def assume(config: Config) -> dict[str, Any]:
+    region = aws_settings(config).region
+    likely = {_ZONES: [f"{region}a", f"{region}b"], _VERSION: _last_version(config)}
+    found = {key: likely[key] for key in _left_open(config)}
+    if not _is_general_placed(config):
+        found[GENERAL_SUBNET] = _subnets(config, found)[0]
+    return found
+
+
+def live_environment(config: Config) -> dict[str, str]:
+    """The size that the autoscaler has asked of each group."""
+    groups = _live_groups(config, aws_settings(config).node_groups)
+    counts = {name: each["scalingConfig"]["desiredSize"] for name, each in groups.items()}
+    return {NODE_COUNTS_VARIABLE: json.dumps(counts)}
+
+
+def kubernetes_version(config: Config, ahead: int) -> str | None:
+    with calling(config, "eks") as eks:
+        found = unless({"ResourceNotFoundException"}, eks.describe_cluster, name=_cluster(config))
+    version = found and minor_version(found["cluster"]["version"], ahead)
+    return version if not ahead or version in _offered_versions(config) else None
+
+
+def followers(config: Config) -> Followers:
+    return Followers(config, _cluster(config))
+
+
+def require_unchanged(config: Config, outputs: Properties) -> None:
+    require_same_key(outputs.get("details"), aws_settings(config).eks_kms_arn)
+
+
+def node_group(type_: str, inputs: Properties) -> NodeGroup | None:
+    if type_ != "aws:eks/nodeGroup:NodeGroup":
+        return None
+    name = inputs["nodeGroupName"]
+    return NodeGroup(
+        name=name,
+        labels={GROUP_LABEL: name},
+        min_nodes=int(inputs["scalingConfig"]["minSize"]),
+        renewed_by=frozenset({"launchTemplate", "releaseVersion", "version"}),
+        zone_key=f"{_BLOCK}.node_groups.{name}.subnet",
+    )
+
+
+def node_zones(config: Config, inputs: Properties) -> set[str]:
+    subnets = inputs["subnetIds"]
+    if UNKNOWN in subnets:
+        raise RepotError("Its subnets are yet to be made, so its zones are not known.")
+    with calling(config, "ec2") as ec2:
+        found = ec2.describe_subnets(SubnetIds=subnets)["Subnets"]
+    return {each["AvailabilityZone"] for each in found}
+
+
+def kube_context(config: Config) -> None:
+    """The cluster stack exports a kubeconfig of its own."""
+
+
+def existing_cluster(config: Config) -> str | None:
+    name = _cluster(config)
+    with calling(config, "eks") as eks:
+        found = unless({"ResourceNotFoundException"}, eks.describe_cluster, name=name)
+    return f"the EKS cluster {name} in {aws_settings(config).region}" if found else None
+
+
+def nebari_states(config: Config) -> Store:
+    return read_bucket(config)
+
+
+def default_state_url(config: Config) -> str:
+    return (
+        f"s3://{_bucket(config, _caller(config)['Account'])}?region={aws_settings(config).region}"
+    )
+
+
+def default_secrets_provider(config: Config) -> str:
+    return f"awskms://{_key_alias(config)}?region={aws_settings(config).region}"
+
+
+def create_state_store(config: Config) -> None:
+    account, region = _caller(config)["Account"], aws_settings(config).region
+    name = _bucket(config, account)
+    # Anyone can take a bucket's name, so each call says whose it must be.
+    ours = {"Bucket": name, "ExpectedBucketOwner": account}
+    # S3 refuses its default region's name.
+    place = {"CreateBucketConfiguration": {"LocationConstraint": region}}
+    blocks = ("BlockPublicAcls", "IgnorePublicAcls", "BlockPublicPolicy", "RestrictPublicBuckets")
+    encryption = {"Rules": [{"ApplyServerSideEncryptionByDefault": {"SSEAlgorithm": "AES256"}}]}
+    tags = [{"Key": key, "Value": value} for key, value in _tags(config).items()]
+    with calling(config, "s3", f" on the bucket {name}") as s3:
+        if unless({"404", "NoSuchBucket"}, s3.head_bucket, **ours) is None:
+            where = {} if region == "us-east-1" else place
+            unless({"BucketAlreadyOwnedByYou"}, s3.create_bucket, Bucket=name, **where)
+        elif s3.get_bucket_versioning(**ours).get("Status") == "Enabled":
+            return  # Versioning comes last. What its owner has changed since then stays.
+        s3.put_public_access_block(
+            **ours, PublicAccessBlockConfiguration=dict.fromkeys(blocks, True)
+        )
+        s3.put_bucket_encryption(**ours, ServerSideEncryptionConfiguration=encryption)
+        s3.put_bucket_tagging(**ours, Tagging={"TagSet": tags})
+        s3.put_bucket_versioning(**ours, VersioningConfiguration={"Status": "Enabled"})
+
+
+def create_secrets_key(config: Config) -> None:
+    alias = _key_alias(config)
+    with calling(config, "kms", f" on the key {alias}") as kms:
+        if found := unless({"NotFoundException"}, kms.describe_key, KeyId=alias):
+            if (state := found["KeyMetadata"]["KeyState"]) != "Enabled":
+                raise RepotError(
+                    f"The KMS key {alias}, which encrypts this deployment's secrets, is in the "
+                    f"state {state}. Cancel any deletion, and enable it."
+                )
+            return
+        key = kms.create_key(
+            Description=f"Encrypts the secrets in the state of {config.deployment_name}",
+            Tags=[{"TagKey": key, "TagValue": value} for key, value in _tags(config).items()],
+        )["KeyMetadata"]["KeyId"]
+        try:
+            kms.create_alias(AliasName=alias, TargetKeyId=key)
+        except exceptions.ClientError as error:
+            # Nothing could find this key again, and it would be billed for ever.
+            unless({"AccessDeniedException"}, kms.schedule_key_deletion, KeyId=key)
+            if error_code(error) != "AlreadyExistsException":  # Another run made one meanwhile.
+                raise
+
+
+def _cluster(config: Config) -> str:
+    return cluster_name(config.project_name, config.namespace)
+
+
+def _bucket(config: Config, account: str) -> str:
+    """Bucket names are shared by all accounts, and have at most 63 lower-case characters."""
+    name = config.deployment_name
+    fitted = re.sub(r"[^a-z0-9-]", "-", name.lower())[:30]
+    if fitted != name:  # Keeps apart the names that now read the same.
+        fitted += f"-{hashlib.sha256(name.encode()).hexdigest()[:6]}"
+    return f"repot-state-{fitted}-{account}"
+
+
+def _key_alias(config: Config) -> str:
+    return f"alias/repot-{config.deployment_name}"
+
+
+def _tags(config: Config) -> dict[str, str]:
+    own = {"Project": project_on_aws(config.project_name), "Environment": config.namespace}
+    return own | aws_settings(config).tags
+
+
+def _caller(config: Config) -> dict[str, str]:
+    with calling(config, "sts") as sts:
+        return dict(sts.get_caller_identity())
+
+
+def _live_groups(config: Config, names: Iterable[str]) -> dict[str, Properties]:
+    groups = {}
+    with calling(config, "eks") as eks:
+        for name in names:
+            which = {"clusterName": _cluster(config), "nodegroupName": name}
+            if found := unless({"ResourceNotFoundException"}, eks.describe_nodegroup, **which):
+                groups[name] = found["nodegroup"]
+    return groups
+
+
+def _is_general_placed(config: Config) -> bool:
+    general = aws_settings(config).node_groups["general"]
+    return bool(general.subnet or general.single_subnet)
+
+
+def _general_subnet(config: Config, looked_up: Properties) -> str | None:
+    """The first, for a new group. One that is running, with its lock lost, stays as it is."""
+    running = _live_groups(config, ["general"]).get("general")
+    if running is None:
+        return _subnets(config, looked_up)[0]
+    if len(ids := running["subnets"]) > 1:
+        return None
+    return str(ids[0]) if _has_network(config) else min(node_zones(config, {"subnetIds": ids}))
+
+
+def _subnets(config: Config, looked_up: Properties) -> list[str]:
+    """The existing subnets' IDs, or else the zones of ours."""
+    settings = aws_settings(config)
+    listed = settings.existing_subnet_ids if _has_network(config) else settings.availability_zones
+    return list(listed or looked_up[_ZONES])
+
+
+def _has_network(config: Config) -> bool:
+    settings = aws_settings(config)
+    return bool(settings.existing_subnet_ids and settings.existing_security_group_id)
+
+
+def _left_open(config: Config) -> Iterator[str]:
+    settings = aws_settings(config)
+    if settings.availability_zones is None and not _has_network(config):
+        yield _ZONES
+    if settings.kubernetes_version is None:
+        yield _VERSION
+
+
+def _first_zones(config: Config) -> list[str]:
+    # Local and Wavelength zones are the ones that need opting in.
+    ordinary = [{"Name": "opt-in-status", "Values": ["opt-in-not-required"]}]
+    with calling(config, "ec2") as ec2:
+        zones = ec2.describe_availability_zones(Filters=ordinary)["AvailabilityZones"]
+    names = sorted(zone["ZoneName"] for zone in zones if zone["ZoneId"] not in _ZONES_WITHOUT_EKS)
+    if len(names) < 2:
+        raise RepotError(
+            f"EKS needs two availability zones, and {aws_settings(config).region} offers this "
+            f"account {len(names)}. Choose another `{_BLOCK}.region`."
+        )
+    return names[:2]
+
+
+def _last_version(config: Config) -> str:
+    return LAST_AL2_VERSION if RELEASES[config.release].amazon_linux == "AL2" else _LAST_VERSION
+
+
+def _offered_versions(config: Config) -> list[str]:
+    with calling(config, "eks") as eks:
+        pages = eks.get_paginator("describe_cluster_versions").paginate()
+        return [each["clusterVersion"] for page in pages for each in page["clusterVersions"]]
+
+
+def _newest_version(config: Config) -> str:
+    last, offered = _last_version(config), _offered_versions(config)
+    suitable = [version for version in offered if Version(version) <= Version(last)]
+    if not suitable:
+        raise RepotError(
+            f"Software release {config.release} runs on Kubernetes up to {last}, which EKS no "
+            f"longer offers. Choose a later `nebari_version`, or set `{_VERSION}`."
+        )
+    return str(max(suitable, key=Version))

@@ -1,0 +1,201 @@
+"""Microsoft Azure."""
+
+import json
+import shutil
+from ipaddress import ip_network
+from typing import Any
+
+from packaging.version import Version
+
+from repot.clouds.azure import states as azure_states
+from repot.clouds.azure import store as azure_store
+from repot.clouds.azure.calls import (
+    azure_settings,
+    cluster_path,
+    get,
+    group_path,
+    subscription,
+)
+from repot.clouds.stored import Store
+from repot.config import Config
+from repot.errors import RepotError
+from repot.model import azure
+from repot.model.nodes import NODE_COUNTS_VARIABLE, NodeGroup, minor_version
+from repot.model.properties import Properties, reveal
+
+_VERSION, _EXISTING_GROUP = "azure.kubernetes_version", "azure.existing_resource_group"
+_LIKELY_VERSION = "1.33"
+_DEFAULT_SERVICES = "10.0.0.0/16"
+
+
+def target(config: Config) -> dict[str, str]:
+    if shutil.which(azure.LOGIN_COMMAND) is None:
+        raise RepotError(
+            f"{azure.LOGIN_COMMAND}, which signs in to the cluster, is not on PATH. It is "
+            "installed beside repot, so add that folder."
+        )
+    chosen = subscription()
+    if get(f"/subscriptions/{chosen}") is None:
+        raise RepotError(f"These credentials do not reach the Azure subscription {chosen}.")
+    return {azure.SUBSCRIPTION: chosen}
+
+
+def principal(config: Config) -> None:
+    """Roles on Azure decide who can sign in to the cluster."""
+
+
+def look_up(config: Config) -> dict[str, Any]:
+    settings, found = azure_settings(config), {}
+    running = get(cluster_path(config))
+    if settings.vnet_subnet_id and running is None:
+        _require_usable_subnet(config, settings.vnet_subnet_id)
+    if settings.kubernetes_version is None:
+        found[_VERSION] = running["properties"]["kubernetesVersion"] if running else _usual(config)
+    if settings.existing_resource_group is None:
+        found[_EXISTING_GROUP] = get(group_path(settings.resource_group(config))) is not None
+    return found
+
+
+def assume(config: Config) -> dict[str, Any]:
+    return {} if azure_settings(config).kubernetes_version else {_VERSION: _LIKELY_VERSION}
+
+
+def live_environment(config: Config) -> dict[str, str]:
+    """Each group's size, and what its pool is set to."""
+    cluster = _live_cluster(config)
+    pools = cluster.get("agentPoolProfiles", ())
+    counts = {group: each.get("count", 0) for each in pools if (group := _group_of(each))}
+    settings = {each["name"]: _settings_of(each, cluster).model_dump() for each in pools}
+    return {
+        NODE_COUNTS_VARIABLE: json.dumps(counts),
+        azure.POOLS_VARIABLE: json.dumps(settings),
+    }
+
+
+def kubernetes_version(config: Config, ahead: int) -> str | None:
+    running: str | None = _live_cluster(config).get("kubernetesVersion")
+    return minor_version(running, ahead) if running and ahead else running
+
+
+def require_unchanged(config: Config, outputs: Properties) -> None:
+    """By what runs, so that a default pool that was made again by hand is accepted."""
+    last = azure.Applied.from_details(reveal(outputs.get("details"))).default_pool
+    settings = azure_settings(config)
+    if last is None or last.name not in settings.node_groups:  # The program refuses the second.
+        return
+    cluster = _live_cluster(config)
+    for each in cluster.get("agentPoolProfiles", ()):
+        if each["name"] == last.name:
+            settings.default_pool(last.name).require_reachable_from(_settings_of(each, cluster))
+
+
+def node_group(type_: str, inputs: Properties) -> NodeGroup | None:
+    """The cluster's own resource stands for its default pool."""
+    if type_ not in (azure.CLUSTER, azure.POOL) or not (pool := _pool_in(inputs)):
+        return None
+    name = _group_of(pool) or pool.get("agentPoolName") or pool["name"]
+    return NodeGroup(
+        name=name,
+        labels={azure.GROUP_LABEL: name},
+        min_nodes=int(pool.get("minCount", 0)),
+        renewed_by=frozenset({"kubernetesVersion", "orchestratorVersion"}),
+        zone_key="patches.cluster",
+    )
+
+
+def node_zones(config: Config, inputs: Properties) -> set[str]:
+    """A node or a disk that is in no zone has the empty text as its zone."""
+    location = azure.location_of(azure_settings(config).region)
+    return {f"{location}-{zone}" for zone in _pool_in(inputs).get("availabilityZones", ())} or {""}
+
+
+def kube_context(config: Config) -> None:
+    """The cluster stack exports a kubeconfig of its own."""
+
+
+def existing_cluster(config: Config) -> str | None:
+    found = get(cluster_path(config))
+    group = azure_settings(config).resource_group(config)
+    return f"the AKS cluster {found['name']} in the resource group {group}" if found else None
+
+
+def nebari_states(config: Config) -> Store:
+    return azure_states.read_container(config)
+
+
+def default_state_url(config: Config) -> str:
+    return azure_store.state_url(config)
+
+
+def default_secrets_provider(config: Config) -> None:
+    """A passphrase, unless the config names a key in a Key Vault."""
+
+
+def create_state_store(config: Config) -> None:
+    azure_store.create(config)
+
+
+def create_secrets_key(config: Config) -> None:
+    """There is no default key."""
+
+
+def _live_cluster(config: Config) -> Properties:
+    return dict((get(cluster_path(config)) or {}).get("properties", {}))
+
+
+def _pool_in(inputs: Properties) -> Properties:
+    """A pool's own inputs, or the default pool's. A refresh adds the others to a cluster's."""
+    if "agentPoolName" in inputs:
+        return inputs
+    profiles = inputs.get("agentPoolProfiles", ())
+    return next((it for it in profiles if it.get("mode") == "System" and _group_of(it)), {})
+
+
+def _group_of(pool: Properties) -> str | None:
+    group: str | None = (pool.get("nodeLabels") or {}).get(azure.GROUP_LABEL)
+    return group
+
+
+def _settings_of(pool: Properties, cluster: Properties) -> azure.PoolSettings:
+    access = cluster.get("apiServerAccessProfile") or {}
+    return azure.PoolSettings(
+        name=pool["name"],
+        instance=pool.get("vmSize", ""),
+        max_pods=pool.get("maxPods"),
+        vnet_subnet_id=pool.get("vnetSubnetID"),
+        private_cluster_enabled=bool(access.get("enablePrivateCluster")),
+        min_nodes=pool.get("minCount") or 0,
+        max_nodes=pool.get("maxCount") or 0,
+        kubernetes_version=pool.get("orchestratorVersion", ""),
+    )
+
+
+def _usual(config: Config) -> str:
+    """The latest patch of the version that AKS picks by itself."""
+    region = azure_settings(config).region
+    place = f"Microsoft.ContainerService/locations/{azure.location_of(region)}"
+    offered = get(f"/subscriptions/{subscription()}/providers/{place}/kubernetesVersions") or {}
+    for each in offered.get("values", ()):
+        if each.get("isDefault"):
+            return str(max(each.get("patchVersions") or [each["version"]], key=Version))
+    raise RepotError(f"AKS names no default version in {region}. Set `{_VERSION}`.")
+
+
+def _require_usable_subnet(config: Config, subnet_id: str) -> None:
+    settings = azure_settings(config)
+    network, subnet = get(subnet_id.rsplit("/", 2)[0]), get(subnet_id)
+    if network is None or subnet is None:
+        raise RepotError(f"`azure.vnet_subnet_id` is {subnet_id}, and there is no such subnet.")
+    if network["location"] != azure.location_of(settings.region):
+        raise RepotError(
+            f"`azure.vnet_subnet_id` is in {network['location']}, and a cluster's subnet must be "
+            f"in its own region, {settings.region}."
+        )
+    profile, found = settings.network_profile, subnet["properties"]
+    services = ip_network((profile and profile.service_cidr) or _DEFAULT_SERVICES)
+    for addresses in found.get("addressPrefixes") or [found["addressPrefix"]]:
+        if services.overlaps(ip_network(addresses)):
+            raise RepotError(
+                f"The subnet's range {addresses} overlaps {services}, that of the cluster's "
+                "Services. Choose another in `azure.network_profile.service_cidr`."
+            )

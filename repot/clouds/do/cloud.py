@@ -1,0 +1,134 @@
+"""DigitalOcean, with the token that Pulumi's provider finds."""
+
+import subprocess
+from typing import Any
+
+from repot.clouds.do import spaces as do_spaces
+from repot.clouds.do.calls import calling, cluster_named, do_settings, part
+from repot.clouds.s3_services import create_bucket
+from repot.clouds.stored import Store
+from repot.config import Config
+from repot.errors import RepotError
+from repot.model.digital_ocean import CLUSTER, NODE_POOL, POOL_LABEL, VERSION_KEY
+from repot.model.nodes import NodeGroup, minor_version, version_numbers
+from repot.model.properties import Properties
+
+_LIKELY_VERSION = "1.33.1-do.0"
+
+
+def target(config: Config) -> dict[str, str]:
+    team = _team()
+    _require_doctl(team)
+    return {"DigitalOcean team": team}
+
+
+def principal(config: Config) -> None:
+    """A team's members have access by their role in it."""
+
+
+def look_up(config: Config) -> dict[str, Any]:
+    if do_settings(config).kubernetes_version:
+        return {}
+    return {VERSION_KEY: max(_offered(), key=version_numbers)}
+
+
+def assume(config: Config) -> dict[str, Any]:
+    return {} if do_settings(config).kubernetes_version else {VERSION_KEY: _LIKELY_VERSION}
+
+
+def live_environment(config: Config) -> dict[str, str]:
+    """DigitalOcean itself moves a pool into new bounds."""
+    return {}
+
+
+def kubernetes_version(config: Config, ahead: int) -> str | None:
+    if not (live := cluster_named(config.deployment_name)):
+        return None
+    if not ahead:
+        return str(live["version"])
+    wanted = minor_version(live["version"], ahead)
+    return max(
+        (it for it in _offered() if minor_version(it) == wanted), key=version_numbers, default=None
+    )
+
+
+def require_unchanged(config: Config, outputs: Properties) -> None:
+    """DigitalOcean ignores no edit."""
+
+
+def node_group(type_: str, inputs: Properties) -> NodeGroup | None:
+    if type_ not in (CLUSTER, NODE_POOL):
+        return None
+    pool = inputs["nodePool"] if type_ == CLUSTER else inputs
+    return NodeGroup(
+        name=pool["name"],
+        labels={POOL_LABEL: pool["name"]},
+        min_nodes=int(pool.get("minNodes" if pool.get("autoScale") else "nodeCount") or 0),
+        renewed_by=frozenset({"version"}),
+        zone_key="digital_ocean.region",
+    )
+
+
+def node_zones(config: Config, inputs: Properties) -> set[str]:
+    """A region has no zones, so any node can attach any volume."""
+    return set()
+
+
+def kube_context(config: Config) -> None:
+    """The cluster stack exports a kubeconfig of its own."""
+
+
+def existing_cluster(config: Config) -> str | None:
+    found = cluster_named(config.deployment_name)
+    return f"the DigitalOcean cluster {found['name']} in {found['region']}" if found else None
+
+
+def nebari_states(config: Config) -> Store:
+    return do_spaces.nebari_states(config)
+
+
+def default_state_url(config: Config) -> str:
+    return do_spaces.state_url(config, _team())
+
+
+def default_secrets_provider(config: Config) -> None:
+    """There is no key service that Pulumi knows, so a passphrase is needed."""
+
+
+def create_state_store(config: Config) -> None:
+    create_bucket(default_state_url(config), encrypted=False)  # Spaces has no such setting.
+
+
+def create_secrets_key(config: Config) -> None:
+    """There is no default key."""
+
+
+def _team() -> str:
+    with calling() as api:
+        account = part(api.account.get(), "account")
+    return str((account.get("team") or account)["uuid"])
+
+
+def _require_doctl(team: str) -> None:
+    """It has a chain of credentials of its own, which may lead elsewhere."""
+    command = ["doctl", "account", "get", "--output", "json"]
+    try:
+        said = subprocess.run(command, capture_output=True, timeout=60, check=False).stdout
+    except OSError:
+        raise RepotError(
+            "doctl, which signs in to the cluster, is not on PATH. "
+            "Install it: https://docs.digitalocean.com/reference/doctl/how-to/install/"
+        ) from None
+    except subprocess.TimeoutExpired:
+        raise RepotError("`doctl account get` gave no answer within a minute.") from None
+    if team.encode() not in said:
+        raise RepotError(
+            f"doctl, which signs in to the cluster, is not signed in to the team {team}. It does "
+            "not read DIGITALOCEAN_TOKEN: set DIGITALOCEAN_ACCESS_TOKEN to the same token, or "
+            "pick the team with `doctl auth init` or `doctl auth switch`."
+        )
+
+
+def _offered() -> list[str]:
+    with calling() as api:
+        return [each["slug"] for each in part(api.kubernetes.list_options(), "options")["versions"]]

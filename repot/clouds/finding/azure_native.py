@@ -1,0 +1,43 @@
+"""Finds a deployment's resources on Azure. Each one's ID follows from its inputs."""
+
+from repot.clouds.azure.calls import call, settled, subscription
+from repot.clouds.finding import Found
+from repot.config import Config
+from repot.errors import RepotError
+from repot.model import azure
+from repot.model.properties import UNKNOWN, Properties
+
+_CLUSTER = "/providers/Microsoft.ContainerService/managedClusters/{resourceName}"
+# Each type's path within the resource group.
+FINDERS = {
+    azure.RESOURCE_GROUP: "",
+    azure.REGISTRY: "/providers/Microsoft.ContainerRegistry/registries/{registryName}",
+    azure.CLUSTER: _CLUSTER,
+    azure.POOL: _CLUSTER + "/agentPools/{agentPoolName}",
+    azure.CREDENTIALS: _CLUSTER,
+}
+
+
+class Search:
+    def __init__(self, config: Config, provider: Properties) -> None:
+        self._subscription = provider.get("subscriptionId") or subscription()
+
+    def find(self, type_: str, inputs: Properties) -> Found | None:
+        if type_ not in FINDERS:
+            raise RepotError(f"repot cannot look for a {type_} on Azure.")
+        within = "/resourceGroups/{resourceGroupName}" + FINDERS[type_]
+        if any(f"{{{key}}}" in within and not _is_name(value) for key, value in inputs.items()):
+            return None  # What it would be in is absent too.
+        path = f"/subscriptions/{self._subscription}{within.format_map(inputs)}"
+        if (live := settled(path)) is None:
+            return None
+        if type_ == azure.CREDENTIALS:
+            return Found(live["id"], call("POST", f"{path}/listClusterUserCredential") or {})
+        outputs = {"name": live["name"]}
+        if type_ == azure.REGISTRY:
+            outputs["loginServer"] = live["properties"]["loginServer"]
+        return Found(live["id"], outputs)
+
+
+def _is_name(value: object) -> bool:
+    return isinstance(value, str) and value != UNKNOWN

@@ -1,0 +1,186 @@
+"""Google Cloud, with the application default credentials."""
+
+import hashlib
+import json
+import shutil
+from collections.abc import Iterator
+from typing import Any
+
+from google.api_core.exceptions import Conflict
+
+from repot.clouds.gcp import offers as gcp_offers
+from repot.clouds.gcp.calls import COMPUTE, Api, gcp_settings
+from repot.clouds.gcp.states import read_bucket
+from repot.clouds.stored import Store
+from repot.config import Config
+from repot.engine.gcs_calls import credentials, explained, storage_client
+from repot.errors import RepotError
+from repot.model.gcp import (
+    AUTH_PLUGIN,
+    BLOCK,
+    CATCH_UP_VARIABLE,
+    POOL,
+    POOL_LABEL,
+    VERSION,
+    ZONES,
+    is_within,
+    network_path,
+    require_none_removed,
+)
+from repot.model.nodes import NodeGroup, minor_version, version_numbers
+from repot.model.properties import Properties, reveal
+
+# Every heartbeat and checkpoint leaves a version behind.
+_OLD_VERSION_DAYS = 90
+
+
+def target(config: Config) -> dict[str, str]:
+    if shutil.which(AUTH_PLUGIN) is None:
+        raise RepotError(
+            f"{AUTH_PLUGIN}, which signs in to the cluster, is not on PATH. "
+            f"Install it: gcloud components install {AUTH_PLUGIN}"
+        )
+    credentials()
+    return {"Google Cloud project": gcp_settings(config).project}
+
+
+def principal(config: Config) -> None:
+    """The project's IAM says who administers a cluster."""
+
+
+def look_up(config: Config) -> dict[str, Any]:
+    settings, api = gcp_settings(config), Api(config)
+    found: dict[str, Any] = {}
+    if settings.availability_zones is None:
+        found[ZONES] = [gcp_offers.first_zone(api, settings.region)]
+    if settings.kubernetes_version is None:
+        found[VERSION] = gcp_offers.newest_version(api, settings.release_channel)
+    return found
+
+
+def assume(config: Config) -> dict[str, Any]:
+    return {ZONES: [f"{gcp_settings(config).region}-a"], VERSION: gcp_offers.LAST_VERSION}
+
+
+def live_environment(config: Config) -> dict[str, str]:
+    """What each pool needs, to have its minimum and the configured version."""
+    settings, api = gcp_settings(config), Api(config)
+    cluster, behind = api.cluster() or {}, {}
+    for pool in cluster.get("nodePools", ()):
+        if group := settings.node_groups.get(pool["name"]):
+            needs = {
+                "size": _size_to_reach(api, pool, group.min_nodes),
+                "version": _version_to_reach(cluster, pool, settings.kubernetes_version),
+            }
+            if needed := {key: value for key, value in needs.items() if value}:
+                behind[pool["name"]] = needed
+    return {CATCH_UP_VARIABLE: json.dumps(behind)}
+
+
+def kubernetes_version(config: Config, ahead: int) -> str | None:
+    running = (Api(config).cluster() or {}).get("currentMasterVersion")
+    return minor_version(running, ahead) if running else None
+
+
+def require_unchanged(config: Config, outputs: Properties) -> None:
+    """Also asks for what is new, and only that, so that a retired version can stay."""
+    settings, details = gcp_settings(config), reveal(outputs.get("details")) or {}
+    require_none_removed(details, settings)
+    api, version = Api(config), settings.kubernetes_version
+    if version and version != details.get("kubernetes_version"):
+        running = (api.cluster() or {}).get("currentMasterVersion", "")
+        if version_numbers(running) < version_numbers(version):
+            gcp_offers.require_version(api, version, settings.release_channel)
+    if network_path(settings.project, settings.network) != details.get("network"):
+        gcp_offers.require_network(api, settings)
+
+
+def node_group(type_: str, inputs: Properties) -> NodeGroup | None:
+    if type_ != POOL:
+        return None
+    name, bounds = inputs["name"], inputs.get("autoscaling") or {}
+    return NodeGroup(
+        name=name,
+        labels={POOL_LABEL: name},
+        min_nodes=int(bounds.get("minNodeCount") or 0) * len(inputs["nodeLocations"]),
+        renewed_by=frozenset({"networkConfig", "nodeConfig", "nodeLocations", "version"}),
+        zone_key=f"{BLOCK}.node_groups.{name}.availability_zones",
+    )
+
+
+def node_zones(config: Config, inputs: Properties) -> set[str]:
+    return set(inputs["nodeLocations"])
+
+
+def kube_context(config: Config) -> None:
+    """The cluster stack exports a kubeconfig of its own."""
+
+
+def existing_cluster(config: Config) -> str | None:
+    place = f"the GKE cluster {config.deployment_name} in {gcp_settings(config).region}"
+    return place if Api(config).cluster() else None
+
+
+def nebari_states(config: Config) -> Store:
+    return read_bucket(config)
+
+
+def default_state_url(config: Config) -> str:
+    return f"gs://{_bucket(config)}"
+
+
+def default_secrets_provider(config: Config) -> None:
+    """A Cloud KMS key ring can never be deleted, so repot makes none."""
+
+
+def create_state_store(config: Config) -> None:
+    """In one call, so that it is never half set up. Cloud Storage encrypts every object."""
+    settings, name = gcp_settings(config), _bucket(config)
+    client = storage_client(settings.project)
+    bucket = client.bucket(name)
+    bucket.versioning_enabled = True
+    bucket.iam_configuration.uniform_bucket_level_access_enabled = True
+    bucket.iam_configuration.public_access_prevention = "enforced"
+    bucket.add_lifecycle_delete_rule(days_since_noncurrent_time=_OLD_VERSION_DAYS)
+
+    def own_buckets() -> Iterator[str]:
+        return (each.name for each in client.list_buckets(prefix=name))
+
+    with explained(f"the bucket {name}"):
+        if name in own_buckets():
+            return
+        try:
+            client.create_bucket(bucket, location=settings.region)
+        except Conflict:
+            if name not in own_buckets():  # Anyone can take a bucket's name.
+                raise RepotError(
+                    f"The bucket {name} belongs to another project. Set `state.url` to one of "
+                    "your own."
+                ) from None
+
+
+def create_secrets_key(config: Config) -> None:
+    """There is no default key."""
+
+
+def _bucket(config: Config) -> str:
+    """Bucket names are shared by all projects, and may not hold Google's own."""
+    name = config.deployment_name
+    digest = hashlib.sha256(f"{gcp_settings(config).project}/{name}".encode()).hexdigest()
+    return f"repot-state-{name.replace('goog', 'g').replace('g00g', 'g')}-{digest[:12]}"
+
+
+def _size_to_reach(api: Api, pool: Properties, minimum: int) -> int | None:
+    """One size goes to every zone, so it is never below that of the fullest."""
+    urls = pool.get("instanceGroupUrls", ()) if minimum else ()
+    managers = (api.find(f"{COMPUTE}/{url[url.index('projects/') :]}") for url in urls)
+    sizes = [int(each.get("targetSize", 0)) for each in managers if each]
+    return max(minimum, *sizes) if sum(sizes) < minimum * len(sizes) else None
+
+
+def _version_to_reach(cluster: Properties, pool: Properties, wanted: str | None) -> str | None:
+    if wanted is None or version_numbers(pool["version"]) >= version_numbers(wanted):
+        return None
+    # A minor version means its newest patch, and no node may be ahead of the control plane.
+    master: str = cluster["currentMasterVersion"]
+    return master if is_within(master, wanted) else wanted

@@ -1,0 +1,1 @@
+"""What the driver itself does in a cluster, on any cloud."""

@@ -1,0 +1,164 @@
+"""OVHcloud, with whatever credentials its SDK's standard chain finds."""
+
+import json
+import re
+from typing import Any
+
+from repot.clouds.ovh.calls import Project, ovh_settings
+from repot.clouds.s3_services import bucket_url, create_bucket, state_bucket
+from repot.clouds.stored import Store
+from repot.config import Config
+from repot.errors import RefusedError, RepotError
+from repot.model.nodes import (
+    GROUP_LABEL,
+    NODE_COUNTS_VARIABLE,
+    NodeGroup,
+    minor_version,
+    version_numbers,
+)
+from repot.model.ovh import CLUSTER, NETWORK, NODE_POOL, require_same_settings
+from repot.model.properties import Properties, reveal
+
+# Object Storage's name for a place is otherwise the region's, less its number.
+_STORAGE_REGIONS = {"rbx-a": "rbx", "syd": "ap-southeast-syd"}
+
+
+def target(config: Config) -> dict[str, str]:
+    return {"OVHcloud project": Project(config).call("GET", "")["project_id"]}
+
+
+def principal(config: Config) -> None:
+    """Whoever may read the cluster's kubeconfig administers it."""
+
+
+def look_up(config: Config) -> dict[str, Any]:
+    """Given no version, OVHcloud picks one, and the provider keeps whichever runs."""
+    return {}
+
+
+assume = look_up
+
+
+def live_environment(config: Config) -> dict[str, str]:
+    """The size that the autoscaler has asked of each group."""
+    project = Project(config)
+    cluster = project.cluster_named(config.deployment_name, ovh_settings(config).region)
+    pools = project.pools(cluster["id"]) if cluster else []
+    counts = {name: each["desiredNodes"] for each in pools if (name := _group_of(each))}
+    return {NODE_COUNTS_VARIABLE: json.dumps(counts)}
+
+
+def kubernetes_version(config: Config, ahead: int) -> str | None:
+    live = Project(config).cluster_named(config.deployment_name, ovh_settings(config).region)
+    return minor_version(live["version"], ahead) if live else None
+
+
+def require_unchanged(config: Config, outputs: Properties) -> None:
+    settings, recorded = ovh_settings(config), reveal(outputs.get("details")) or {}
+    require_same_settings(recorded, settings.fixed_settings)
+    if recorded.get(NETWORK) != settings.fixed_settings.get(NETWORK):
+        _require_network(config)
+    if recorded:
+        _require_reachable_version(config)
+
+
+def node_group(type_: str, inputs: Properties) -> NodeGroup | None:
+    if type_ == CLUSTER:  # An upgrade reinstalls the nodes of every pool.
+        return NodeGroup(
+            name="cluster",
+            labels={},
+            min_nodes=0,
+            renewed_by=frozenset({"version"}),
+            zone_key="ovh.region",
+        )
+    if type_ != NODE_POOL or not (name := _group_of(inputs)):
+        return None
+    return NodeGroup(
+        name=name,
+        labels={GROUP_LABEL: name},
+        min_nodes=int(inputs["minNodes"]),
+        renewed_by=frozenset(),
+        zone_key=f"ovh.node_groups.{name}.availability_zone",
+    )
+
+
+def node_zones(config: Config, inputs: Properties) -> set[str]:
+    """Empty in a region with one zone, where any node can attach any volume."""
+    return set(inputs.get("availabilityZones") or ())
+
+
+def kube_context(config: Config) -> None:
+    """The cluster stack exports a kubeconfig of its own."""
+
+
+def existing_cluster(config: Config) -> str | None:
+    name, region = config.deployment_name, ovh_settings(config).region
+    found = Project(config).cluster_named(name, region)
+    return f"the OVHcloud cluster {name} in {region}" if found else None
+
+
+def nebari_states(config: Config) -> Store:
+    raise RepotError(
+        "Nebari never had `provider: ovh`. Import its deployment on an OVHcloud cluster with the "
+        "config that made it, which has `provider: existing`."
+    )
+
+
+def default_state_url(config: Config) -> str:
+    settings = ovh_settings(config)
+    place = re.sub(r"-?\d+$", "", settings.region.lower())
+    place = _STORAGE_REGIONS.get(place, place)
+    endpoint = f"https://s3.{place}.io.cloud.ovh.{'us' if place.startswith('us-') else 'net'}"
+    return bucket_url(state_bucket(config.deployment_name, settings.project), endpoint, place)
+
+
+def default_secrets_provider(config: Config) -> None:
+    """There is no key service that Pulumi knows, so a passphrase is needed."""
+
+
+def create_state_store(config: Config) -> None:
+    # Not the provider's `Storage`, whose deletion empties the bucket first.
+    create_bucket(default_state_url(config), encrypted=True)
+
+
+def create_secrets_key(config: Config) -> None:
+    """There is no default key."""
+
+
+def _group_of(pool: Properties) -> str | None:
+    """The API and the provider spell this alike."""
+    metadata = (pool.get("template") or {}).get("metadata") or {}
+    name: str | None = (metadata.get("labels") or {}).get(GROUP_LABEL)
+    return name
+
+
+def _require_network(config: Config) -> None:
+    region, network = ovh_settings(config).region, ovh_settings(config).private_network
+    if network is None:
+        return
+    path = f"/region/{region}/network/{network.id}/subnet"
+    subnets = [each["id"] for each in Project(config).call("GET", path, missing_ok=True) or ()]
+    if not subnets:
+        raise RepotError(
+            f"`ovh.{NETWORK}` names no network with a subnet in {region}. A private network has "
+            "another OpenStack ID in each region."
+        )
+    for key in ("nodes_subnet_id", "load_balancers_subnet_id"):
+        if getattr(network, key) not in (None, *subnets):
+            raise RepotError(
+                f"`ovh.private_network.{key}` is not a subnet of that network, which has "
+                f"{', '.join(subnets)}."
+            )
+
+
+def _require_reachable_version(config: Config) -> None:
+    """The provider plans any version as an update, and finds this out midway."""
+    settings = ovh_settings(config)
+    wanted = settings.kubernetes_version
+    if wanted and (live := Project(config).cluster_named(config.deployment_name, settings.region)):
+        minor = int(live["version"].split(".")[1])
+        if version_numbers(wanted) > (1, minor + 1):
+            raise RefusedError(
+                f"`ovh.kubernetes_version` is {wanted}, but the cluster runs 1.{minor}, and "
+                f"OVHcloud goes only to the next. Set it to 1.{minor} or 1.{minor + 1}."
+            )

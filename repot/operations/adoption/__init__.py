@@ -1,0 +1,1 @@
+"""`import`, the cutover, and the way back."""

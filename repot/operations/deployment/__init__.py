@@ -1,0 +1,1 @@
+"""An opened deployment, and what several commands do with one."""

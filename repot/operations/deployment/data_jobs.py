@@ -1,0 +1,51 @@
+"""What the operations that run Jobs on a deployment's data share."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+from repot.clouds.kubernetes.jobs import Jobs
+from repot.clouds.kubernetes.pausing import Pauses
+from repot.model.properties import reveal
+from repot.model.values import value_at
+from repot.operations.deployment.opening import Deployment
+from repot.operations.deployment.repairs import Repair
+from repot.operations.deployment.secrets import hide
+
+# A shorter value, such as a region, is in any message.
+_SHORTEST_HIDDEN = 6
+
+
+def jobs_of(deployment: Deployment, secrets: Iterable[str] = ()) -> Jobs:
+    hidden = {each for each in secrets if len(each) >= _SHORTEST_HIDDEN}
+    return Jobs(
+        deployment.cluster(),
+        deployment.config.namespace,
+        partial(deployment.say, "notice", None),
+        lambda text: deployment.backend.redact(hide(text, hidden)),
+    )
+
+
+def pauses_of(deployment: Deployment) -> Pauses:
+    return Pauses(deployment.cluster(), deployment.config.namespace)
+
+
+def general_nodes(deployment: Deployment) -> dict[str, str]:
+    """The selector that Keycloak's database was given."""
+    for each in deployment.backend.states["identity"].managed.values():
+        values = reveal(each["inputs"]).get("values")
+        for path in ("postgresql.primary.nodeSelector", "primary.nodeSelector"):
+            if selector := value_at(values, path):
+                return dict(selector)
+    return {}
+
+
+def paused_workloads(deployment: Deployment) -> Iterator[Repair]:
+    pauses = pauses_of(deployment)
+    for name in pauses.paused():
+        jobs_of(deployment).require_none_running("repot-restore")
+        yield Repair(
+            kind="workload",
+            stack=None,
+            message=f"A restore or an upgrade was cut short with {name} stopped. It is started.",
+            apply=partial(pauses.resume, name),
+        )

@@ -1,0 +1,41 @@
+"""`dns.auto_provision`. The record is in no state, so that no plan or teardown can delete it."""
+
+import os
+
+from repot.clouds.cloudflare import Record
+from repot.config.overlay import CLOUDFLARE_VARIABLE
+from repot.errors import RepotError
+from repot.model.properties import reveal
+from repot.operations.deployment.opening import Deployment
+
+# There Nebari takes the setting and makes no record, so the one in use is the operator's own.
+_NEVER_BY_NEBARI = ("existing", "local")
+
+
+def find_record(deployment: Deployment) -> Record | None:
+    """None if it is not repot's to keep. Called before anything is applied, it proves the token."""
+    config = deployment.config
+    if not (config.dns.auto_provision and config.domain):
+        return None
+    given = config.dns.cloudflare_token
+    if deployment.lock.adoption and config.provider in _NEVER_BY_NEBARI and not given:
+        deployment.say(
+            "warning",
+            None,
+            f"Nebari ignored `dns.auto_provision` on `provider: {config.provider}`, so the record "
+            "stays as it is. To have repot keep it, give `dns.cloudflare_token`.",
+        )
+        return None
+    token = given.get_secret_value() if given else os.environ.get(CLOUDFLARE_VARIABLE)
+    if not token:
+        raise RepotError(
+            f"`dns.auto_provision` needs a token. Set {CLOUDFLARE_VARIABLE}, or give "
+            "`dns.cloudflare_token`."
+        )
+    return Record(token, config.domain)
+
+
+def lead_to_load_balancer(deployment: Deployment, record: Record) -> None:
+    address = reveal(deployment.backend.states["ingress"].outputs["load_balancer"])
+    if done := record.lead_to(address):
+        deployment.say("notice", "ingress", done)

@@ -1,0 +1,159 @@
+"""Applies an approved plan, each stack in its turn, and checks it."""
+
+import time
+from collections.abc import Collection, Sequence
+from contextlib import nullcontext, suppress
+from dataclasses import replace
+
+from repot.clouds.cloudflare import Record
+from repot.engine.ordering import ResultOf, side_by_side
+from repot.errors import DeclinedError, EngineError, RefusedError, RepotError
+from repot.guard.foreseeing import new_cluster
+from repot.guard.judging import beyond
+from repot.guard.plan import Confirm, Plan
+from repot.model.properties import urn_name
+from repot.model.stages import STAGES, upstream
+from repot.operations.adoption import cutover
+from repot.operations.checks import check
+from repot.operations.deployment import buckets
+from repot.operations.deployment.fingerprints import remember_applied
+from repot.operations.deployment.opening import Deployment
+from repot.operations.deployment.volumes import retain_volumes
+from repot.operations.deploys import chart_crds, dns
+from repot.operations.deploys.moving import following_cluster
+from repot.operations.deploys.releasing import released
+from repot.operations.deploys.remaking import remake_claims
+from repot.operations.deploys.watching import watching_pods
+from repot.operations.plans.planning import Planner
+from repot.operations.plans.stage_plan import StagePlan, same_upstream
+from repot.operations.recovery.stuck_releases import reopen_failed_releases
+
+# After this long, the world may have moved, and a stack is planned again before its turn.
+PLAN_KEEPS_SECONDS = 300
+
+
+def approve(plan: Plan, confirm: Confirm | None) -> None:
+    plan.raise_if_refused()
+    if confirm and (plan.steps or plan.deferred) and not confirm(plan):
+        raise DeclinedError("The plan was declined, and not applied.")
+
+
+class Rollout:
+    def __init__(
+        self,
+        deployment: Deployment,
+        planner: Planner,
+        planned: dict[str, StagePlan],
+        confirm: Confirm | None,
+        skipped_checks: Collection[str],
+        approved_by_id: bool,
+        record: Record | None = None,
+    ) -> None:
+        self._deployment, self._planner, self._planned = deployment, planner, planned
+        self._confirm, self._approved_by_id = confirm, approved_by_id
+        self._skipped_checks, self._record = skipped_checks, record
+
+    def run(self) -> dict[str, StagePlan]:
+        has_work = any(each.has_work for each in self._planned.values())
+        if has_work and self._deployment.has_own_stacks:
+            retain_volumes(self._deployment)
+        try:
+            return side_by_side(STAGES, self._take_turn)
+        finally:  # A claim may have been bound by a run that then failed.
+            if self._deployment.has_own_stacks:
+                retain_volumes(self._deployment)
+
+    def _take_turn(self, stage: str, result_of: ResultOf[StagePlan]) -> StagePlan:
+        for each in upstream(stage):
+            result_of(each)
+        plan = self._current_plan(stage)
+        if plan.outdated_providers:
+            plan = self._move_providers(stage, plan)
+        if plan.has_work:
+            is_moving = new_cluster(plan.steps) and any(
+                each.is_foreseen for each in self._planned.values()
+            )
+            with following_cluster(self._deployment) if is_moving else nullcontext():
+                self._apply(stage, plan)
+        if not plan.skipped:
+            buckets.mark_new(self._deployment, stage)
+            if stage == "ingress" and self._record:
+                dns.lead_to_load_balancer(self._deployment, self._record)
+            check(self._deployment, stage, self._skipped_checks)
+            remember_applied(self._deployment, stage)
+        outcome = "skipped" if plan.skipped else "deployed" if plan.has_work else "unchanged"
+        self._deployment.say("progress", stage, "held" if plan.is_held else outcome)
+        return plan
+
+    def _current_plan(self, stage: str) -> StagePlan:
+        states, approved = self._deployment.backend.states, self._planned[stage]
+        given = {each: states[each].outputs for each in upstream(stage)}
+        if approved.is_held:
+            return approved
+        if approved.is_foreseen:
+            return approved if approved.skipped else self._plan_again(stage, _as_made(approved))
+        stale = approved.has_work and time.time() - approved.made_at > PLAN_KEEPS_SECONDS
+        only_creates = approved.has_work and not states[stage].managed
+        if only_creates or (
+            same_upstream(approved.given, given) and not (stale or approved.deferred)
+        ):
+            return approved
+        return self._plan_again(stage, approved)
+
+    def _move_providers(self, stage: str, plan: StagePlan) -> StagePlan:
+        """Saves just the providers' new settings, with which the stack can then be refreshed."""
+        self._require_turn()
+        self._up(stage, refresh=False, only=plan.outdated_providers)
+        rest = self._plan_again(stage, plan)
+        moved = [step for step in plan.steps if step.urn in plan.outdated_providers]
+        return replace(rest, steps=[*moved, *rest.steps])
+
+    def _plan_again(self, stage: str, approved: StagePlan) -> StagePlan:
+        states = self._deployment.backend.states
+        fresh = self._planner.plan_stage(
+            stage, {each: states[each].outputs for each in upstream(stage)}
+        )
+        plan = self._planner.combine({stage: fresh})
+        if approved.deferred and not self._approved_by_id:
+            approve(plan, self._confirm)
+            return fresh
+        approve(plan, None)
+        if extra := beyond(approved.steps, fresh.steps):
+            listed = ", ".join(f"{step.op} {urn_name(step.urn)}" for step in extra)
+            raise RefusedError(
+                f"The stack {extra[0].stack} now needs more than was approved ({listed}), "
+                "and was left as it is. Deploy again to see the new plan."
+            )
+        return fresh
+
+    def _apply(self, stage: str, plan: StagePlan) -> None:
+        deployment = self._deployment
+        self._require_turn()
+        buckets.before_apply(deployment, stage, plan.steps)
+        deployment.say("progress", stage, "deploying")
+        chart_crds.give_to_chart(deployment, plan.steps)
+        remake_claims(deployment, stage, plan.losses)
+        try:
+            lost = [loss.urn for loss in plan.losses]
+            with released(deployment, stage, lost), watching_pods(deployment, stage):
+                self._up(stage, refresh=bool(deployment.backend.states[stage].managed))
+        except (EngineError, KeyboardInterrupt):
+            with suppress(RepotError):  # It must not hide the real error.
+                deployment.backend.load(stage)
+                reopen_failed_releases(deployment, stage)
+            raise
+
+    def _up(self, stage: str, refresh: bool, only: Sequence[str] = ()) -> None:
+        cutover.take_over(self._deployment, stage)
+        self._deployment.backend.stack(stage).up(refresh, only)
+        self._deployment.backend.load(stage)
+
+    def _require_turn(self) -> None:
+        self._deployment.require_unedited()
+        self._deployment.backend.require_lease()
+
+
+def _as_made(foreseen: StagePlan) -> StagePlan:
+    """What went with the old cluster is no longer in state, so its replacement is a creation."""
+    made = [replace(step, op="create") for step in foreseen.steps if step.op == "replace"]
+    return replace(foreseen, steps=[*foreseen.steps, *made])

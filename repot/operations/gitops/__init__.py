@@ -1,0 +1,1 @@
+"""`drift` and `reconcile`."""

@@ -1,0 +1,1 @@
+"""`plan`, which every command that changes something makes first."""

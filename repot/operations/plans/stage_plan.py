@@ -1,0 +1,36 @@
+"""One stack's part of a plan."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from repot.config.lock import RECORD_OUTPUT
+from repot.guard.plan import Refusal, Step
+from repot.model.properties import Properties
+
+
+@dataclass(frozen=True, kw_only=True)
+class StagePlan:
+    given: Mapping[str, Properties]  # The upstream outputs that it was planned with.
+    outputs: Properties
+    steps: list[Step] = field(default_factory=list)
+    objections: list[Refusal] = field(default_factory=list)  # With consent or without.
+    losses: list[Refusal] = field(default_factory=list)  # Those whose data must be released.
+    renamed: Mapping[str, str] = field(default_factory=dict)  # From URNs in state to steps'.
+    has_work: bool = False
+    skipped: bool = False
+    deferred: bool = False
+    is_foreseen: bool = False  # With no engine, since its cluster is to be replaced.
+    is_held: bool = False  # An older Nebari's, which no deploy applies.
+    held_steps: list[Step] = field(default_factory=list)
+    outdated_providers: tuple[str, ...] = ()
+    made_at: float = field(default_factory=time.time)
+
+
+def same_upstream(given: Mapping[str, Properties], outputs: Mapping[str, Properties]) -> bool:
+    """Whether a plan made with the first would be the same with the second."""
+
+    def read(exported: Properties) -> Properties:
+        return {name: value for name, value in exported.items() if name != RECORD_OUTPUT}
+
+    return all(read(given[stage]) == read(outputs[stage]) for stage in outputs)
