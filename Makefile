@@ -30,8 +30,8 @@ lint: .venv/.test
 # The files of one run share a deployment, which the last of them tears down.
 test-live: .venv/.test
 	$(SANDBOX) --release 2025.10 -- pytest -m 'live and not full' \
-		$(LIVE)/test_journey.py $(LIVE)/test_operating.py $(LIVE)/test_guard.py \
-		$(LIVE)/test_teardown.py
+		$(LIVE)/test_stored.py $(LIVE)/test_journey.py $(LIVE)/test_operating.py \
+		$(LIVE)/test_guard.py $(LIVE)/test_teardown.py
 	$(LEGACY) --nebari 2025.10.1 -- pytest -m 'live and not full' \
 		$(ADOPTION)/test_existing.py $(ADOPTION)/test_journey.py $(ADOPTION)/test_undo.py
 
@@ -114,7 +114,8 @@ full-upgrade: .venv/.test
 	$(SANDBOX) --release 2025.10 --provider aws -- pytest -m live $(LIVE)/test_aws_upgrade.py
 
 full-ways: .venv/.test
-	$(SANDBOX) --release 2025.10 -- pytest -m live $(LIVE)/test_ways_to_deploy.py
+	$(SANDBOX) --release 2025.10 -- pytest -m live \
+		$(LIVE)/test_stored.py $(LIVE)/test_ways_to_deploy.py
 
 full-optional: .venv/.test
 	$(SANDBOX) --release 2025.10 -- pytest -m live $(LIVE)/test_optional.py

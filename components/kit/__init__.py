@@ -36,13 +36,14 @@ from repot.components.kit.workload import (
     WorkloadArgs,
     claim_volume,
 )
-from repot.model.releases import ChartPin
+from repot.model.releases import RELEASES, ChartPin
 from repot.model.values import Values, merge_values
 
 __all__ = [
     "CA_FILE",
     "NFS_PORTS",
     "RBAC_GROUP",
+    "RELEASES",
     "TRAEFIK_GROUP",
     "CaBundle",
     "CaBundleArgs",

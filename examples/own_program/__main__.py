@@ -2,8 +2,7 @@
 
 import pulumi
 
-from repot.components.kit import DataVolume, DataVolumeArgs, Images, Placement, Site
-from repot.model.releases import RELEASES
+from repot.components.kit import RELEASES, DataVolume, DataVolumeArgs, Images, Placement, Site
 
 release = RELEASES["2026.3"]
 site = Site(

@@ -2,23 +2,24 @@
 
 import base64
 import json
+import re
 import shutil
+import sys
+from pathlib import Path
 
 import pytest
 from kubernetes import client
 
 from repot.engine.replay import Replayer
 from repot.engine.state import StoredAnswers
-from repot.model.properties import UNKNOWN, leaves, reveal
 from repot.model.stages import STAGES
 from repot.operations.deployment.opening import Deployment
 from tests.live.checkout import SUPPLIED_SECRET, Checkout, summary
 from tests.live.keycloak import Keycloak
+from tests.live.replayed import assert_declares_what_is_stored
 from tests.support import REMOVED
 
 pytestmark = pytest.mark.live
-
-RELEASE_INPUTS = ("name", "namespace", "chart", "version", "values")
 
 
 def test_first_plan_shows_the_later_stacks_and_makes_no_state(first_plan):
@@ -62,15 +63,6 @@ def test_groups_hold_their_roles(keycloak):
     assert "jupyterhub_admin" in roles["jupyterhub"]
 
 
-def as_stored(value, key=None):
-    """Providers sort a set, and older ones drop a null."""
-    if isinstance(value, dict):
-        return {name: as_stored(item, name) for name, item in value.items() if item is not None}
-    if key in ("groupIds", "roleIds", "subnetIds", "validRedirectUris"):
-        return sorted(value)
-    return [as_stored(item) for item in value] if isinstance(value, list) else value
-
-
 def test_replay_declares_the_inputs_that_the_engine_got(platform, monkeypatch):
     for name, value in platform.environment.items():
         monkeypatch.setenv(name, value)
@@ -82,20 +74,7 @@ def test_replay_declares_the_inputs_that_the_engine_got(platform, monkeypatch):
         replayed = {s: replayer.stack(s, outputs, StoredAnswers(states[s])) for s in STAGES}
 
     for stage, declared in replayed.items():
-        resources = [each for each in declared if each.custom and not each.is_provider]
-        assert {each.urn for each in resources} == set(states[stage].managed)
-        for each in resources:
-            stored = states[stage].resources[each.urn]
-            assert each.protect == stored.get("protect", False)
-            ours, theirs = each.plain, reveal(stored["inputs"])
-            if each.type.endswith(":Release"):  # Its provider spells out and drops some options.
-                ours, theirs = (
-                    {key: side[key] for key in RELEASE_INPUTS} for side in (ours, theirs)
-                )
-            if each.type.endswith((":GroupRoles", ":UserRoles", ":ClientServiceAccountRole")):
-                # Replay has no provider with which to look up Keycloak's built-in roles.
-                ours = {key: value for key, value in ours.items() if UNKNOWN not in leaves(value)}
-            assert as_stored(ours) == as_stored({key: theirs.get(key) for key in ours}), each.urn
+        assert_declares_what_is_stored(declared, states[stage])
 
 
 def test_chart_gets_a_secret_value_in_clear(platform, core):
@@ -182,6 +161,21 @@ def test_changed_only_skips_the_stacks_that_an_edit_cannot_reach(platform):
     steps = json.loads(done.stdout)["steps"]
     assert ("update", "Release", "jupyterhub") in summary({"steps": steps})
     assert {tuple(step["keys"]) for step in steps} == {("theme.jupyterhub.hub_title",)}
+
+
+def test_theme_change_runs_one_stack_and_then_nothing_runs(platform, tmp_path):
+    def deploy(*flags, environment=None):
+        said = platform.run("repot", "deploy", "--yes", *flags, environment=environment).stderr
+        return dict(re.findall(r"(?m)^demo-dev\.(\w+): (skipped|deployed|unchanged)$", said))
+
+    all_skipped = dict.fromkeys(STAGES, "skipped")
+    platform.edit({"theme.jupyterhub.hub_title": "Retitled"})
+
+    assert deploy("--only", "ingress") == all_skipped | {"ingress": "unchanged"}
+    assert deploy("--changed-only") == all_skipped | {"services": "deployed"}
+    # It could start no engine now, even if it wanted to.
+    only_repot = {"PATH": str(Path(sys.executable).parent), "HOME": str(tmp_path)}
+    assert deploy("--changed-only", environment=only_repot) == all_skipped
 
 
 def test_no_secret_is_printed_or_stored_in_clear(platform, core):

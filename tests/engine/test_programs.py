@@ -1,0 +1,49 @@
+"""The child process that loads the SDKs, and its forks."""
+
+import socket
+
+import pytest
+
+from repot.engine.marks import THIS_RUN, end, marked
+from repot.engine.programs import Hosting, forked, kept_loaded
+from repot.engine.replay import Replayer
+from repot.errors import RepotError
+from tests.engine.test_processes import eventually
+from tests.support import EXAMPLES
+
+
+def servers():
+    return [each for each in marked(THIS_RUN) if "repot.engine.program_server" in each.cmdline()]
+
+
+def require_servers(count):
+    assert len(servers()) == count
+
+
+def test_forks_share_one_load_and_none_outlives_its_use():
+    with kept_loaded():
+        with forked(Hosting(), "a", {}) as first, forked(Hosting(), "b", {}) as second:
+            for port in (first, second):
+                socket.create_connection(("127.0.0.1", port)).close()
+            require_servers(3)
+        eventually(require_servers, 1)
+
+    require_servers(0)
+
+
+def test_each_fork_has_the_environment_of_its_own_moment(monkeypatch):
+    with Replayer(EXAMPLES / "existing.yaml", "demo-dev") as replayer:
+        replayer.stack("cluster", {})
+        monkeypatch.setenv("NEBARI_SECRET__no_such_key", "set later")
+
+        with pytest.raises(RepotError, match="no_such_key"):
+            replayer.stack("cluster", {})
+
+
+def test_killed_child_is_an_error_and_no_hang():
+    with Replayer(EXAMPLES / "existing.yaml", "demo-dev") as replayer:
+        eventually(require_servers, 1)
+        end(servers())
+
+        with pytest.raises(RepotError, match=r"demo-dev\.cluster ended unexpectedly"):
+            replayer.stack("cluster", {})
