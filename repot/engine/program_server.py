@@ -15,10 +15,13 @@ from typing import Any
 
 import grpc
 from pulumi.automation._server import LanguageServer
+from pulumi.runtime import resource
 from pulumi.runtime._grpc_settings import _GRPC_CHANNEL_OPTIONS
-from pulumi.runtime.proto import language_pb2, language_pb2_grpc
+from pulumi.runtime.proto import language_pb2, language_pb2_grpc, source_pb2
 
 from repot.config.overlay import PREFIX
+from repot.config.release import NEWEST_VERSIONS
+from repot.config.root import parse_config
 from repot.engine.declaration import Declaration
 from repot.engine.programs import Hosting
 from repot.engine.recorder import record
@@ -95,12 +98,18 @@ def _answer(driver: Connection) -> None:
         driver.send(error)
 
 
-def main() -> None:
-    gc.disable()  # Loading leaves no garbage, and a collection would make each fork copy it all.
+def _load() -> None:
     for module in PRELOADED:
         vars(import_module(module))  # The SDKs' modules load when first looked into.
-    gc.freeze()
-    gc.enable()
+    # pydantic builds each validator when it is first used.
+    parse_config({"project_name": "any", "nebari_version": NEWEST_VERSIONS[0]})
+    # These traces would be a third of every checkpoint, and name folders of this machine.
+    resource._get_stack_trace = source_pb2.StackTrace
+    gc.freeze()  # Or a collection would make each fork copy all of it.
+
+
+def main() -> None:
+    _load()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     control = socket.socket(fileno=os.dup(sys.stdin.fileno()))
     control.setblocking(True)

@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any, Self
 
 from kubernetes import client, config
@@ -42,8 +43,16 @@ class Cluster:
 
     def _connect(self, api: Any) -> None:
         self._address = api.configuration.host
-        self.core, self.apps = client.CoreV1Api(api), client.AppsV1Api(api)
-        self.batch = client.BatchV1Api(api)
+        self.core = client.CoreV1Api(api)
+
+    # Each takes a good part of a second to load.
+    @cached_property
+    def apps(self) -> Any:
+        return client.AppsV1Api(self.core.api_client)
+
+    @cached_property
+    def batch(self) -> Any:
+        return client.BatchV1Api(self.core.api_client)
 
     def uid(self) -> str:
         with self.reaching():
