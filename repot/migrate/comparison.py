@@ -15,7 +15,7 @@ from ruamel.yaml.error import YAMLError
 from repot.engine.declaration import Registration
 from repot.migrate import manifests, releases
 from repot.migrate.bridged import legacy_outputs, row_for
-from repot.migrate.matching import LegacyAnswers, well_formed
+from repot.migrate.matching import well_formed
 from repot.migrate.shapes import input_names
 from repot.migrate.state import LegacyResource
 from repot.model.properties import Properties, label
@@ -50,15 +50,6 @@ def shown_paths(mismatches: Iterable[Mismatch]) -> tuple[str, ...]:
         for each in mismatches
     )
     return tuple(dict.fromkeys(paths))
-
-
-def compare(declared: Iterable[Registration], legacy: LegacyAnswers) -> list[Mismatch]:
-    pairs = legacy.pair(declared)
-    found = []
-    for new, old in pairs:
-        found += differences(old, new) if old else [Mismatch(label(new.urn), "", ABSENT, new.plain)]
-    only_theirs = legacy.without(old for _, old in pairs)
-    return found + [Mismatch(old.address, "", old.attributes, ABSENT) for old in only_theirs]
 
 
 def differences(old: LegacyResource, new: Registration) -> list[Mismatch]:

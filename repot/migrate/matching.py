@@ -64,10 +64,6 @@ class LegacyAnswers(Answers):
                 taken.add(id(old))
         return pairs
 
-    def without(self, matched: Iterable[LegacyResource | None]) -> list[LegacyResource]:
-        taken = set(map(id, matched))
-        return [old for old in self.managed if id(old) not in taken]
-
     def resource(self, new: Registration) -> tuple[str, Properties]:
         old = self.match(new)
         if old is None:

@@ -14,6 +14,7 @@ from tools.toolchain.cache import ToolError
 
 REPOT = Path(sys.executable).with_name("repot")
 PASSPHRASE = "PULUMI_CONFIG_PASSPHRASE=only for this sandbox"
+NO_MEMORY = "SANDBOX_MEMORY="  # Of EKS tokens, which an operator's machine would not have.
 
 
 class Checkout:
@@ -26,7 +27,7 @@ class Checkout:
         YAML().dump(settings if self._on_aws else settings | state, self.config)
 
     def repot(self, *arguments: str) -> Cost:
-        variables = [] if self._on_aws else [PASSPHRASE]
+        variables = [NO_MEMORY] if self._on_aws else [NO_MEMORY, PASSPHRASE]
         command = self._box.command("env", *variables, REPOT, *arguments, "--yes", "--json")
         return measure(command, self.folder)
 

@@ -16,6 +16,8 @@ TIMEOUT = {"_request_timeout": 30}
 
 
 class Cluster:
+    was_turned_away = False  # Its token may have expired, or never have been given.
+
     def __init__(self, kubeconfig: str | None = None, context: str | None = None) -> None:
         """With no `kubeconfig` text, the operator's own is used."""
         try:
@@ -98,6 +100,7 @@ class Cluster:
         try:
             yield
         except client.ApiException as error:
+            self.was_turned_away |= error.status in (401, 403)
             if not (missing_ok and error.status == 404):
                 answer = f"{error.status} {error.reason}"
                 raise RepotError(f"The cluster at {self._address} answered {answer}.") from None

@@ -1,5 +1,6 @@
 """A config together with its lock and its state, checked to be one and the same deployment."""
 
+import threading
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
@@ -58,6 +59,8 @@ class Deployment:
         """
         self._check_target, self._may_be_lost = check_target, state_may_be_lost
         self._any_release = any_release
+        self._clusters: dict[str | None, Cluster] = {}
+        self._connecting = threading.Lock()
         voice = Voice(on_event)
         self.emit = voice.emit
         self.config, warnings = load_with_warnings(config)
@@ -111,7 +114,11 @@ class Deployment:
 
     def cluster(self) -> Cluster:
         kubeconfig = reveal(self.backend.states["cluster"].outputs.get("kubeconfig"))
-        return Cluster(kubeconfig, self.cloud.kube_context(self.config))
+        with self._connecting:  # A new client may run a program for its token.
+            if kubeconfig not in self._clusters or self._clusters[kubeconfig].was_turned_away:
+                context = self.cloud.kube_context(self.config)
+                self._clusters[kubeconfig] = Cluster(kubeconfig, context)
+            return self._clusters[kubeconfig]
 
     def require_unclaimed(self) -> None:
         """New passwords and volumes must never be laid over a platform that is running."""

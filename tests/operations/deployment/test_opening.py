@@ -3,7 +3,9 @@
 from types import SimpleNamespace
 
 import pytest
+from kubernetes.client import ApiException
 
+from repot.clouds.kubernetes.cluster import Cluster
 from repot.config import load_config
 from repot.config.lock import Identity, Lock, Record, write_lock
 from repot.errors import RefusedError, RepotError
@@ -77,3 +79,15 @@ def test_config_edited_after_planning_stops_the_deploy(store, write_config):
 
     with pytest.raises(RefusedError, match="was edited after it was planned"):
         deployment.require_unedited()
+
+
+def test_one_client_serves_until_the_cluster_turns_it_away(store, monkeypatch):
+    monkeypatch.setattr(Cluster, "__init__", lambda self, *_: setattr(self, "_address", "there"))
+    deployment = Deployment(store.path, None)
+    first = deployment.cluster()
+    assert deployment.cluster() is first
+
+    with pytest.raises(RepotError, match="401"), first.reaching():
+        raise ApiException(401)
+
+    assert deployment.cluster() is not first

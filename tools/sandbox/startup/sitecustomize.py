@@ -51,5 +51,5 @@ def _exit(output: bytes, status: int) -> None:
 
 # Loading the SDKs makes millions of objects, and none of them is garbage.
 gc.set_threshold(100_000)
-if sys.orig_argv[2:4] in REPEATED and ASKING not in os.environ:
+if sys.orig_argv[2:4] in REPEATED and os.environ.get("SANDBOX_MEMORY") and ASKING not in os.environ:
     answer_from_memory()
