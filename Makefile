@@ -41,9 +41,10 @@ PARTS += full-keycloak full-backup full-gitops full-upgrade
 PARTS += full-platform adopt-optional full-optional
 PARTS += full-unit full-buckets adopt-aws adopt-newest full-ways full-newest adopt-as-run
 PARTS += adopt-oldest full-gcp full-types
-# A part that has passed is not run again until a file changes, other than the docs and the live
-# tests of other parts. No live test file is imported by another.
-APART := ':!*.md' ':!docs' $(foreach each,$(LIVE) $(ADOPTION) $(PLATFORM),':!$(each)/test_*.py')
+# A part that has passed is not run again until a file changes, other than the docs, the
+# benchmark and the live tests of other parts. No live test file is imported by another.
+APART := ':!*.md' ':!docs' ':!tools/benchmark'
+APART += $(foreach each,$(LIVE) $(ADOPTION) $(PLATFORM),':!$(each)/test_*.py')
 SOURCES := git ls-files -zco --exclude-standard -- $(APART) | xargs -0 cksum; git rev-parse || date
 OWN_TESTS = $(MAKE) -n $* | grep -o 'tests/[a-z]*/test_[a-z_]*.py' | xargs cat | cksum
 PASSED := .venv/passed/$(shell { $(SOURCES); } 2>/dev/null | cksum | tr ' ' -)

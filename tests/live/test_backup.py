@@ -58,14 +58,19 @@ def old(bucket, tmp_path_factory, core):
     checkout.root = checkout.run("repot", "secret", "show", "keycloak-root-password").stdout.strip()
     add_ada(Keycloak("root", checkout.root))
     _fill_files(core)
-    with closing(sqlite3.connect(disk(core, HUB) / "jupyterhub.sqlite")) as hub:
-        hub.executescript("CREATE TABLE users (name); INSERT INTO users VALUES ('ada')")
-    os.chown(disk(core, HUB) / "jupyterhub.sqlite", 1000, 1000)
+    _start_hub(core, "CREATE TABLE users (name); INSERT INTO users VALUES ('ada')")
     conda_store_database_of(checkout).query(
         "CREATE TYPE state AS ENUM ('done'); CREATE TABLE build (id serial, status state);"
         "INSERT INTO build (status) VALUES ('done')"
     )
     return checkout
+
+
+def _start_hub(core, sql):
+    """No hub runs here that would make its database."""
+    with closing(sqlite3.connect(disk(core, HUB) / "jupyterhub.sqlite")) as hub:
+        hub.executescript(sql)
+    os.chown(disk(core, HUB) / "jupyterhub.sqlite", 1000, 1000)
 
 
 def _fill_files(core):
@@ -228,6 +233,7 @@ def new(old, first, tmp_path_factory, core):
     checkout.run("repot", "deploy", "--yes")
     assert Keycloak("ada", USER_PASSWORD, realm="nebari").sign_in().status_code == 401
     assert contents(disk(core, HOME)) == {}
+    _start_hub(core, "CREATE TABLE users (name)")
     assert "--overwrite" in checkout.run("repot", "restore", "--yes", status=3).stderr
     checkout.restored = checkout.json("restore", "--yes", "--overwrite")
     return checkout
