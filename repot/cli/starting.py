@@ -16,11 +16,6 @@ from repot.cli.application import DEFAULT_CONFIG, app, idle
 from repot.errors import RepotError
 
 _NO_REPOSITORY = "Make the repository yourself, and commit the config and its lock file."
-# Each valid, so that an answer can be checked before the later ones are given.
-_STAND_INS = {
-    "gcp": {"cloud_project": "example-project"},
-    "ovh": {"cloud_project": "0" * 32},
-}
 
 
 def _text(*flags: str, help: str) -> Any:
@@ -101,18 +96,18 @@ class _Interview:
 
     def hold(self) -> None:
         # Here, so that --help need not load the config's model.
-        from repot.config.root import PROVIDER_BLOCKS
-        from repot.config.starting import DEFAULT_REGIONS, PROJECT_VARIABLES
+        from repot.config.providers import PROVIDER_BLOCKS, PROVIDERS
 
         repot.init(self._output, project_name="trial", dry_run=True)  # Is the name free?
         self._ask("provider", "Where will it run?", "local", list(PROVIDER_BLOCKS))
         provider = self._answers["provider"]
+        self._problems({})  # It raises if there is no such provider.
         self._ask("project_name", "Its name, which cannot change later")
-        if provider in PROJECT_VARIABLES:
-            known = os.environ.get(PROJECT_VARIABLES[provider])
+        if project := PROVIDERS[provider].project:
+            known = os.environ.get(project.variable)
             self._ask("cloud_project", "The ID of the cloud's project", known)
-        if provider in DEFAULT_REGIONS:
-            self._ask("region", "Its region", DEFAULT_REGIONS[provider])
+        if region := PROVIDERS[provider].default_region:
+            self._ask("region", "Its region", region)
         if provider == "existing":
             self._ask("kube_context", "The kubeconfig's context, or nothing for the current", "")
         self._ask("domain", "Its host name, or nothing for the load balancer's address", "")
@@ -137,8 +132,13 @@ class _Interview:
                 self._answers[name] = answer
 
     def _problems(self, more: dict[str, Any]) -> set[str]:
+        from repot.config.providers import PROVIDERS
+
         given = self._answers | more
-        trial = {"project_name": "trial", **_STAND_INS.get(given.get("provider", ""), {}), **given}
+        # Stand-ins let an answer be checked before the later ones are given.
+        trial = {"project_name": "trial", **given}
+        if (chosen := PROVIDERS.get(given.get("provider", ""))) and chosen.project:
+            trial = {"cloud_project": chosen.project.example, **trial}
         try:
             repot.init(self._output, dry_run=True, **trial)
         except repot.ConfigError as error:

@@ -8,6 +8,7 @@ from pydantic import SecretStr
 
 from repot.config.base import Unquoted, untyped
 from repot.config.keys import KeyPath, default_at, is_within, leaves, select, type_at
+from repot.config.providers import OUR_BLOCKS
 from repot.config.release import TAINTS_SINCE, Numbers
 from repot.config.root import Config, provider_of
 
@@ -52,7 +53,7 @@ _NEVER_TAKEN = (
     f"{_GCP}.node_groups.*.availability_zones",
     f"{_AZURE}.existing_resource_group",
     "object_storage",
-    "ovh",
+    *OUR_BLOCKS,
     "registry_mirror",
     *(f"{kind}_extensions.*.former_names" for kind in ("helm", "tf")),
 )

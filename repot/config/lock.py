@@ -8,7 +8,8 @@ from typing import Any, Literal, Self
 from packaging.version import Version
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from repot.config.root import PROVIDER_BLOCKS, Config
+from repot.config.providers import PROVIDER_BLOCKS
+from repot.config.root import Config
 from repot.errors import RefusedError, RepotError
 from repot.version import VERSION
 

@@ -37,22 +37,13 @@ from repot.config.ovh import Ovh
 from repot.config.patches import Patches
 from repot.config.plugins import check_plugin_name, plugin_blocks, plugin_of
 from repot.config.profiles import Profiles
+from repot.config.providers import OUR_BLOCKS, PROVIDER_BLOCKS
 from repot.config.release import TAINTS_SINCE, Release, numbers_of, release_of
 from repot.config.security import Security
 from repot.config.services import ArgoWorkflows, Monitoring
 from repot.config.state import CiCd, State, TerraformState
 from repot.config.storage import Ceph, Storage
 from repot.model.nebari import PLATFORM_STAGES
-
-PROVIDER_BLOCKS = {
-    "local": "local",
-    "existing": "existing",
-    "aws": "amazon_web_services",
-    "gcp": "google_cloud_platform",
-    "azure": "azure",
-    "do": "digital_ocean",
-    "ovh": "ovh",
-}
 
 ProjectName = Annotated[
     str,
@@ -116,7 +107,7 @@ class Config(Section):
     dumped_if_set = (
         "state",
         "digital_ocean",
-        "ovh",
+        *OUR_BLOCKS,
         "object_storage",
         "managed_by",
         "unmanaged_plugins",

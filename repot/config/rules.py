@@ -9,7 +9,8 @@ from repot.config.findings import Finding
 from repot.config.keys import KeyPath, default_at, select
 from repot.config.nodes import ROLES
 from repot.config.overlay import CLOUDFLARE_VARIABLE, PREFIX, SIGN_IN_VARIABLES
-from repot.config.root import PROVIDER_BLOCKS, Config
+from repot.config.providers import PROVIDER_BLOCKS
+from repot.config.root import Config
 from repot.config.selectors import unschedulable
 from repot.model.chart_images import CHART_IMAGES
 

@@ -7,20 +7,11 @@ from repot.config.findings import Finding
 from repot.config.keys import KeyPath, select
 from repot.config.nodes import NodeGroup, Taint
 from repot.config.problems import nearest
-from repot.config.root import PROVIDER_BLOCKS, Config
-from repot.model import aws, azure, digital_ocean, gcp
-from repot.model.nodes import GROUP_LABEL
+from repot.config.providers import PROVIDER_BLOCKS, PROVIDERS
+from repot.config.root import Config
 
 Groups = Mapping[str, NodeGroup]
 
-# The node labels whose value is the group's name.
-_GROUP_LABELS = {
-    "aws": ("dedicated", aws.GROUP_LABEL),
-    "azure": (azure.GROUP_LABEL,),
-    "do": (digital_ocean.POOL_LABEL, GROUP_LABEL),
-    "gcp": (gcp.POOL_LABEL,),
-    "ovh": (GROUP_LABEL,),
-}
 _INSTANCE_LABELS = ("node.kubernetes.io/instance-type", "beta.kubernetes.io/instance-type")
 _SERVER = "profiles.jupyterlab.*"
 # A block of pod settings, its selector's key, and the group whose taints its pods tolerate.
@@ -43,7 +34,7 @@ def unschedulable(config: Config, data: dict[str, Any]) -> Iterator[Finding]:
                 place: KeyPath = (*path, key, label)
                 if label in _INSTANCE_LABELS:
                     problem = _of_instance(str(value), groups)
-                elif label in _GROUP_LABELS[config.provider]:
+                elif label in PROVIDERS[config.provider].group_labels:
                     problem = _of_group(str(value), groups, pod, role)
                 else:
                     continue

@@ -10,7 +10,8 @@ from repot.config.keys import KeyPath, leaves, section_of, select, type_at
 from repot.config.masking import is_free_form
 from repot.config.overlay import variable_for
 from repot.config.problems import nearest
-from repot.config.root import PROVIDER_BLOCKS, Config, providers_present
+from repot.config.providers import PROVIDER_BLOCKS
+from repot.config.root import Config, providers_present
 
 _PLACEHOLDER = re.compile(r"\$\{[A-Za-z_]\w*\}")
 # These pass unknown keys on, so pydantic does not see a typo in them.

@@ -18,21 +18,13 @@ from repot.config.keys import default_at, type_at
 from repot.config.loader import load_config
 from repot.config.overlay import SIGN_IN_VARIABLES
 from repot.config.problems import ConfigError, Problem
+from repot.config.providers import PROVIDER_BLOCKS, PROVIDERS
 from repot.config.release import NEWEST_VERSIONS
-from repot.config.root import PROVIDER_BLOCKS, Config
+from repot.config.root import Config
 from repot.config.validating import DEFAULT_CONFIG, ConfigPath
 from repot.errors import RepotError
 from repot.model.values import merge_values, nested, value_at
 
-DEFAULT_REGIONS = {
-    "aws": "us-east-1",
-    "azure": "Central US",
-    "do": "nyc3",
-    "gcp": "us-central1",
-    "ovh": "GRA11",
-}
-# For the clouds that have projects, the variable that names one.
-PROJECT_VARIABLES = {"gcp": "PROJECT_ID", "ovh": "OVH_CLOUD_PROJECT_SERVICE"}
 _HEADING = """\
 # `repot config` prints every default, and `repot validate` checks an edit.
 # Keycloak's root password is generated at the first deploy, and kept in encrypted state.
@@ -115,13 +107,14 @@ def _keyed(values: Mapping[str, Any]) -> dict[str, Any]:
 
 def _defaults(provider: str) -> dict[str, Any]:
     """The node groups are written out, since they are what it costs."""
+    project = PROVIDERS[provider].project
     block = PROVIDER_BLOCKS[provider]
     from_shell = os.environ.get("AWS_DEFAULT_REGION") if provider == "aws" else None
     return _keyed(
         {
             "provider": provider,
-            f"{block}.region": from_shell or DEFAULT_REGIONS.get(provider),
-            f"{block}.project": os.environ.get(PROJECT_VARIABLES.get(provider, "")),
+            f"{block}.region": from_shell or PROVIDERS[provider].default_region,
+            f"{block}.project": project and os.environ.get(project.variable),
             f"{block}.node_groups": default_at(Config, (block, "node_groups")),
         }
     )

@@ -10,7 +10,7 @@ from packaging.version import InvalidVersion, Version
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
-from repot.config.root import PROVIDER_BLOCKS
+from repot.config.providers import PROVIDER_BLOCKS
 from repot.errors import RepotError
 from repot.migrate.rows import contributions
 from repot.migrate.state import LegacyResource, LegacyState

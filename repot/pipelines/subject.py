@@ -100,8 +100,10 @@ def subject_of(
     path: Path, install: str | None, git_url: str | None, schedule: str | None, image: str | None
 ) -> Subject:
     config = load_config(path, unfilled_ok=True)
-    if config.provider not in ACCESS:
+    if config.provider == "local":
         raise RepotError("A kind cluster lives on one machine, which no pipeline can reach.")
+    if config.provider not in ACCESS:
+        raise RepotError(f"repot cannot yet sign a pipeline in to {config.provider}.")
     lock, folder = read_lock(path), path.resolve().parent
     has_store = config.provider != "existing" and config.terraform_state.type == "remote"
     url = lock.state_url if lock else config.state.url or ("" if has_store else "file://")

@@ -7,7 +7,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from repot.config import load_config, validate_config
-from repot.config.root import PROVIDER_BLOCKS
+from repot.config.providers import PROVIDER_BLOCKS
 
 PROJECTS = {"gcp": "my-lab-123456", "ovh": "0123" * 8}
 

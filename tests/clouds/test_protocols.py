@@ -7,7 +7,7 @@ import pytest
 
 from repot.clouds import Cloud, load_cloud
 from repot.clouds.leftovers import Leftovers, load_leftovers
-from repot.config.root import PROVIDER_BLOCKS
+from repot.config.providers import PROVIDER_BLOCKS
 from repot.stacks import clouds
 
 # Of a provider that has no default store, key or node group.

@@ -12,7 +12,7 @@ from ruamel.yaml import YAML
 
 from repot.config import Config, load_config, validate_config
 from repot.config.base import Section
-from repot.config.root import PROVIDER_BLOCKS
+from repot.config.providers import PROVIDER_BLOCKS
 from repot.model.stages import STAGES
 from tests.replaying import replay_stage
 from tests.support import EXAMPLES, edited

@@ -7,7 +7,8 @@ from typing import Any
 from repot.config import ConfigError, load_config, validate_config
 from repot.config.document import UnreadableError, read_document
 from repot.config.lock import Lock, read_lock
-from repot.config.root import PROVIDER_BLOCKS, provider_of
+from repot.config.providers import PROVIDER_BLOCKS
+from repot.config.root import provider_of
 from repot.config.validating import ConfigPath
 from repot.engine.events import OnEvent
 from repot.operations.deployment.opening import Deployment

@@ -4,8 +4,8 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+from repot.config.providers import PROVIDER_BLOCKS
 from repot.config.rewriting import with_value
-from repot.config.root import PROVIDER_BLOCKS
 from repot.errors import RefusedError
 from repot.guard.plan import Plan, Refusal
 from repot.model.data import is_cluster
