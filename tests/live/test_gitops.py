@@ -117,6 +117,9 @@ def test_crd_that_no_release_owns_is_taken_over_with_its_objects(platform):
             {"apiVersion": "argoproj.io/v1alpha1", "kind": "Workflow", "metadata": {"name": "mine"}}
         )
     )
+    # Nothing here answers them. The next deploy puts them back.
+    webhooks = "mutatingwebhookconfigurations,validatingwebhookconfigurations"
+    platform.run("kubectl", "delete", webhooks, "--all")
     platform.run("kubectl", "create", "-ndev", "-f", workflow)
     # As with an older chart, which did not have them.
     with platform.trying({"argo_workflows.overrides": {"crds": {"install": False}}}):

@@ -11,6 +11,7 @@ from repot.config.job_site import job_site, keycloak_database
 from repot.config.release import NEWEST_VERSIONS
 from repot.config.rewriting import with_value
 from repot.errors import RefusedError, RepotError
+from repot.guard.keeping import without
 from repot.guard.plan import Plan
 from repot.model.images import mirrored
 from repot.model.jobs.keycloak import digest_job, migration_job
@@ -28,6 +29,7 @@ _STAGE = "identity"
 # The guard's name for the Helm release. Its claim is a StatefulSet's, and so outlasts it.
 _LABEL = "keycloak"
 _SCOPE = "openid"
+_USER_PROFILE = "keycloak:index/realmUserProfile:RealmUserProfile"
 # These mean the same to both charts, or nothing to the new one.
 _CARRIED_OVER = {
     *("affinity", "nodeSelector", "podAnnotations", "podLabels", "postgresql"),
@@ -93,7 +95,17 @@ class Keycloak(Step):
 
     def take_back(self, goal: Goal) -> None:
         self._return_to(goal)
+        self._forget_user_profile()
         self.mover.deploy()
+
+    def _forget_user_profile(self) -> None:
+        """It is in the new database, and Keycloak 15 fails a request for it."""
+        backend = self.deployment.backend
+        with backend.leased():
+            managed = backend.states["services"].managed
+            if gone := [urn for urn, each in managed.items() if each["type"] == _USER_PROFILE]:
+                stack = backend.stack("services")
+                stack.overwrite(without(stack.checkpoint()["resources"], gone))
 
     def _switch(self, goal: Goal) -> None:
         mover, pauses, old = self.mover, pauses_of(self.deployment), self._old_goal()

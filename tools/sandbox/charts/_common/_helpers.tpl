@@ -60,6 +60,9 @@ kind: Deployment
 metadata:
   name: {{ .name }}
 spec: {{- include "pods" . | nindent 2 }}
+  {{- with .declaredReplicas }}
+  replicas: {{ . }}
+  {{- end }}
 {{- end }}
 
 {{/*
