@@ -67,3 +67,14 @@ def core(cluster):
 @pytest.fixture
 def keycloak(platform):
     return Keycloak("root", ROOT_PASSWORD)
+
+
+@pytest.fixture
+def users_server(platform, core):
+    spec = {
+        "nodeName": core.list_node(label_selector="dedicated=user").items[0].metadata.name,
+        "containers": [{"name": "notebook", "image": "example.com/lab:1"}],
+    }
+    core.create_namespaced_pod("dev", {"metadata": {"name": "jupyter-ada"}, "spec": spec})
+    yield
+    core.delete_namespaced_pod("jupyter-ada", "dev", grace_period_seconds=0)

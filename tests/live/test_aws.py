@@ -177,17 +177,6 @@ def test_new_general_group_is_in_one_zone_and_the_others_in_both(eks):
     assert [len(node_group(eks, name)["subnets"]) for name in DEFAULT_GROUPS] == [1, 2, 2]
 
 
-@pytest.fixture
-def users_server(platform, core):
-    spec = {
-        "nodeName": core.list_node(label_selector="dedicated=user").items[0].metadata.name,
-        "containers": [{"name": "notebook", "image": "example.com/lab:1"}],
-    }
-    core.create_namespaced_pod("dev", {"metadata": {"name": "jupyter-ada"}, "spec": spec})
-    yield
-    core.delete_namespaced_pod("jupyter-ada", "dev", grace_period_seconds=0)
-
-
 @pytest.mark.full
 def test_group_is_not_replaced_under_its_users_or_away_from_its_disks(platform, eks, users_server):
     deploy = ("deploy", "--yes", "--only", "cluster")

@@ -37,7 +37,9 @@ def test_neither_the_autoscalers_sizes_nor_a_forced_upgrade_are_drift(platform, 
     assert "runs Kubernetes 1.33, and stays on it" in done.stderr
 
 
-def test_nodes_come_before_kubernetes_and_are_replaced_only_with_consent(platform, eks, core):
+def test_nodes_come_before_kubernetes_and_are_replaced_only_with_consent(
+    platform, eks, core, users_server
+):
     assert "step nodes before" in platform.run("repot", "upgrade", "kubernetes", status=3).stderr
     refused = platform.json("upgrade", "nodes", "--yes", status=3)
     assert groups(eks, "amiType") == {"AL2_x86_64"}
