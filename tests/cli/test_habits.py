@@ -29,7 +29,7 @@ def test_flags_that_mean_nothing_now_get_a_note(run, monkeypatch, line, notes):
         return planned
 
     for name, stand_in in (("deploy", apply), ("destroy", apply), ("render", lambda _: [])):
-        monkeypatch.setattr(f"repot.api.{name}", stand_in)
+        monkeypatch.setitem(vars(repot), name, stand_in)
 
     status, _, err = run(*line.split(), "--config", "other.yaml")
 

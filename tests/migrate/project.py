@@ -1,13 +1,13 @@
 """A recording as an operator's folder, which a test can edit and import offline."""
 
 import json
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from unittest.mock import Mock
 
 from ruamel.yaml import YAML
 
 import repot
 from repot.engine.program_server import replay
-from repot.engine.replay import Replayer
 from tests import recorded
 from tests.support import edited
 
@@ -16,7 +16,8 @@ EXISTING, AWS = "existing-2025.10.1-defaults", "aws-2025.10.1-whole"
 
 def replay_in_forks(patch):
     """Spares each import the start of a process that loads the SDKs."""
-    patch.setattr(Replayer, "_ask", lambda _, request: replay(request))
+    patch.setattr("repot.engine.programs._server", Mock())
+    patch.setattr("repot.engine.replay.forked", lambda request, *_: nullcontext(replay(request)))
 
 
 class Project:

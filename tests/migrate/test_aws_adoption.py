@@ -14,7 +14,6 @@ from repot.config import load_config
 from repot.config.lock import Adoption, Identity, Lock
 from repot.errors import RepotError
 from repot.migrate.bridged import row_for
-from repot.migrate.comparison import compare
 from repot.migrate.matching import LegacyAnswers
 from repot.migrate.per_cloud import kept_values, looked_up_values
 from repot.migrate.state import LegacyResource
@@ -23,6 +22,7 @@ from repot.model.properties import is_secret
 from repot.stacks.clouds.aws_nodes import device_plugin
 from tests import recorded
 from tests.components.conftest import site_of
+from tests.migrate.comparing import compare
 from tests.migrate.on_aws import (
     BLOCK,
     CUSTOM,

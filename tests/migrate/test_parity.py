@@ -9,10 +9,11 @@ import pytest
 
 from repot.config import load_config
 from repot.config.lock import Identity, Lock
-from repot.migrate.comparison import ABSENT, compare
+from repot.migrate.comparison import ABSENT
 from repot.migrate.differences import DIFFERENCES, WHEN_CUSTOMISED, reason_for, unexplained
 from repot.migrate.matching import LegacyAnswers
 from tests import recorded
+from tests.migrate.comparing import compare
 from tests.migrate.states import read_states
 from tests.replaying import everything, replay_stage, replay_stages
 

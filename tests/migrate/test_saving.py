@@ -15,7 +15,6 @@ from repot.config.lock import Adoption, Identity, Lock
 from repot.config.quirks import HOME_SIZE, Part
 from repot.config.saved import files_folder, write_saved
 from repot.errors import RepotError
-from repot.migrate.comparison import compare
 from repot.migrate.matching import LegacyAnswers
 from repot.migrate.saving import save
 from repot.model.encoding import digest
@@ -24,6 +23,7 @@ from repot.stacks.context import Context
 from repot.stacks.saved import saved_part, volume_size
 from repot.stacks.services.hub_files import hub_files
 from tests import recorded
+from tests.migrate.comparing import compare
 from tests.migrate.states import read_states
 from tests.replaying import exports, replay_stage
 from tests.support import REMOVED, edited
