@@ -129,7 +129,7 @@ def test_crd_that_no_release_owns_is_taken_over_with_its_objects(platform):
     )
     platform.run("kubectl", "label", crd, "app.kubernetes.io/managed-by-")
 
-    platform.run("repot", "deploy", "--yes", "--only=services")
+    platform.run("repot", "deploy", "--yes", "--only=services", "--allow-data-loss=argo")
 
     assert (
         "argo-workflows"
