@@ -1,19 +1,23 @@
-"""Times the quick commands, beside Nebari's own `validate` on the same file."""
+"""Times the commands that need no cluster, beside Nebari's own `validate` on the same file."""
 
 import statistics
 import subprocess
 import sys
+import tarfile
+import tempfile
 import time
 from collections.abc import Sequence
 from pathlib import Path
 
 from packaging.version import Version
 
+from tools.benchmark.measuring import measure
 from tools.legacy.release import Nebari
 
 RUNS = 9
 # On a cloud, Nebari's `validate` would also call that cloud.
 CONFIG = Path(__file__).resolve().parents[2] / "examples" / "existing.yaml"
+RECORDING = CONFIG.parents[1] / "tests/recordings/aws-2025.10.1-whole.tar.xz"
 
 
 def median_seconds(command: Sequence[str | Path]) -> float:
@@ -36,3 +40,8 @@ def report() -> None:
     ):
         seconds = median_seconds([program, *arguments])
         print(f"| `{Path(program).name} {arguments[0]}` | {seconds:.2f} |")
+    with tempfile.TemporaryDirectory() as folder, tarfile.open(RECORDING) as recording:
+        recording.extractall(folder)
+        (config,) = Path(folder).rglob("nebari-config.yaml")
+        cost = measure([str(repot), "import", "--offline", "--from", "."], config.parent)
+    print(f"| `repot import --offline`, {cost.megabytes:.0f} MB | {cost.seconds:.2f} |")
