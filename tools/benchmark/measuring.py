@@ -4,13 +4,15 @@ import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
 
+from tools.benchmark.phases import phase
 from tools.toolchain.cache import ToolError
 
 SAMPLE_SECONDS = 0.4
@@ -20,40 +22,46 @@ SAMPLE_SECONDS = 0.4
 class Cost:
     seconds: float
     megabytes: float  # At its peak.
+    phases: Mapping[str, float]  # Seconds in each.
     output: str
 
 
 def measure(command: Sequence[str], folder: Path) -> Cost:
-    samples, ended = [0], threading.Event()
+    samples, phases, ended = [0], Counter[str](), threading.Event()
 
     def sample() -> None:
         while not ended.wait(SAMPLE_SECONDS):
-            samples.append(_memory(process))
+            with suppress(psutil.Error):
+                tree = [process, *process.children(recursive=True)]
+                phases[phase(tree)] += 1
+                samples.append(_memory(tree))
 
     with tempfile.TemporaryFile("w+") as output:
         start = time.perf_counter()
         process = psutil.Popen(
             command, cwd=folder, stdin=subprocess.DEVNULL, stdout=output, stderr=subprocess.PIPE
         )
-        threading.Thread(target=sample, daemon=True).start()
+        sampler = threading.Thread(target=sample, daemon=True)
+        sampler.start()
         _, errors = process.communicate()
         seconds = time.perf_counter() - start
         ended.set()
+        sampler.join()
         if process.returncode:
             raise ToolError(f"A measured command failed:\n{errors.decode()[-4000:]}")
         output.seek(0)
         return Cost(
             seconds=seconds,
             megabytes=max(samples) / 1e6,
+            phases={name: seconds * count / phases.total() for name, count in phases.items()},
             output=output.read(),
         )
 
 
-def _memory(root: psutil.Process) -> int:
+def _memory(processes: Sequence[psutil.Process]) -> int:
     """Proportional set sizes, so that a page which processes share counts once."""
     total = 0
-    with suppress(psutil.Error):
-        for each in (root, *root.children(recursive=True)):
-            with suppress(psutil.Error):
-                total += each.memory_full_info().pss
+    for each in processes:
+        with suppress(psutil.Error):
+            total += each.memory_full_info().pss
     return total

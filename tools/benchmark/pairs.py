@@ -9,6 +9,7 @@ from statistics import median
 from packaging.version import Version
 
 from repot.model.nebari import CONFIG_NAME
+from tools.benchmark import phases
 from tools.benchmark.checkout import PASSPHRASE, Checkout, edit, read, retitle
 from tools.benchmark.measuring import Cost, measure
 from tools.legacy.launcher import undeployed
@@ -36,6 +37,7 @@ ROWS = (
     Row("Floor of an unchanged deploy", "nebari same", "floor same"),
     Row("Floor of a first deploy", "nebari first", "floor first"),
 )
+PROFILED = {"Unchanged": "same", "Theme": "theme", "First": "first", "Import": "import"}
 
 
 def report(provider: str, count: int) -> None:
@@ -48,6 +50,7 @@ def report(provider: str, count: int) -> None:
     print("|---|---|---|---|---|---|---|")
     for row in ROWS:
         print(line(row, [(each[row.nebari], each[row.repot]) for each in pairs]), flush=True)
+    phases.report({title: [it[name].phases for it in pairs] for title, name in PROFILED.items()})
 
 
 def line(row: Row, pairs: Sequence[tuple[Cost, Cost]]) -> str:
