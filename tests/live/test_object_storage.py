@@ -90,8 +90,9 @@ def test_buckets_are_planned_before_their_endpoint_is_known_and_then_made(site, 
     said = site.run("repot", "deploy", "--yes", *ONLY).stderr
 
     plan = said.partition("demo-dev.cluster: deploying")[0]
-    assert all(f"create  storage  Bucket {each}" in plan for each in LABELS)
-    assert "create  cluster  ObjectStorage" in plan and "5 to create" in plan
+    of_cluster, _, of_storage = plan.partition("Stack storage")
+    assert all(f"create  Bucket {each}" in of_storage for each in LABELS), plan
+    assert "create  ObjectStorage" in of_cluster and "5 to create" in plan, plan
     assert buckets(store) == AT_VULTR
     assert [read(store, each, MARK) for each in AT_VULTR] == [b"demo-dev\n"] * 2
 
