@@ -8,6 +8,7 @@ from tests.support import ROOT
 ARCHIVES = {
     path.name.removesuffix(".tar.xz"): path
     for path in (ROOT / "tests/recordings").rglob("*.tar.xz")
+    if path.parent.name != "stored"  # Those are repot's own.
 }
 
 
