@@ -55,6 +55,15 @@ def test_access_entries_need_a_mode_that_cannot_be_undone(eks):
         set_mode(eks, "CONFIG_MAP")
 
 
+def test_a_repeated_request_gets_its_first_answer_and_a_new_one_is_refused(eks):
+    addons, request = ["clusters", "c", "addons"], {"addonName": "coredns"}
+    first = eks.answer("POST", addons, request | {"clientRequestToken": "one"})
+
+    assert eks.answer("POST", addons, request | {"clientRequestToken": "one"}) == first
+    with pytest.raises(InUse):
+        eks.answer("POST", addons, request | {"clientRequestToken": "two"})
+
+
 def test_a_minimum_above_the_desired_size_is_refused(eks):
     with pytest.raises(Refusal, match="Minimum capacity 1"):
         eks.answer("POST", [*GROUPS, "g", "update-config"], {"scalingConfig": {"minSize": 1}})

@@ -100,9 +100,19 @@ class Eks:
     def __init__(self, region: str, cluster_authority: bytes, effects: "SideEffects") -> None:
         self._region, self._authority, self._effects = region, cluster_authority, effects
         self._clusters = Table[Cluster]("cluster")
+        self._answered: dict[tuple[str, ...], Json] = {}
 
     def answer(self, method: str, path: list[str], request: Json) -> Json:
         """`request` holds the body's fields, and the query's as lists."""
+        if not (token := request.get("clientRequestToken")):
+            return self._answer(method, path, request)
+        # An SDK that loses an answer sends the same token again, and EKS then acts only once.
+        key = (token, *path)
+        if key not in self._answered:
+            self._answered[key] = self._answer(method, path, request)
+        return self._answered[key]
+
+    def _answer(self, method: str, path: list[str], request: Json) -> Json:
         match method, path:
             case "GET", ["cluster-versions"]:
                 return {"clusterVersions": _versions(request)}
