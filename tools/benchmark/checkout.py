@@ -2,19 +2,19 @@
 
 import json
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
 
 from repot.model.nebari import CONFIG_NAME
-from tools.benchmark.measuring import Cost, measure
+from tools.benchmark.measuring import Cost, measure_in
 from tools.sandbox import Sandbox
 from tools.toolchain.cache import ToolError
 
 REPOT = Path(sys.executable).with_name("repot")
 PASSPHRASE = "PULUMI_CONFIG_PASSPHRASE=only for this sandbox"
-NO_MEMORY = "SANDBOX_MEMORY="  # Of EKS tokens, which an operator's machine would not have.
 
 
 class Checkout:
@@ -22,23 +22,32 @@ class Checkout:
         self._box, self.folder = box, box.scratch / "checkout"
         self.folder.mkdir()
         self.config = self.folder / CONFIG_NAME
-        self._on_aws = settings["provider"] == "aws"  # It has a bucket and a key by default.
+        on_aws = settings["provider"] == "aws"  # It has a bucket and a key by default.
+        self._variables = [] if on_aws else [PASSPHRASE]
         state = {"state": {"url": (box.scratch / "state").as_uri()}}
-        YAML().dump(settings if self._on_aws else settings | state, self.config)
+        YAML().dump(settings if on_aws else settings | state, self.config)
 
     def repot(self, *arguments: str) -> Cost:
-        variables = [NO_MEMORY] if self._on_aws else [NO_MEMORY, PASSPHRASE]
-        command = self._box.command("env", *variables, REPOT, *arguments, "--yes", "--json")
-        return measure(command, self.folder)
+        return self._measure([REPOT, *arguments, "--json"], self.folder)
 
     def deploy(self, *flags: str, changes: bool) -> Cost:
         """A time counts only if the deploy had the work that it was meant to have."""
-        cost = self.repot("deploy", *flags)
+        cost = self.repot("deploy", "--yes", *flags)
         if (count := steps(cost)) and not changes:
             raise ToolError(f"A deploy with nothing changed had {count} steps.")
         if changes and not count:
             raise ToolError("A deploy of a change had no steps.")
         return cost
+
+    def bare_update(self) -> Cost:
+        """Plain Pulumi on `services` alone, with no refresh, plan, guard, backup or check."""
+        prepared = json.loads(self.repot("prepare").output)
+        variables = [f"{name}={value}" for name, value in prepared["environment"].items()]
+        up = ["pulumi", "up", "--yes", "--skip-preview", "--stack", prepared["stacks"][-1]]
+        return self._measure([*variables, *up], Path(prepared["directory"]))
+
+    def _measure(self, command: Sequence[str | Path], folder: Path) -> Cost:
+        return measure_in(self._box, ["env", *self._variables, *command], folder)
 
 
 def steps(deploy: Cost) -> int:

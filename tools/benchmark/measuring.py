@@ -13,17 +13,25 @@ from pathlib import Path
 import psutil
 
 from tools.benchmark.phases import phase
+from tools.sandbox import Sandbox
 from tools.toolchain.cache import ToolError
 
 SAMPLE_SECONDS = 0.4
+# How a sandbox speeds up Go and Python. An operator's machine has neither, for either tool.
+_UNTUNED = ("env", "-u", "GOGC", "-u", "PYTHONPATH")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Cost:
     seconds: float
+    busy_seconds: float  # Of all cores, so with the servers that answer it.
     megabytes: float  # At its peak.
     phases: Mapping[str, float]  # Seconds in each.
     output: str
+
+
+def measure_in(box: Sandbox, command: Sequence[str | Path], folder: Path) -> Cost:
+    return measure(box.command(*_UNTUNED, *command), folder)
 
 
 def measure(command: Sequence[str], folder: Path) -> Cost:
@@ -37,14 +45,14 @@ def measure(command: Sequence[str], folder: Path) -> Cost:
                 samples.append(_memory(tree))
 
     with tempfile.TemporaryFile("w+") as output:
-        start = time.perf_counter()
+        start, busy = time.perf_counter(), _busy()
         process = psutil.Popen(
             command, cwd=folder, stdin=subprocess.DEVNULL, stdout=output, stderr=subprocess.PIPE
         )
         sampler = threading.Thread(target=sample, daemon=True)
         sampler.start()
         _, errors = process.communicate()
-        seconds = time.perf_counter() - start
+        seconds, busy = time.perf_counter() - start, _busy() - busy
         ended.set()
         sampler.join()
         if process.returncode:
@@ -52,10 +60,16 @@ def measure(command: Sequence[str], folder: Path) -> Cost:
         output.seek(0)
         return Cost(
             seconds=seconds,
+            busy_seconds=busy,
             megabytes=max(samples) / 1e6,
             phases={name: seconds * count / phases.total() for name, count in phases.items()},
             output=output.read(),
         )
+
+
+def _busy() -> float:
+    times = psutil.cpu_times()
+    return float(times.user + times.system)
 
 
 def _memory(processes: Sequence[psutil.Process]) -> int:

@@ -4,14 +4,14 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 
 from packaging.version import Version
 
 from repot.model.nebari import CONFIG_NAME
 from tools.benchmark import phases
 from tools.benchmark.checkout import PASSPHRASE, Checkout, edit, read, retitle
-from tools.benchmark.measuring import Cost, measure
+from tools.benchmark.measuring import Cost, measure_in
 from tools.legacy.launcher import undeployed
 from tools.sandbox import Sandbox, sandbox
 from tools.sandbox.launcher import CLONE
@@ -36,6 +36,7 @@ ROWS = (
     Row("Import, against Nebari's unchanged deploy", "nebari same", "import", (1, 1)),
     Row("Floor of an unchanged deploy", "nebari same", "floor same"),
     Row("Floor of a first deploy", "nebari first", "floor first"),
+    Row("Bare `pulumi up` of one theme setting", "nebari theme", "bare theme"),
 )
 PROFILED = {"Unchanged": "same", "Theme": "theme", "First": "first", "Import": "import"}
 
@@ -51,6 +52,8 @@ def report(provider: str, count: int) -> None:
     for row in ROWS:
         print(line(row, [(each[row.nebari], each[row.repot]) for each in pairs]), flush=True)
     phases.report({title: [it[name].phases for it in pairs] for title, name in PROFILED.items()})
+    busy = (mean(it[name].busy_seconds for it in pairs) for name in PROFILED.values())
+    print(f"| Processor time, of all cores | {' | '.join(f'{each:.1f}' for each in busy)} |")
 
 
 def line(row: Row, pairs: Sequence[tuple[Cost, Cost]]) -> str:
@@ -72,10 +75,10 @@ def _pair(provider: str) -> dict[str, Cost]:
     costs = {}
     with undeployed(NEBARI, provider, "defaults") as (box, nebari_deploy):
         project = Path(box.environment["LEGACY_PROJECT"])
-        costs["nebari first"] = measure(nebari_deploy, project)
-        costs["nebari same"] = measure(nebari_deploy, project)
+        costs["nebari first"] = measure_in(box, nebari_deploy, project)
+        costs["nebari same"] = measure_in(box, nebari_deploy, project)
         retitle(project / CONFIG_NAME, "By Nebari")
-        costs["nebari theme"] = measure(nebari_deploy, project)
+        costs["nebari theme"] = measure_in(box, nebari_deploy, project)
         settings = read(project / CONFIG_NAME)
         costs |= _take_over(Checkout(box, settings))
     # A first deploy needs an empty cluster, and a Keycloak that is as cold as Nebari's was.
@@ -86,16 +89,18 @@ def _pair(provider: str) -> dict[str, Cost]:
 
 
 def _take_over(checkout: Checkout) -> dict[str, Cost]:
-    costs = {"import": checkout.repot("import")}
+    costs = {"import": checkout.repot("import", "--yes")}
     edit(checkout.config, managed_by="repot")
-    checkout.repot("deploy")
+    checkout.repot("deploy", "--yes")
     costs["same"] = checkout.deploy(changes=False)
     retitle(checkout.config, "By repot")
     costs["theme"] = checkout.deploy("--changed-only", changes=True)
     costs["at rest"] = checkout.deploy("--changed-only", changes=False)
+    retitle(checkout.config, "By Pulumi")
+    costs["bare theme"] = checkout.bare_update()
     return costs
 
 
 def _floor(box: Sandbox, work: str) -> Cost:
     program = (sys.executable, "-m", "tools.benchmark.floor", work, box.scratch / "floor")
-    return measure(box.command("env", PASSPHRASE, *program), CLONE)
+    return measure_in(box, ["env", PASSPHRASE, *program], CLONE)

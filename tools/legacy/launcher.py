@@ -36,7 +36,7 @@ def deployed(
     """Run a sandbox with Nebari on it. A command there also gets the LEGACY_* variables."""
     with undeployed(version, provider, variant, logs) as (box, deploy):
         say(f"Deploying Nebari {version} (two minutes or so).")
-        if subprocess.call(deploy, stdin=subprocess.DEVNULL):
+        if subprocess.call(box.command(*deploy), stdin=subprocess.DEVNULL):
             raise ToolError(f"Nebari {version} did not deploy.")
         yield box
 
@@ -45,7 +45,7 @@ def deployed(
 def undeployed(
     version: Version, provider: str, variant: str, logs: Path | None = None
 ) -> Iterator[tuple[Sandbox, list[str]]]:
-    """The same sandbox while it is empty, and the command by which Nebari deploys there."""
+    """The same sandbox while it is empty, and what to run in it for Nebari to deploy."""
     settings = _settings(provider, variant)
     providers, nebari = install(version, provider), Nebari(version)
     with sandbox(
@@ -68,7 +68,7 @@ def undeployed(
             directory / "enter", ["exec", *bare.command("env", *assignments)]
         )
         box = replace(bare, enter=enter, environment={**bare.environment, **variables})
-        yield box, box.command(*nebari.driver("deploy", json.dumps(settings), credentials))
+        yield box, nebari.driver("deploy", json.dumps(settings), credentials)
 
 
 def _release(version: Version) -> str:
