@@ -16,8 +16,8 @@ from repot.model.replacing import is_replacing, replacing_fields
 from repot.model.stages import STAGES
 from repot.operations.checks import CHECK_NAMES
 from repot.operations.deploys import rollout
-from repot.operations.plans import planning
-from repot.operations.plans.planning import Planner
+from repot.operations.plans.planner import Planner
+from repot.operations.plans.stage_planner import StagePlanner
 from tests.guard.states import CLAIM, SERVICE, resource, state, urn
 from tests.support import EXAMPLES
 
@@ -184,13 +184,15 @@ def stacks(monkeypatch):
     monkeypatch.setattr(
         Replayer, "stack", lambda _, stage, *__: storage if stage == "storage" else declaration()
     )
-    monkeypatch.setattr(Planner, "_engine_preview", lambda _, stage, __: made.preview(stage))
+    monkeypatch.setattr(StagePlanner, "_engine_preview", lambda _, stage, __: made.preview(stage))
     monkeypatch.setattr(rollout.Rollout, "_apply", lambda _, stage, __: made.apply(stage))
     monkeypatch.setattr(rollout, "remember_applied", lambda *_: None)
-    monkeypatch.setattr(planning, "require_not_renamed", lambda _: None)
-    monkeypatch.setattr(planning, "config_digest", lambda _: "")
-    monkeypatch.setattr(planning, "chart_losses", lambda *_: [])
-    monkeypatch.setattr(planning, "explained", lambda _, __, *judged: judged[:2])
+    monkeypatch.setattr("repot.operations.plans.planner.require_not_renamed", lambda _: None)
+    monkeypatch.setattr("repot.operations.plans.planner.config_digest", lambda _: "")
+    monkeypatch.setattr("repot.operations.plans.stage_planner.chart_losses", lambda *_: [])
+    monkeypatch.setattr(
+        "repot.operations.plans.planner.explained", lambda _, __, *judged: judged[:2]
+    )
     return made
 
 

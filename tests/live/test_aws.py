@@ -11,7 +11,7 @@ from repot.model.properties import UNKNOWN
 from repot.model.stages import STAGES, upstream
 from repot.operations import checks
 from repot.operations.deployment.opening import Deployment
-from repot.operations.plans.planning import Planner
+from repot.operations.plans.planner import Planner
 from tests.live.checkout import summary
 from tests.live.fresh import fresh
 from tools.sandbox.aws_nodes import SOLD_OUT
@@ -235,7 +235,7 @@ def test_changed_or_unknown_kubeconfig_replaces_no_volume(platform, monkeypatch)
 
     with Planner(deployment, (), False, ()) as planner:
         known, unknown = (
-            planner.plan_stage(
+            planner.stages.plan(
                 "storage", stored | {"cluster": stored["cluster"] | {"kubeconfig": each}}
             )
             for each in (json.dumps(changed), UNKNOWN)

@@ -13,7 +13,7 @@ from repot.engine.replay import Replayer
 from repot.engine.state import StoredAnswers
 from repot.model.stages import STAGES
 from repot.operations.deployment.opening import Deployment
-from repot.operations.plans.planning import Planner
+from repot.operations.plans.planner import Planner
 from tests.live.replayed import assert_declares_what_is_stored
 from tests.live.stored import ENVIRONMENT, FOLDER
 
@@ -36,7 +36,7 @@ def test_stored_deployment_opens_with_an_empty_plan(stored):
 
     with Planner(stored, (), False, ()) as planner:
         for stage in STAGES[:-1]:
-            assert planner.preview_as_stored(stage, refresh=False).changes == []
+            assert planner.stages.preview_as_stored(stage, refresh=False).changes == []
 
     # The engine could not preview this one without signing in to its realm.
     state = states["services"]

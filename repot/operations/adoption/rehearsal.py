@@ -21,7 +21,7 @@ from repot.migrate.checkpoint import checkpoint, with_status
 from repot.migrate.verdict import StackVerdict
 from repot.model.properties import Properties
 from repot.model.stages import STAGES, stack_name, upstream
-from repot.operations.plans.planning import PREVIEWS_AT_ONCE
+from repot.operations.plans.previewing import preview_turns
 
 
 class Rehearsal:
@@ -42,7 +42,7 @@ class Rehearsal:
             "PULUMI_SKIP_CHECKPOINTS": "true",  # Nothing here has to survive a crash.
         }
         self._project = Project(config_path, f"file://{store}", settings, beside=scratch)
-        self._creating, self._turn = threading.Lock(), threading.Semaphore(PREVIEWS_AT_ONCE)
+        self._creating, self._turns = threading.Lock(), preview_turns()
 
     def run(
         self, verdicts: Mapping[str, StackVerdict], lock: Lock, files: Path
@@ -73,7 +73,7 @@ class Rehearsal:
 
         A refresh drops whatever it cannot find, protected or not, and reports success.
         """
-        with self._turn:
+        with self._turns[stage]:
             stack = self._new_stack(stage)
             self._emit(Event("progress", stack.name, "checking"))
             stack.overwrite(resources)

@@ -21,7 +21,7 @@ from repot.model.properties import label
 from repot.model.stages import STAGES
 from repot.operations.adoption.cutover import nebari_states
 from repot.operations.deployment.opening import Deployment
-from repot.operations.plans.planning import Planner
+from repot.operations.plans.planner import Planner
 
 
 def undo_import(

@@ -15,7 +15,7 @@ from repot.model.jobs.pods import JobSite, Manifest
 from repot.operations.backups.age import note_backup
 from repot.operations.backups.repository import ID_FORMAT, DataBackup, Repository
 from repot.operations.deployment.opening import Deployment, open_deployed
-from repot.operations.plans.planning import as_names
+from repot.operations.plans.choosing import as_names
 
 
 def backup(

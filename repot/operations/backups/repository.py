@@ -20,7 +20,7 @@ from repot.model.jobs.pods import JobSite, Manifest
 from repot.operations.deployment import generated
 from repot.operations.deployment.data_jobs import general_nodes, jobs_of
 from repot.operations.deployment.opening import Deployment
-from repot.operations.plans.planning import as_names
+from repot.operations.plans.choosing import as_names
 
 ID_FORMAT = "%Y%m%dT%H%M%SZ"
 _NO_REPOSITORY, _WRONG_PASSWORD = 10, 12

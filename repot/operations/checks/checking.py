@@ -6,7 +6,7 @@ from repot.config.validating import DEFAULT_CONFIG, ConfigPath
 from repot.engine.events import OnEvent
 from repot.operations.checks import CheckResult, results_of, skipped_checks
 from repot.operations.deployment.opening import open_deployed
-from repot.operations.plans.planning import chosen_stages
+from repot.operations.plans.choosing import chosen_stages
 
 
 def check(

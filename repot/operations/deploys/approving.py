@@ -19,7 +19,7 @@ from repot.operations.deployment.opening import Deployment
 from repot.operations.deployment.secrets import OfferKeyFile
 from repot.operations.deploys import dns
 from repot.operations.deploys.rollout import Rollout, approve
-from repot.operations.plans.planning import Planner
+from repot.operations.plans.planner import Planner
 from repot.operations.plans.stage_plan import StagePlan
 from repot.operations.recovery.lost_state import require_none_forgotten
 from repot.operations.recovery.stuck_releases import require_no_stuck_release

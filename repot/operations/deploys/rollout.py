@@ -24,7 +24,7 @@ from repot.operations.deploys.moving import following_cluster
 from repot.operations.deploys.releasing import released
 from repot.operations.deploys.remaking import remake_claims
 from repot.operations.deploys.watching import watching_pods
-from repot.operations.plans.planning import Planner
+from repot.operations.plans.planner import Planner
 from repot.operations.plans.stage_plan import StagePlan, same_upstream
 from repot.operations.recovery.stuck_releases import reopen_failed_releases
 
@@ -110,7 +110,7 @@ class Rollout:
 
     def _plan_again(self, stage: str, approved: StagePlan) -> StagePlan:
         states = self._deployment.backend.states
-        fresh = self._planner.plan_stage(
+        fresh = self._planner.stages.plan(
             stage, {each: states[each].outputs for each in upstream(stage)}
         )
         plan = self._planner.combine({stage: fresh})

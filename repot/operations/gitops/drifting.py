@@ -18,7 +18,7 @@ from repot.operations.adoption import cutover
 from repot.operations.deployment.fingerprints import is_as_last_applied
 from repot.operations.deployment.installed import Installed, stored_releases
 from repot.operations.deployment.opening import Deployment, open_deployed
-from repot.operations.plans.planning import Planner
+from repot.operations.plans.planner import Planner
 
 # They end, and are then cleared away.
 _PASSING = ("Job", "Pod")
@@ -70,7 +70,7 @@ def _in_stack(deployment: Deployment, planner: Planner, stage: str) -> Iterator[
     if not state.managed:
         return
     deployment.say("progress", stage, "planning")
-    live = planner.preview_as_stored(stage, refresh=True)
+    live = planner.stages.preview_as_stored(stage, refresh=True)
     for urn in sorted(state.managed.keys() - live.found):
         yield Drift(stack=stack, resource=label(urn), change="deleted", urn=urn)
     edited = [
@@ -79,7 +79,7 @@ def _in_stack(deployment: Deployment, planner: Planner, stage: str) -> Iterator[
     pending = {}
     if edited and not is_as_last_applied(deployment, stage, outputs):
         # What differs even from state comes from the config.
-        stored = planner.preview_as_stored(stage, refresh=False)
+        stored = planner.stages.preview_as_stored(stage, refresh=False)
         pending = {each.urn: each.fields for each in stored.changes}
     for each in sorted(edited, key=lambda it: it.urn):
         fields = tuple(path for path in each.fields if path not in pending.get(each.urn, ()))

@@ -22,7 +22,8 @@ from repot.model.values import value_at
 from repot.operations.deployment.opening import Deployment
 from repot.operations.deploys.deploying import deploy
 from repot.operations.gitops.drifting import Drift, chart_drift, repair_charts
-from repot.operations.plans.planning import as_names, plan
+from repot.operations.plans.choosing import as_names
+from repot.operations.plans.planning import plan
 from repot.operations.teardown.destroying import destroy
 
 Mode = Literal["auto", "approve", "report"]

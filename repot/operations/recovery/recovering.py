@@ -16,7 +16,7 @@ from repot.operations.deployment.opening import Deployment
 from repot.operations.deployment.repairs import Repair
 from repot.operations.deployment.secrets import OfferKeyFile
 from repot.operations.deployment.volumes import stranded_volumes
-from repot.operations.plans.planning import as_names
+from repot.operations.plans.choosing import as_names
 from repot.operations.recovery import rebuilding
 from repot.operations.recovery.lost_state import lost_stages
 from repot.operations.recovery.restoring import (

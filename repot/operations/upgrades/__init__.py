@@ -15,7 +15,7 @@ from repot.operations.backups.age import backup_remark
 from repot.operations.backups.making import make
 from repot.operations.backups.repository import Repository, is_configured
 from repot.operations.deployment.opening import open_deployed
-from repot.operations.plans.planning import as_names
+from repot.operations.plans.choosing import as_names
 from repot.operations.upgrades.keycloak import Keycloak
 from repot.operations.upgrades.kubernetes import Kubernetes
 from repot.operations.upgrades.moving import Mover

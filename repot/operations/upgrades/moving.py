@@ -18,7 +18,7 @@ from repot.model.stages import STAGES
 from repot.operations.adoption import cutover
 from repot.operations.deployment.opening import Deployment
 from repot.operations.deploys.deploying import deploy
-from repot.operations.plans.planning import Planner
+from repot.operations.plans.planner import Planner
 from repot.version import VERSION
 
 

@@ -1,0 +1,177 @@
+"""Previews one stack with given upstream outputs, and has the guard judge it."""
+
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache, partial
+
+from repot.engine.declaration import Declaration
+from repot.engine.previews import Change, Preview
+from repot.engine.replay import Replayer, planned_text
+from repot.engine.state import StoredAnswers
+from repot.errors import EngineError, RepotError
+from repot.guard.foreseeing import in_a_new_cluster, outside_cluster, with_replacements
+from repot.guard.judging import losses, steps_of
+from repot.guard.plan import Refusal
+from repot.model.properties import UNKNOWN, Properties, leaves, urn_name
+from repot.model.stages import upstream
+from repot.operations.deployment.fingerprints import is_as_last_applied
+from repot.operations.deployment.identity import require_same_state_type
+from repot.operations.deployment.opening import Deployment
+from repot.operations.plans.charts import chart_losses
+from repot.operations.plans.objections import Objections
+from repot.operations.plans.previewing import live_preview, preview_turns
+from repot.operations.plans.stage_plan import StagePlan
+
+
+class StagePlanner:
+    def __init__(
+        self,
+        deployment: Deployment,
+        replayer: Replayer,
+        chosen: Collection[str],
+        changed_only: bool,
+    ) -> None:
+        self._deployment, self._backend = deployment, deployment.backend
+        self._replayer, self._chosen, self._changed_only = replayer, chosen, changed_only
+        self._turns = preview_turns()
+
+    def preview_as_stored(self, stage: str, refresh: bool) -> Preview:
+        """With the outputs that its upstream has now, whatever is pending there."""
+        states = self._backend.states
+        outputs = {each: states[each].outputs for each in (*upstream(stage), stage)}
+        planned = planned_text(outputs, self._deployment.lock)
+        with self._turns[stage]:
+            return self._backend.stack(stage).preview(states[stage], planned, refresh)
+
+    def plan(self, stage: str, given: Mapping[str, Properties]) -> StagePlan:
+        state = self._backend.states[stage]
+        if stage not in self._chosen or (
+            self._changed_only and is_as_last_applied(self._deployment, stage, given)
+        ):
+            return self.skipped(stage, given)
+        self._deployment.say("progress", stage, "planning")
+        for urn in state.pending:
+            self._deployment.say(
+                "warning",
+                stage,
+                f"A run was cut short on {urn_name(urn)}, which may exist unrecorded.",
+            )
+        outputs = {**given, stage: state.outputs}
+        declared = cache(partial(self._replayer.stack, stage, outputs, StoredAnswers(state)))
+        if (skipped := self.skipped(stage, given)).is_held:
+            return self._plan_held(stage, skipped, self._preview(stage, outputs))
+        if stage == "cluster":
+            self._deployment.cloud.require_unchanged(self._deployment.config, state.outputs)
+        try:
+            preview = self._preview(stage, outputs)
+        except EngineError as error:
+            return self._refuse_resizing(stage, given, declared, error)
+        if state.managed and UNKNOWN in leaves(dict(given)):
+            preview = replace(preview, changes=with_replacements(preview.changes, declared, state))
+        objections = self._objections(stage, preview, declared)
+        lost = [each for each in objections if each.kind == "data" and each.fate != "emptied"]
+        return StagePlan(
+            given=given,
+            outputs=preview.outputs,
+            steps=steps_of(self._backend.name(stage), preview.changes, objections),
+            losses=lost,
+            objections=objections,
+            renamed={each.was: each.urn for each in preview.changes if each.was},
+            outdated_providers=preview.outdated_providers,
+            has_work=bool(preview.changes or lost)
+            or preview.rewrites_state
+            or preview.outputs != state.outputs,
+        )
+
+    def foresee(self, stage: str, given: Mapping[str, Properties]) -> StagePlan:
+        """What is lost with the cluster is lost even in a stack that this run leaves out."""
+        state, skipped = self._backend.states[stage], self.skipped(stage, given)
+        outputs, lasting = {**given, stage: state.outputs}, outside_cluster(state)
+        declared = self._replayer.stack(stage, outputs, StoredAnswers(lasting))
+        changes = list(in_a_new_cluster(declared, state))
+        lost = losses(changes, state.resources, state)
+        with suppress(EngineError):  # The old cluster may be gone already.
+            lost += chart_losses(self._deployment, stage, changes, lambda: declared)
+        kind, detail = "data", "It goes with the cluster."
+        if skipped.is_held:
+            kind, detail = "fixed", f"{detail} No deploy could make a held stack again."
+        lost = [
+            each if each.urn in lasting.resources else replace(each, kind=kind, detail=detail)
+            for each in lost
+        ]
+        if skipped.is_held or stage not in self._chosen:
+            lost = [each for each in lost if each.urn not in lasting.resources]
+            return replace(skipped, objections=lost, is_foreseen=True)
+        return StagePlan(
+            given=given,
+            outputs=declared.exports,
+            steps=steps_of(self._backend.name(stage), changes, lost),
+            objections=lost,
+            has_work=True,
+            is_foreseen=True,
+        )
+
+    def skipped(self, stage: str, given: Mapping[str, Properties]) -> StagePlan:
+        state = self._backend.states[stage]
+        is_held = state.status == "held"
+        return StagePlan(given=given, outputs=state.outputs, skipped=True, is_held=is_held)
+
+    def _objections(
+        self, stage: str, preview: Preview, declared: Callable[[], Declaration]
+    ) -> list[Refusal]:
+        deployment, state = self._deployment, self._backend.states[stage]
+        if not state.managed:
+            return []
+        if stage == "services" and preview.changes:
+            require_same_state_type(deployment)
+        lost = losses(preview.changes, preview.found, state)
+        return [
+            *lost,
+            *chart_losses(deployment, stage, preview.changes, declared),
+            *Objections(deployment, stage, declared).to(preview.changes, lost),
+        ]
+
+    def _refuse_resizing(
+        self,
+        stage: str,
+        given: Mapping[str, Properties],
+        declared: Callable[[], Declaration],
+        error: EngineError,
+    ) -> StagePlan:
+        """The API server fails the preview of a smaller claim or a moved volume, naming no key."""
+        state, refusals = self._backend.states[stage], []
+        with suppress(RepotError):
+            updates = [Change("update", urn, ("spec",)) for urn in state.data]
+            refusals = Objections(self._deployment, stage, declared).to_sizes(updates)
+        if not refusals:
+            raise error
+        changes = [each for each in updates if any(each.urn == one.urn for one in refusals)]
+        steps = steps_of(self._backend.name(stage), changes, refusals)
+        return StagePlan(given=given, outputs=state.outputs, steps=steps, objections=refusals)
+
+    def _plan_held(self, stage: str, skipped: StagePlan, preview: Preview) -> StagePlan:
+        lost = losses(preview.changes, preview.found, self._backend.states[stage])
+        for loss in lost:
+            if loss.fate == "missing":
+                gone = f"{loss.label} is in state but was not found. It holds {loss.holds}."
+                self._deployment.say("warning", stage, gone)
+        steps = steps_of(self._backend.name(stage), preview.changes, lost)
+        return replace(skipped, held_steps=steps)
+
+    def _preview(self, stage: str, outputs: Mapping[str, Properties]) -> Preview:
+        state = self._backend.states[stage]
+        if state.managed:
+            with self._turns[stage]:
+                return self._engine_preview(stage, planned_text(outputs, self._deployment.lock))
+        # Nothing exists that an engine could compare, and its providers may have no address yet.
+        declared = self._replayer.stack(stage, outputs)
+        for warning in declared.warnings:
+            self._deployment.say("warning", stage, warning)
+        known = state.resources
+        new = [each.urn for each in declared if each.custom and each.urn_in(known) not in known]
+        return Preview([Change("create", urn) for urn in new], declared.exports, frozenset())
+
+    def _engine_preview(self, stage: str, planned: str) -> Preview:
+        stack, state = self._backend.stack(stage), self._backend.states[stage]
+        return live_preview(stack, state, planned)
