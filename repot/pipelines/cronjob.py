@@ -4,7 +4,7 @@ import shlex
 from typing import Any
 
 from repot.errors import RepotError
-from repot.pipelines.clouds import WRITE_KUBECONFIG
+from repot.pipelines.access import WRITE_KUBECONFIG
 from repot.pipelines.subject import Generated, Subject, as_yaml
 
 NAMESPACE = "repot"

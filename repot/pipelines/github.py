@@ -3,7 +3,7 @@
 import shlex
 from typing import Any
 
-from repot.pipelines.clouds import WRITE_KUBECONFIG, Claims, setup_files
+from repot.pipelines.access import WRITE_KUBECONFIG, Claims, setup_files
 from repot.pipelines.subject import INPUTS, WITH_CONSENT, Generated, Subject, as_yaml
 
 _ISSUER = "https://token.actions.githubusercontent.com"

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from repot.pipelines.clouds import TOKEN_FILE, WRITE_KUBECONFIG, Claims, setup_files
+from repot.pipelines.access import TOKEN_FILE, WRITE_KUBECONFIG, Claims, setup_files
 from repot.pipelines.subject import INPUTS, WITH_CONSENT, Generated, Subject, as_yaml
 
 _MAIN = ".gitlab-ci.yml"

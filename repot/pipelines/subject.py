@@ -21,7 +21,7 @@ from repot.config.base import AnyImage, Cron
 from repot.config.lock import read_lock
 from repot.config.overlay import CLOUDFLARE_VARIABLE, PREFIX, SIGN_IN_VARIABLES
 from repot.errors import RepotError
-from repot.pipelines.clouds import ACCESS, Access
+from repot.pipelines.access import Access, access_to
 
 _REMOTE = re.compile(
     r"(?:\w+://)?(?:[^/@]+@)?([\w.-]+)(?::\d+/|[:/])([\w./-]+?)(?:\.git)?/?", re.ASCII
@@ -74,7 +74,7 @@ class Subject:
 
     @property
     def access(self) -> Access:
-        return ACCESS[self.config.provider]
+        return access_to(self.config.provider)
 
     @property
     def watched(self) -> list[str]:
@@ -102,8 +102,6 @@ def subject_of(
     config = load_config(path, unfilled_ok=True)
     if config.provider == "local":
         raise RepotError("A kind cluster lives on one machine, which no pipeline can reach.")
-    if config.provider not in ACCESS:
-        raise RepotError(f"repot cannot yet sign a pipeline in to {config.provider}.")
     lock, folder = read_lock(path), path.resolve().parent
     has_store = config.provider != "existing" and config.terraform_state.type == "remote"
     url = lock.state_url if lock else config.state.url or ("" if has_store else "file://")

@@ -7,7 +7,7 @@ import pytest
 from ruamel.yaml import YAML
 
 import repot
-from repot.pipelines.clouds import ACCESS
+from repot.config.providers import PROVIDERS
 from tools.toolchain.programs import conda
 
 GIVEN = {
@@ -15,6 +15,7 @@ GIVEN = {
     "git_url": "https://ada:marker@example.com/lab/platform.git",
     "image": "example.com/repot:1",
 }
+REACHABLE = [each for each in PROVIDERS if each != "local"]
 WORKFLOW = ".github/workflows/repot-demo-dev.yaml"
 
 
@@ -39,7 +40,7 @@ def words_given_to_repot(script, folder, variables):
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("provider", ACCESS)
+@pytest.mark.parametrize("provider", REACHABLE)
 def test_actionlint_and_shellcheck_pass_the_workflow_and_its_script(generate, tmp_path, provider):
     programs = conda("actionlint", "actionlint=1.7", "shellcheck") / "bin"
     github = {"type": "GitHub"}
@@ -54,7 +55,7 @@ def test_actionlint_and_shellcheck_pass_the_workflow_and_its_script(generate, tm
         subprocess.run([programs / "shellcheck", script], cwd=tmp_path, check=True)
 
 
-@pytest.mark.parametrize("provider", ACCESS)
+@pytest.mark.parametrize("provider", REACHABLE)
 @pytest.mark.parametrize("kind", ["github-actions", "gitlab-ci", "cronjob"])
 def test_files_name_secrets_and_hold_none(generate, monkeypatch, kind, provider):
     monkeypatch.setenv("NEBARI_SECRET__theme__jupyterhub__welcome", "marker")

@@ -1,6 +1,7 @@
 """What every step is, and those that need no more than a deploy."""
 
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import ClassVar
 
@@ -21,7 +22,7 @@ _NEBARIS_IMAGE = re.compile(r"(quay\.io/nebari/nebari-[a-z-]+):(\d{4}\.\d+\.\d+\
 _CONTROLLER_TAG = ("argo_workflows", "nebari_workflow_controller", "image_tag")
 
 
-class Step:
+class Step(ABC):
     name: ClassVar[str]
     summary: str
     way_back: ClassVar[str]
@@ -31,8 +32,8 @@ class Step:
     def __init__(self, mover: Mover) -> None:
         self.mover, self.deployment = mover, mover.deployment
 
-    def is_due(self) -> bool:
-        raise NotImplementedError
+    @abstractmethod
+    def is_due(self) -> bool: ...
 
     def forward(self) -> Goal:
         return Goal(self.mover.text, self.begun.having(self.name))

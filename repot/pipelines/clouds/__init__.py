@@ -1,0 +1,1 @@
+"""A module for each provider, with its `ACCESS`, and beside it any set-up script."""
