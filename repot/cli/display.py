@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 import repot
 from repot.errors import RepotError
+from repot.model.counting import counted
 from repot.model.properties import short_type, urn_name
 
 if TYPE_CHECKING:
@@ -96,7 +97,7 @@ def show_report(config: Path, report: repot.Report) -> None:
 def show_rendered(resources: Sequence[repot.RenderedResource]) -> None:
     for stack, group in groupby(resources, lambda each: each.stack):
         listed = [each for each in group if not each.type.startswith("repot:")]
-        print(f"{stack}: {len(listed)} resources")
+        print(f"{stack}: {counted(len(listed), 'resource')}")
         for each in sorted(listed, key=lambda each: (urn_name(each.urn), each.type)):
             mark = " (protected)" if each.protect else ""
             print(f"  {short_type(each.type)} {urn_name(each.urn)}{mark}")

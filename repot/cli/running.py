@@ -14,6 +14,7 @@ import repot
 from repot.cli import display
 from repot.cli.application import DEFAULT_CONFIG, ConfigOption, Finished, Json, Only, SkipCheck, app
 from repot.errors import RepotError
+from repot.model.counting import counted
 
 
 @app.command()
@@ -121,6 +122,6 @@ def support(
     """Zip the pods' logs, the events and the masked config."""
     names = repot.support(config, output=output, on_event=display.show_event)
     display.say(
-        f"Wrote {output}, with {len(names)} files. The secrets that repot knows are masked, but "
-        "logs may hold users' names and tokens. Read it before you pass it on."
+        f"Wrote {output}, with {counted(len(names), 'file')}. The secrets that repot knows are "
+        "masked, but logs may hold users' names and tokens. Read it before you pass it on."
     )

@@ -22,6 +22,7 @@ from repot.config.spelling import misreadings, other_format
 from repot.config.stand_ins import fill_in, stand_in_warnings
 from repot.config.support import unsupported
 from repot.config.wording import explain, path_of
+from repot.model.counting import counted
 
 _MAX_ERRORS = 200
 # They let the rest be checked while a required key is wrong.
@@ -123,7 +124,8 @@ def _parse(data: dict[str, Any]) -> tuple[Config | None, list[Finding]]:
 
     findings = [explain(details) for details in errors[:_MAX_ERRORS]]
     if len(errors) > _MAX_ERRORS:
-        return None, [*findings, Finding((), f"has {len(errors) - _MAX_ERRORS} more errors")]
+        more = counted(len(errors) - _MAX_ERRORS, "more error")
+        return None, [*findings, Finding((), f"has {more}")]
     rest, dropped = _salvage(data)
     for finding in [*unsupported(rest), *conflicts(rest)] if rest else []:
         rests_on = (finding.path, *finding.given)

@@ -5,6 +5,7 @@ from typing import Any
 
 from repot.errors import RepotError
 from repot.guard.plan import Step
+from repot.model.counting import counted
 
 
 @dataclass(frozen=True)
@@ -52,9 +53,9 @@ class ImportBlockedError(RepotError):
         lines += [f"  {problem}" for problem in report.problems]
         if report.unknown:
             lines.append(
-                f"  Nebari's state has {len(report.unknown)} resources that this config does not "
-                f"declare: {', '.join(report.unknown)}. To leave one running and unmanaged, "
-                "add --leave-unmanaged ADDRESS. An address may hold * as a wildcard."
+                f"  Nebari's state has {counted(len(report.unknown), 'resource')} that this config "
+                f"does not declare: {', '.join(report.unknown)}. To leave one running and "
+                "unmanaged, add --leave-unmanaged ADDRESS. An address may hold * as a wildcard."
             )
         super().__init__("\n".join(lines))
         self.report = report

@@ -7,6 +7,7 @@ from repot.config.aws import AmazonWebServices
 from repot.migrate.rows.aws_state import items, of_type, read, subnets
 from repot.migrate.state import LegacyResource
 from repot.model.aws import is_arm
+from repot.model.counting import counted
 
 _BLOCK = "amazon_web_services"
 
@@ -85,7 +86,7 @@ def _own_network(
     # Nebari never moves a subnet to another zone, so only the number of zones counts.
     zones, key = settings.availability_zones, f"`{_BLOCK}.availability_zones`"
     count = len(zones) if zones else 2
-    change = f"lists {count} zones" if zones else "is left out, which means two zones"
+    change = f"lists {counted(count, 'zone')}" if zones else "is left out, which means two zones"
     for old in own[count:]:
         zone = read(old, "availability_zone", str)
         yield f"{key} {change}, so Nebari would destroy the subnet in {zone}, and what is in it."

@@ -4,6 +4,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 from repot.errors import RepotError
+from repot.model.counting import counted
 from repot.model.jobs.backup import PART_LABEL, origin_of
 from repot.operations.deployment import generated
 from repot.operations.deployment.opening import Deployment
@@ -42,7 +43,7 @@ def backup_remark(deployment: Deployment) -> str:
         for unit, size in (("day", 1440), ("hour", 60), ("minute", 1))
         if minutes >= 2 * size or size == 1
     )
-    return f"The last backup is {count} {unit}{'' if count == 1 else 's'} old."
+    return f"The last backup is {counted(count, unit)} old."
 
 
 def _note(deployment: Deployment, origin: str) -> str:

@@ -25,6 +25,7 @@ from repot.config.validating import ConfigPath
 from repot.engine.events import Event, OnEvent, Voice
 from repot.engine.installing import ensure_cli, pulumi_command
 from repot.errors import RefusedError, RepotError
+from repot.model.counting import counted
 from repot.model.outputs import SAVED_FILES
 from repot.model.properties import reveal
 from repot.model.stages import STAGES, downstream
@@ -185,9 +186,8 @@ class Deployment:
         }
         if missing:
             write_saved(folder, missing)
-            self.say(
-                "notice", None, f"Restored {len(missing)} files in {folder.name}. Commit them."
-            )
+            restored = counted(len(missing), "file")
+            self.say("notice", None, f"Restored {restored} in {folder.name}. Commit the folder.")
 
     def require_unedited(self) -> None:
         """The program reads the file for itself, and must see what was planned."""

@@ -15,6 +15,7 @@ from repot.engine.marks import end, marked
 from repot.engine.processes import pause
 from repot.engine.stores import Store
 from repot.errors import RepotError
+from repot.model.counting import counted
 from repot.operations.deployment.repairs import Repair
 
 ENGINE_STOPS_WITHIN_SECONDS = 600
@@ -32,7 +33,8 @@ class Remains:
             return []
         crashed = self._lease.crashed()
         if orphans := _orphans(crashed):
-            message = f"A crashed run has left {len(orphans)} processes on this machine."
+            left = counted(len(orphans), "process", "processes")
+            message = f"A crashed run has left {left} on this machine."
             apply = partial(self._stop_and_unlock, crashed)
             return [Repair(kind="process", stack=None, message=message, apply=apply)]
         return self._locks(self._pulumi, crashed)

@@ -14,6 +14,7 @@ from repot.guard.judging import losses, steps_of
 from repot.guard.keeping import IN_CLUSTER, IN_KEYCLOAK, kept, of_types, without
 from repot.guard.plan import Confirm, Kept, Plan, PlanRefusedError, Refusal, Step, make_plan
 from repot.model.ceph import CLUSTER_RELEASE
+from repot.model.counting import counted
 from repot.model.properties import urn_type
 from repot.model.stages import STAGES, downstream
 from repot.operations.adoption import cutover
@@ -81,8 +82,9 @@ def _require_ours(deployment: Deployment, keep_data: bool) -> None:
 
 
 def _refusal_text(plan: Plan) -> str:
+    holders = counted(len(plan.refusals), "resource holds", "resources hold")
     return (
-        f"Refused, because {len(plan.refusals)} resources hold data, which would be lost for good. "
+        f"Refused, because {holders} data, which would be lost for good. "
         f"{plan.last_backup} "
         "Add --delete-data to delete it too, or --keep-data to leave it and what it rests on."
     )

@@ -8,6 +8,7 @@ from repot.config.providers import PROVIDER_BLOCKS
 from repot.config.rewriting import with_value
 from repot.errors import RefusedError
 from repot.guard.plan import Plan, Refusal
+from repot.model.counting import counted
 from repot.model.data import is_cluster
 from repot.model.nodes import minor_version, version_numbers
 from repot.model.upgrades import KUBERNETES, NODES, RELEASE
@@ -54,7 +55,7 @@ class Kubernetes(Step):
             return plan
         refusal = Refusal(
             label=_OUTAGE,
-            holds=f"the running servers of {len(servers)} users",
+            holds=f"the running servers of {counted(len(servers), 'user')}",
             urn=next(urn for urn, each in stored.managed.items() if is_cluster(each["type"])),
             fate="replaced",
             kind="outage",
