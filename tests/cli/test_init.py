@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 
 import pytest
 from ruamel.yaml import YAML
@@ -130,3 +131,9 @@ def test_with_nobody_to_ask_it_names_the_flags(run, tmp_path, monkeypatch, flags
 
     assert (status, list(tmp_path.iterdir())) == (1, [])
     assert "--project-name" in err or "Give the flags" in err
+
+
+def test_help_names_every_provider(run):
+    words = re.findall(r"\w+", run("init", "--help")[1])
+
+    assert set(PROVIDER_BLOCKS) <= set(words)

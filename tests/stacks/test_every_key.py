@@ -8,7 +8,7 @@ from ruamel.yaml import YAML
 
 from repot.config import load_config, validate_config
 from repot.model.stages import SERVICES_ONLY_KEYS, STAGES
-from tests.components.test_aws import OnAws
+from tests.components.aws.declared import OnAws
 from tests.replaying import exports, replay_stage, replay_stages
 from tests.support import EXAMPLES, authority_pem, edited
 from tools.sandbox.settings import EXAMPLE_CHART
