@@ -1,17 +1,15 @@
 import os
-from importlib import import_module
 
 import pytest
 from ruamel.yaml import YAML
 
 from repot.engine.installing import NO_DOWNLOAD_VARIABLE
-from repot.engine.program_server import PRELOADED
+from repot.engine.program_server import PRELOADED, preload
 from tests.support import EXAMPLES, edited
 
 os.environ[NO_DOWNLOAD_VARIABLE] = "1"
 # Otherwise every replay, being a fork, would load these again.
-for module in PRELOADED:
-    vars(import_module(module))
+preload(PRELOADED)
 
 
 @pytest.fixture

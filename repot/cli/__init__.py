@@ -19,6 +19,7 @@ from repot.cli import (  # noqa: F401
 )
 from repot.cli.application import ERROR, REFUSED, Finished, app
 from repot.cli.display import end_progress, say
+from repot.engine.collecting import collect_seldom
 from repot.errors import RefusedError, RepotError
 
 INTERRUPTED = 130
@@ -29,6 +30,7 @@ def main(arguments: list[str] | None = None) -> None:
     for ending in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(ending) == signal.SIG_DFL:  # Not under nohup.
             signal.signal(ending, signal.default_int_handler)
+    collect_seldom()
     _offer_own_scripts()
     try:
         app(arguments, prog_name="repot")

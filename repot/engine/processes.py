@@ -12,6 +12,7 @@ from weakref import WeakSet
 from pulumi import automation as auto
 from pulumi.automation.errors import create_command_error
 
+from repot.engine.collecting import GO_SETTINGS
 from repot.engine.marks import MARK_VARIABLE, THIS_RUN, end, marked
 
 # The others only read or write state, take a moment, and are best left to finish.
@@ -34,7 +35,8 @@ class Command(auto.PulumiCommand):
         given: str = "",
     ) -> auto.CommandResult:
         mark = f"{THIS_RUN}.{uuid.uuid4().hex}"
-        environment = {**os.environ, **additional_env, "PULUMI_AUTOMATION_API": "true"}
+        environment = {**GO_SETTINGS, **os.environ, **additional_env}
+        environment["PULUMI_AUTOMATION_API"] = "true"
         is_engine = args[0] in _INTERRUPTIBLE
         with _starting:
             if is_engine and _stopping.is_set():

@@ -7,13 +7,17 @@ import signal
 import socket
 import sys
 import tempfile
+import warnings
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from importlib import import_module
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
 import grpc
+import pulumi
 from pulumi.automation._server import LanguageServer
 from pulumi.runtime import resource
 from pulumi.runtime._grpc_settings import _GRPC_CHANNEL_OPTIONS
@@ -22,6 +26,7 @@ from pulumi.runtime.proto import language_pb2, language_pb2_grpc, source_pb2
 from repot.config.overlay import PREFIX
 from repot.config.release import NEWEST_VERSIONS
 from repot.config.root import parse_config
+from repot.engine.collecting import collect_seldom
 from repot.engine.declaration import Declaration
 from repot.engine.programs import Hosting
 from repot.engine.recorder import record
@@ -33,6 +38,8 @@ PROGRAM = "repot.stacks"
 PRELOADED = (
     "repot.stacks.program",
     "repot.stacks.services",
+    "pulumi_keycloak.openid",
+    "pulumi_kubernetes.admissionregistration.v1",
     "pulumi_kubernetes.apiextensions",
     "pulumi_kubernetes.apps.v1",
     "pulumi_kubernetes.core.v1",
@@ -98,18 +105,31 @@ def _answer(driver: Connection) -> None:
         driver.send(error)
 
 
-def _load() -> None:
-    for module in PRELOADED:
-        vars(import_module(module))  # The SDKs' modules load when first looked into.
+def preload(modules: Iterable[str]) -> None:
+    """Loads them once, and not in every fork."""
+    # An SDK warns of each deprecated resource as it loads, whether or not that is used.
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        for module in modules:
+            hasattr(import_module(module), "Any")  # Its modules load only when asked for a name.
+
+
+def _load(provider: str) -> None:
+    collect_seldom()
+    preload(PRELOADED)
+    if provider:
+        with suppress(ImportError):  # The fork that needs it says so.
+            preload(getattr(import_module(f"{PROGRAM}.clouds.{provider}"), "PRELOADED", ()))
     # pydantic builds each validator when it is first used.
     parse_config({"project_name": "any", "nebari_version": NEWEST_VERSIONS[0]})
     # These traces would be a third of every checkpoint, and name folders of this machine.
     resource._get_stack_trace = source_pb2.StackTrace
+    # The SDK waits for the engine to take each such line, several for a resource. None is shown.
+    pulumi.log.debug = lambda *_, **__: None
     gc.freeze()  # Or a collection would make each fork copy all of it.
 
 
 def main() -> None:
-    _load()
+    _load(sys.argv[1])
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     control = socket.socket(fileno=os.dup(sys.stdin.fileno()))
     control.setblocking(True)

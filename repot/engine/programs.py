@@ -28,10 +28,10 @@ class _Server:
     def __init__(self) -> None:
         self._turn, self._holders = threading.Lock(), 0
 
-    def hold(self) -> None:
+    def hold(self, provider: str) -> None:
         with self._turn:
             if not self._holders:
-                self._start()
+                self._start(provider)
             self._holders += 1
 
     def release(self) -> None:
@@ -50,12 +50,12 @@ class _Server:
             ours.setblocking(True)  # Whatever default timeout the caller has set.
             return Connection(ours.detach())
 
-    def _start(self) -> None:
+    def _start(self, provider: str) -> None:
         self._control, theirs = socket.socketpair()
         with theirs:
             # Not multiprocessing, which would run the caller's script again in the child.
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "repot.engine.program_server"],
+                [sys.executable, "-P", "-m", "repot.engine.program_server", provider],
                 stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 env={**os.environ, MARK_VARIABLE: THIS_RUN},
@@ -67,9 +67,12 @@ _server = _Server()
 
 
 @contextmanager
-def kept_loaded() -> Iterator[None]:
-    """Starts loading the SDKs now, and keeps them for each replay and engine run within."""
-    _server.hold()
+def kept_loaded(provider: str = "") -> Iterator[None]:
+    """Starts loading the SDKs now, and keeps them for each replay and engine run within.
+
+    Without a provider, each fork that needs a cloud's SDK loads it for itself.
+    """
+    _server.hold(provider)
     try:
         yield
     finally:

@@ -62,7 +62,9 @@ class EngineStack:
     def overwrite(self, resources: Sequence[Properties]) -> None:
         """Makes these the stack's whole state, and changes nothing outside it."""
         # The present state names the key, which encrypts whatever is marked secret.
-        deployment = {**self.checkpoint(), "resources": resources}
+        with self._explained("could not be read"):
+            present = json.loads(self._run("stack", "export"))["deployment"]
+        deployment = {**present, "resources": resources}
         self.restore({"version": _CHECKPOINT_VERSION, "deployment": deployment})
 
     def restore(self, exported: Properties) -> None:

@@ -26,7 +26,10 @@ class Capabilities:
 
 
 class Cloud(Protocol):
-    """A module of this package. It imports its SDK only inside the functions that need it."""
+    """A module of this package. It imports its SDK only inside the functions that need it.
+
+    It may list the SDK's modules in `PRELOADED`, which a deploy then loads once for all stacks.
+    """
 
     def capabilities(self, config: Config) -> Capabilities: ...
 

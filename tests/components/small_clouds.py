@@ -2,10 +2,10 @@
 
 import os
 import runpy
-from importlib import import_module
 
 from repot.config import load_config
 from repot.config.lock import Identity, Lock
+from repot.engine.program_server import preload
 from repot.engine.recorder import record
 from repot.engine.replay import planned_text
 from repot.engine.state import StackState
@@ -40,8 +40,7 @@ class OnOvh(Deployed):
 
 def replay_cluster(path, answers, *, last=None, lock=None, environment=None):
     """`last` is what the stack declared before, and `lock` has the fields of a lock file."""
-    for sdk in SDKS.get(load_config(path).provider, ()):
-        vars(import_module(sdk))  # Once, and not in every fork.
+    preload(SDKS.get(load_config(path).provider, ()))
     if lock is not None:
         identity = Identity.of(load_config(path))
         lock = Lock(identity=identity, state_url="file://.", secrets_provider="passphrase", **lock)

@@ -5,7 +5,6 @@ import copy
 import json
 import os
 import runpy
-from importlib import import_module
 
 import pytest
 from ruamel.yaml import YAML
@@ -14,6 +13,7 @@ from repot.clouds.azure.cloud import node_group
 from repot.config import load_config
 from repot.config.azure import Azure
 from repot.engine.declaration import Answers
+from repot.engine.program_server import preload
 from repot.engine.recorder import record
 from repot.engine.replay import planned_text
 from repot.errors import RepotError
@@ -80,8 +80,10 @@ class OnAzure(Answers):
 
 @pytest.fixture(scope="module")
 def replay(tmp_path_factory):
-    for service in ("containerregistry", "containerservice", "resources"):
-        vars(import_module(f"pulumi_azure_native.{service}"))  # Once, and not in every fork.
+    preload(
+        f"pulumi_azure_native.{service}"
+        for service in ("containerregistry", "containerservice", "resources")
+    )
 
     def run(changes=None, after=None, told=None, answers=None, by_driver=True):
         path, yaml = tmp_path_factory.mktemp("azure") / "nebari-config.yaml", YAML(typ="safe")

@@ -3,12 +3,12 @@
 import json
 import os
 import runpy
-from importlib import import_module
 
 import pytest
 from ruamel.yaml import YAML
 
 from repot.config import load_config
+from repot.engine.program_server import preload
 from repot.engine.recorder import record
 from repot.engine.replay import planned_text
 from repot.errors import RepotError
@@ -69,8 +69,10 @@ class OnGcp(Deployed):
 
 @pytest.fixture(scope="module")
 def replay(tmp_path_factory):
-    for service in ("artifactregistry", "container", "projects", "serviceaccount"):
-        vars(import_module(f"pulumi_gcp.{service}"))  # Once, and not in every fork.
+    preload(
+        f"pulumi_gcp.{service}"
+        for service in ("artifactregistry", "container", "projects", "serviceaccount")
+    )
 
     def run(changes, behind="{}", stage="cluster", after=None):
         path, yaml = tmp_path_factory.mktemp("gcp") / "nebari-config.yaml", YAML(typ="safe")

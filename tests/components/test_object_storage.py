@@ -1,7 +1,6 @@
 """What `object_storage` makes of each stack."""
 
 import json
-from importlib import import_module
 
 import pulumi
 import pytest
@@ -12,6 +11,7 @@ from repot.components.services.conda_store.pod import traits
 from repot.components.services.monitoring import Logs, LogsArgs
 from repot.config import load_config
 from repot.config.object_storage import ObjectStorage
+from repot.engine.program_server import preload
 from repot.engine.state import StackState
 from repot.errors import RepotError
 from repot.guard.causes import with_keys
@@ -52,11 +52,12 @@ class AtVultr(Deployed):
 @pytest.fixture(scope="module", autouse=True)
 def sdks():
     """Loaded once, and not in each fork."""
-    for module in (
-        *("pulumi_aws.s3", "pulumi_keycloak.openid", "repot.stacks.services"),
-        *("repot.components.storage.buckets", "repot.components.storage.vultr"),
-    ):
-        vars(import_module(module))
+    preload(
+        (
+            *("pulumi_aws.s3", "pulumi_keycloak.openid", "repot.stacks.services"),
+            *("repot.components.storage.buckets", "repot.components.storage.vultr"),
+        )
+    )
 
 
 @pytest.fixture

@@ -84,3 +84,14 @@ def test_ctrl_c_reaches_every_thread_and_nothing_more_is_started(up, ctrl_c, tmp
     assert sorted(began) == ["checking", "deploying"]
     assert (tmp_path / "saved").exists()
     pause(0)  # The next run is not stopped.
+
+
+@pytest.mark.parametrize(("own", "used"), [({}, "200"), ({"GOGC": "50"}, "50")])
+def test_an_operators_own_setting_of_gos_collector_prevails(monkeypatch, tmp_path, own, used):
+    monkeypatch.setattr(os, "environ", {"PATH": os.defpath, **own})
+    command = Command.__new__(Command)
+    (script := tmp_path / "pulumi").write_text('#!/bin/sh\nprintf %s "$GOGC"\n')
+    script.chmod(0o700)
+    command.command = str(script)
+
+    assert command.run(["version"], str(tmp_path), {}).stdout == used

@@ -1,6 +1,8 @@
 """The child process that loads the SDKs, and its forks."""
 
 import socket
+import subprocess
+import sys
 
 import pytest
 
@@ -47,3 +49,12 @@ def test_killed_child_is_an_error_and_no_hang():
 
         with pytest.raises(RepotError, match=r"demo-dev\.cluster ended unexpectedly"):
             replayer.stack("cluster", {})
+
+
+def test_preloading_really_runs_the_sdks_lazy_modules():
+    code = (
+        "import sys; from repot.engine.program_server import preload; "
+        "preload(['pulumi_aws.ecr']); print('pulumi_aws.ecr.repository' in sys.modules)"
+    )
+
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "True\n"

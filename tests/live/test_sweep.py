@@ -9,11 +9,11 @@ import json
 import os
 import subprocess
 from dataclasses import dataclass, field
-from importlib import import_module
 
 import pytest
 
 from repot.config import load_config, validate_config
+from repot.engine.program_server import preload
 from repot.engine.state import StoredAnswers
 from repot.errors import RepotError
 from repot.model.stages import SERVICES_ONLY_KEYS, STAGES
@@ -131,11 +131,12 @@ def sweep(platform):
         platform.edit(OPTIONAL)
         if platform.settings != before:
             platform.json("deploy", "--yes", "--only", "services")
-        for module in ("repot.stacks.services", "pulumi_keycloak.openid"):
-            vars(import_module(module))  # Once, and not in every fork.
+        preload(("repot.stacks.services", "pulumi_keycloak.openid"))
         if PROVIDER == "aws":
-            for service in ("autoscaling", "ec2", "ecr", "efs", "eks", "iam", "resourcegroups"):
-                vars(import_module(f"pulumi_aws.{service}"))
+            preload(
+                f"pulumi_aws.{service}"
+                for service in ("autoscaling", "ec2", "ecr", "efs", "eks", "iam", "resourcegroups")
+            )
         yield Sweep(platform)
 
 

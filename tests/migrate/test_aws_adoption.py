@@ -6,12 +6,12 @@ import json
 import random
 from dataclasses import replace
 from functools import cache
-from importlib import import_module
 
 import pytest
 
 from repot.config import load_config
 from repot.config.lock import Adoption, Identity, Lock
+from repot.engine.program_server import preload
 from repot.errors import RepotError
 from repot.migrate.bridged import row_for
 from repot.migrate.matching import LegacyAnswers
@@ -61,8 +61,10 @@ def with_user_data(command, joining="", **more):
 
 @pytest.fixture(scope="module")
 def adopt(config_of):
-    for service in ("autoscaling", "ec2", "ecr", "efs", "eks", "iam", "resourcegroups"):
-        vars(import_module(f"pulumi_aws.{service}"))  # Once, and not in every fork.
+    preload(
+        f"pulumi_aws.{service}"
+        for service in ("autoscaling", "ec2", "ecr", "efs", "eks", "iam", "resourcegroups")
+    )
 
     def run(name, changes=None, legacy=None, stage="cluster", after=None):
         legacy, path = legacy or state(name), config_of(name, changes)

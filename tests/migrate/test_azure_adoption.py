@@ -1,11 +1,11 @@
 """Nebari's azurerm resources, as the native provider's."""
 
 import json
-from importlib import import_module
 
 import pytest
 
 from repot.config import load_config
+from repot.engine.program_server import preload
 from repot.errors import RepotError
 from repot.migrate.checkpoint import checkpoint, decoded
 from repot.migrate.per_cloud import shifted
@@ -29,8 +29,10 @@ def quick_replay(monkeypatch):
 
 def cluster_stack(project):
     """The report of an import of only that stack, and the stack."""
-    for service in ("containerregistry", "containerservice", "resources"):
-        vars(import_module(f"pulumi_azure_native.{service}"))  # Once, and not in every fork.
+    preload(
+        f"pulumi_azure_native.{service}"
+        for service in ("containerregistry", "containerservice", "resources")
+    )
     mapped = {}
 
     def mapping(legacy, replay, _, whole=importing.map_stacks):

@@ -1,11 +1,10 @@
 """An adopted deployment on Google Cloud declares what Nebari made."""
 
-from importlib import import_module
-
 import pytest
 
 from repot.config import load_config
 from repot.config.lock import Adoption, Identity, Lock
+from repot.engine.program_server import preload
 from repot.errors import RepotError
 from repot.migrate.comparison import differences
 from repot.migrate.matching import LegacyAnswers
@@ -24,8 +23,10 @@ GROUPS = f"{BLOCK}.node_groups"
 
 @pytest.fixture(autouse=True)
 def quick_replay(monkeypatch):
-    for service in ("artifactregistry", "container", "projects", "serviceaccount"):
-        vars(import_module(f"pulumi_gcp.{service}"))  # Once, and not in every fork.
+    preload(
+        f"pulumi_gcp.{service}"
+        for service in ("artifactregistry", "container", "projects", "serviceaccount")
+    )
     replay_in_forks(monkeypatch)
 
 

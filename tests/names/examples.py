@@ -2,11 +2,11 @@
 
 import tempfile
 from functools import cache
-from importlib import import_module
 from pathlib import Path
 
 from ruamel.yaml import YAML
 
+from repot.engine.program_server import preload
 from repot.model.stages import STAGES
 from tests.components.conftest import Deployed
 from tests.replaying import replay_stages
@@ -76,8 +76,7 @@ def snapshot_path(name):
 @cache
 def replayed(name):
     """Other tests of the examples use these replays too."""
-    for module in _SDKS:
-        vars(import_module(module))
+    preload(_SDKS)
     example, changes = CONFIGS[name]
     with tempfile.TemporaryDirectory() as folder:
         path, yaml = Path(folder) / "nebari-config.yaml", YAML(typ="safe")

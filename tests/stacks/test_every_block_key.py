@@ -4,7 +4,6 @@ The keys are read from the config's classes, so a new one fails until it has a v
 """
 
 from functools import cache
-from importlib import import_module
 from typing import get_args
 
 import pytest
@@ -13,6 +12,7 @@ from ruamel.yaml import YAML
 from repot.config import Config, load_config, validate_config
 from repot.config.base import Section
 from repot.config.providers import PROVIDER_BLOCKS
+from repot.engine.program_server import preload
 from repot.model.stages import STAGES
 from tests.replaying import replay_stage
 from tests.support import EXAMPLES, edited
@@ -165,8 +165,7 @@ KEYS = [
 
 @pytest.fixture(scope="module")
 def written(tmp_path_factory):
-    for module in SDKS:  # Once here, and not in each fork.
-        vars(import_module(module))
+    preload(SDKS)
 
     def write(block, changes):
         example = EXAMPLES / f"{EXAMPLE_OF[block]}.yaml"

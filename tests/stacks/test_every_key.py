@@ -1,12 +1,12 @@
 """Each config key changes some resource, or is refused or warned of by name. None is ignored."""
 
 from functools import cache
-from importlib import import_module
 
 import pytest
 from ruamel.yaml import YAML
 
 from repot.config import load_config, validate_config
+from repot.engine.program_server import preload
 from repot.model.stages import SERVICES_ONLY_KEYS, STAGES
 from tests.components.aws.declared import OnAws
 from tests.replaying import exports, replay_stage, replay_stages
@@ -176,12 +176,13 @@ def another(key, default):
 def written(tmp_path_factory):
     """Writes an example with its provider's block spelled out."""
     # Once here, instead of in each of some hundred forks.
-    for module in (
-        "repot.stacks.services",
-        "repot.components.cluster.aws",
-        "pulumi_keycloak.openid",
-    ):
-        vars(import_module(module))
+    preload(
+        (
+            "repot.stacks.services",
+            "repot.components.cluster.aws",
+            "pulumi_keycloak.openid",
+        )
+    )
 
     def write(example, changes):
         resolved = load_config(EXAMPLES / f"{example}.yaml", environ={}).revealed()

@@ -16,12 +16,12 @@ from repot.engine.project import Project
 from repot.engine.replay import planned_text
 from repot.engine.stack import EngineStack, command_failure
 from repot.engine.state import StackState
+from repot.engine.turns import Turns
 from repot.errors import EngineError
 from repot.migrate.checkpoint import checkpoint, with_status
 from repot.migrate.verdict import StackVerdict
 from repot.model.properties import Properties
 from repot.model.stages import STAGES, stack_name, upstream
-from repot.operations.plans.previewing import preview_turns
 
 
 class Rehearsal:
@@ -42,7 +42,7 @@ class Rehearsal:
             "PULUMI_SKIP_CHECKPOINTS": "true",  # Nothing here has to survive a crash.
         }
         self._project = Project(config_path, f"file://{store}", settings, beside=scratch)
-        self._creating, self._turns = threading.Lock(), preview_turns()
+        self._creating, self._turns = threading.Lock(), Turns()
 
     def run(
         self, verdicts: Mapping[str, StackVerdict], lock: Lock, files: Path
@@ -73,10 +73,10 @@ class Rehearsal:
 
         A refresh drops whatever it cannot find, protected or not, and reports success.
         """
-        with self._turns[stage]:
-            stack = self._new_stack(stage)
-            self._emit(Event("progress", stack.name, "checking"))
-            stack.overwrite(resources)
+        stack = self._new_stack(stage)
+        self._emit(Event("progress", stack.name, "checking"))
+        stack.overwrite(resources)
+        with self._turns.of(resources):
             stack.refresh()
             refreshed = stack.checkpoint()
             preview = stack.preview(StackState.from_export(refreshed), planned, refresh=False)

@@ -45,7 +45,7 @@ def deploy(
         for stage in STAGES:
             voice.emit(Event("progress", stack_name(loaded.deployment_name, stage), "skipped"))
         return make_plan(config_digest(loaded), (), ())
-    with kept_loaded():
+    with kept_loaded(loaded.provider):
         from repot.operations.deploys.approving import plan_and_apply
 
         return plan_and_apply(

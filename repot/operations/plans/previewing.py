@@ -1,6 +1,5 @@
 """Previews a stack against the live system, even if its providers' settings have changed."""
 
-import threading
 from contextlib import suppress
 from dataclasses import replace
 
@@ -9,16 +8,6 @@ from repot.engine.stack import EngineStack
 from repot.engine.state import StackState
 from repot.errors import EngineError
 from repot.model.properties import is_provider, urn_type
-from repot.model.stages import STAGES
-
-# Each preview is an engine, a Python process and its providers.
-_SMALL_STACKS_AT_ONCE = 2
-
-
-def preview_turns() -> dict[str, threading.Semaphore]:
-    """What each stack holds while previewed. `services` takes longest, so it never waits."""
-    shared = threading.Semaphore(_SMALL_STACKS_AT_ONCE)
-    return dict.fromkeys(STAGES, shared) | {"services": threading.Semaphore()}
 
 
 def live_preview(stack: EngineStack, state: StackState, planned: str) -> Preview:

@@ -9,6 +9,7 @@ from repot.engine.declaration import Declaration
 from repot.engine.previews import Change, Preview
 from repot.engine.replay import Replayer, planned_text
 from repot.engine.state import StoredAnswers
+from repot.engine.turns import Turns
 from repot.errors import EngineError, RepotError
 from repot.guard.foreseeing import in_a_new_cluster, outside_cluster, with_replacements
 from repot.guard.judging import losses, steps_of
@@ -20,7 +21,7 @@ from repot.operations.deployment.identity import require_same_state_type
 from repot.operations.deployment.opening import Deployment
 from repot.operations.plans.charts import chart_losses
 from repot.operations.plans.objections import Objections
-from repot.operations.plans.previewing import live_preview, preview_turns
+from repot.operations.plans.previewing import live_preview
 from repot.operations.plans.stage_plan import StagePlan
 
 
@@ -34,14 +35,14 @@ class StagePlanner:
     ) -> None:
         self._deployment, self._backend = deployment, deployment.backend
         self._replayer, self._chosen, self._changed_only = replayer, chosen, changed_only
-        self._turns = preview_turns()
+        self._turns = Turns()
 
     def preview_as_stored(self, stage: str, refresh: bool) -> Preview:
         """With the outputs that its upstream has now, whatever is pending there."""
         states = self._backend.states
         outputs = {each: states[each].outputs for each in (*upstream(stage), stage)}
         planned = planned_text(outputs, self._deployment.lock)
-        with self._turns[stage]:
+        with self._turns.of(states[stage].managed.values()):
             return self._backend.stack(stage).preview(states[stage], planned, refresh)
 
     def plan(self, stage: str, given: Mapping[str, Properties]) -> StagePlan:
@@ -162,7 +163,7 @@ class StagePlanner:
     def _preview(self, stage: str, outputs: Mapping[str, Properties]) -> Preview:
         state = self._backend.states[stage]
         if state.managed:
-            with self._turns[stage]:
+            with self._turns.of(state.managed.values()):
                 return self._engine_preview(stage, planned_text(outputs, self._deployment.lock))
         # Nothing exists that an engine could compare, and its providers may have no address yet.
         declared = self._replayer.stack(stage, outputs)

@@ -3,13 +3,13 @@
 import json
 import os
 import runpy
-from importlib import import_module
 
 import pytest
 from ruamel.yaml import YAML
 
 from repot.components.cluster.aws import ApiAccess, AwsCluster, AwsClusterArgs, NewNetwork
 from repot.components.cluster.aws.nodes import NodeGroupSpec
+from repot.engine.program_server import preload
 from repot.engine.recorder import record
 from repot.engine.replay import planned_text
 from repot.model.nodes import NODE_COUNTS_VARIABLE
@@ -21,8 +21,10 @@ from tests.support import EXAMPLES, edited
 
 @pytest.fixture(scope="package")
 def replay(tmp_path_factory):
-    for service in ("autoscaling", "ec2", "ecr", "efs", "eks", "iam", "resourcegroups"):
-        vars(import_module(f"pulumi_aws.{service}"))  # Once, and not in every fork.
+    preload(
+        f"pulumi_aws.{service}"
+        for service in ("autoscaling", "ec2", "ecr", "efs", "eks", "iam", "resourcegroups")
+    )
 
     def run(stage, changes, cluster=None, counts=None):
         path, yaml = tmp_path_factory.mktemp("aws") / "nebari-config.yaml", YAML(typ="safe")
