@@ -1,13 +1,10 @@
-"""For clouds that know a cluster by an ID, and take a while to make one."""
+"""For clouds that know a cluster by an ID."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 
-from repot.engine.processes import pause
 from repot.engine.state import StackState
-from repot.errors import RefusedError, RepotError
+from repot.errors import RefusedError
 from repot.model.properties import Properties, reveal
-
-CHECKS, PAUSE_SECONDS = 240, 5
 
 
 def stored_ids(state: StackState, type_: str) -> set[str]:
@@ -26,24 +23,3 @@ def is_ours_among(live: Sequence[Properties], name: str, ours: Collection[str]) 
             "again."
         )
     return bool(namesakes)
-
-
-def settled(
-    read: Callable[[], Properties | None], progress: Callable[[Properties], str], what: str
-) -> Properties | None:
-    """Nothing waits for a resource once it is in state, so it must be ready by then.
-
-    `progress` gives "failed", "under way", or anything else for one that is ready.
-    """
-    for _ in range(CHECKS):
-        found = read()
-        status = progress(found) if found else ""
-        if status == "failed":
-            raise RepotError(
-                f"The cloud reports {what} as failed. Repair it, or delete it if it is new and "
-                "so holds nothing, and run this again."
-            )
-        if status != "under way":
-            return found
-        pause(PAUSE_SECONDS)
-    raise RepotError(f"The cloud is still working on {what}. Run this again when it has done.")

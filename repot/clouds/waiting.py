@@ -1,13 +1,17 @@
-"""Waits for things to go, and never for ever."""
+"""Waits for things to go or to settle, and never for ever."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import TypeVar
 
 import tenacity
 
 from repot.engine.processes import pause
+from repot.errors import RepotError
+from repot.model.properties import Properties
 
 T = TypeVar("T")
+# A cloud goes on after whoever asked has gone, and a cluster takes about ten minutes.
+_SETTLING_SECONDS = 1200
 
 
 def left_after(seconds: float, remaining: Callable[[], list[T]]) -> list[T]:
@@ -20,3 +24,28 @@ def left_after(seconds: float, remaining: Callable[[], list[T]]) -> list[T]:
         retry_error_callback=lambda state: state.outcome and state.outcome.result(),
     )
     return retrying(remaining)
+
+
+def settled(
+    read: Callable[[], Properties | None],
+    status_of: Callable[[Properties], str | None],
+    what: str,
+    under_way: Collection[str],
+    failed: Collection[str] = (),
+) -> Properties | None:
+    """Nothing waits for a resource once it is in state, so it must be ready by then."""
+    found: Properties | None = None
+
+    def unsettled() -> list[Properties]:
+        nonlocal found
+        found = read()
+        return [found] if found and status_of(found) in under_way else []
+
+    if left_after(_SETTLING_SECONDS, unsettled):
+        raise RepotError(f"The cloud is still working on {what}. Run this again when it has done.")
+    if found and status_of(found) in failed:
+        raise RepotError(
+            f"The cloud reports {what} as failed. Repair it, or delete it if it is new and so "
+            "holds nothing, and run this again."
+        )
+    return found

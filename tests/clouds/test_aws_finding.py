@@ -65,8 +65,8 @@ def addon_that_is(*statuses):
 
 
 def test_what_aws_is_still_making_is_waited_for(monkeypatch):
-    monkeypatch.setattr(aws_finding.time, "sleep", lambda _: None)
+    monkeypatch.setattr("repot.clouds.waiting.pause", lambda _: None)
 
     assert addon_that_is("CREATING", "ACTIVE") == "demo-dev:coredns"
-    with pytest.raises(RepotError, match="failed to make the add-on coredns"):
+    with pytest.raises(RepotError, match="the add-on coredns as failed"):
         addon_that_is("CREATING", "CREATE_FAILED")

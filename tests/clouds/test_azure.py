@@ -318,7 +318,7 @@ def test_only_the_disks_of_claims_are_listed(fake, config):
 
 def test_a_crashed_creation_is_found_once_azure_has_finished_it(fake, config, monkeypatch):
     pool = fake.add(f"{CLUSTER}/agentPools/user", properties={"provisioningState": "Creating"})
-    monkeypatch.setattr(azure_calls.time, "sleep", lambda _: pool["properties"].clear())
+    monkeypatch.setattr("repot.clouds.waiting.pause", lambda _: pool["properties"].clear())
     search = search_for("azure-native", config(), {"subscriptionId": SUBSCRIPTION})
     inputs = {"resourceGroupName": "demo-dev", "resourceName": "demo-dev", "agentPoolName": "user"}
 

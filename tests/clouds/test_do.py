@@ -2,7 +2,7 @@
 
 import pytest
 
-from repot.clouds import by_id
+from repot.clouds import waiting
 from repot.clouds.do import cloud as do
 from repot.clouds.do import leftovers as do_leftovers
 from repot.clouds.finding import running_values, search_for
@@ -165,7 +165,7 @@ def test_only_the_clusters_load_balancers_are_deleted_and_disks_only_listed(conf
 
 def test_crashed_creation_is_found_once_it_has_ended(config, api, monkeypatch):
     having(api, cluster(state="provisioning"))
-    monkeypatch.setattr(by_id, "pause", lambda seconds: having(api, cluster()))
+    monkeypatch.setattr(waiting, "pause", lambda seconds: having(api, cluster()))
     credentials = {"certificate_authority_data": "Q0E=", "token": "week-long"}
     api.routes[f"{CLUSTERS}/c1/credentials"] = credentials
     search = search_for("digitalocean", config, {})

@@ -6,7 +6,7 @@ import re
 import ovh as sdk
 import pytest
 
-from repot.clouds import by_id
+from repot.clouds import waiting
 from repot.clouds.finding import search_for
 from repot.clouds.ovh import cloud as ovh
 from repot.clouds.ovh import leftovers as ovh_leftovers
@@ -168,7 +168,7 @@ def test_only_the_clusters_load_balancers_are_deleted_and_disks_only_listed(conf
 
 def test_crashed_creation_is_found_with_its_key_kept_secret(config, api, monkeypatch):
     having(api, cluster(status="INSTALLING"))
-    monkeypatch.setattr(by_id, "pause", lambda seconds: having(api, cluster()))
+    monkeypatch.setattr(waiting, "pause", lambda seconds: having(api, cluster()))
     kubeconfig = {
         "clusters": [{"cluster": {"server": f"https://{URL}", "certificate-authority-data": "CA"}}],
         "users": [{"user": {"client-certificate-data": "CERT", "client-key-data": "key-marker"}}],

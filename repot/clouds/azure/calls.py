@@ -2,7 +2,6 @@
 
 import logging
 import os
-import time
 from functools import cache
 from typing import Any
 
@@ -37,9 +36,6 @@ _API_VERSIONS = {
     "microsoft.storage": "2024-01-01",
 }
 _SUBSCRIPTION_VARIABLES = ("AZURE_SUBSCRIPTION_ID", "ARM_SUBSCRIPTION_ID")
-# Azure goes on with these after whoever asked has gone. A cluster takes about ten minutes.
-_UNDER_WAY = ("Creating", "Deleting", "ResolvingDNS")
-CHECKS, PAUSE_SECONDS = 240, 5
 
 
 def azure_settings(config: Config) -> Azure:
@@ -98,16 +94,6 @@ def listed(path: str) -> list[Properties]:
         found += page["value"]
         page = call("GET", page["nextLink"]) if page.get("nextLink") else None
     return found
-
-
-def settled(path: str) -> Properties | None:
-    """The resource, once it is neither being made nor being deleted."""
-    for _ in range(CHECKS):
-        found = get(path)
-        if found is None or status_of(found) not in _UNDER_WAY:
-            return found
-        time.sleep(PAUSE_SECONDS)
-    raise RepotError(f"Azure is still making or deleting {path}. Run this again when it is done.")
 
 
 def status_of(resource: Properties) -> str | None:

@@ -1,6 +1,5 @@
 """Finds a deployment's resources on AWS."""
 
-import time
 from collections.abc import Callable
 from functools import partial
 from ipaddress import ip_network
@@ -10,17 +9,14 @@ from repot.clouds.aws.calls import calling, unless
 from repot.clouds.buckets import S3Service, Standing
 from repot.clouds.finding import Found, only
 from repot.clouds.finding.aws_network import NETWORK_FINDERS
+from repot.clouds.waiting import settled
 from repot.config import Config
-from repot.errors import RepotError
 from repot.model.aws import cluster_name
 from repot.model.buckets import BUCKET
 from repot.model.properties import Properties
 
 _NOT_IN_EKS = {"ResourceNotFoundException"}
 _NOT_IN_IAM = {"NoSuchEntity"}
-# AWS goes on with these after whoever asked has gone. A cluster takes about ten minutes.
-_UNDER_WAY = ("CREATING", "DELETING")
-_CHECKS, _PAUSE_SECONDS = 240, 5
 
 
 class Search:
@@ -60,16 +56,12 @@ def _listed(client: Any, call: str, key: str, **arguments: Any) -> list[Properti
 
 
 def _settled(read: Callable[[], Properties | None], key: str, what: str) -> Properties | None:
-    """Nothing waits for a resource once it is in state, so it must be ready by then."""
-    for _ in range(_CHECKS):
-        found = read()
-        status = str(found[key]).upper() if found else ""
-        if status in ("FAILED", "CREATE_FAILED", "ERROR"):
-            raise RepotError(f"AWS failed to make {what}. Delete it, and run this again.")
-        if status not in _UNDER_WAY:
-            return None if status == "DELETED" else found
-        time.sleep(_PAUSE_SECONDS)
-    raise RepotError(f"AWS is still {status.lower()} {what}. Run this again when it has done.")
+    def status_of(found: Properties) -> str:
+        return str(found[key]).upper()
+
+    failed = ["FAILED", "CREATE_FAILED", "ERROR"]
+    found = settled(read, status_of, what, ["CREATING", "DELETING"], failed)
+    return None if found and status_of(found) == "DELETED" else found
 
 
 def _in_eks(call: Any, key: str, what: str, **names: str) -> Properties | None:

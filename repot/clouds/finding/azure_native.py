@@ -1,12 +1,14 @@
 """Finds a deployment's resources on Azure. Each one's ID follows from its inputs."""
 
-from repot.clouds.azure.calls import call, settled, subscription
+from repot.clouds.azure.calls import call, get, status_of, subscription
 from repot.clouds.finding import Found
+from repot.clouds.waiting import settled
 from repot.config import Config
 from repot.errors import RepotError
 from repot.model import azure
 from repot.model.properties import UNKNOWN, Properties
 
+_UNDER_WAY = ("Creating", "Deleting", "ResolvingDNS")
 _CLUSTER = "/providers/Microsoft.ContainerService/managedClusters/{resourceName}"
 # Each type's path within the resource group.
 FINDERS = {
@@ -29,7 +31,7 @@ class Search:
         if any(f"{{{key}}}" in within and not _is_name(value) for key, value in inputs.items()):
             return None  # What it would be in is absent too.
         path = f"/subscriptions/{self._subscription}{within.format_map(inputs)}"
-        if (live := settled(path)) is None:
+        if (live := settled(lambda: get(path), status_of, path, _UNDER_WAY)) is None:
             return None
         if type_ == azure.CREDENTIALS:
             return Found(live["id"], call("POST", f"{path}/listClusterUserCredential") or {})

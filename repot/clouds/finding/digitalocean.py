@@ -1,14 +1,12 @@
 """Finds a deployment's resources on DigitalOcean."""
 
-from repot.clouds.by_id import settled
 from repot.clouds.do.calls import calling, cluster_named, clusters, part
 from repot.clouds.finding import Found, only
+from repot.clouds.waiting import settled
 from repot.config import Config
 from repot.errors import RepotError
 from repot.model.digital_ocean import CLUSTER, INLINE_TAG, NODE_POOL
 from repot.model.properties import Properties
-
-_PROGRESS = {"provisioning": "under way", "error": "failed"}
 
 
 class Search:
@@ -25,8 +23,10 @@ def _cluster(ours: Properties) -> Found | None:
     name, group = ours["name"], ours["nodePool"]["name"]
     live = settled(
         lambda: cluster_named(name),
-        lambda each: _PROGRESS.get(each["status"]["state"], ""),
+        lambda each: each["status"]["state"],
         f"the cluster {name}",
+        under_way=["provisioning"],
+        failed=["error"],
     )
     if live is None:
         return None

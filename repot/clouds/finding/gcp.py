@@ -1,20 +1,18 @@
 """Finds a deployment's resources on Google Cloud."""
 
 from collections.abc import Callable
+from functools import partial
+from operator import itemgetter
 from typing import Any
 
 from repot.clouds.finding import Found
 from repot.clouds.gcp.calls import CONTAINER, Api
-from repot.clouds.waiting import left_after
+from repot.clouds.waiting import settled
 from repot.config import Config
 from repot.errors import RepotError
 from repot.model.gcp import CLUSTER, POOL, VERSION, ZONES
 from repot.model.nodes import version_numbers
 from repot.model.properties import Properties
-
-# GKE goes on with these after whoever asked has gone. A cluster takes about ten minutes.
-_UNDER_WAY = ("PROVISIONING", "STOPPING")
-_WAIT_SECONDS = 1200
 
 
 class Search:
@@ -36,21 +34,8 @@ def running_values(config: Config) -> dict[str, Any]:
 
 
 def _settled(api: Api, path: str) -> Properties | None:
-    """Nothing waits for a resource once it is in state, so it must be ready by then."""
-
-    def under_way() -> list[Properties]:
-        found = api.find(f"{CONTAINER}/{path}")
-        return [found] if found and found["status"] in _UNDER_WAY else []
-
-    if left_after(_WAIT_SECONDS, under_way):
-        raise RepotError(f"GKE is still working on {path}. Run this again when it has done.")
-    found = api.find(f"{CONTAINER}/{path}")
-    if found and found["status"] == "ERROR":
-        raise RepotError(
-            f"GKE reports an error for {path}. Repair it, or delete it if it has never held "
-            "anything, and run this again."
-        )
-    return found
+    read = partial(api.find, f"{CONTAINER}/{path}")
+    return settled(read, itemgetter("status"), path, ["PROVISIONING", "STOPPING"], ["ERROR"])
 
 
 def _located(inputs: Properties) -> str:

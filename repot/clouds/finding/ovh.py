@@ -1,16 +1,17 @@
 """Finds a deployment's resources on OVHcloud."""
 
+from collections.abc import Callable
+from operator import itemgetter
+
 import yaml
 
-from repot.clouds.by_id import settled
 from repot.clouds.finding import Found, only
 from repot.clouds.ovh.calls import Project
+from repot.clouds.waiting import settled
 from repot.config import Config
 from repot.errors import RepotError
 from repot.model.ovh import CLUSTER, NODE_POOL
 from repot.model.properties import Properties
-
-_PROGRESS = {"INSTALLING": "under way", "DELETING": "under way", "ERROR": "failed"}
 
 
 class Search:
@@ -24,10 +25,8 @@ class Search:
 
     def _cluster(self, ours: Properties) -> Found | None:
         name = ours["name"]
-        live = settled(
-            lambda: self._project.cluster_named(name, ours["region"]),
-            _progress,
-            f"the cluster {name}",
+        live = _settled(
+            lambda: self._project.cluster_named(name, ours["region"]), f"the cluster {name}"
         )
         if live is None:
             return None
@@ -54,12 +53,12 @@ class Search:
             pools = self._project.pools(ours["kubeId"])
             return only([each for each in pools if each["name"] == ours["name"]], "id", what)
 
-        live = settled(read, _progress, what)
+        live = _settled(read, what)
         return Found(live["id"]) if live else None
 
 
-def _progress(live: Properties) -> str:
-    return _PROGRESS.get(live["status"], "")
+def _settled(read: Callable[[], Properties | None], what: str) -> Properties | None:
+    return settled(read, itemgetter("status"), what, ["INSTALLING", "DELETING"], ["ERROR"])
 
 
 FINDERS = {CLUSTER: Search._cluster, NODE_POOL: Search._pool}
