@@ -109,14 +109,14 @@ class Lease:
             raise self._taken_by(holder)
 
     def _take(self) -> None:
-        if self._store.create(self._name, self._content()):
+        if self._create(self._name, self._content()):
             return
         first = holder = self._holder()
         while first and holder and holder.is_dead:
             # Of several that find it dead, only the one that creates this marker takes over.
             marker = f"{self._name}.{holder.token}"
             takeover = _Takeover(dead=holder, heir=self._beaten()).model_dump_json()
-            if self._store.create(marker, takeover.encode()):
+            if self._create(marker, takeover.encode()):
                 if (holder := self._holder()) != first:
                     self._store.delete(marker)
                     break
@@ -125,6 +125,10 @@ class Lease:
             earlier = self._takeover(marker)  # Its maker may have died before it took the lease.
             holder = earlier.heir if earlier else None
         raise self._taken_by(holder)
+
+    def _create(self, name: str, content: bytes) -> bool:
+        """A store's SDK repeats a write whose answer was lost, and then finds its own."""
+        return self._store.create(name, content) or self._store.read(name) == content
 
     def _taken_by(self, holder: Holder | None) -> RepotError:
         who = f"{holder.user} on {holder.host}" if holder else "Another run"

@@ -115,3 +115,18 @@ def test_heir_that_died_before_it_took_the_lease_is_passed_over(store, monkeypat
 
     with (ours := Lease(store, "demo-dev")).held():
         ours.require_held()
+
+
+@pytest.mark.parametrize("after_a_crash", [False, True])
+def test_write_that_was_repeated_for_a_lost_answer_still_takes_it(
+    store, monkeypatch, after_a_crash
+):
+    if after_a_crash:
+        leave(store, machine="runner/1", heartbeat=0)
+    once = store.create
+    monkeypatch.setattr(store, "create", lambda *written: [once(*written), once(*written)][1])
+
+    with Lease(store, "demo-dev").held():
+        assert not Holder.model_validate_json(store.read(NAME)).is_dead
+
+    assert store.read(NAME) is None
