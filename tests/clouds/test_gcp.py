@@ -272,7 +272,7 @@ def test_a_crashed_creation_is_found_and_its_first_pool_is_still_to_be_removed(c
     assert search.find(POOL, PLACE | {"cluster": "demo-dev", "name": "worker"}) is None
     assert gcp_finding.running_values(config)[VERSION] == "1.31"
     cluster["status"] = "ERROR"
-    with pytest.raises(RepotError, match="GKE reports an error"):
+    with pytest.raises(RepotError, match="demo-dev as failed"):
         search.find(CLUSTER, inputs)
 
 

@@ -49,6 +49,11 @@ def calling(config: Config, service: str, subject: str = "") -> Iterator[Any]:
         raise RepotError(_failure(error)) from None
 
 
+def caller(config: Config) -> dict[str, str]:
+    with calling(config, "sts") as sts:
+        return dict(sts.get_caller_identity())
+
+
 def unless(codes: set[str], call: Any, **arguments: Any) -> Any:
     """The call's answer, or None if it fails with one of the codes."""
     try:
@@ -76,6 +81,11 @@ def _failure(error: Exception) -> str:
         return f"No AWS credentials were found. {_SIGN_IN}"
     if isinstance(error, exceptions.SSOError | exceptions.TokenRetrievalError):
         return "The AWS SSO session is missing or has expired. Run `aws sso login`."
+    if isinstance(error, exceptions.WaiterError):
+        if error.last_response and "Error" in error.last_response:
+            name = error.kwargs["name"]
+            return _refusal(exceptions.ClientError(error.last_response, f"a wait for {name}"), "")
+        return f"AWS did not finish. {error}. Put that right, and run this again."
     if isinstance(error, _SAFE_TO_QUOTE):
         return f"AWS cannot be called. {error}"
     return (

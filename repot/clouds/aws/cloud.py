@@ -1,16 +1,15 @@
 """Amazon Web Services, with whatever credentials boto3's standard chain finds."""
 
-import hashlib
 import json
 import re
 import shutil
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from botocore import exceptions
 from packaging.version import Version
 
-from repot.clouds.aws.calls import aws_settings, calling, error_code, unless
+from repot.clouds.aws import store
+from repot.clouds.aws.calls import aws_settings, caller, calling, unless
 from repot.clouds.aws.states import read_bucket
 from repot.clouds.aws.upgrades import Followers
 from repot.clouds.stored import Store
@@ -21,7 +20,6 @@ from repot.model.aws import (
     GROUP_LABEL,
     LAST_AL2_VERSION,
     cluster_name,
-    project_on_aws,
     require_same_key,
 )
 from repot.model.nodes import NODE_COUNTS_VARIABLE, NodeGroup, minor_version
@@ -43,11 +41,11 @@ def target(config: Config) -> dict[str, str]:
             "The AWS CLI, which signs in to the cluster, is not on PATH. "
             "Install it: https://aws.amazon.com/cli/"
         )
-    return {"AWS account": _caller(config)["Account"]}
+    return {"AWS account": caller(config)["Account"]}
 
 
 def principal(config: Config) -> str | None:
-    arn: str = _caller(config)["Arn"]
+    arn: str = caller(config)["Arn"]
     session = re.fullmatch(r"arn:([\w-]+):sts::(\d+):assumed-role/([^/]+)/.+", arn)
     if session is None:
         return arn if ":iam:" in arn else None  # A federated user cannot have an access entry.
@@ -134,88 +132,14 @@ def nebari_states(config: Config) -> Store:
     return read_bucket(config)
 
 
-def default_state_url(config: Config) -> str:
-    return (
-        f"s3://{_bucket(config, _caller(config)['Account'])}?region={aws_settings(config).region}"
-    )
-
-
-def default_secrets_provider(config: Config) -> str:
-    return f"awskms://{_key_alias(config)}?region={aws_settings(config).region}"
-
-
-def create_state_store(config: Config) -> None:
-    account, region = _caller(config)["Account"], aws_settings(config).region
-    name = _bucket(config, account)
-    # Anyone can take a bucket's name, so each call says whose it must be.
-    ours = {"Bucket": name, "ExpectedBucketOwner": account}
-    # S3 refuses its default region's name.
-    place = {"CreateBucketConfiguration": {"LocationConstraint": region}}
-    blocks = ("BlockPublicAcls", "IgnorePublicAcls", "BlockPublicPolicy", "RestrictPublicBuckets")
-    encryption = {"Rules": [{"ApplyServerSideEncryptionByDefault": {"SSEAlgorithm": "AES256"}}]}
-    tags = [{"Key": key, "Value": value} for key, value in _tags(config).items()]
-    with calling(config, "s3", f" on the bucket {name}") as s3:
-        if unless({"404", "NoSuchBucket"}, s3.head_bucket, **ours) is None:
-            where = {} if region == "us-east-1" else place
-            unless({"BucketAlreadyOwnedByYou"}, s3.create_bucket, Bucket=name, **where)
-        elif s3.get_bucket_versioning(**ours).get("Status") == "Enabled":
-            return  # Versioning comes last. What its owner has changed since then stays.
-        s3.put_public_access_block(
-            **ours, PublicAccessBlockConfiguration=dict.fromkeys(blocks, True)
-        )
-        s3.put_bucket_encryption(**ours, ServerSideEncryptionConfiguration=encryption)
-        s3.put_bucket_tagging(**ours, Tagging={"TagSet": tags})
-        s3.put_bucket_versioning(**ours, VersioningConfiguration={"Status": "Enabled"})
-
-
-def create_secrets_key(config: Config) -> None:
-    alias = _key_alias(config)
-    with calling(config, "kms", f" on the key {alias}") as kms:
-        if found := unless({"NotFoundException"}, kms.describe_key, KeyId=alias):
-            if (state := found["KeyMetadata"]["KeyState"]) != "Enabled":
-                raise RepotError(
-                    f"The KMS key {alias}, which encrypts this deployment's secrets, is in the "
-                    f"state {state}. Cancel any deletion, and enable it."
-                )
-            return
-        key = kms.create_key(
-            Description=f"Encrypts the secrets in the state of {config.deployment_name}",
-            Tags=[{"TagKey": key, "TagValue": value} for key, value in _tags(config).items()],
-        )["KeyMetadata"]["KeyId"]
-        try:
-            kms.create_alias(AliasName=alias, TargetKeyId=key)
-        except exceptions.ClientError as error:
-            # Nothing could find this key again, and it would be billed for ever.
-            unless({"AccessDeniedException"}, kms.schedule_key_deletion, KeyId=key)
-            if error_code(error) != "AlreadyExistsException":  # Another run made one meanwhile.
-                raise
+default_state_url = store.default_state_url
+default_secrets_provider = store.default_secrets_provider
+create_state_store = store.create_state_store
+create_secrets_key = store.create_secrets_key
 
 
 def _cluster(config: Config) -> str:
     return cluster_name(config.project_name, config.namespace)
-
-
-def _bucket(config: Config, account: str) -> str:
-    """Bucket names are shared by all accounts, and have at most 63 lower-case characters."""
-    name = config.deployment_name
-    fitted = re.sub(r"[^a-z0-9-]", "-", name.lower())[:30]
-    if fitted != name:  # Keeps apart the names that now read the same.
-        fitted += f"-{hashlib.sha256(name.encode()).hexdigest()[:6]}"
-    return f"repot-state-{fitted}-{account}"
-
-
-def _key_alias(config: Config) -> str:
-    return f"alias/repot-{config.deployment_name}"
-
-
-def _tags(config: Config) -> dict[str, str]:
-    own = {"Project": project_on_aws(config.project_name), "Environment": config.namespace}
-    return own | aws_settings(config).tags
-
-
-def _caller(config: Config) -> dict[str, str]:
-    with calling(config, "sts") as sts:
-        return dict(sts.get_caller_identity())
 
 
 def _live_groups(config: Config, names: Iterable[str]) -> dict[str, Properties]:

@@ -65,7 +65,9 @@ def _grant(holders: str, key: str) -> Callable[[Search, Properties], Found | Non
 
 def _user(api: Search, ours: Properties) -> Found | None:
     realm, name = ours["realmId"], ours["username"]
-    user = _named(api.get(realm, "users", username=name), "username", name, "the user")
+    user = _named(
+        api.get(realm, "users", username=name, exact="true"), "username", name, "the user"
+    )
     if user is None:
         return None
     # The password is set by a second call, and only ever at creation.
