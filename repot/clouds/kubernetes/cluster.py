@@ -2,6 +2,7 @@
 
 import json
 import os
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -13,6 +14,11 @@ from urllib3.exceptions import HTTPError
 from repot.errors import RepotError
 
 TIMEOUT = {"_request_timeout": 30}
+
+
+def load_client_meanwhile() -> None:
+    """That takes half a second, during which a run would only wait for Pulumi."""
+    threading.Thread(target=lambda: client.CoreV1Api).start()
 
 
 class Cluster:

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from contextlib import ExitStack
 from dataclasses import replace
 
+from repot.clouds.kubernetes.cluster import load_client_meanwhile
 from repot.config.validating import ConfigPath
 from repot.engine.events import OnEvent
 from repot.errors import RefusedError, RepotError
@@ -41,6 +42,7 @@ def plan_and_apply(
     on_event: OnEvent | None,
 ) -> Plan:
     skipped = skipped_checks(skip_checks) if checks else set(CHECK_NAMES)
+    load_client_meanwhile()
     deployment = Deployment(config, on_event)
     _require_no_other_run(deployment)
     deployment.require_unclaimed()
