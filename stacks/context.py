@@ -33,13 +33,16 @@ class Context:
         lock: Lock | None,
         saved: Mapping[str, str],
         patches: Mapping[str, Overlay] | None = None,
+        upgrades: Upgrades | None = None,
     ) -> None:
         self.config, self.lock = config, lock
         self.cluster_creator = lock.cluster_creator if lock else None
         self.adoption = lock.adoption if lock else None
         self.kept: Mapping[str, Any] = self.adoption.kept if self.adoption else {}
         self.saved = saved  # This stack's files from an import, each as part/name.
-        self.upgrades = (lock and lock.upgrades) or Upgrades()
+        self.upgrades = upgrades or (
+            lock.upgrades or Upgrades() if lock else Upgrades.at_creation()
+        )
         if POD_CODE in self.upgrades.done:
             self.saved = {}
             self.kept = {key: it for key, it in self.kept.items() if key not in quirks.OF_CODE}
@@ -55,7 +58,12 @@ class Context:
             images=Images(images, config.registry_mirror),
             patches=patches or {},
             kept_checksums=self.kept.get(quirks.CHECKSUMS, {}),
+            hardened=lock is None or lock.is_hardened,
         )
+
+    def has_taken(self, step: str) -> bool:
+        """Return whether the deployment has taken an upgrade step, or was created past it."""
+        return step in self.upgrades.done
 
     @property
     def has_nebaris_keycloak(self) -> bool:

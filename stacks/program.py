@@ -10,7 +10,7 @@ import pulumi
 
 from repot.components.kit.component import SAFEGUARDS
 from repot.config import Config, load_config
-from repot.config.lock import RECORD_OUTPUT, Identity, Record, lock_path, with_look_ups
+from repot.config.lock import RECORD_OUTPUT, Identity, Record, Upgrades, lock_path, with_look_ups
 from repot.errors import RepotError
 from repot.model.stages import split_stack_name, stack_name, upstream
 from repot.stacks.adoption import declare_saved_files, require_taken_over
@@ -47,7 +47,8 @@ async def _declare() -> dict[str, Any]:
     if adoption := record.lock and record.lock.adoption:
         require_taken_over(config, adoption, Record.from_outputs(outputs[stage]))
         saved = declare_saved_files(config_path, adoption, stage)
-    context = Context(config, outputs, record.lock, saved, patches=patches_for(config, stage))
+    upgrades = (record.lock or record).upgrades or Upgrades()
+    context = Context(config, outputs, record.lock, saved, patches_for(config, stage), upgrades)
     with apply_patches(config, stage):
         exports = import_module(f"repot.stacks.{stage}").declare(context)
     declared = {name: value for name, value in vars(exports).items() if value is not None}
@@ -94,4 +95,6 @@ def _record(config_path: Path, config: Config, outputs: Mapping[str, Mapping[str
     lock = in_state or on_disk
     if lock:
         lock.identity.require_same(config)
-    return Record(identity=Identity.of(config), lock=lock)
+        return Record(identity=Identity.of(config), lock=lock)
+    upgrades = recorded[0].upgrades if recorded else Upgrades.at_creation()
+    return Record(identity=Identity.of(config), upgrades=upgrades)

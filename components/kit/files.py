@@ -31,7 +31,7 @@ class Files:
 
 
 def config_map(
-    owner: Component, part: str, site: Site, name: str, texts: Texts, **metadata: Any
+    owner: Component, part: str, site: Site, name: pulumi.Input[str], texts: Texts, **metadata: Any
 ) -> Files:
     declared = k8s.core.v1.ConfigMap(
         owner.part(part),

@@ -31,33 +31,44 @@ class Permission:
 class RbacArgs:
     site: Site
     name: str  # Of the account, the role and the binding alike.
-    permissions: Sequence[Permission]
+    permissions: Sequence[Permission]  # In the whole cluster.
+    namespace_permissions: Sequence[Permission] = ()  # In the site's namespace only.
 
 
 class Rbac(Component):
-    """A service account with a cluster role of its own."""
+    """A service account with a cluster role of its own, and optionally a role in its namespace."""
 
     def __init__(
         self, name: str, args: RbacArgs, opts: pulumi.ResourceOptions | None = None
     ) -> None:
         super().__init__("repot:kit:Rbac", name, opts)
+        metadata = args.site.metadata(args.name)
         account = k8s.core.v1.ServiceAccount(
-            name,
-            metadata=args.site.metadata(args.name),
-            automount_service_account_token=True,
-            opts=self.child(),
+            name, metadata=metadata, automount_service_account_token=True, opts=self.child()
         )
+        subjects = [{"kind": "ServiceAccount", **args.site.metadata(account.metadata.name)}]
+        granted = []
+        if args.namespace_permissions:
+            rules = [permission.rule() for permission in args.namespace_permissions]
+            role = k8s.rbac.v1.Role(name, metadata=metadata, rules=rules, opts=self.child())
+            role_ref = {"apiGroup": RBAC_GROUP, "kind": "Role", "name": role.metadata.name}
+            granted.append(
+                k8s.rbac.v1.RoleBinding(
+                    name, metadata=metadata, role_ref=role_ref, subjects=subjects, opts=self.child()
+                )
+            )
+        # A right that moves into the namespace is granted there before it is withdrawn here.
         role = k8s.rbac.v1.ClusterRole(
             name,
             metadata={"name": args.name},
             rules=[permission.rule() for permission in args.permissions],
-            opts=self.child(),
+            opts=self.child(depends_on=granted),
         )
         binding = k8s.rbac.v1.ClusterRoleBinding(
             name,
             metadata={"name": args.name},
             role_ref={"apiGroup": RBAC_GROUP, "kind": "ClusterRole", "name": role.metadata.name},
-            subjects=[{"kind": "ServiceAccount", **args.site.metadata(account.metadata.name)}],
+            subjects=subjects,
             opts=self.child(),
         )
         # The binding's name is the account's. Taking it from there starts pods with their rights.

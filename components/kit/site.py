@@ -47,6 +47,9 @@ class Site:
     kept_checksums: Mapping[str, str] = field(default_factory=dict)
     # What the stack will put over its resources' inputs, by names such as Release/jupyterhub.
     patches: Mapping[str, Overlay] = field(default_factory=dict)
+    # False from an import until `repot upgrade harden`. Components then declare the pods and
+    # rights that Nebari left, because any change to those restarts something.
+    hardened: bool = True
 
     def metadata(self, name: pulumi.Input[str], **more: Any) -> dict[str, Any]:
         return {"name": name, "namespace": self.namespace, **more}

@@ -42,7 +42,7 @@ class Trust:
 @dataclass(frozen=True, kw_only=True)
 class CaBundleArgs:
     site: Site
-    pem: str
+    pem: pulumi.Input[str]
 
 
 class CaBundle(Component):
@@ -52,8 +52,8 @@ class CaBundle(Component):
         self, name: str, args: CaBundleArgs, opts: pulumi.ResourceOptions | None = None
     ) -> None:
         super().__init__("repot:kit:CaBundle", name, opts)
-        self.pem = args.pem
+        self.pem = pulumi.Output.from_input(args.pem)
         # With another content it has another name, which restarts whatever mounts it.
-        physical = f"ca-bundle-{digest(args.pem)[:8]}"
+        physical = self.pem.apply(lambda text: f"ca-bundle-{digest(text)[:8]}")
         self.files: Files = config_map(self, "pem", args.site, physical, {_FILE: args.pem})
         self.register_outputs({})

@@ -108,5 +108,7 @@ def nfs_container(site: Site, volume: str) -> Container:
         image=site.images["nfs-server"],
         ports=NFS_PORTS,
         mounts=[Mount(volume, "/exports")],
-        security={"privileged": True},
+        security={"privileged": True},  # It starts the kernel's own NFS server.
+        requests={"cpu": "100m", "memory": "128Mi"},
+        probe={"tcpSocket": {"port": NFS_PORTS[0].number}},
     )

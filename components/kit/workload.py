@@ -1,7 +1,7 @@
 """A Deployment, and the Services in front of it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pulumi
@@ -10,12 +10,16 @@ import pulumi_kubernetes as k8s
 from repot.components.kit.component import Component
 from repot.components.kit.images import Image
 from repot.components.kit.site import Site
+from repot.model.values import merge_values
 
 # Fields in Kubernetes' own spelling.
 Fields = Mapping[str, Any]
 
 NOT_AWAITED = {"pulumi.com/skipAwait": "true"}
 _AWAIT_ADDRESS = {"pulumi.com/waitFor": "jsonpath={.status.loadBalancer.ingress[0]}"}
+
+# A server that migrates its database at start may be silent for minutes, and must not be killed.
+_SLOW_TO_RESTART = {"timeoutSeconds": 10, "periodSeconds": 30, "failureThreshold": 20}
 
 # OpenTofu writes these defaults into a pod template. Dropping one would restart an adopted pod.
 _POD_DEFAULTS = {
@@ -50,6 +54,8 @@ class Port:
 
 @dataclass(frozen=True, kw_only=True)
 class Container:
+    """One container of a workload. It cannot gain privileges unless `security` says so."""
+
     name: str
     image: Image
     command: Sequence[pulumi.Input[str]] = ()
@@ -60,6 +66,11 @@ class Container:
     mounts: Sequence[Mount] = ()
     security: Fields | None = None
     extra: Fields = field(default_factory=dict)
+    # The remaining fields apply only on a hardened site.
+    requests: Mapping[str, str] = field(default_factory=dict)  # By resource, such as cpu.
+    probe: Fields | None = None  # An action such as `tcpSocket`, for readiness and liveness.
+    user: int | None = None  # A user and group ID other than root's. None keeps the image's.
+    capabilities: Sequence[str] | None = None  # The only ones kept. None keeps the usual set.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,6 +99,7 @@ class WorkloadArgs:
     labels: Mapping[str, str] | None = None  # Of the Deployment itself.
     strategy: str | None = None
     pod: Fields = field(default_factory=dict)
+    has_disk: bool = False  # Whether it mounts a disk that only one node can have at a time.
     # The rest follow how Nebari wrote each pod, since a change restarts it.
     placed: bool = True
     placed_by_selector: bool = False
@@ -110,7 +122,7 @@ class Workload(Component):
                 "replicas": args.replicas,
                 "selector": {"matchLabels": dict(args.selector)},
                 "template": {"metadata": pod_metadata, "spec": _pod(args)},
-                **_present(strategy=args.strategy and {"type": args.strategy}),
+                **_present(strategy=_strategy(args)),
             },
             opts=self.child(),
         )
@@ -161,6 +173,15 @@ def claim_volume(name: str, claim: pulumi.Input[str]) -> dict[str, Any]:
     return {"name": name, "persistentVolumeClaim": {"claimName": claim}}
 
 
+def _strategy(args: WorkloadArgs) -> Fields | None:
+    if args.strategy:
+        return {"type": args.strategy}
+    # The old pod must let go of the disk first. `Recreate` would do as well, but the API server
+    # refuses to apply it to a Deployment that has had rolling updates.
+    one_at_a_time = {"type": "RollingUpdate", "rollingUpdate": {"maxSurge": 0, "maxUnavailable": 1}}
+    return one_at_a_time if args.has_disk and args.site.hardened else None
+
+
 def _pod(args: WorkloadArgs) -> dict[str, Any]:
     general, spelled = args.site.general, args.spells_out_defaults
     placement: Fields = (
@@ -168,16 +189,43 @@ def _pod(args: WorkloadArgs) -> dict[str, Any]:
         if args.placed_by_selector
         else {"affinity": general.affinity}
     )
-    return {
+    containers = map(_hardened, args.containers) if args.site.hardened else args.containers
+    pod = {
         **(_POD_DEFAULTS if spelled else {}),
         **(placement if args.placed else {}),
         **_present(
             serviceAccountName=args.service_account,
-            containers=[_container(container, spelled) for container in args.containers],
+            containers=[_container(container, spelled) for container in containers],
             volumes=[_spelled_out(volume) if spelled else volume for volume in args.volumes],
         ),
-        **args.pod,
     }
+    if not args.site.hardened:
+        return {**pod, **args.pod}
+    confined = {
+        "automountServiceAccountToken": args.service_account is not None,
+        "securityContext": {"seccompProfile": {"type": "RuntimeDefault"}},
+    }
+    return merge_values(pod, confined, args.pod)
+
+
+def _hardened(container: Container) -> Container:
+    """Return the container with its requests, its probes and the least privilege that it needs."""
+    security: dict[str, Any] = dict(container.security or {})
+    if not security.get("privileged"):
+        security.setdefault("allowPrivilegeEscalation", False)
+    if container.user is not None:
+        security |= {
+            "runAsNonRoot": True,
+            "runAsUser": container.user,
+            "runAsGroup": container.user,
+        }
+    if container.capabilities is not None:
+        security["capabilities"] = _present(drop=["ALL"], add=list(container.capabilities))
+    defaults = _present(resources=_present(requests=dict(container.requests)))
+    if container.probe:
+        defaults["readinessProbe"] = {**container.probe, "timeoutSeconds": 5}
+        defaults["livenessProbe"] = {**container.probe, **_SLOW_TO_RESTART}
+    return replace(container, security=security, extra=merge_values(defaults, container.extra))
 
 
 def _container(container: Container, spelled: bool) -> dict[str, Any]:

@@ -94,6 +94,7 @@ class NfsServer(Component):
                 containers=[nfs_container(args.site, _EXPORTED)],
                 volumes=[claim_volume(_EXPORTED, disk.claim_name)],
                 services={"nfs": Exposure(name=_SERVER, ports=NFS_PORTS)},
+                has_disk=True,
             ),
             self.child(),
         )

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from repot.config.providers import PROVIDER_BLOCKS
 from repot.config.root import Config
 from repot.errors import RefusedError, RepotError
+from repot.model.upgrades import HARDEN, NETWORK
 from repot.version import VERSION
 
 FORMAT = 1
@@ -88,6 +89,11 @@ class Upgrades(_Stored):
     has_keycloak_copy: bool = False  # Keycloak 26's database is declared, even beside 15.
     autoscaler: str | None = None  # The minor version of Kubernetes that it is for.
 
+    @classmethod
+    def at_creation(cls) -> Self:
+        """Return the steps that a new deployment starts with, since it needs none of them."""
+        return cls(done=[HARDEN, NETWORK])
+
     def having(self, *steps: str) -> Self:
         return self.model_copy(update={"done": sorted({*self.done, *steps})})
 
@@ -111,6 +117,15 @@ class Lock(_Stored):
     adoption: Adoption | None = None
     upgrades: Upgrades | None = None
 
+    def has_taken(self, step: str) -> bool:
+        """Return whether the deployment has taken an upgrade step, or was created past it."""
+        return self.upgrades is not None and step in self.upgrades.done
+
+    @property
+    def is_hardened(self) -> bool:
+        """Whether pods have repot's safe defaults. An adopted deployment's wait for `harden`."""
+        return self.adoption is None or self.has_taken(HARDEN)
+
 
 class Record(_Stored):
     """A stack's own account of the deployment. It prevails over the lock file."""
@@ -119,6 +134,7 @@ class Record(_Stored):
     repot: str = VERSION
     identity: Identity
     lock: Lock | None = None
+    upgrades: Upgrades | None = None  # Only where plain Pulumi deploys with no lock file.
     # Set by an import. The cutover clears "imported", and only an upgrade clears "held".
     status: Literal["imported", "held"] | None = None
 

@@ -1,4 +1,4 @@
-"""Every way in which a repot deployment differs from Nebari's on purpose, with the reason."""
+"""Every way in which an adopted deployment differs from Nebari's before it is hardened."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -39,9 +39,37 @@ _ANNOTATIONS = [
         "Tells Pulumi to wait only for a load balancer's address, as OpenTofu does.",
     ),
 ]
+_ARGO_ADMISSION = "Argo's admission endpoint gave out users' tokens, and moves to a secret path."
+# The holes that an update to a route, a webhook or the realm closes, even in a held stack.
+LOCKDOWN = [
+    Difference("IngressRoute/argo", ["spec.routes.[01].match"], _ARGO_ADMISSION),
+    Difference("Middleware/argo-prefix", ["spec.stripPrefix.prefixes.*"], _ARGO_ADMISSION),
+    Difference(
+        "*WebhookConfiguration/argo-admission", ["webhooks.0.clientConfig.url"], _ARGO_ADMISSION
+    ),
+    Difference(
+        "IngressRoute/keycloak", ["spec.routes.0.match"], "Keycloak's metrics stop being public."
+    ),
+    Difference(
+        "IngressRoute/conda-store",
+        ["spec.routes.0.match"],
+        "conda-store's metrics, task list and API reference stop being public.",
+    ),
+    Difference(
+        "IngressRoute/conda-store-minio",
+        ["spec.routes.0.match"],
+        "Only downloads from conda-store's bucket reach MinIO.",
+    ),
+    Difference(
+        "RealmUserProfile/realm-profile",
+        ["unmanagedAttributePolicy"],
+        "Only administrators can edit the attributes that grant profiles.",
+    ),
+]
 # All that the cutover of an adopted deployment may change. None of it restarts a pod.
 AT_CUTOVER = [
     *_ANNOTATIONS,
+    *LOCKDOWN,
     Difference(
         "Secret/config-copy-yaml",
         ["data.nebari-config.yaml*"],
@@ -52,6 +80,7 @@ AT_CUTOVER = [
 DIFFERENCES = [
     *BOOKKEEPING,
     *_ANNOTATIONS,
+    *LOCKDOWN,
     # Keycloak
     Difference(
         "RandomPassword/keycloak-root-password",
@@ -67,11 +96,6 @@ DIFFERENCES = [
             "values.extraVolume*",
         ],
         "Start-up scripts and templates are repot's own, and keep passwords from the shell.",
-    ),
-    Difference(
-        "*/keycloak-add-bot",
-        [],
-        "Creates nebari-bot on Keycloak 26. Nebari's CLI did that, which `pulumi up` would skip.",
     ),
     # AWS
     Difference(
@@ -164,11 +188,6 @@ DIFFERENCES = [
         "Secret/config-copy-yaml",
         ["data.nebari-config.yaml"],
         "The same settings from another YAML writer. Each setting is still compared.",
-    ),
-    Difference(
-        "Release/jupyterhub",
-        ["values.hub.extraEnv.0.value"],
-        "Keycloak 26 ignores the `redirect_uri` of Nebari's sign-out address.",
     ),
     Difference(
         "Release/logs-loki",

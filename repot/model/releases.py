@@ -59,6 +59,7 @@ _IMAGES = {
     "busybox": "busybox:1.36",
     "ceph": "quay.io/ceph/ceph:v18.2.2",
     "dask-gateway": "ghcr.io/dask/dask-gateway-server:2022.4.0",
+    "firewall": "quay.io/jupyterhub/k8s-network-tools:4.2.0",
     "forward-auth": "maxisme/traefik-forward-auth:sha-a98e568",
     "git": "bitnami/git",
     "git-sync": "k8s.gcr.io/git-sync:v3.1.5",

@@ -1,9 +1,11 @@
 """The names of the upgrade's steps, which are in lock files and so never change."""
 
-RELEASE, POD_CODE, NODES, KEYCLOAK, KUBERNETES = STEPS = (
+RELEASE, POD_CODE, HARDEN, NODES, NETWORK, KEYCLOAK, KUBERNETES = STEPS = (
     "release",
     "pod-code",
+    "harden",
     "nodes",
+    "network",
     "keycloak",
     "kubernetes",
 )

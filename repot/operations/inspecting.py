@@ -6,7 +6,7 @@ from typing import Any
 
 from repot.clouds import load_cloud
 from repot.config import Config, load_config
-from repot.config.lock import Identity, Lock, read_lock, with_look_ups
+from repot.config.lock import Identity, Lock, Upgrades, read_lock, with_look_ups
 from repot.config.validating import DEFAULT_CONFIG, ConfigPath
 from repot.engine.declaration import Declaration
 from repot.engine.replay import Replayer
@@ -55,6 +55,7 @@ def replay_offline(config: ConfigPath) -> dict[str, Declaration]:
         state_url="",
         secrets_provider="",
         looked_up=load_cloud(loaded.provider).assume(loaded),
+        upgrades=Upgrades.at_creation(),
     )
     with Replayer(path, loaded.deployment_name, lock) as replayer:
         return replayer.deployment()

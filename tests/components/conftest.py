@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from repot.components.kit import Images, Placement, RealmAccess, Site
@@ -41,6 +43,12 @@ def site():
 @pytest.fixture
 def newest_site():
     return site_of("2026.3")
+
+
+@pytest.fixture
+def adopted_site(site):
+    """A site whose pods are still as Nebari left them."""
+    return replace(site, hardened=False)
 
 
 @pytest.fixture

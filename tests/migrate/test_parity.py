@@ -1,4 +1,4 @@
-"""repot declares what Nebari deployed, and all of it, but for the listed differences."""
+"""An adopted deployment declares all that Nebari deployed, but for the listed differences."""
 
 import copy
 from dataclasses import replace
@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from repot.config import load_config
-from repot.config.lock import Identity, Lock
+from repot.config.lock import Adoption, Identity, Lock
 from repot.migrate.comparison import ABSENT
 from repot.migrate.differences import DIFFERENCES, WHEN_CUSTOMISED, reason_for, unexplained
 from repot.migrate.matching import LegacyAnswers
@@ -33,8 +33,14 @@ def replayed(tmp_path_factory):
     def load(name):
         config = recorded.unpack(name, tmp_path_factory.mktemp("recording"))
         legacy = LegacyAnswers(read_states(map(Path.read_bytes, config.parent.glob("*.tfstate"))))
-        # As after an import: with no lock, `general` would get one zone, as a new group does.
-        lock = Lock(identity=Identity.of(load_config(config)), state_url="", secrets_provider="")
+        loaded = load_config(config)
+        # As after an import and `repot upgrade pod-code`, which leaves no saved file to compare.
+        lock = Lock(
+            identity=Identity.of(loaded),
+            state_url="",
+            secrets_provider="",
+            adoption=Adoption(nebari_version=loaded.nebari_version),
+        )
         if name not in CLOUD_ONLY:
             return everything(replay_stages(config, legacy, lock=lock)), legacy
         cluster = replay_stage(config, "cluster", {}, legacy, lock)

@@ -178,7 +178,11 @@ def _webhook(
         "resources": list(resources),
     }
     bundle = args.trust.bundle
-    authority = {"caBundle": base64.b64encode(bundle.pem.encode()).decode()} if bundle else {}
+    authority = (
+        {"caBundle": bundle.pem.apply(lambda pem: base64.b64encode(pem.encode()).decode())}
+        if bundle
+        else {}
+    )
     return {
         "name": f"wf-{kind}-admission-controller.{args.site.namespace}.svc",
         "admissionReviewVersions": ["v1", "v1beta1"],

@@ -167,7 +167,8 @@ class _Import:
         )
 
     def _adopt(self, lock: Lock, adoption: Adoption) -> None:
-        update = {"adoption": adoption, "looked_up": lock.looked_up | self.looked_up}
+        looked_up = lock.looked_up | self.looked_up
+        update = {"adoption": adoption, "looked_up": looked_up, "upgrades": None}
         self.lock = self._replayer.lock = lock.model_copy(update=update)
 
     def _trial_lock(self) -> Lock:

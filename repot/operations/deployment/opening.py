@@ -14,6 +14,7 @@ from repot.config import Config, load_config, load_with_warnings
 from repot.config.lock import (
     Identity,
     Lock,
+    Upgrades,
     lock_path,
     read_lock,
     with_look_ups,
@@ -271,7 +272,8 @@ class Deployment:
 
     def _new_lock(self) -> Lock:
         config, deployed = self.config, self.is_deployed
-        in_use = self.backend.states["cluster"].secrets_provider if deployed else None
+        cluster = self.backend.states["cluster"]
+        in_use = cluster.secrets_provider if deployed else None
         return Lock(
             identity=Identity.of(config),
             target=self.cloud.target(config) if self._check_target else {},
@@ -279,6 +281,7 @@ class Deployment:
             state_url=self._configured_url,
             secrets_provider=in_use or choose_provider(config, self.cloud),
             looked_up=dict(self._looked_up or self.cloud.look_up(config)),
+            upgrades=cluster.record.upgrades if cluster.record else Upgrades.at_creation(),
         )
 
 

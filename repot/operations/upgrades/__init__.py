@@ -16,12 +16,14 @@ from repot.operations.backups.making import make
 from repot.operations.backups.repository import Repository, is_configured
 from repot.operations.deployment.opening import open_deployed
 from repot.operations.plans.choosing import as_names
+from repot.operations.upgrades.harden import Harden
 from repot.operations.upgrades.keycloak import Keycloak
 from repot.operations.upgrades.kubernetes import Kubernetes
 from repot.operations.upgrades.moving import Mover
+from repot.operations.upgrades.network import Network
 from repot.operations.upgrades.steps import Nodes, PodCode, Release, Step
 
-_IN_ORDER: tuple[type[Step], ...] = (Release, PodCode, Nodes, Keycloak, Kubernetes)
+_IN_ORDER: tuple[type[Step], ...] = (Release, PodCode, Harden, Nodes, Network, Keycloak, Kubernetes)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,7 +13,7 @@ from repot.config.rewriting import with_value
 from repot.errors import RefusedError
 from repot.guard.plan import Plan
 from repot.model.properties import reveal
-from repot.model.upgrades import KEYCLOAK, NODES, POD_CODE, RELEASE
+from repot.model.upgrades import HARDEN, KEYCLOAK, NODES, POD_CODE, RELEASE
 from repot.operations.upgrades.moving import Goal, Mover
 
 VERSION_KEY = ("nebari_version",)
@@ -28,6 +28,7 @@ class Step(ABC):
     way_back: ClassVar[str]
     after: ClassVar[tuple[str, ...]] = ()  # These come first, if they are due.
     is_risky: ClassVar[bool] = True
+    has_way_back: ClassVar[bool] = True
 
     def __init__(self, mover: Mover) -> None:
         self.mover, self.deployment = mover, mover.deployment
@@ -39,7 +40,7 @@ class Step(ABC):
         return Goal(self.mover.text, self.begun.having(self.name))
 
     def backward(self) -> Goal:
-        if later := [it for it in (RELEASE, KEYCLOAK) if it in self.mover.upgrades.done]:
+        if later := [it for it in (RELEASE, HARDEN, KEYCLOAK) if it in self.mover.upgrades.done]:
             raise RefusedError(f"The step {later[0]} rests on {self.name}, which therefore stays.")
         return Goal(self.mover.text, self.begun.lacking(self.name))
 
