@@ -148,13 +148,6 @@ def _certificate_and_dns(config: Config) -> Iterator[Finding]:
     if dns.auto_provision and dns.provider != "cloudflare":
         message = "needs `provider: cloudflare` beside it; with another, keep the record yourself"
         yield Finding(("dns", "auto_provision"), message, given=(("dns", "provider"),))
-    if certificate.type in ("self-signed", "disabled"):
-        for key in (each for each in ("verify", "ca_bundle") if getattr(certificate, each)):
-            message = (
-                "cannot work with a certificate that Traefik draws anew at each start; remove "
-                "it, or use `type: existing` or `lets-encrypt`"
-            )
-            yield Finding(("certificate", key), message, given=(kind,))
 
 
 def _profiles(config: Config) -> Iterator[Finding]:

@@ -33,7 +33,6 @@ PEM = authority_pem()
         ),
         ({"registry_mirror": "https://mirror.example.com"}, "registry_mirror", "no https://"),
         ({"registry_mirror": "mirror"}, "registry_mirror", "host"),
-        ({"certificate": {"verify": True}}, "verify", "draws anew"),
         (
             {"domain": "example.com", "dns": {"auto_provision": True}},
             "auto_provision",
