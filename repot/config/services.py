@@ -16,6 +16,16 @@ class ArgoWorkflows(Section):
     overrides: FreeForm = Field(default_factory=dict)
     nebari_workflow_controller: WorkflowController = Field(default_factory=WorkflowController)
 
+    def runs_controller(self, hardened: bool) -> bool:
+        """Return whether Nebari's workflow controller runs.
+
+        It copies the token and home directory of any user whom a submitter names into the
+        workflow. A hardened site therefore runs it only if the config asks for it explicitly.
+        """
+        controller = self.nebari_workflow_controller
+        is_explicit = "enabled" in controller.model_fields_set
+        return self.enabled and controller.enabled and (is_explicit or not hardened)
+
 
 class MonitoringOverrides(Section):
     loki: FreeForm = Field(default_factory=dict)
