@@ -26,6 +26,23 @@ _BOT_JOB = "keycloak-add-bot"
 _DATABASE_CHART = "keycloak-database"
 
 
+def _with_segment(before: str, names: str) -> str:
+    """Return a Traefik matcher for the paths in which one of these segments follows a pattern."""
+    return f"Path(`/{{path:(?s:{before}/(?:{names})(?:[/;].*)?)}}`)"
+
+
+# Every realm serves metrics with no sign-in. Keycloak ignores matrix parameters and resolves dot
+# segments, and Traefik does neither, so the word is refused anywhere but in the admin API.
+PUBLIC_PATHS = " && ".join(
+    [
+        f"(Path(`{BASE_PATH}`) || PathPrefix(`{BASE_PATH}/`))",
+        "!" + _with_segment(".*", "[.][.]?"),
+        "!" + _with_segment(f"{BASE_PATH[1:]}/*", "health"),
+        f"(PathPrefix(`{BASE_PATH}/admin/`) || !{_with_segment('.*', 'metrics')})",
+    ]
+)
+
+
 @dataclass(frozen=True, kw_only=True)
 class KeycloakArgs:
     site: Site
@@ -59,10 +76,7 @@ class Keycloak(Component):
             service = self._quarkus(name, args, passwords)
         else:
             service = self._wildfly(name, args, passwords)
-        # The trailing space is in Nebari's rule too.
-        rule = Rule(
-            service=service, port=80, paths=f"PathPrefix(`{BASE_PATH}`) ", names_namespace=True
-        )
+        rule = Rule(service=service, port=80, paths=PUBLIC_PATHS, names_namespace=True)
         route = RouteArgs(site=args.site, name="keycloak-http", host=args.host, rules=[rule])
         Route(name, route, self.child())
         self.url = pulumi.Output.concat("https://", args.host)

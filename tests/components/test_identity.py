@@ -84,3 +84,10 @@ def test_outside_sign_in_links_only_to_existing_accounts(declare, sign_in, token
     assert provider.protect
     assert detect.inputs["authenticator"] == "idp-detect-existing-broker-user"
     assert detect.urn in link.dependencies
+
+
+def test_only_administrators_edit_the_attributes_that_grant_profiles(declare):
+    resources = declare(lambda: Realm("realm", RealmArgs(host="h", keycloak_major=26)))
+
+    profile = resources["keycloak:index/realmUserProfile:RealmUserProfile", "realm-profile"]
+    assert profile.inputs["unmanagedAttributePolicy"] == "ADMIN_EDIT"

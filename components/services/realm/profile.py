@@ -21,7 +21,7 @@ def declare_user_profile(realm: Component, realm_id: pulumi.Input[str]) -> None:
     keycloak.RealmUserProfile(
         realm.part("profile"),
         realm_id=realm_id,
-        unmanaged_attribute_policy="ENABLED",
+        unmanaged_attribute_policy="ADMIN_EDIT",  # Such attributes grant JupyterLab profiles.
         attributes=[
             _attribute("username", _USER_NAME),
             _attribute("email", {"length": _LENGTH, "email": {}}, required_for=["user"]),
