@@ -15,7 +15,7 @@ from repot.config.lock import Lock, Upgrades
 from repot.errors import RepotError
 from repot.model.outputs import ClusterOutputs, IdentityOutputs, IngressOutputs, StorageOutputs
 from repot.model.patches import Overlay
-from repot.model.releases import RELEASES, SoftwareRelease
+from repot.model.releases import NEBARI_IMAGES, RELEASES, SoftwareRelease
 from repot.model.upgrades import KEYCLOAK, NODES, POD_CODE
 from repot.stacks.clouds import load_cloud
 
@@ -50,7 +50,9 @@ class Context:
         self.cloud = load_cloud(config.provider)
         self.capabilities = self.cloud.capabilities(config)
         release = _upgraded(RELEASES[config.release], self.upgrades)
-        images = {**release.images, **_configured_images(config, release.images)}
+        hardened = lock is None or lock.is_hardened
+        pinned = {**release.images, **({} if hardened else NEBARI_IMAGES)}
+        images = {**pinned, **_configured_images(config, pinned)}
         self.site = Site(
             namespace=config.namespace,
             general=self.capabilities.general,
@@ -58,7 +60,7 @@ class Context:
             images=Images(images, config.registry_mirror),
             patches=patches or {},
             kept_checksums=self.kept.get(quirks.CHECKSUMS, {}),
-            hardened=lock is None or lock.is_hardened,
+            hardened=hardened,
         )
 
     def has_taken(self, step: str) -> bool:

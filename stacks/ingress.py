@@ -22,6 +22,7 @@ def declare(context: Context) -> IngressOutputs:
         )
     args = TraefikArgs(
         site=context.site,
+        host=config.domain,
         tls=certificate.type != "disabled",
         acme=acme,
         certificate_secret=certificate.secret_name if certificate.type == "existing" else None,
@@ -30,4 +31,8 @@ def declare(context: Context) -> IngressOutputs:
         extra_arguments=overrides.additional_arguments,
     )
     traefik = Traefik("traefik", args, pulumi.ResourceOptions(providers=[context.kubernetes]))
-    return IngressOutputs(host=config.domain or traefik.address, load_balancer=traefik.address)
+    return IngressOutputs(
+        host=config.domain or traefik.address,
+        load_balancer=traefik.address,
+        certificate=traefik.certificate,
+    )

@@ -7,7 +7,9 @@ from repot.components.addons.openapi import Schema, record
 from repot.components.addons.traefik_schemas import SPECS
 from repot.components.kit import TRAEFIK_GROUP, Component
 from repot.components.kit.route import TRAEFIK_VERSION
+from repot.model.traefik import NEWER_GROUP
 
+_ANYTHING = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
 # Where Nebari's names stray from the rule.
 _IRREGULAR_NAMES = {
     "MiddlewareTCP": {"listKind": "MiddlewareTCPList"},
@@ -18,29 +20,29 @@ _IRREGULAR_NAMES = {
 class TraefikCrds(Component):
     """Traefik's CRDs. Deleting one deletes every object of its kind, in every namespace."""
 
-    def __init__(self, name: str, opts: pulumi.ResourceOptions | None = None) -> None:
+    def __init__(
+        self, name: str, opts: pulumi.ResourceOptions | None = None, *, newer_group: bool = True
+    ) -> None:
         super().__init__("repot:addons:TraefikCrds", name, opts)
         for kind, spec in SPECS.items():
-            self._define(kind, spec)
+            plural = f"{kind.lower()}s"
+            names = {"kind": kind, "plural": plural, "singular": kind.lower()}
+            nebaris = names | _IRREGULAR_NAMES.get(kind, {})
+            self._define(plural, TRAEFIK_GROUP, nebaris, record(spec=spec))
+            if newer_group:
+                self._define(f"{plural}.{NEWER_GROUP}", NEWER_GROUP, names, _ANYTHING)
         self.register_outputs({})
 
-    def _define(self, kind: str, spec: Schema) -> None:
-        plural = f"{kind.lower()}s"
-        names = {"kind": kind, "plural": plural, "singular": kind.lower()}
+    def _define(self, part: str, group: str, names: dict[str, str], schema: Schema) -> None:
         version = {
             "name": TRAEFIK_VERSION,
             "served": True,
             "storage": True,
-            "schema": {"openAPIV3Schema": record(spec=spec)},
+            "schema": {"openAPIV3Schema": schema},
         }
         k8s.apiextensions.v1.CustomResourceDefinition(
-            self.part(plural),
-            metadata={"name": f"{plural}.{TRAEFIK_GROUP}"},
-            spec={
-                "group": TRAEFIK_GROUP,
-                "scope": "Namespaced",
-                "names": names | _IRREGULAR_NAMES.get(kind, {}),
-                "versions": [version],
-            },
-            opts=self.child(data=f"every {kind} in the cluster"),
+            self.part(part),
+            metadata={"name": f"{names['plural']}.{group}"},
+            spec={"group": group, "scope": "Namespaced", "names": names, "versions": [version]},
+            opts=self.child(data=f"every {names['kind']} in the cluster"),
         )

@@ -6,6 +6,7 @@ from typing import Any
 
 import pulumi
 
+from repot.components.ingress.certificate import SelfSignedCertificate, SelfSignedCertificateArgs
 from repot.components.kit import (
     TRAEFIK_GROUP,
     Component,
@@ -25,6 +26,7 @@ from repot.components.kit import (
     secret,
     traefik_object,
 )
+from repot.model.traefik import NEWER_GROUP
 
 _NAME = "nebari-traefik-ingress"
 _CERTIFICATES = Mount("acme-certificates", "/mnt/acme-certificates")
@@ -54,12 +56,6 @@ _OWN_KINDS = (
     "traefikservices",
     "serverstransports",
 )
-_PERMISSIONS = (
-    Permission([""], ["services", "endpoints", "secrets"], _READ),
-    Permission(["extensions", "networking.k8s.io"], ["ingresses", "ingressclasses"], _READ),
-    Permission(["extensions"], ["ingresses/status"], ["update"]),
-    Permission([TRAEFIK_GROUP], _OWN_KINDS, _READ),
-)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,7 +70,8 @@ class Acme:
 class TraefikArgs:
     site: Site
     tls: bool = True
-    # With neither of the next two, the certificate is self-signed.
+    host: str | None = None  # The platform's domain, if it has one.
+    # With neither of the next two, a self-signed certificate is generated.
     acme: Acme | None = None
     certificate_secret: str | None = None
     load_balancer_ip: str | None = None
@@ -83,14 +80,20 @@ class TraefikArgs:
 
 
 class Traefik(Component):
-    """Needs `TraefikCrds` in the cluster. `address` is its load balancer's."""
+    """The ingress controller and its load balancer. It needs `TraefikCrds` in the cluster."""
+
+    address: pulumi.Output[str]
+    """The load balancer's host name or IP address."""
+
+    certificate: pulumi.Output[str] | None = None
+    """The generated certificate as PEM text, if there is one."""
 
     def __init__(
         self, name: str, args: TraefikArgs, opts: pulumi.ResourceOptions | None = None
     ) -> None:
         super().__init__("repot:ingress:Traefik", name, opts)
         site = args.site
-        rights = Rbac(name, RbacArgs(site=site, name=_NAME, permissions=_PERMISSIONS), self.child())
+        rights = Rbac(name, _rights(args), self.child())
         certificates = DataVolume(
             self.part("certificates"),
             DataVolumeArgs(
@@ -111,13 +114,23 @@ class Traefik(Component):
                 services={"public": _load_balancer(args), "metrics": _metrics_service()},
                 service_account=rights.service_account,
                 pod={"terminationGracePeriodSeconds": 60},
+                has_disk=True,
             ),
             self.child(),
         )
-        default = {"defaultCertificate": {"secretName": args.certificate_secret or ""}}
+        self.address = workload.services["public"].status.apply(_address)
+        generated = self._generated_secret(args) if site.hardened else None
+        default = {"defaultCertificate": {"secretName": generated or args.certificate_secret or ""}}
         traefik_object(self, "tls-store", site, "TLSStore", "default", default)
-        self.address: pulumi.Output[str] = workload.services["public"].status.apply(_address)
         self.register_outputs({"address": self.address})
+
+    def _generated_secret(self, args: TraefikArgs) -> pulumi.Output[str] | None:
+        is_needed = args.tls and not (args.acme or args.certificate_secret)
+        host = (args.host or self.address) if is_needed else None
+        wanted = SelfSignedCertificateArgs(site=args.site, host=host)
+        generated = SelfSignedCertificate(self.part("certificate"), wanted, self.child())
+        self.certificate = generated.pem
+        return generated.secret_name
 
     def _challenge_token(self, args: TraefikArgs) -> tuple[dict[str, Any], dict[str, Any]]:
         """The pod's variables and checksums."""
@@ -130,6 +143,27 @@ class Traefik(Component):
         return {_TOKEN_VARIABLE: source}, {"secret": stored.checksum}
 
 
+def _rights(args: TraefikArgs) -> RbacArgs:
+    groups = [TRAEFIK_GROUP, NEWER_GROUP] if args.site.hardened else [TRAEFIK_GROUP]
+    needed = [
+        Permission([""], ["services", "endpoints", "secrets"], _READ),
+        Permission(["extensions", "networking.k8s.io"], ["ingresses", "ingressclasses"], _READ),
+        Permission(["extensions"], ["ingresses/status"], ["update"]),
+        Permission(groups, _OWN_KINDS, _READ),
+    ]
+    # Traefik serves no route at all if it may not read a namespace that it is told to watch.
+    watches_others = any(".namespaces" in argument.lower() for argument in args.extra_arguments)
+    if watches_others or not args.site.hardened:
+        return RbacArgs(site=args.site, name=_NAME, permissions=needed)
+    classes = Permission(["networking.k8s.io"], ["ingressclasses"], _READ)
+    return RbacArgs(site=args.site, name=_NAME, permissions=[classes], namespace_permissions=needed)
+
+
+def _ports(site: Site) -> dict[str, int]:
+    """Return the container's ports by name. Only Nebari's pod has one for SFTP."""
+    return {name: port for name, port in _PORTS.items() if name != "sftp" or not site.hardened}
+
+
 def _address(status: Any) -> str | None:
     """A Service whose creation was cut short has none yet."""
     entries = status and status.load_balancer and status.load_balancer.ingress
@@ -140,7 +174,7 @@ def _load_balancer(args: TraefikArgs) -> Exposure:
     annotations, address = dict(args.load_balancer_annotations), args.load_balancer_ip
     return Exposure(
         name=_NAME,
-        ports=[Port(name, _PORTS[name]) for name in _PUBLIC_PORTS],
+        ports=[Port(name, _PORTS[name]) for name in _PUBLIC_PORTS if name in _ports(args.site)],
         metadata={"annotations": annotations},
         spec={"type": "LoadBalancer", **({"loadBalancerIP": address} if address else {})},
     )
@@ -173,21 +207,23 @@ def _container(args: TraefikArgs, variables: Mapping[str, Any]) -> Container:
     return Container(
         name="nebari",
         image=args.site.images["traefik"],
-        args=[*_arguments(args.site.namespace), *_tls_arguments(args), *args.extra_arguments],
+        args=[*_arguments(args.site), *_tls_arguments(args), *args.extra_arguments],
         env=variables,
-        ports=[Port(name, number) for name, number in _PORTS.items()],
+        ports=[Port(name, number) for name, number in _ports(args.site).items()],
         mounts=[_CERTIFICATES],
         security={"capabilities": {"drop": ["ALL"], "add": ["NET_BIND_SERVICE"]}},
+        requests={"cpu": "100m", "memory": "128Mi"},
         extra={"livenessProbe": ping, "readinessProbe": {**ping, "failureThreshold": 1}},
     )
 
 
-def _arguments(namespace: str) -> list[str]:
-    """Their order and capitals are part of the pod template."""
-    return [
+def _arguments(site: Site) -> list[str]:
+    """Return Traefik's settings. Their order and capitals are part of an adopted pod's template."""
+    namespace = site.namespace
+    arguments = [
         "--global.checknewversion=false",
         "--global.sendanonymoususage=false",
-        "--api.insecure=true",  # Its port is not on the load balancer.
+        "--api.insecure=true",
         "--api.dashboard=true",
         "--ping=true",
         "--providers.kubernetesingress=true",
@@ -209,6 +245,12 @@ def _arguments(namespace: str) -> list[str]:
         "--metrics.prometheus=true",
         "--log.level=WARN",
     ]
+    if not site.hardened:
+        return arguments
+    # The API lists every route to any pod that asks, and nothing of the platform needs it.
+    safe = [each for each in arguments if not each.startswith(("--api.", "--entrypoints.sftp."))]
+    # Traefik 2.11 would otherwise cut off any upload that takes more than a minute.
+    return ["--entrypoints.websecure.transport.respondingTimeouts.readTimeout=1h", *safe]
 
 
 def _tls_arguments(args: TraefikArgs) -> list[str]:

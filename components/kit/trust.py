@@ -18,9 +18,9 @@ CA_FILE = f"{CA_MOUNT.path}/{_FILE}"
 
 @dataclass(frozen=True, kw_only=True)
 class Trust:
-    """With no bundle, the three lists and mappings are empty."""
+    """Whether pods verify the certificate, and whom they trust beside the system's roots."""
 
-    verifies: bool = False
+    verifies: bool = True
     bundle: "CaBundle | None" = None
 
     @property

@@ -1,15 +1,17 @@
-"""How the driver itself judges the platform's certificate."""
+"""How the driver itself verifies the platform's certificate."""
 
 import ssl
 
 import httpx
 
 from repot.config import Config
-from repot.config.trust import is_verified
 
 
-def ssl_context(config: Config, verify: bool | None = None) -> ssl.SSLContext:
-    trust = httpx.create_ssl_context(verify=is_verified(config) if verify is None else verify)
-    if config.certificate.ca_bundle:
-        trust.load_verify_locations(cadata=config.certificate.ca_bundle)
+def ssl_context(
+    config: Config, verify: bool = False, generated: str | None = None
+) -> ssl.SSLContext:
+    """Return a context that trusts the system's roots, `ca_bundle` and a generated certificate."""
+    trust = httpx.create_ssl_context(verify=verify)
+    for pem in filter(None, (config.certificate.ca_bundle, generated)):
+        trust.load_verify_locations(cadata=pem)
     return trust

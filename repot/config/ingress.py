@@ -87,4 +87,8 @@ class IngressOverrides(Section):
 
 
 class Ingress(Section):
+    dumped_if_set = ("shared_crds",)
+
+    # Whether another Traefik on the cluster has installed the CRDs of the group traefik.io.
+    shared_crds: bool = False
     terraform_overrides: IngressOverrides = Field(default_factory=IngressOverrides)

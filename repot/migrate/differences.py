@@ -61,6 +61,9 @@ LOCKDOWN = [
         "Only downloads from conda-store's bucket reach MinIO.",
     ),
     Difference(
+        "IngressRoute/monitoring", ["spec.routes.0.match"], "Grafana's metrics stop being public."
+    ),
+    Difference(
         "RealmUserProfile/realm-profile",
         ["unmanagedAttributePolicy"],
         "Only administrators can edit the attributes that grant profiles.",

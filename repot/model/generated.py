@@ -7,6 +7,8 @@ VALUE_OUTPUTS = {
     "random:index/randomPassword:RandomPassword": "result",
     "tls:index/privateKey:PrivateKey": "privateKeyPem",
 }
+# It belongs to one deployment's certificate, so no backup holds it and no restore replaces it.
+CERTIFICATE_KEY = "traefik-certificate-key"
 BOT_SECRET = "keycloak-bot-password"
 # All who use these read them at each start. A database keeps the password of its first one.
 ROTATABLE = (

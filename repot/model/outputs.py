@@ -41,6 +41,7 @@ class AddonsOutputs:
 class IngressOutputs:
     host: Input[str]
     load_balancer: Input[str]
+    certificate: Input[str] | None = None  # As PEM text, if repot generated it.
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -74,11 +74,16 @@ _IMAGES = {
     "redis": "docker.io/bitnamilegacy/redis:7.0.4-debian-11-r4",
     "registry-login": "xynova/aws-kubectl",
     "restic": "restic/restic:0.18.1",
-    "sftp": "quay.io/jupyterhub-ssh/sftp:0.0.1-0.dev.git.142.h402a3d6",
     "ssh": "quay.io/jupyterhub-ssh/ssh:0.0.1-0.dev.git.149.he5107a4",
-    "traefik": "traefik:2.9.1",
+    "traefik": "traefik:v2.11.55",
     "user-init": "busybox:1.31",
     "workflow-controller": "quay.io/nebari/nebari-workflow-controller:2025.10.1",
+}
+
+# What an adopted deployment goes on running until `repot upgrade harden`.
+NEBARI_IMAGES = {
+    "sftp": "quay.io/jupyterhub-ssh/sftp:0.0.1-0.dev.git.142.h402a3d6",
+    "traefik": "traefik:2.9.1",
 }
 
 RELEASES = {

@@ -24,15 +24,16 @@ from repot.stacks.services import (
     plugins,
     realm,
     ssh,
+    trust,
 )
 
 
 def declare(context: Context) -> ServicesOutputs:
     config, generated = context.config, backup.Generated()
     builds_bucket, logs_bucket = buckets(context)
-    opts = pulumi.ResourceOptions(providers=[context.kubernetes, realm.provider(context)])
+    opts = pulumi.ResourceOptions(providers=[context.kubernetes, trust.keycloak_provider(context)])
     accounts = realm.declare(context, opts)
-    access = replace(accounts.access, trust=realm.declare_trust(context, opts))
+    access = replace(accounts.access, trust=trust.declare(context, opts))
 
     # Nebari drew no token for monitoring while that was off, and an import creates nothing.
     has_token = config.monitoring.enabled or not context.kept.get(NO_MONITORING_TOKEN)
@@ -53,7 +54,9 @@ def declare(context: Context) -> ServicesOutputs:
         paths["argo_workflows"] = "/argo/"
     if config.monitoring.enabled:
         token = hub_tokens["monitoring"]
-        with_crds.append(monitoring.declare(context, opts, access, token, logs_bucket))
+        with_crds.append(
+            monitoring.declare(context, opts, access, token, logs_bucket, sign_in.middleware)
+        )
         paths["monitoring"] = "/monitoring/"
 
     after_crds = opts.merge(pulumi.ResourceOptions(depends_on=with_crds))

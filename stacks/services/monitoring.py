@@ -17,12 +17,14 @@ def declare(
     access: RealmAccess,
     hub_token: pulumi.Input[str],
     bucket: OutsideBucket | None = None,
+    sign_in: pulumi.Input[str] | None = None,
 ) -> Monitoring:
     settings = context.config.monitoring
     args = MonitoringArgs(
         site=context.site,
         realm=access,
         hub_token=hub_token,
+        sign_in=sign_in,
         dashboards=saved_part(context, Part.DASHBOARDS, dashboard_files()),
         keycloak_service=context.kept.get(SCRAPED_KEYCLOAK)
         if context.has_nebaris_keycloak

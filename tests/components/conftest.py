@@ -6,7 +6,7 @@ from repot.components.kit import Images, Placement, RealmAccess, Site
 from repot.engine.declaration import Answers
 from repot.engine.recorder import record
 from repot.model.properties import urn_name
-from repot.model.releases import RELEASES
+from repot.model.releases import NEBARI_IMAGES, RELEASES
 
 
 class Deployed(Answers):
@@ -14,7 +14,7 @@ class Deployed(Answers):
 
     def resource(self, new):
         name = urn_name(new.urn)
-        generated = dict.fromkeys(("result", "privateKeyPem"), f"{name}-value")
+        generated = dict.fromkeys(("result", "privateKeyPem", "certPem"), f"{name}-value")
         outputs = {**generated, "serviceAccountUserId": f"{name}-account", **new.inputs}
         if new.type == "kubernetes:core/v1:Service":
             outputs["spec"] = {**new.inputs["spec"], "clusterIP": "10.96.0.10"}
@@ -26,7 +26,11 @@ class Deployed(Answers):
 
 def site_of(release):
     chosen = ("conda-store", "dask-worker", "jupyterhub", "jupyterlab")
-    images = {**RELEASES[release].images, **{part: f"example.com/{part}:1" for part in chosen}}
+    images = {
+        **NEBARI_IMAGES,
+        **RELEASES[release].images,
+        **{part: f"example.com/{part}:1" for part in chosen},
+    }
     return Site(
         namespace="dev",
         general=Placement("pool", "general"),

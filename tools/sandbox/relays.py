@@ -21,10 +21,16 @@ class Relays:
         self._tasks: set[object] = set()  # asyncio holds only weak references.
         in_background(self._loop.run_forever)
 
-    def open(self, place: Place, target: Target, tls: ssl.SSLContext | None = None) -> None:
-        """A place that is open already keeps its first target."""
+    def open(
+        self,
+        place: Place,
+        target: Target,
+        tls: ssl.SSLContext | None = None,
+        serving: ssl.SSLContext | None = None,
+    ) -> None:
+        """Listen at a place, unless it is open already. `tls` is for the onward connection."""
         if place not in self._servers:
-            listening = _listen(place, partial(self._serve, target, tls))
+            listening = _listen(place, partial(self._serve, target, tls), serving)
             self._servers[place] = asyncio.run_coroutine_threadsafe(listening, self._loop).result()
 
     async def _serve(
@@ -56,11 +62,13 @@ async def copy(source: StreamReader, sink: StreamWriter) -> None:
 
 
 async def _listen(
-    place: Place, serve: Callable[[StreamReader, StreamWriter], Awaitable[None]]
+    place: Place,
+    serve: Callable[[StreamReader, StreamWriter], Awaitable[None]],
+    tls: ssl.SSLContext | None,
 ) -> asyncio.Server:
     if isinstance(place, Path):
         return await asyncio.start_unix_server(serve, place)
-    return await asyncio.start_server(serve, *place)
+    return await asyncio.start_server(serve, *place, ssl=tls)
 
 
 async def _connect(place: Place, tls: ssl.SSLContext | None) -> tuple[StreamReader, StreamWriter]:

@@ -10,7 +10,6 @@ from repot.model.releases import ChartPin
 PROVIDERS = ("existing", "aws", "gcp")
 DEFAULT_DOMAIN = "nebari.example.com"
 DEFAULT_RELEASE = "2026.3"
-PLATFORM_RELEASE = "2025.10"
 # Any sandbox serves it, for a Helm extension.
 EXAMPLE_CHART = ChartPin("https://charts.example.com/stable", "example", "1.2.3")
 KEYCLOAK_VERSIONS = {"2025.10": "15.0.2", "2026.3": "26.4.7"}
@@ -32,8 +31,8 @@ class Settings:
         for name, allowed in (("provider", PROVIDERS), ("release", KEYCLOAK_VERSIONS)):
             if (value := getattr(self, name)) not in allowed:
                 raise ValueError(f"{name} is {value!r}, but must be one of: {', '.join(allowed)}")
-        if self.platform and (self.provider, self.release) != ("existing", PLATFORM_RELEASE):
-            raise ValueError(f"The platform's servers run only on existing, {PLATFORM_RELEASE}")
+        if self.platform and self.provider != "existing":
+            raise ValueError("The platform's servers run only on existing")
         if self.databases and (self.platform or self.provider != "existing"):
             raise ValueError("The databases run only on existing, and without the platform")
 
@@ -49,11 +48,11 @@ class Settings:
 class Port(IntEnum):
     """Fixed, since each sandbox has a network of its own. The usual ones are left to clients."""
 
-    KEYCLOAK_HTTPS = 443
+    INGRESS = 443
     ETCD = 12379
     ETCD_PEER = 12380
     GATEWAY = 13128
     MOTO = 15000
     KUBERNETES = 16443
     KEYCLOAK_HTTP = 18080
-    KEYCLOAK_BEHIND_TRAEFIK = 18443
+    KEYCLOAK_HTTPS = 18443

@@ -18,6 +18,7 @@ from tools.sandbox import aws, aws_nodes, control_plane, gcp, node
 from tools.sandbox.control_plane import Api, ControlPlane
 from tools.sandbox.databases import runtime as databases
 from tools.sandbox.gateway import Gateway, Route
+from tools.sandbox.ingress import Ingress
 from tools.sandbox.keycloak.distribution import Distribution
 from tools.sandbox.keycloak.pods import KeycloakPods
 from tools.sandbox.keycloak.server import Keycloak
@@ -40,10 +41,7 @@ def start(settings: Settings, scratch: Path, logs: Path) -> dict[str, str]:
     platform = aws.PLATFORM if on_aws else node.GENERIC
     _resolve_to_loopback(scratch, settings.domain, *platform.load_balancer.values())
     distribution = Distribution(KEYCLOAK_VERSIONS[settings.release])
-    https = Port.KEYCLOAK_BEHIND_TRAEFIK if settings.platform else Port.KEYCLOAK_HTTPS
-    keycloak = (
-        None if settings.databases else Keycloak(distribution, scratch / "keycloak", logs, https)
-    )
+    keycloak = None if settings.databases else Keycloak(distribution, scratch / "keycloak", logs)
     routes = [_domain_route(settings), *_serve_charts(settings)]
 
     cluster = ControlPlane(scratch / "control-plane", logs)
@@ -61,6 +59,8 @@ def start(settings: Settings, scratch: Path, logs: Path) -> dict[str, str]:
         }
 
     node.start(api, platform)
+    if not settings.platform:
+        Ingress(api, scratch / "ingress").start()
     if keycloak:
         pods = KeycloakPods(api, keycloak, logs)
         kubelet = Kubelet(
@@ -106,9 +106,9 @@ def _start_eks(cluster: ControlPlane, scratch: Path, logs: Path) -> Api:
 
 def _domain_route(settings: Settings) -> Route:
     if not settings.trusted:
-        return Route(settings.domain, Port.KEYCLOAK_HTTPS, own_tls=True)
+        return Route(settings.domain, Port.INGRESS, own_tls=True)
     # Keycloak builds its URLs from the scheme that it is reached by.
-    return Route(settings.domain, Port.KEYCLOAK_HTTPS, onward_tls=unverified())
+    return Route(settings.domain, Port.INGRESS, onward_tls=unverified())
 
 
 def _serve_charts(settings: Settings) -> list[Route]:

@@ -55,6 +55,8 @@ class Logs(Component):
     ) -> None:
         super().__init__("repot:services:Logs", name, opts)
         store = _in_bucket(args.bucket) if args.bucket else _in_minio(self._declare_store(args))
+        if args.site.hardened:  # The store's key is in that file.
+            store = merge_values(store, {"loki": {"configStorageType": "Secret"}})
         loki_args = ChartArgs(
             site=args.site,
             chart="loki",

@@ -1,6 +1,6 @@
 """Prometheus, Alertmanager and Grafana."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import pulumi
 
@@ -8,6 +8,8 @@ from repot.components.kit import (
     Chart,
     ChartArgs,
     Component,
+    DataVolume,
+    DataVolumeArgs,
     OidcClient,
     OidcClientArgs,
     RealmAccess,
@@ -19,11 +21,13 @@ from repot.components.kit import (
     Values,
     config_map,
     generate,
+    merge_values,
     secret,
 )
 from repot.components.services.monitoring.dashboards import dashboard_files
 from repot.components.services.monitoring.scraping import scrape_configs
 
+_GRAFANA_CLAIM = "nebari-grafana-data"
 _PREFIX = "/monitoring"
 _FOLDER_ANNOTATION = "dashboard/subdirectory"
 _CLIENT_ID_KEY = "grafana-oauth-client-id"
@@ -42,6 +46,11 @@ _ROLE_IN_GRAFANA = " || ".join(
         "'Viewer'",
     )
 )
+# Any role in Grafana can query every log. With a strict role, nobody else can sign in.
+_ADMINISTRATORS_ONLY = {
+    "role_attribute_path": "contains(roles[*], 'grafana_admin') && 'Admin' || ''",
+    "role_attribute_strict": "true",
+}
 # kube-state-metrics exports no label unasked. These tell whose a pod is, and what for.
 _POD_LABELS = (
     "app",
@@ -60,21 +69,23 @@ class MonitoringArgs:
     # Grafana's JSON by file name.
     dashboards: Texts = field(default_factory=dashboard_files)
     keycloak_service: str | None = None  # The one to scrape, if not the software release's.
+    sign_in: pulumi.Input[str] | None = None  # A middleware that lets in only the realm's users.
 
 
 class Monitoring(Component):
-    """Metrics and their dashboards. Nothing here has a disk, so a restart forgets them."""
+    """Metrics and their dashboards, which only administrators can open."""
 
     def __init__(
         self, name: str, args: MonitoringArgs, opts: pulumi.ResourceOptions | None = None
     ) -> None:
         super().__init__("repot:services:Monitoring", name, opts)
         site = args.site
+        values = {**_prometheus_values(args), "grafana": self._grafana_values(args)}
         chart_args = ChartArgs(
             site=site,
             chart="prometheus",
             release_name="nebari",
-            values={**_prometheus_values(args), "grafana": self._grafana_values(args)},
+            values=merge_values(values, self._hardened_values(site) if site.hardened else {}),
         )
         chart = Chart(name, chart_args, self.child())
         if args.dashboards:
@@ -87,17 +98,38 @@ class Monitoring(Component):
                 labels={"grafana_dashboard": "1"},
                 annotations={_FOLDER_ANNOTATION: "Main"},
             )
-        grafana = Rule(
-            service=pulumi.Output.concat(chart.release_name, "-grafana"),
-            port=80,
-            paths=f"PathPrefix(`{_PREFIX}`)",
-            names_namespace=True,
-        )
+        rules = _rules(args, pulumi.Output.concat(chart.release_name, "-grafana"))
         route = RouteArgs(
-            site=site, name="grafana-ingress-route", host=args.realm.host, rules=[grafana]
+            site=site, name="grafana-ingress-route", host=args.realm.host, rules=rules
         )
         Route(name, route, self.child())
         self.register_outputs({})
+
+    def _hardened_values(self, site: Site) -> Values:
+        """Return the disks, the requests and the rule that admits only administrators."""
+        volume = DataVolumeArgs(
+            site=site, claim_name=_GRAFANA_CLAIM, size="1Gi", holds="the dashboards made in Grafana"
+        )
+        claim = DataVolume(self.part("grafana"), volume, self.child()).claim_name
+        disk = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "20Gi"}}}
+        return {
+            "grafana": {
+                **_requests("50m", "256Mi"),
+                "deploymentStrategy": {"type": "Recreate"},
+                "grafana.ini": {"auth.generic_oauth": _ADMINISTRATORS_ONLY},
+                "initChownData": {"enabled": False},  # It runs as root, and `fsGroup` suffices.
+                "persistence": {"enabled": True, "existingClaim": claim},
+            },
+            "prometheus": {
+                "prometheusSpec": {
+                    **_requests("100m", "512Mi"),
+                    "retentionSize": "16GiB",
+                    "storageSpec": {"volumeClaimTemplate": {"spec": disk}},
+                }
+            },
+            "kube-state-metrics": _requests("10m", "64Mi"),
+            "prometheusOperator": _requests("10m", "64Mi"),
+        }
 
     def _grafana_values(self, args: MonitoringArgs) -> Values:
         client_args = OidcClientArgs(
@@ -131,6 +163,23 @@ class Monitoring(Component):
                 }
             },
         }
+
+
+def _rules(args: MonitoringArgs, grafana: pulumi.Input[str]) -> list[Rule]:
+    # Grafana serves its own metrics to anyone.
+    paths = f"PathPrefix(`{_PREFIX}`) && !PathPrefix(`{_PREFIX}/metrics`)"
+    pages = Rule(service=grafana, port=80, paths=paths, names_namespace=True)
+    if args.sign_in is None or not args.site.hardened:
+        return [pages]
+    health = f"Path(`{_PREFIX}/api/health`)"
+    return [
+        replace(pages, paths=f"{paths} && !{health}", middlewares=[args.sign_in]),
+        replace(pages, paths=health),
+    ]
+
+
+def _requests(cpu: str, memory: str) -> Values:
+    return {"resources": {"requests": {"cpu": cpu, "memory": memory}}}
 
 
 def _prometheus_values(args: MonitoringArgs) -> Values:

@@ -1,4 +1,8 @@
-"""The SSH and SFTP servers. Both take a hub token for a password, and share one host key."""
+"""The SSH server, which takes a hub token for a password.
+
+Nebari's SFTP server accepts any user's token for any user name. It is declared only until an
+adopted deployment is hardened.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -51,10 +55,11 @@ class Ssh(Component):
             rsa_bits=2048,
             opts=self.child(data="the host key that users' SSH clients trust"),
         )
-        texts = {"values.yaml": _settings(self._hub_url)}
+        texts = {"values.yaml": _settings(self._hub_url, debug=not args.site.hardened)}
         settings = config_map(self, "settings", args.site, _physical_name("ssh"), texts)
         self._declare_ssh(host_key.private_key_pem, settings)
-        self._declare_sftp(host_key.private_key_pem, settings, args.home_claim)
+        if not args.site.hardened:
+            self._declare_sftp(host_key.private_key_pem, settings, args.home_claim)
         self.host_public_key: pulumi.Output[str] = host_key.public_key_openssh
         self.register_outputs({})
 
@@ -67,6 +72,9 @@ class Ssh(Component):
             mounts=[Mount("secrets", _SECRETS_FOLDER, read_only=True), _SETTINGS_MOUNT],
             security={"allowPrivilegeEscalation": False, "runAsNonRoot": True, "runAsUser": 1000},
             extra={"imagePullPolicy": "Always"},
+            requests={"cpu": "10m", "memory": "64Mi"},
+            probe={"tcpSocket": {"port": _SSH_PORT}},
+            capabilities=(),
         )
         volumes = [keys.volume("secrets"), settings.volume("config")]
         self._serve("ssh", _SSH_PORT, container, volumes)
@@ -123,12 +131,12 @@ def _physical_name(protocol: str) -> str:
     return f"nebari-jupyterhub-{protocol}"
 
 
-def _settings(hub_url: str) -> str:
+def _settings(hub_url: str, debug: bool) -> str:
     return (
         f"hubUrl: {hub_url}\n"
         "ssh:\n"
         "  config:\n"
         "    JupyterHubSSH:\n"
-        "      debug: true\n"
+        f"      debug: {str(debug).lower()}\n"
         f"      host_key_path: {_SECRETS_FOLDER}/{_HOST_KEY_FILE}\n"
     )

@@ -7,13 +7,12 @@ from functools import partial
 
 import httpx
 
-from repot.clouds.trusting import ssl_context
 from repot.model.keycloak import ADMIN_CLIENT, BASE_PATH, BOT_USER, REALM
 from repot.operations.checks.failures import CheckFailedError, Doubt
 from repot.operations.deployment.opening import Deployment
 
 HTTPS_PORT = 443
-OTHER_PORTS = {80: "HTTP", 8022: "SSH", 8023: "SFTP", 8786: "Dask", 9080: "MinIO"}
+OTHER_PORTS = {80: "HTTP", 8022: "SSH", 8786: "Dask", 9080: "MinIO"}
 _CONNECT_SECONDS, _ANSWER_SECONDS = 5, 30
 # By a name among the services stack's `urls`, the paths below it that answer with no session.
 _HEALTH_PATHS = {
@@ -107,7 +106,7 @@ def _names_and_addresses(host: str) -> set[str]:
 
 
 def _ask(deployment: Deployment, who: str, url: str, form: dict[str, str] | None = None) -> None:
-    trust = ssl_context(deployment.config)
+    trust = deployment.ssl_context()
     try:
         response = httpx.request(
             "POST" if form else "GET", url, data=form, verify=trust, timeout=_ANSWER_SECONDS
@@ -126,6 +125,11 @@ def _remedy(deployment: Deployment, error: BaseException | None) -> str:
     if error is None:
         address = deployment.output("ingress", "load_balancer")
         return f"`domain` must lead to the load balancer, {address}. Once it does, deploy again."
+    if deployment.config.certificate.type == "self-signed":
+        return (
+            "Something other than the platform answers there. If a proxy of yours ends TLS, give "
+            "its authority in `certificate.ca_bundle`."
+        )
     if deployment.config.certificate.type == "lets-encrypt":
         return "Traefik's log says why Let's Encrypt has not issued a certificate yet."
     return "Renew the certificate, or give its authority in `certificate.ca_bundle`."

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from repot.engine.state import ROOT
 from repot.migrate.checkpoint import encoded
-from repot.model.generated import BOT_SECRET, VALUE_OUTPUTS
+from repot.model.generated import BOT_SECRET, CERTIFICATE_KEY, VALUE_OUTPUTS
 from repot.model.keycloak import ROOT_SECRET
 from repot.model.properties import reveal, secret, urn_name
 from repot.operations.deployment.opening import Deployment
@@ -19,7 +19,7 @@ def places(deployment: Deployment) -> dict[str, tuple[str, str]]:
         urn_name(urn): (stage, urn)
         for stage, state in deployment.backend.states.items()
         for urn, each in state.managed.items()
-        if each["type"] in VALUE_OUTPUTS
+        if each["type"] in VALUE_OUTPUTS and urn_name(urn) != CERTIFICATE_KEY
     }
 
 

@@ -1,5 +1,6 @@
 """A config together with its lock and its state, checked to be one and the same deployment."""
 
+import ssl
 import threading
 from collections.abc import Mapping
 from functools import cached_property
@@ -10,6 +11,7 @@ from pydantic import ValidationError
 
 from repot.clouds import load_cloud
 from repot.clouds.kubernetes.cluster import Cluster
+from repot.clouds.trusting import ssl_context
 from repot.config import Config, load_config, load_with_warnings
 from repot.config.lock import (
     Identity,
@@ -22,6 +24,7 @@ from repot.config.lock import (
 )
 from repot.config.saved import files_folder, saved_path, write_saved
 from repot.config.state import State
+from repot.config.trust import is_verified
 from repot.config.validating import ConfigPath
 from repot.engine.events import Event, OnEvent, Voice
 from repot.engine.installing import ensure_cli, pulumi_command
@@ -113,6 +116,12 @@ class Deployment:
         if name not in outputs:
             raise RepotError(f"{self.backend.name(stage)} is not deployed. Run `repot deploy`.")
         return reveal(outputs[name])
+
+    def ssl_context(self) -> ssl.SSLContext:
+        """Return the context with which to call the platform at its public address."""
+        generated = reveal(self.backend.states["ingress"].outputs.get("certificate"))
+        verify = is_verified(self.config, self.lock.is_hardened, generated is not None)
+        return ssl_context(self.config, verify, generated)
 
     def cluster(self) -> Cluster:
         kubeconfig = reveal(self.backend.states["cluster"].outputs.get("kubeconfig"))

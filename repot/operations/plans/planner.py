@@ -18,8 +18,10 @@ from repot.operations.deployment.digests import config_digest
 from repot.operations.deployment.identity import require_not_renamed
 from repot.operations.deployment.opening import Deployment
 from repot.operations.deployment.volumes import with_retained_disks
+from repot.operations.plans.certificate import require_verifiable_certificate
 from repot.operations.plans.choosing import as_names, chosen_stages
 from repot.operations.plans.explaining import explained
+from repot.operations.plans.shared_crds import require_own_crds
 from repot.operations.plans.stage_plan import StagePlan, same_upstream
 from repot.operations.plans.stage_planner import StagePlanner
 
@@ -35,6 +37,7 @@ class Planner:
     ) -> None:
         self._deployment, self._backend = deployment, deployment.backend
         chosen = chosen_stages(deployment, only)
+        self._has_services = "services" in chosen
         self._consent = Consent(as_names(allow_data_loss), as_names(allow_outage))
         self._replayer = Replayer(
             deployment.path, deployment.config.deployment_name, deployment.lock
@@ -51,8 +54,12 @@ class Planner:
 
     def plan_all(self) -> dict[str, StagePlan]:
         require_not_renamed(self._deployment)
+        if self._has_services:
+            require_verifiable_certificate(self._deployment)
         self.look_at_cloud()
-        return side_by_side(STAGES, self._plan_and_say)
+        planned = side_by_side(STAGES, self._plan_and_say)
+        require_own_crds(self._deployment, planned)
+        return planned
 
     def look_at_cloud(self) -> None:
         """Tells the program what the cloud has changed by itself."""

@@ -16,13 +16,14 @@ from repot.migrate.bridged import row_for
 from repot.migrate.mapping import provider_id
 from repot.migrate.reading_back import marker_for, read_back
 from repot.migrate.releases import RELEASE
+from repot.model.generated import VALUE_OUTPUTS
 from repot.model.properties import UNKNOWN, Properties, label, leaves, reveal, secret
 from repot.operations.recovery.finding import Searches
 
 # The output in which the identity stack keeps it. It is a secret that no resource holds.
 ROOT_PASSWORD = "root_password"
-# By package, the output that is the secret.
-_SECRET_OUTPUT = {"random": "result", "tls": "privateKeyPem"}
+# By type, the output that must be read back from whatever uses it.
+_SECRET_OUTPUT = {**VALUE_OUTPUTS, "tls:index/selfSignedCert:SelfSignedCert": "certPem"}
 # A replay runs in another process, from which only what was declared comes back.
 _FOUND = "__found"
 
@@ -96,7 +97,7 @@ class FoundAnswers(StoredAnswers):
             return None
         outputs = {
             **row_for(new.type).defaults,
-            _SECRET_OUTPUT[package_of(new.type)]: secret(value),
+            _SECRET_OUTPUT[new.type]: secret(value),
         }
         if "length" in new.inputs:
             outputs |= dict.fromkeys(("minLower", "minNumeric", "minSpecial", "minUpper"), 0)
@@ -140,7 +141,7 @@ def secrets_in_use(surveys: Sequence[Survey], state: StackState) -> dict[str, st
         values[ROOT_PASSWORD] = root
     for urn, new in generated.items():
         outputs = state.resources.get(new.urn_in(state.resources), {}).get("outputs", {})
-        stored = reveal(outputs.get(_SECRET_OUTPUT[package_of(new.type)]))
+        stored = reveal(outputs.get(_SECRET_OUTPUT[new.type]))
         value = _agreed(label(urn), readings[urn], stored) or _unread(new, surveys)
         if value and value != stored:
             values[urn] = value

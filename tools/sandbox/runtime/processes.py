@@ -9,7 +9,7 @@ from tools.sandbox.control_plane import Api, Json
 from tools.sandbox.keycloak.pods import ADMINISTRATORS
 from tools.sandbox.kubelet import Runtime
 from tools.sandbox.relays import Relays, unverified
-from tools.sandbox.runtime import images, traefik
+from tools.sandbox.runtime import images
 from tools.sandbox.runtime.network import Network
 from tools.sandbox.runtime.view import View
 from tools.sandbox.servers import Daemon
@@ -32,12 +32,11 @@ class Processes(Runtime):
         self._lock, self._relays = threading.Lock(), Relays()
         Network(api, self._relays, scratch / "hosts")
         self._relays.open(self._directory / GATEWAY_SOCKET, lambda: ("127.0.0.1", Port.GATEWAY))
-        traefik.allow_newer_release(api)
 
     def start(self, pod: Json, address: str) -> None:
         if ADMINISTRATORS in pod["metadata"].get("annotations", {}):
             # By TLS, since Keycloak builds its URLs from the scheme that it is reached by.
-            keycloak = ("127.0.0.1", Port.KEYCLOAK_BEHIND_TRAEFIK)
+            keycloak = ("127.0.0.1", Port.KEYCLOAK_HTTPS)
             self._relays.open((address, _KEYCLOAK_POD_PORT), lambda: keycloak, unverified())
         main = pod["spec"]["containers"][0]
         if not (choose := images.program_for(main["image"])):
