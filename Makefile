@@ -16,7 +16,7 @@ demo: .venv/.core
 	@$(BIN)/python -m tools.demo
 
 platform: .venv/.core
-	@$(BIN)/python -m tools.platform
+	@$(BIN)/python -m tools.platform $(if $(RELEASE),--release $(RELEASE))
 
 test: lint
 	$(BIN)/pytest --quiet --numprocesses=auto --dist=loadscope

@@ -4,3 +4,6 @@ runtime:
   name: python
   options:
     virtualenv: .venv
+options:
+  # Without it, an update writes back stale realm settings and node counts.
+  refresh: always

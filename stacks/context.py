@@ -15,8 +15,8 @@ from repot.config.lock import Lock, Upgrades
 from repot.errors import RepotError
 from repot.model.outputs import ClusterOutputs, IdentityOutputs, IngressOutputs, StorageOutputs
 from repot.model.patches import Overlay
-from repot.model.releases import NEBARI_IMAGES, RELEASES, SoftwareRelease
-from repot.model.upgrades import KEYCLOAK, NODES, POD_CODE
+from repot.model.releases import EARLIER_KEYCLOAK_26, NEBARI_IMAGES, RELEASES, SoftwareRelease
+from repot.model.upgrades import HARDEN, KEYCLOAK, NODES, POD_CODE
 from repot.stacks.clouds import load_cloud
 
 if TYPE_CHECKING:
@@ -52,6 +52,8 @@ class Context:
         release = _upgraded(RELEASES[config.release], self.upgrades)
         hardened = lock is None or lock.is_hardened
         pinned = {**release.images, **({} if hardened else NEBARI_IMAGES)}
+        if release.keycloak_major >= 26 and not self.has_taken(HARDEN):
+            pinned["keycloak"] = EARLIER_KEYCLOAK_26
         images = {**pinned, **_configured_images(config, pinned)}
         self.site = Site(
             namespace=config.namespace,
@@ -61,6 +63,7 @@ class Context:
             patches=patches or {},
             kept_checksums=self.kept.get(quirks.CHECKSUMS, {}),
             hardened=hardened,
+            private_networks=config.security.private_networks,
         )
 
     def has_taken(self, step: str) -> bool:
@@ -71,6 +74,17 @@ class Context:
     def has_nebaris_keycloak(self) -> bool:
         """Whether what leads to Keycloak must be spelled as Nebari did."""
         return self.adoption is not None and KEYCLOAK not in self.upgrades.done
+
+    @property
+    def runs_workflow_controller(self) -> bool:
+        return self.config.argo_workflows.runs_controller(self.site.hardened)
+
+    @property
+    def has_workflow_controller(self) -> bool:
+        """Whether its rights and routes exist. Nebari declares those even when it does not run."""
+        is_left_over = self.kept.get(quirks.CONTROLLER_LEFTOVERS) and not self.site.hardened
+        is_on = self.config.argo_workflows.enabled
+        return self.runs_workflow_controller or bool(is_on and is_left_over)
 
     @property
     def cluster(self) -> ClusterOutputs:

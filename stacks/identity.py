@@ -1,5 +1,6 @@
 """The Keycloak server and its database."""
 
+import os
 from typing import Any
 
 import pulumi
@@ -7,9 +8,9 @@ import pulumi
 from repot.components.identity.keycloak import Keycloak, KeycloakArgs
 from repot.components.identity.values import Themes
 from repot.config.quirks import Part
-from repot.model.keycloak import ROOT_SECRET
+from repot.model.keycloak import DATABASE_IMAGE_VARIABLE, ROOT_SECRET
 from repot.model.outputs import IdentityOutputs
-from repot.model.upgrades import KEYCLOAK
+from repot.model.upgrades import HARDEN, KEYCLOAK
 from repot.stacks.context import Context
 from repot.stacks.saved import saved_part
 from repot.stacks.warnings import warn
@@ -17,7 +18,7 @@ from repot.stacks.warnings import warn
 
 def declare(context: Context) -> IdentityOutputs:
     settings = context.config.security.keycloak
-    themes = settings.themes
+    themes, database_image = settings.themes, _database_image(context)
     args = KeycloakArgs(
         site=context.site,
         host=context.ingress.host,
@@ -26,11 +27,27 @@ def declare(context: Context) -> IdentityOutputs:
         templates=_saved_templates(context),
         overrides=settings.overrides,
         bot_exists=bool(context.adoption) or KEYCLOAK in context.upgrades.done,
+        database_image=context.site.images.named(database_image) if database_image else None,
+        replaces_database_password=context.has_taken(HARDEN),
     )
     keycloak = Keycloak("keycloak", args, pulumi.ResourceOptions(providers=[context.kubernetes]))
     return IdentityOutputs(
-        url=keycloak.url, root_password=keycloak.root_password, bot_password=keycloak.bot_password
+        url=keycloak.url,
+        root_password=keycloak.root_password,
+        bot_password=keycloak.bot_password,
+        database_image=database_image,
     )
+
+
+def _database_image(context: Context) -> str | None:
+    """Return the image of Keycloak 26's database, which keeps the one that it first ran."""
+    if not context.site.hardened:
+        return None
+    is_new = context.last_output("identity", "url") is None
+    if is_new or "keycloak-database" not in context.site.release.charts:
+        return context.site.release.images["keycloak-database"]
+    last: str | None = context.last_output("identity", "database_image")
+    return last or os.environ.get(DATABASE_IMAGE_VARIABLE)
 
 
 def _saved_templates(context: Context) -> dict[str, Any]:

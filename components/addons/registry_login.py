@@ -7,9 +7,18 @@ from typing import Any
 import pulumi
 import pulumi_kubernetes as k8s
 
-from repot.components.kit import RBAC_GROUP, Component, Permission, Site, packaged_text, secret
+from repot.components.kit import (
+    RBAC_GROUP,
+    Component,
+    Image,
+    Permission,
+    Site,
+    packaged_text,
+    secret,
+)
 
 _NAME = "extcr-cred-updater"
+_NEBARIS_IMAGE = "xynova/aws-kubectl"  # Its script needs version 1 of the AWS CLI.
 # Each variable, and its key in the Secret.
 _VARIABLES = {
     "AWS_ACCESS_KEY_ID": "access-key-id",
@@ -47,10 +56,12 @@ class RegistryLogin(Component):
         keys = secret(self, "keys", site, "customer-extcr-key", texts)
         account = self._declare_account(name, site)
         own = packaged_text(__package__, "pod/registry-login.sh")
+        image = site.images.named(_NEBARIS_IMAGE) if args.scripts else site.images["registry-login"]
 
         def job(kind: str) -> dict[str, Any]:
             script = (args.scripts or {}).get(f"{kind}.sh", own)
-            return {"backoffLimit": 4, "template": {"spec": _pod(site, script, keys.name, account)}}
+            pod = _pod(image, script, keys.name, account)
+            return {"backoffLimit": 4, "template": {"spec": pod}}
 
         first = job("Job")
         if not args.scripts:  # Other keys then make another Job, which signs in with them.
@@ -87,11 +98,11 @@ class RegistryLogin(Component):
 
 
 def _pod(
-    site: Site, script: str, keys: pulumi.Input[str], account: pulumi.Input[str]
+    image: Image, script: str, keys: pulumi.Input[str], account: pulumi.Input[str]
 ) -> dict[str, Any]:
     container = {
         "name": "kubectl",
-        "image": str(site.images["registry-login"]),
+        "image": str(image),
         "command": ["/bin/sh", "-c", script],
         "env": [
             {"name": variable, "valueFrom": {"secretKeyRef": {"name": keys, "key": key}}}

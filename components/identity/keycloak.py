@@ -11,19 +11,27 @@ from repot.components.kit import (
     Chart,
     ChartArgs,
     Component,
+    Image,
     Route,
     RouteArgs,
     Rule,
     Site,
     Values,
     generate,
+    merge_values,
     packaged_text,
     secret,
 )
+from repot.components.kit.workload import requests
 from repot.model.keycloak import BASE_PATH, BOT_USER, DATABASE_RELEASE, ROOT_USER
 
 _BOT_JOB = "keycloak-add-bot"
 _DATABASE_CHART = "keycloak-database"
+# An operator who overrides one of these has chosen the database or its password.
+_DATABASE_IDENTITY = {
+    *("enabled", "existingSecret", "fullnameOverride", "nameOverride"),
+    *("postgresqlDatabase", "postgresqlPassword", "postgresqlUsername"),
+}
 
 
 def _with_segment(before: str, names: str) -> str:
@@ -54,6 +62,9 @@ class KeycloakArgs:
     templates: Values = field(default_factory=dict)
     overrides: Values = field(default_factory=dict)
     bot_exists: bool = False  # If not, a Job adds it to Keycloak 26.
+    # Keycloak 26's. A running database must keep its major version, so this has no default pin.
+    database_image: Image | None = None
+    replaces_database_password: bool = True  # Keycloak 15's, which is `keycloak` by default.
 
 
 class Keycloak(Component):
@@ -68,56 +79,72 @@ class Keycloak(Component):
         given = args.root_password
         self.root_password = drawn if given is None else pulumi.Output.secret(given)
         self.bot_password = generate(self, "bot-password", "repot's own way into Keycloak")
-        passwords = {
+        # Drawn on Keycloak 26 too, since the way back from it starts the old database again.
+        self._database_password = (
+            generate(self, "database-password", "the password of Keycloak 15's database")
+            if args.replaces_database_password
+            else None
+        )
+        enforced = {
             "initial_root_password": self.root_password,
             "nebari_bot_password": self.bot_password,
+            **({} if args.templates else values.administrators_values(args.overrides)),
         }
         if args.site.release.keycloak_major >= 26:
-            service = self._quarkus(name, args, passwords)
+            service = self._quarkus(name, args, enforced)
         else:
-            service = self._wildfly(name, args, passwords)
+            service = self._wildfly(name, args, enforced)
         rule = Rule(service=service, port=80, paths=PUBLIC_PATHS, names_namespace=True)
         route = RouteArgs(site=args.site, name="keycloak-http", host=args.host, rules=[rule])
         Route(name, route, self.child())
         self.url = pulumi.Output.concat("https://", args.host)
         self.register_outputs({"url": self.url})
 
-    def _wildfly(self, name: str, args: KeycloakArgs, passwords: Values) -> str:
+    def _wildfly(self, name: str, args: KeycloakArgs, enforced: Values) -> str:
+        site = args.site
+        own = _with_templates(args, values.wildfly_values(site, args.themes))
+        is_ours = not _DATABASE_IDENTITY & (args.overrides.get("postgresql") or {}).keys()
+        if self._database_password is not None and is_ours:
+            given = {**own, **args.overrides}
+            enforced = {
+                **enforced,
+                **values.own_password_values(site, given, self._database_password),
+            }
         chart = ChartArgs(
-            site=args.site,
+            site=site,
             chart="keycloak",
             release_name="keycloak",
-            values={**values.wildfly_values(args.site, args.themes), **args.templates},
+            values=own,
             overrides=args.overrides,
-            enforced=passwords,
+            enforced=enforced,
             claims=values.BUNDLED_DATABASE_CLAIMS,
         )
         Chart(name, chart, self.child())
-        if _DATABASE_CHART in args.site.release.charts:  # An upgrade fills it beforehand.
-            self._separate_database(args.site)
+        if _DATABASE_CHART in site.release.charts:  # An upgrade fills it beforehand.
+            self._separate_database(args)
         return "keycloak-headless"
 
-    def _quarkus(self, name: str, args: KeycloakArgs, passwords: Values) -> str:
+    def _quarkus(self, name: str, args: KeycloakArgs, enforced: Values) -> str:
         site = args.site
         chart = ChartArgs(
             site=site,
             chart="keycloak",
             release_name="keycloak",
-            values={**values.quarkus_values(site, args.themes, args.host), **args.templates},
+            values=_with_templates(args, values.quarkus_values(site, args.themes, args.host)),
             overrides=args.overrides,
-            enforced=passwords,
+            enforced=enforced,
         )
-        server = Chart(name, chart, self.child(depends_on=[self._separate_database(site)]))
+        server = Chart(name, chart, self.child(depends_on=[self._separate_database(args)]))
         if not args.bot_exists:
             self._add_bot(site, server)
         return site.release.keycloak_service
 
-    def _separate_database(self, site: Site) -> Chart:
+    def _separate_database(self, args: KeycloakArgs) -> Chart:
         database = ChartArgs(
-            site=site,
+            site=args.site,
             chart=_DATABASE_CHART,
             release_name=DATABASE_RELEASE,
-            values=values.database_values(site),
+            values=values.database_values(args.site, args.database_image),
             claims=values.SEPARATE_DATABASE_CLAIMS,
         )
         return Chart(self.part("database"), database, self.child())
@@ -141,8 +168,15 @@ class Keycloak(Component):
             "image": str(site.images["keycloak"]),
             "command": ["/bin/sh", "-c", packaged_text(__package__, "pod/add-bot.sh")],
             "env": env,
+            "securityContext": {
+                "allowPrivilegeEscalation": False,
+                "capabilities": {"drop": ["ALL"]},
+            },
+            **requests("100m", "256Mi"),
         }
         pod = {
+            "automountServiceAccountToken": False,
+            "securityContext": {"runAsNonRoot": True, "runAsUser": 1000},
             "restartPolicy": "Never",
             "affinity": site.general.affinity,
             "containers": [container],
@@ -153,3 +187,8 @@ class Keycloak(Component):
             spec={"template": {"spec": pod}},
             opts=self.child(depends_on=[server]),
         )
+
+
+def _with_templates(args: KeycloakArgs, own: Values) -> Values:
+    hardened = values.hardened_values(args.site) if args.site.hardened else {}
+    return merge_values({**own, **args.templates}, hardened)

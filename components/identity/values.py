@@ -5,8 +5,9 @@ from typing import Any
 
 import pulumi
 
-from repot.components.kit import ChartClaims, Site, packaged_text, terraform_json
-from repot.model.keycloak import BASE_PATH, DATABASE_RELEASE, ROOT_USER
+from repot.components.kit import ChartClaims, Image, Site, Values, packaged_text, terraform_json
+from repot.components.kit.workload import requests, secret_key
+from repot.model.keycloak import BASE_PATH, CONCURRENT_SIGN_INS, DATABASE_RELEASE, ROOT_USER
 
 _ACCOUNTS = "every account, password and group membership"
 
@@ -24,6 +25,7 @@ BUNDLED_DATABASE_CLAIMS = ChartClaims(
 # No config key reaches this release's values.
 SEPARATE_DATABASE_CLAIMS = ChartClaims(holds=_ACCOUNTS, shaped_by=[])
 
+_BUNDLED_DATABASE = "keycloak-postgresql"  # Its Service and its Secret.
 _METRICS_DOWNLOADS = "https://github.com/aerogear/keycloak-metrics-spi/releases/download"
 _METRICS_SHA256 = {
     "2.5.3": "9b3f52f842a66dadf5ff3cc3a729b8e49042d32f84510a5d73d41a2e39f29a96",
@@ -72,6 +74,48 @@ def wildfly_values(site: Site, themes: Themes) -> dict[str, Any]:
     }
 
 
+def administrators_values(overrides: Values) -> dict[str, Any]:
+    """Return the values that give either chart's pod the two passwords from a Secret."""
+    passwords = {
+        "KEYCLOAK_ADMIN_PASSWORD": "{{ .Values.initial_root_password }}",
+        "BOT_PASSWORD": "{{ .Values.nebari_bot_password }}",
+    }
+    source = '- secretRef: {name: {{ include "keycloak.fullname" . }}-administrators}\n'
+    return {
+        "secrets": {"administrators": {"stringData": passwords}},
+        "extraEnvFrom": _appended(overrides.get("extraEnvFrom"), source),
+    }
+
+
+def own_password_values(site: Site, given: Values, password: pulumi.Input[str]) -> dict[str, Any]:
+    """Return the values that give Keycloak 15's database a password other than the default."""
+    variables = {"PGHOST": _BUNDLED_DATABASE, "PGUSER": "keycloak", "PGDATABASE": "keycloak"}
+    stored = secret_key(_BUNDLED_DATABASE, "postgresql-password")
+    container = {
+        "name": "replace-database-password",
+        "image": str(site.images["postgresql"]),
+        "command": ["sh", "-c", _script("replace-database-password.sh")],
+        "env": [
+            *({"name": name, "value": value} for name, value in variables.items()),
+            *({"name": name, "valueFrom": stored} for name in ("PGPASSWORD", "NEW_PASSWORD")),
+        ],
+        "securityContext": {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}},
+    }
+    return {
+        "postgresql": {"postgresqlPassword": password},
+        "extraInitContainers": _appended(given.get("extraInitContainers"), _list([container])),
+    }
+
+
+def hardened_values(site: Site) -> dict[str, Any]:
+    """Return what either chart gains on a hardened site."""
+    image = site.images["keycloak"]
+    values = {**requests("100m", "768Mi"), "image": {"tag": image.tag}}
+    if site.release.keycloak_major < 26:
+        values["startupScripts"] = {"read-only-attributes.cli": _script("read-only-attributes.cli")}
+    return values
+
+
 def quarkus_values(site: Site, themes: Themes, host: pulumi.Input[str]) -> dict[str, Any]:
     """Keycloak 26, on the database of `database_values`."""
     database = f"{DATABASE_RELEASE}-postgresql"
@@ -85,14 +129,9 @@ def quarkus_values(site: Site, themes: Themes, host: pulumi.Input[str]) -> dict[
         "KC_METRICS_ENABLED": "true",
         "KEYCLOAK_ADMIN": ROOT_USER,
     }
-    from_values = {
-        "KC_HOSTNAME": "external_url",
-        "KEYCLOAK_ADMIN_PASSWORD": "initial_root_password",
-    }
-    quoted = "".join(
-        f"- name: {name}\n  value: {{{{ .Values.{key} | quote }}}}\n"
-        for name, key in from_values.items()
-    )
+    if site.hardened:
+        settings |= CONCURRENT_SIGN_INS
+    hostname = "- name: KC_HOSTNAME\n  value: {{ .Values.external_url | quote }}\n"
     return {
         **_common_values(site, themes),
         "external_url": host,
@@ -111,7 +150,7 @@ def quarkus_values(site: Site, themes: Themes, host: pulumi.Input[str]) -> dict[
             "existingSecret": database,
             "existingSecretPasswordKey": "password",
         },
-        "extraEnv": _environment(settings) + quoted,
+        "extraEnv": _environment(settings) + hostname,
         "extraInitContainers": _list([_metrics_download(site, "7.0.0")]),
         "extraVolumes": _list([{"name": _METRICS_VOLUME, "emptyDir": {}}]),
         "extraVolumeMounts": _list(
@@ -120,11 +159,17 @@ def quarkus_values(site: Site, themes: Themes, host: pulumi.Input[str]) -> dict[
     }
 
 
-def database_values(site: Site) -> dict[str, Any]:
-    return {
+def database_values(site: Site, image: Image | None) -> dict[str, Any]:
+    """Return the values of Keycloak 26's database. With no image, the chart chooses its latest."""
+    values: dict[str, Any] = {
         "auth": {"database": "keycloak", "username": "keycloak"},
         "primary": {"nodeSelector": site.general.node_selector},
     }
+    if image:
+        # Without this, the chart refuses every repository but its own, which has only `latest`.
+        values["global"] = {"security": {"allowInsecureImages": True}}
+        values["image"] = image.bitnami_values()
+    return values
 
 
 def _common_values(site: Site, themes: Themes) -> dict[str, Any]:
@@ -184,6 +229,11 @@ def _environment(variables: dict[str, str]) -> str:
 def _list(items: list[dict[str, Any]]) -> str:
     """The chart takes these lists as text, and appends it to lists of its own."""
     return "".join(f"- {terraform_json(item)}\n" for item in items)
+
+
+def _appended(given: object, own: str) -> pulumi.Input[str]:
+    """Return one of the chart's textual lists with more items. The given part may be secret."""
+    return pulumi.Output.secret(f"{str(given).rstrip()}\n{own}") if given else own
 
 
 def _script(name: str) -> str:

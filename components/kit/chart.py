@@ -42,6 +42,7 @@ class ChartArgs:
     # Go over the overrides in turn: generated passwords, and whatever else must hold.
     enforced: Values = field(default_factory=dict)
     claims: ChartClaims | None = None
+    creates_namespace: bool = False
 
 
 class Chart(Component):
@@ -61,6 +62,7 @@ class Chart(Component):
             chart=f"{pin.repository.rstrip('/')}/{pin.name}" if in_registry else pin.name,
             repository_opts=None if in_registry else {"repo": pin.repository},
             version=pin.version,
+            create_namespace=args.creates_namespace or None,
             values=merge_values(args.values, secret_leaves(args.overrides), args.enforced),
             allow_null_values=True,  # A null or an empty list unsets a default.
             opts=self._release_options(name, args),

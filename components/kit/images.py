@@ -27,8 +27,10 @@ class Image:
         return self.reference.removeprefix(self.name).removeprefix(":") or "latest"
 
     def bitnami_values(self) -> dict[str, str]:
-        registry, _, repository = self.name.partition("/")
-        return {"registry": registry, "repository": repository, "tag": self.tag}
+        name, _, digest = self.reference.partition("@")
+        registry, _, repository = Image(name).name.partition("/")
+        version = {"digest": digest} if digest else {"tag": self.tag}
+        return {"registry": registry, "repository": repository, **version}
 
 
 @dataclass(frozen=True)

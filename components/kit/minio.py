@@ -9,6 +9,7 @@ from repot.components.kit.chart import Chart, ChartArgs, ChartClaims
 from repot.components.kit.component import Component
 from repot.components.kit.secrets import generate
 from repot.components.kit.site import Site
+from repot.components.kit.workload import requests
 from repot.model.values import Values
 
 MINIO_PORT = 9000
@@ -50,6 +51,7 @@ class Minio(Component):
             values={
                 "image": args.site.images["minio"].bitnami_values(),
                 "nodeSelector": args.site.general.node_selector,
+                **(requests("20m", "256Mi") if args.site.hardened else {}),
             },
             overrides=args.overrides,
             # Nebari ignored overrides of these, so obeying one could resize an adopted disk.

@@ -18,7 +18,7 @@ TRAEFIK_VERSION = "v1alpha1"
 class Rule:
     service: pulumi.Input[str]
     port: int
-    paths: str | None = None  # A Traefik matcher, such as PathPrefix(`/hub`).
+    paths: pulumi.Input[str] | None = None  # A Traefik matcher, such as PathPrefix(`/hub`).
     middlewares: Sequence[pulumi.Input[str]] = ()
     names_namespace: bool = False  # Means the same either way. Nebari's routes differ in it.
 
@@ -77,9 +77,8 @@ def _route(rule: Rule, args: RouteArgs) -> dict[str, Any]:
     }
     if args.host is None:
         return {"match": "HostSNI(`*`)", "services": [service]}
-    match = pulumi.Output.concat(
-        "Host(`", args.host, "`)", f" && {rule.paths}" if rule.paths else ""
-    )
+    paths = [] if rule.paths is None else [" && ", rule.paths]
+    match = pulumi.Output.concat("Host(`", args.host, "`)", *paths)
     route: dict[str, Any] = {"kind": "Rule", "match": match, "services": [service]}
     if rule.middlewares:
         route["middlewares"] = [{"name": name, **namespace} for name in rule.middlewares]

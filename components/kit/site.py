@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from ipaddress import ip_address, ip_network
 from typing import Any
 
 import pulumi
 
 from repot.components.kit.images import Images
+from repot.model.firewall import METADATA_ADDRESS, firewall_container
 from repot.model.patches import Overlay
 from repot.model.releases import SoftwareRelease
 
@@ -50,6 +52,17 @@ class Site:
     # False from an import until `repot upgrade harden`. Components then declare the pods and
     # rights that Nebari left, because any change to those restarts something.
     hardened: bool = True
+    # Private address ranges that users' pods may reach, beside the internet.
+    private_networks: Sequence[str] = ()
 
     def metadata(self, name: pulumi.Input[str], **more: Any) -> dict[str, Any]:
         return {"name": name, "namespace": self.namespace, **more}
+
+    def firewall(self, *, beside_nfs: bool = False) -> dict[str, Any]:
+        """Return the first init container of a pod that runs users' code."""
+        allowed = map(ip_network, self.private_networks)
+        return firewall_container(
+            str(self.images["firewall"]),
+            closes_metadata=not any(ip_address(METADATA_ADDRESS) in each for each in allowed),
+            beside_nfs=beside_nfs,
+        )

@@ -173,6 +173,16 @@ def claim_volume(name: str, claim: pulumi.Input[str]) -> dict[str, Any]:
     return {"name": name, "persistentVolumeClaim": {"claimName": claim}}
 
 
+def requests(cpu: str, memory: str) -> dict[str, Any]:
+    """Return the Helm values with which most charts give a container its requests."""
+    return {"resources": {"requests": {"cpu": cpu, "memory": memory}}}
+
+
+def secret_key(secret: pulumi.Input[str], key: str) -> dict[str, Any]:
+    """Return the `valueFrom` of a variable that reads one key of a Secret."""
+    return {"secretKeyRef": {"name": secret, "key": key}}
+
+
 def _strategy(args: WorkloadArgs) -> Fields | None:
     if args.strategy:
         return {"type": args.strategy}

@@ -17,6 +17,7 @@ class EfsArgs:
     subnet_ids: Mapping[str, pulumi.Input[str]]
     security_group_id: pulumi.Input[str]
     tags: Mapping[str, str] = field(default_factory=dict)
+    backups: bool = True  # Whether AWS Backup takes a daily copy.
 
 
 class Efs(Component):
@@ -34,6 +35,14 @@ class Efs(Component):
             tags={"Name": args.name, **args.tags},
             opts=self.child(data=HOME_DATA, delete_before_replace=True),
         )
+        if args.backups:
+            aws.efs.BackupPolicy(
+                name,
+                file_system_id=file_system.id,
+                backup_policy={"status": "ENABLED"},
+                # Deleting it stops the backups, even of a file system that a teardown keeps.
+                opts=self.child(retain_on_delete=True),
+            )
         targets = [
             aws.efs.MountTarget(
                 self.part(key),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import sys
 from dataclasses import asdict
 from typing import Annotated
 
@@ -28,7 +29,7 @@ def add_user(
             "-p",
             envvar="REPOT_USER_PASSWORD",
             show_envvar=True,
-            help="With none, set one in Keycloak's console.",
+            help="With none, it is asked for at a terminal.",
         ),
     ] = None,
     groups: Annotated[
@@ -38,13 +39,23 @@ def add_user(
     email: Annotated[
         str | None, typer.Option("--email", "-e", help="In place of NAME@domain.")
     ] = None,
+    permanent: Annotated[
+        bool, typer.Option("--permanent", help="Do not make them replace the password.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Add a user."""
+    if password is None and sys.stdin.isatty():
+        password = typer.prompt("Their first password", "", hide_input=True, show_default=False)
     made = repot.add_user(
-        config, username=user, password=password, groups=groups or (), email=email
+        config,
+        username=user,
+        password=password,
+        groups=groups or (),
+        email=email,
+        temporary=not permanent,
     )
-    lacking = "" if password else " They have no password."
+    lacking = "" if password else " They have no password. Set one in Keycloak's console."
     display.say(f"Added {made.username} to {', '.join(made.groups)}.{lacking}")
     if as_json:
         display.print_json(asdict(made))

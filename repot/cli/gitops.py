@@ -141,11 +141,21 @@ def ci(
     image: Annotated[
         str | None, typer.Option(metavar="NAME", help="The image that a CronJob is to run.")
     ] = None,
+    plan_pull_requests: Annotated[
+        bool,
+        typer.Option("--plan-pull-requests", help="It gives any branch the deploy's credentials."),
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Write a pipeline or a CronJob. It overwrites nothing."""
     made = repot.generate_ci(
-        config, kind=kind, install=install, git_url=git_url, schedule=schedule, image=image
+        config,
+        kind=kind,
+        install=install,
+        git_url=git_url,
+        schedule=schedule,
+        image=image,
+        plan_pull_requests=plan_pull_requests,
     )
     for file in made.files:
         display.say(f"Wrote {file}")

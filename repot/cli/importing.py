@@ -58,6 +58,7 @@ def _show_report(report: repot.ImportReport, verbose: bool) -> None:
     _show_first_deploy(report)
     if report.held:
         _show_held(report, verbose)
+    _section("Still open after the first deploy", report.remains_open)
     if report.patches:
         _show_patches(report)
 
@@ -109,6 +110,7 @@ def _show_first_deploy(report: repot.ImportReport) -> None:
         say(f"  {reason}")
         for step in steps:
             show_step(step, "    ")
+    say("  Keycloak also gets brute-force protection and a policy for new passwords.")
 
 
 def _show_held(report: repot.ImportReport, verbose: bool) -> None:

@@ -40,6 +40,8 @@ def status(
         print()
         display.print_table(("Service", "Address"), found.urls.items())
     display.show_checks([each for it in found.stacks for each in it.checks if each.message])
+    if found.exposures:
+        print("\nNot protected", *found.exposures, sep="\n  ")
 
 
 def _local_time(time: str | None) -> str:

@@ -23,6 +23,7 @@ from repot.cli.application import (
     idle,
 )
 from repot.errors import RepotError
+from repot.model.upgrades import STEPS
 
 
 @app.command()
@@ -31,7 +32,7 @@ def upgrade(
         str | None,
         typer.Argument(
             metavar="[STEP]",
-            help="release, pod-code, nodes, keycloak or kubernetes. By default, the next.",
+            help=f"One of {', '.join(STEPS)}. By default, the next.",
         ),
     ] = None,
     config: ConfigOption = DEFAULT_CONFIG,

@@ -1,4 +1,4 @@
-"""One name's address record in Cloudflare. Nothing here deletes a record."""
+"""One name's address record in Cloudflare."""
 
 from ipaddress import ip_address
 from typing import Any
@@ -40,6 +40,14 @@ class Record:
         return (
             f"The DNS record {self._name} led to {record['content']}, and now leads to {address}."
         )
+
+    def withdraw_from(self, address: str) -> str | None:
+        """Delete the record if it leads to this address, and say so."""
+        for record in self._call("GET", self._path, params={"name": self._name}):
+            if record["type"] in _ADDRESS_TYPES and record["content"].lower() == address.lower():
+                self._call("DELETE", f"{self._path}/{record['id']}")
+                return f"Deleted the DNS record {self._name}, which led to {address}."
+        return None
 
     def _zone_id(self) -> str:
         """Of the longest suffix that is a zone, which may be the name itself."""

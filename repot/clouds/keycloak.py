@@ -53,6 +53,34 @@ class AdminApi:
                 break
         return response
 
+    def change(self, method: str, realm: str, *path: str, body: Any = None) -> None:
+        """Send a change, and raise unless Keycloak accepts it."""
+        answer = self.call(method, path_of(realm, *path), json=body)
+        if not answer.is_success:
+            raise RepotError(
+                f"Keycloak answered {answer.status_code} to {method} {answer.url.path}: "
+                f"{answer.text[:200]}"
+            )
+
+    def set_password(self, username: str, password: str) -> bool:
+        """Set that of a user of the master realm, and return whether there is such a user."""
+        found = self.get("master", "users", username=username)
+        user = next((each["id"] for each in found if each["username"] == username), None)
+        if user is None:
+            return False
+        # The first root password is the operator's own choice, and no policy judged it.
+        policy = self.get("master").get("passwordPolicy", "")
+        self.change("PUT", "master", body={"passwordPolicy": ""})
+        try:
+            credential = {"type": "password", "value": password, "temporary": False}
+            self.change("PUT", "master", "users", user, "reset-password", body=credential)
+            if username == self._form["username"]:
+                self._form["password"] = password
+        finally:
+            self.change("PUT", "master", body={"passwordPolicy": policy})
+        self.change("DELETE", "master", "attack-detection", "brute-force", "users", user)
+        return True
+
     def _sign_in(self) -> str:
         form = {"grant_type": "password", **self._form}
         response = self._ask("POST", "/realms/master/protocol/openid-connect/token", data=form)

@@ -7,9 +7,7 @@ import httpx
 from repot.config import Config
 
 
-def ssl_context(
-    config: Config, verify: bool = False, generated: str | None = None
-) -> ssl.SSLContext:
+def ssl_context(config: Config, verify: bool, generated: str | None = None) -> ssl.SSLContext:
     """Return a context that trusts the system's roots, `ca_bundle` and a generated certificate."""
     trust = httpx.create_ssl_context(verify=verify)
     for pem in filter(None, (config.certificate.ca_bundle, generated)):

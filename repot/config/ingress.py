@@ -90,5 +90,5 @@ class Ingress(Section):
     dumped_if_set = ("shared_crds",)
 
     # Whether another Traefik on the cluster has installed the CRDs of the group traefik.io.
-    shared_crds: bool = False
+    shared_crds: bool | None = None
     terraform_overrides: IngressOverrides = Field(default_factory=IngressOverrides)

@@ -120,11 +120,14 @@ class GallerySettings(Section):
 
 
 class JupyterLab(Section):
+    dumped_if_set = ("share_gallery_tokens",)
+
     default_settings: FreeForm = Field(default_factory=dict)
     gallery_settings: GallerySettings = Field(default_factory=GallerySettings)
     idle_culler: IdleCuller = Field(default_factory=IdleCuller)
     initial_repositories: list[dict[CloneFolder, GitUrl]] = Field(default_factory=list)
     preferred_dir: Folder | None = None
+    share_gallery_tokens: bool | None = None  # True accepts that every user can read them.
 
 
 class Pioneer(Section):

@@ -105,9 +105,6 @@ class ObjectStorage(Section):
         if config.monitoring.overrides.minio:
             message = f"has no effect with `{_BLOCK}`, which installs no MinIO; remove it"
             yield Finding(("monitoring", "overrides", "minio"), message, warning=True)
-        if self.endpoint and self.endpoint.startswith("http:"):
-            message = "is not encrypted, so logs and downloads travel in clear; use https"
-            yield Finding((_BLOCK, "endpoint"), message, warning=True)
 
     def _of_type(self) -> Iterator[Finding]:
         given = ((_BLOCK, "type"),)

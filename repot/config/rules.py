@@ -10,6 +10,7 @@ from repot.config.keys import KeyPath, default_at, select
 from repot.config.nodes import ROLES
 from repot.config.overlay import CLOUDFLARE_VARIABLE, PREFIX, SIGN_IN_VARIABLES
 from repot.config.providers import PROVIDER_BLOCKS
+from repot.config.risks import risks
 from repot.config.root import Config
 from repot.config.selectors import unschedulable
 from repot.model.chart_images import CHART_IMAGES
@@ -38,6 +39,8 @@ _NEEDS: tuple[tuple[str, str, tuple[Any, ...]], ...] = (
     ("argo_workflows.overrides", "argo_workflows.enabled", (True,)),
     (f"{_CONTROLLER}.image_tag", "argo_workflows.enabled", (True,)),
     (f"{_CONTROLLER}.image_tag", f"{_CONTROLLER}.enabled", (True,)),
+    (f"{_CONTROLLER}.allow_impersonation", "argo_workflows.enabled", (True,)),
+    (f"{_CONTROLLER}.allow_impersonation", f"{_CONTROLLER}.enabled", (True,)),
     ("monitoring.overrides.*", "monitoring.enabled", (True,)),
     ("monitoring.overrides.minio", "monitoring.minio_enabled", (True,)),
     ("jhub_apps.overrides", "jhub_apps.enabled", (True,)),
@@ -80,6 +83,7 @@ def conflicts(config: Config) -> Iterator[Finding]:
     yield from _profiles(config)
     yield from unschedulable(config, data)
     yield from _network(config)
+    yield from risks(config)
     yield from _leftovers(config)
     yield from _left_to_the_operator(config)
 
@@ -168,17 +172,10 @@ def _network(config: Config) -> Iterator[Finding]:
     aws = config.amazon_web_services
     if aws is None or config.provider != "aws":
         return
-    subnets = (_AWS, "existing_subnet_ids")
-    group = (_AWS, "existing_security_group_id")
-    if aws.existing_subnet_ids and aws.existing_security_group_id:
-        if aws.vpc_cidr_block != default_at(Config, (_AWS, "vpc_cidr_block")):
-            message = "has no effect on an existing network; remove it"
-            yield Finding((_AWS, "vpc_cidr_block"), message, warning=True)
-        return
-    if aws.existing_subnet_ids or aws.existing_security_group_id:
-        present, absent = (subnets, group) if aws.existing_subnet_ids else (group, subnets)
-        message = f"has no effect without {absent[-1]}, so a new VPC is made; give both or neither"
-        yield Finding(present, message, warning=True, given=(absent,))
+    is_existing = aws.existing_subnet_ids and aws.existing_security_group_id
+    if is_existing and aws.vpc_cidr_block != default_at(Config, (_AWS, "vpc_cidr_block")):
+        message = "has no effect on an existing network; remove it"
+        yield Finding((_AWS, "vpc_cidr_block"), message, warning=True)
 
 
 def _left_to_the_operator(config: Config) -> Iterator[Finding]:

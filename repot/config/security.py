@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, SecretStr
 
-from repot.config.base import FreeForm, GitBranch, GitUrl, Host, Line, Section, or_blank
+from repot.config.base import Cidr, FreeForm, GitBranch, GitUrl, Host, Line, Section, or_blank
 
 
 def _not_blank(secret: SecretStr) -> SecretStr:
@@ -48,6 +48,10 @@ class Keycloak(Section):
 
 
 class Security(Section):
+    dumped_if_set = ("private_networks",)
+
     authentication: Authentication = Field(default_factory=Authentication)
     shared_users_group: bool = True
     keycloak: Keycloak = Field(default_factory=Keycloak)
+    # Private address ranges that users' pods may reach, beside the internet.
+    private_networks: list[Cidr] = Field(default_factory=list)

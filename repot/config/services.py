@@ -7,8 +7,11 @@ from repot.config.release import NEBARI_IMAGE_TAG
 
 
 class WorkflowController(Section):
+    dumped_if_set = ("allow_impersonation",)
+
     enabled: bool = True
     image_tag: ImageTag = NEBARI_IMAGE_TAG
+    allow_impersonation: bool | None = None
 
 
 class ArgoWorkflows(Section):
@@ -20,11 +23,11 @@ class ArgoWorkflows(Section):
         """Return whether Nebari's workflow controller runs.
 
         It copies the token and home directory of any user whom a submitter names into the
-        workflow. A hardened site therefore runs it only if the config asks for it explicitly.
+        workflow. A hardened site therefore runs it only if the operator has accepted that.
         """
         controller = self.nebari_workflow_controller
-        is_explicit = "enabled" in controller.model_fields_set
-        return self.enabled and controller.enabled and (is_explicit or not hardened)
+        is_accepted = controller.allow_impersonation or not hardened
+        return self.enabled and controller.enabled and is_accepted
 
 
 class MonitoringOverrides(Section):

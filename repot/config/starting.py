@@ -87,9 +87,11 @@ def init(
     idle = [key for key in ("region", "kubernetes_version") if not type_at(Config, (block, key))]
     ignored = [key for key in idle if given.pop(f"{block}.{key}")]
     first = {"project_name": "", "namespace": "dev", "nebari_version": version}
-    data = merge_values(
-        first, _keyed({"domain": domain}), _defaults(provider), preset, _keyed(given)
-    )
+    found = {
+        "domain": domain,
+        "existing.kube_context": provider == "existing" and _current_context(),
+    }
+    data = merge_values(first, _keyed(found), _defaults(provider), preset, _keyed(given))
     loaded = _checked(data, path)
     text = _as_yaml(_spelled_out(loaded) if explicit else data)
     if not dry_run:
@@ -99,6 +101,16 @@ def init(
     unset = {key.rpartition(".")[2] for key in loaded.unfilled}
     variables = [variable for key, variable in sign_in.items() if key in unset]
     return Initialised(path=path, text=text, variables=variables, ignored=ignored)
+
+
+def _current_context() -> str | None:
+    """Return the kubeconfig's. Without one in the config, plain Pulumi follows every switch."""
+    from kubernetes import config  # On demand, since it is slow to load.
+
+    try:
+        return str(config.list_kube_config_contexts(os.environ.get("KUBECONFIG"))[1]["name"])
+    except config.ConfigException:
+        return None
 
 
 def _keyed(values: Mapping[str, Any]) -> dict[str, Any]:

@@ -71,6 +71,7 @@ class Project:
         settings = {
             "name": PROJECT,
             "runtime": {"name": "python", "options": options},
+            "options": {"refresh": "always"},  # For plain `pulumi`. The driver says when.
             "config": {"config": {"value": str(config_path)}},
         }
         self.directory.mkdir(parents=True, exist_ok=True)

@@ -86,15 +86,19 @@ class EngineStack:
             self._explained("could not be planned") as events,
             self._hosted({PLANNED_VARIABLE: planned}),
             # Otherwise it stops at the first protected deletion, and hides the rest.
-            self._flags("--ignore-protect"),
+            self._flags("--ignore-protect", _refreshing(refresh)),
         ):
-            result = self._stack.preview(refresh=refresh, **self._options(events))
+            result = self._stack.preview(**self._options(events))
         return read_preview(self.name, events, result.change_summary, stored, self._hide)
 
     def up(self, refresh: bool, only: Sequence[str] = ()) -> None:
-        with self._changing("failed to deploy") as events, self._hosted({}):
+        with (
+            self._changing("failed to deploy") as events,
+            self._hosted({}),
+            self._flags(_refreshing(refresh)),
+        ):
             options = self._options(events, report=True)
-            self._stack.up(refresh=refresh, target=list(only) or None, **options)
+            self._stack.up(target=list(only) or None, **options)
 
     def cancel(self) -> None:
         """From another thread. The operation that is under way then fails."""
@@ -106,7 +110,10 @@ class EngineStack:
             self._run("stack", "change-secrets-provider", "passphrase", given=f"{passphrase}\n")
 
     def destroy(self, keep_protected: bool) -> None:
-        with self._changing("could not be destroyed") as events, self._flags(_INLINE):
+        with (
+            self._changing("could not be destroyed") as events,
+            self._flags(_INLINE, _refreshing(False)),
+        ):
             options = self._options(events, report=True)
             self._stack.destroy(exclude_protected=keep_protected, **options)
 
@@ -182,6 +189,11 @@ class EngineStack:
         except auto.CommandError as error:
             cause = self._redact("\n".join(_diagnostics(events)) or command_failure(error))
             raise EngineError(f"The stack {self.name} {failure}:\n{cause}") from None
+
+
+def _refreshing(refresh: bool) -> str:
+    """Return the flag for either choice. The SDK has none that overrides the project's default."""
+    return f"--refresh={str(refresh).lower()}"
 
 
 def command_failure(error: auto.CommandError) -> str:

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from repot.config.lock import Record
 from repot.engine.declaration import Answers, Registration
-from repot.model.data import DATA_KINDS, HOLDS_OUTPUT, holds_key
+from repot.model.data import DATA_KINDS, HELM_EXTENSION, HOLDS_OUTPUT, holds_key
 from repot.model.properties import Properties, map_secrets, reveal, secret, urn_name
 
 ROOT, STACK_REFERENCE = "pulumi:pulumi:Stack", "pulumi:pulumi:StackReference"
@@ -68,9 +68,18 @@ class StackState:
             parent = self.resources.get(each.get("parent", ""), {})
             holds = (parent.get("outputs") or {}).get(HOLDS_OUTPUT, {})
             said = holds.get(holds_key(each["type"], urn_name(urn)))
-            if said or each["type"] in DATA_KINDS or each.get("protect"):
+            if (
+                said
+                or each["type"] in DATA_KINDS
+                or (each.get("protect") and urn not in self.extension_releases)
+            ):
                 found[urn] = said or f"a {DATA_KINDS.get(each['type'], 'protected resource')}"
         return found
+
+    @cached_property
+    def extension_releases(self) -> list[str]:
+        """The URNs of Helm extensions. They are protected from plain Pulumi, whatever they hold."""
+        return [urn for urn in self.managed if f"::{HELM_EXTENSION}$" in urn]
 
     @property
     def exposed(self) -> list[str]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from repot.migrate.comparison import Mismatch
+from repot.model.properties import label
 
 
 @dataclass(frozen=True)
@@ -261,6 +262,11 @@ WHEN_CUSTOMISED = [
         "The checksum of those settings, or of no environments, which Nebari takes as null.",
     ),
 ]
+
+
+def is_locked_down(urn: str) -> bool:
+    """Return whether the cutover closes a hole in this resource."""
+    return any(fnmatchcase(label(urn), each.resource) for each in LOCKDOWN)
 
 
 def reason_for(mismatch: Mismatch, known: Sequence[Difference]) -> str | None:

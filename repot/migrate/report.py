@@ -36,6 +36,7 @@ class ImportReport:
     missing_stages: tuple[str, ...] = ()  # Only an offline import does without any.
     to_commit: tuple[str, ...] = ()  # Relative to the config, as are the pipelines.
     pipelines: tuple[str, ...] = ()  # Those that run Nebari, and must be disabled.
+    remains_open: tuple[str, ...] = ()  # The holes that the first deploy does not close.
 
     @property
     def blocked(self) -> bool:

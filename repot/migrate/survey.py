@@ -9,15 +9,16 @@ from packaging.version import Version
 from repot.config import Config
 from repot.guard.judging import steps_of
 from repot.guard.plan import Step
-from repot.migrate.differences import AT_CUTOVER, reason_for
+from repot.migrate.differences import AT_CUTOVER, is_locked_down, reason_for
 from repot.migrate.leftovers import is_named, reason_to_skip
+from repot.migrate.manifests import is_object
 from repot.migrate.mapping import MappedStack
 from repot.migrate.report import Adopted, ImportReport, Skipped
 from repot.migrate.state import LegacyResource, LegacyState
 from repot.migrate.suggestions import known_secrets, overlay
 from repot.migrate.verdict import StackVerdict
 from repot.model.nebari import NEBARI_STAGES, PLATFORM_STAGES
-from repot.model.properties import label
+from repot.model.properties import label, urn_type
 from repot.model.stages import stack_name
 
 # What no stack takes, each with the reason to skip it, if there is one.
@@ -68,7 +69,7 @@ class Survey:
                 urn: finding.reason
                 for each in stacks
                 for urn, finding in each.findings.items()
-                if finding.reason and not each.is_held
+                if finding.reason and not _waits(each, urn)
             },
             held=tuple(self._name(each) for each in stacks if each.is_held),
             held_steps=self._steps(held=True),
@@ -104,10 +105,10 @@ class Survey:
         return tuple(
             step
             for each in self.stacks.values()
-            if each.is_held == held
             for step in steps_of(
                 self._name(each), [each.findings[urn].change for urn in sorted(each.findings)], ()
             )
+            if _waits(each, step.urn) == held
         )
 
     def _idle_choices(self, left: Sequence[LegacyResource]) -> Iterator[str]:
@@ -150,3 +151,11 @@ def _plugin_advice(unknown: Sequence[LegacyResource], config: Config) -> Iterato
                 f"what it made running, add {stage} to `unmanaged_plugins` in the config. To "
                 "adopt it, install a repot plugin that takes over from it."
             )
+
+
+def _waits(stack: StackVerdict, urn: str) -> bool:
+    """Return whether a change waits for an upgrade. Public holes are closed at once."""
+    is_closed = (
+        stack.findings[urn].op == "update" and is_object(urn_type(urn)) and is_locked_down(urn)
+    )
+    return stack.is_held and not is_closed

@@ -21,19 +21,31 @@ class ChartImage:
         name, _, tag = self.default.rpartition(":")
         fields = {**self._spelled(name), "tag": tag}
         fields |= {key: found for key in fields if (found := value_at(given, key))}
-        return "/".join(str(fields[key]) for key in self.keys) + f":{fields['tag']}"
+        digest = value_at(given, "digest")
+        version = f"@{digest}" if digest else f":{fields['tag']}"
+        return "/".join(str(fields[key]) for key in self.keys) + version
 
     def mirror_values(self, values: Values, mirror: str) -> Values:
         """They leave the tag alone, which many charts work out for themselves."""
         if not self.keys:
             return nested(self.path, mirrored(self.reference(values), mirror))
-        tag = value_at(values, f"{self.path}.tag") or self.default.rpartition(":")[2]
-        name = self.reference(values).removesuffix(f":{tag}")
+        name = self.reference(values).rpartition(":")[0].partition("@")[0]
         return nested(self.path, self._spelled(mirrored(name, mirror)))
 
     def _spelled(self, name: str) -> dict[str, Any]:
         pieces = qualified(name).split("/", len(self.keys) - 1)
         return dict(zip(self.keys, pieces, strict=True))
+
+
+class _OperatorImage(ChartImage):
+    """An image that an operator starts. The values give only its registry, with a final slash."""
+
+    def reference(self, values: Values) -> str:
+        registry, _, rest = self.default.partition("/")
+        return f"{value_at(values, self.path) or f'{registry}/'}{rest}"
+
+    def mirror_values(self, values: Values, mirror: str) -> Values:
+        return nested(self.path, f"{mirror}/{self.default.partition('/')[0]}/")
 
 
 _split = partial(ChartImage, ("registry", "repository"))
@@ -125,6 +137,13 @@ CHART_IMAGES: dict[tuple[str, str], tuple[ChartImage, ...]] = {
     ),
     ("rook-ceph-cluster", "v1.14.7"): (
         _whole("cephClusterSpec.cephVersion.image", "quay.io/ceph/ceph:v18.2.2"),
+    ),
+    ("tigera-operator", "v3.31.7"): (
+        ChartImage(("registry", "image"), "tigeraOperator", "quay.io/tigera/operator:v1.40.15"),
+        *(
+            _OperatorImage((), "installation.registry", f"quay.io/calico/{name}:v3.31.7")
+            for name in ("kube-controllers", "node", "typha")
+        ),
     ),
 }
 # Without this, the chart refuses any registry but its own.

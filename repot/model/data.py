@@ -36,6 +36,8 @@ DATA_KINDS = {
 
 # The component output that maps each child with data, by `holds_key`, to what it holds.
 HOLDS_OUTPUT = "holds"
+# The type of the component around an operator's own chart.
+HELM_EXTENSION = "repot:extensions:HelmExtension"
 
 
 def is_cluster(type_: str) -> bool:

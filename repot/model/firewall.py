@@ -7,33 +7,56 @@ kubelet mounts them from the node.
 
 from typing import Any
 
-FIREWALL_IMAGE = "firewall"  # Its key among a software release's images.
 NFS_PORT_NUMBERS = (2049, 20048, 111)
 METADATA_ADDRESS = "169.254.169.254"
+AZURE_WIRE_SERVER = "168.63.129.16"  # It hands out the secrets with which a node joins.
 _AWS_METADATA_IPV6 = "fd00:ec2::254"
+# conda-store's worker runs each build as one of these users. See its module `builds`.
+BUILD_USER_IDS = "20000-59999"
 
-# GKE's Cloud DNS answers at the metadata address, so only its other ports are closed.
-_SCRIPT = f"""set -eu
+# A node's kernel may have only one of iptables' two back ends. On GKE and AKS, DNS answers at the
+# closed addresses, so its port stays open.
+_SCRIPT = """set -eu
+backend=nft
+iptables-nft --list-rules >/dev/null 2>&1 || backend=legacy
 close() {{
-  for port in {" ".join(map(str, NFS_PORT_NUMBERS))}; do
-    "$1" --append OUTPUT ! --out-interface lo --protocol tcp --dport "$port" --jump DROP
-    "$1" --append OUTPUT ! --out-interface lo --protocol udp --dport "$port" --jump DROP
+  add="$1-$backend --append OUTPUT --jump DROP"
+  for port in {ports}; do
+    for protocol in tcp udp; do
+      $add --protocol "$protocol" --dport "$port" {senders}
+    done
   done
-  "$1" --append OUTPUT --destination "$2" --protocol tcp ! --dport 53 --jump DROP
+  for address in $2; do
+    $add --destination "$address" --protocol tcp ! --dport 53
+  done
 }}
-close iptables {METADATA_ADDRESS}
+close iptables "{ipv4}"
 if grep -qsvE '^fe80| lo$' /proc/net/if_inet6; then
-  close ip6tables {_AWS_METADATA_IPV6}
+  close ip6tables "{ipv6}"
 fi
 """
 
 
-def firewall_container(image: str) -> dict[str, Any]:
-    """Return the container in Kubernetes' spelling. It must be its pod's first init container."""
+def firewall_container(
+    image: str, *, closes_metadata: bool = True, beside_nfs: bool = False
+) -> dict[str, Any]:
+    """Return the container in Kubernetes' spelling. It must be its pod's first init container.
+
+    `beside_nfs` is for conda-store's worker, whose own pod serves NFS. There the ports are closed
+    on loopback too, but only to builds.
+    """
+    script = _SCRIPT.format(
+        ports=" ".join(map(str, NFS_PORT_NUMBERS)),
+        senders=f"--match owner --uid-owner {BUILD_USER_IDS}"
+        if beside_nfs
+        else "! --out-interface lo",
+        ipv4=f"{METADATA_ADDRESS} {AZURE_WIRE_SERVER}" if closes_metadata else AZURE_WIRE_SERVER,
+        ipv6=_AWS_METADATA_IPV6 if closes_metadata else "",
+    )
     return {
         "name": "firewall",
         "image": image,
-        "command": ["sh", "-c", _SCRIPT],
+        "command": ["sh", "-c", script],
         "resources": {"requests": {"cpu": "10m", "memory": "16Mi"}},
         "securityContext": {
             "allowPrivilegeEscalation": False,

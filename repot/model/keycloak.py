@@ -10,3 +10,18 @@ ROOT_SECRET = "keycloak-root-password"  # Its name among the generated secrets.
 DATABASE_RELEASE = "keycloak-postgres-standalone"  # Keycloak 26's.
 # Its StatefulSet, by software release.
 WORKLOADS = {"2025.10": "keycloak", "2026.3": "keycloak-keycloakx"}
+READER = "read-only-user"  # In the master realm, for Nebari's workflow controller.
+LINKING_FLOW = "detect-existing"
+# This step of that flow asks for the account's own password before an outside one is linked to it.
+PASSWORD_STEP = "idp-username-password-form"
+
+PASSWORD_POLICY = "length(12) and notUsername(undefined)"
+LOGIN_FAILURES = 10  # After this many, an account is locked for a while.
+EVENT_SECONDS = 90 * 24 * 3600
+# With brute-force protection, Keycloak 26 otherwise refuses all but one of a user's simultaneous
+# sign-ins, and Pulumi's provider makes many.
+CONCURRENT_SIGN_INS = {
+    "KC_SPI_BRUTE_FORCE_PROTECTOR__DEFAULT_BRUTE_FORCE_DETECTOR__ALLOW_CONCURRENT_REQUESTS": "true"
+}
+# From the driver to the program: the image that Keycloak 26's database runs now.
+DATABASE_IMAGE_VARIABLE = "REPOT_KEYCLOAK_DATABASE_IMAGE"

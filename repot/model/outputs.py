@@ -59,6 +59,7 @@ class IdentityOutputs:
     url: Input[str]
     root_password: Input[str]
     bot_password: Input[str]
+    database_image: str | None = None  # Keycloak 26's, before any mirror.
 
 
 @dataclass(frozen=True, kw_only=True)

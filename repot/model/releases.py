@@ -38,6 +38,7 @@ _BITNAMI_ARCHIVE = (
 
 _CHARTS = {
     "argo-workflows": ChartPin("https://argoproj.github.io/argo-helm", "argo-workflows", "0.22.9"),
+    "calico": ChartPin("https://docs.tigera.io/calico/charts", "tigera-operator", "v3.31.7"),
     "jupyterhub": ChartPin("https://jupyterhub.github.io/helm-chart/", "jupyterhub", "4.2.0"),
     "kuberhealthy": ChartPin(
         "https://kuberhealthy.github.io/kuberhealthy/helm-repos", "kuberhealthy", "100"
@@ -61,10 +62,11 @@ _IMAGES = {
     "dask-gateway": "ghcr.io/dask/dask-gateway-server:2022.4.0",
     "firewall": "quay.io/jupyterhub/k8s-network-tools:4.2.0",
     "forward-auth": "maxisme/traefik-forward-auth:sha-a98e568",
-    "git": "bitnami/git",
+    "git": "docker.io/bitnamilegacy/git:2.51.0-debian-12-r0",
     "git-sync": "k8s.gcr.io/git-sync:v3.1.5",
     "gke-pause": "gcr.io/google-containers/pause:2.0",
     "http-check": "kuberhealthy/http-check:v1.5.0",
+    "keycloak-database": "docker.io/bitnamilegacy/postgresql:17.6.0-debian-12-r4",
     "metallb-controller": "quay.io/metallb/controller:v0.12.1",
     "metallb-speaker": "quay.io/metallb/speaker:v0.12.1",
     "minio": "docker.io/bitnamilegacy/minio:2021.4.22",
@@ -72,7 +74,7 @@ _IMAGES = {
     "nvidia-device-plugin": "nvidia/k8s-device-plugin:1.11",
     "postgresql": "docker.io/bitnamilegacy/postgresql:11.14.0",
     "redis": "docker.io/bitnamilegacy/redis:7.0.4-debian-11-r4",
-    "registry-login": "xynova/aws-kubectl",
+    "registry-login": "alpine/k8s:1.34.1",
     "restic": "restic/restic:0.18.1",
     "ssh": "quay.io/jupyterhub-ssh/ssh:0.0.1-0.dev.git.149.he5107a4",
     "traefik": "traefik:v2.11.55",
@@ -82,9 +84,15 @@ _IMAGES = {
 
 # What an adopted deployment goes on running until `repot upgrade harden`.
 NEBARI_IMAGES = {
+    "git": "bitnami/git",
     "sftp": "quay.io/jupyterhub-ssh/sftp:0.0.1-0.dev.git.142.h402a3d6",
     "traefik": "traefik:2.9.1",
 }
+
+# Keycloak migrates its database as it starts, so a running one waits for that step too.
+EARLIER_KEYCLOAK_26 = "quay.io/keycloak/keycloak:26.3.3"
+# The chart's own default for Keycloak 26's database. Its major version can change at any pull.
+UNPINNED_DATABASE = "docker.io/bitnami/postgresql:latest"
 
 RELEASES = {
     "2025.10": SoftwareRelease(
@@ -112,6 +120,6 @@ RELEASES = {
                 "oci://registry-1.docker.io/bitnamicharts", "postgresql", "18.0.15"
             ),
         },
-        images={**_IMAGES, "keycloak": "quay.io/keycloak/keycloak:26.3.3"},
+        images={**_IMAGES, "keycloak": "quay.io/keycloak/keycloak:26.4.7"},
     ),
 }

@@ -2,8 +2,11 @@
 
 import os
 import re
+import ssl
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import httpx
@@ -11,12 +14,15 @@ import httpx
 from repot.clouds.keycloak import AdminApi, path_of
 from repot.clouds.trusting import ssl_context
 from repot.config import Config, load_config
+from repot.config.lock import read_lock
+from repot.config.trust import is_verified
 from repot.config.validating import DEFAULT_CONFIG, ConfigPath
 from repot.errors import RefusedError, RepotError
 from repot.model.keycloak import BASE_PATH, BOT_USER, REALM, ROOT_USER
 from repot.operations.deployment.opening import Deployment, open_deployed
 
 DEFAULT_GROUP = "developer"
+_LONGEST_LABEL = 63  # A user's pod has their name in a label.
 _REQUEST = re.compile(r"\s*(GET|POST|PUT|DELETE)\s+/*(\S*)\s*", re.IGNORECASE)
 
 
@@ -40,11 +46,16 @@ def add_user(
     password: str | None = None,
     groups: Collection[str] = (),
     email: str | None = None,
+    temporary: bool = True,
 ) -> User:
-    """`groups` are names, or paths such as `science/lab`. An existing user is left as it is."""
+    """Add a user, who must replace a `temporary` password at their first sign-in.
+
+    `groups` are names, or paths such as `science/lab`. An existing user is left as it is.
+    """
     loaded = load_config(config)
     api = _admin_api(config, loaded)
     realm = _realm(api)
+    _require_usable_name(api, realm, username)
     named = [groups] if isinstance(groups, str) else groups or [DEFAULT_GROUP]
     paths = [each.strip("/") for each in named]
     # Keycloak 15 makes the user all the same, and leaves the group out.
@@ -59,7 +70,7 @@ def add_user(
         "groups": [f"/{path}" for path in paths],
     }
     if password:
-        account["credentials"] = [{"type": "password", "value": password, "temporary": False}]
+        account["credentials"] = [{"type": "password", "value": password, "temporary": temporary}]
     made = _accepted(api.call("POST", path_of(realm, "users"), json=account), f"add {username!r}")
     return _user(api, realm, api.get(realm, "users", made.headers["Location"].rpartition("/")[2]))
 
@@ -112,14 +123,10 @@ def keycloak_request(
 def reset_root_password(config: ConfigPath = DEFAULT_CONFIG) -> None:
     """Gives Keycloak's root the password of the first deploy again, by repot's own account."""
     deployment = open_deployed(config)
-    api = as_bot(deployment)
-    found = api.get("master", "users", username=ROOT_USER)
-    root = next((each["id"] for each in found if each["username"] == ROOT_USER), None)
-    if root is None:
+    if not as_bot(deployment).set_password(
+        ROOT_USER, deployment.output("identity", "root_password")
+    ):
         raise RepotError(f"The master realm has no user {ROOT_USER}. It was renamed or deleted.")
-    password = {"type": "password", "value": deployment.output("identity", "root_password")}
-    path = path_of("master", "users", root, "reset-password")
-    _accepted(api.call("PUT", path, json=password | {"temporary": False}), "set root's password")
 
 
 def _admin_api(path: ConfigPath, config: Config) -> AdminApi:
@@ -138,13 +145,23 @@ def _admin_api(path: ConfigPath, config: Config) -> AdminApi:
             password = first.get_secret_value()
     url = url or open_deployed(path).output("identity", "url") + BASE_PATH
     username = os.environ.get("KEYCLOAK_ADMIN_USERNAME") or ROOT_USER
-    return AdminApi(url, username, password, ssl_context(config))
+    return AdminApi(url, username, password, _trust(path, config))
 
 
-def as_bot(deployment: Deployment) -> AdminApi:
+def _trust(path: ConfigPath, config: Config) -> ssl.SSLContext:
+    """Return the deployment's own context. Without state, the config says whom to trust."""
+    with suppress(RepotError):
+        return open_deployed(path).ssl_context()
+    lock = read_lock(Path(path))
+    is_hardened = lock is None or lock.is_hardened
+    return ssl_context(config, is_verified(config, is_hardened, has_generated=is_hardened))
+
+
+def as_bot(deployment: Deployment, password: str | None = None) -> AdminApi:
+    """Return the admin API as repot's own account, by default with its password from state."""
     url = os.environ.get("KEYCLOAK_SERVER_URL") or deployment.output("identity", "url") + BASE_PATH
-    password = deployment.output("identity", "bot_password")
-    return AdminApi(url, BOT_USER, password, ssl_context(deployment.config))
+    password = password or deployment.output("identity", "bot_password")
+    return AdminApi(url, BOT_USER, password, deployment.ssl_context())
 
 
 def _realm(api: AdminApi, given: str | None = None) -> str:
@@ -152,6 +169,20 @@ def _realm(api: AdminApi, given: str | None = None) -> str:
     if api.get(realm) is None:
         raise RepotError(f"Keycloak has no realm {realm!r}.")
     return realm
+
+
+def _require_usable_name(api: AdminApi, realm: str, username: str) -> None:
+    name = username.lower()
+    if len(re.sub(rb"[^a-z0-9]", b"-00", name.encode())) > _LONGEST_LABEL:
+        raise RepotError(
+            f"No server could start for {username!r}. A name may have {_LONGEST_LABEL} characters, "
+            "and each that is not a letter or a digit counts as three or more."
+        )
+    if name and "/" not in name and api.get(realm, "group-by-path", *name.split("--")):
+        raise RepotError(
+            f"A group is named {username!r}, and the two would share their environments. "
+            "Choose another name."
+        )
 
 
 def _made_up_email(username: str, config: Config) -> str:

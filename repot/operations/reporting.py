@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from repot.config.exposures import exposures
 from repot.config.lock import RECORD_OUTPUT
 from repot.config.validating import DEFAULT_CONFIG, ConfigPath
 from repot.engine.events import OnEvent
@@ -10,7 +11,7 @@ from repot.engine.state import StackState
 from repot.errors import RepotError
 from repot.model.properties import mask
 from repot.model.stages import STAGES
-from repot.operations.checks import CheckResult, results_of, skipped_checks
+from repot.operations.checks import POD_STARTERS, CheckResult, results_of, skipped_checks
 from repot.operations.deployment.opening import Deployment, open_deployed
 
 Condition = Literal["empty", "unfinished", "imported", "held", "deployed"]
@@ -32,13 +33,14 @@ class Status:
     state_url: str
     stacks: list[StackStatus]
     urls: dict[str, str]
+    exposures: list[str]  # What is not protected, each with its remedy.
 
 
 def status(
     config: ConfigPath = DEFAULT_CONFIG, *, checks: bool = True, on_event: OnEvent | None = None
 ) -> Status:
     """Each stack, its last change and its health. With no `checks`, only state is read."""
-    skipped = skipped_checks(())
+    skipped = skipped_checks(POD_STARTERS)
     deployment = Deployment(config, on_event)
     backend = deployment.backend
 
@@ -58,6 +60,7 @@ def status(
         state_url=backend.url,
         stacks=[of(stage, backend.states[stage]) for stage in STAGES],
         urls=mask(backend.states["services"].outputs.get("urls", {})),
+        exposures=list(exposures(deployment.config, deployment.lock)),
     )
 
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from repot.config.validating import DEFAULT_CONFIG, ConfigPath
@@ -32,13 +32,16 @@ def generate_ci(
     git_url: str | None = None,
     schedule: str | None = None,
     image: str | None = None,
+    plan_pull_requests: bool = False,
 ) -> Pipeline:
     """Writes into the config's Git checkout, offline. If a file is in the way, it writes none.
 
     `kind` is github-actions, gitlab-ci or cronjob, and by default the config's `ci_cd.type`.
-    `install` is the URL from which pip installs repot.
+    `install` is the URL from which pip installs repot. With `plan_pull_requests`, every branch
+    gets the deploy's credentials.
     """
     subject = subject_of(Path(config), install, git_url, schedule, image)
+    subject = replace(subject, plans_pull_requests=plan_pull_requests)
     named = kind or subject.config.ci_cd.type
     if (generate := _KINDS.get(_SHORT.get(named, named))) is None:
         raise RepotError(f"Name a kind of pipeline: {', '.join(_KINDS)}.")

@@ -24,17 +24,21 @@ def generate(subject: Subject) -> Generated:
         "env": {key: f"${{{{ inputs.{key.lower()} }}}}" for key in INPUTS},
     }
     is_asked = "github.event_name == 'push' || github.event_name == 'workflow_dispatch'"
+    proposed, planning = {}, {}
+    if subject.plans_pull_requests:
+        proposed = {"pull_request": changes}
+        planning = {"plan": _job(subject, _OWN_PULL_REQUEST, {"run": plan})}
     workflow = {
         "name": name,
         "on": {
-            "pull_request": changes,
+            **proposed,
             "push": changes,
             "schedule": [{"cron": subject.schedule or _DAILY}],
             "workflow_dispatch": {"inputs": inputs},
         },
         "permissions": {"contents": "read", "id-token": "write"},
         "jobs": {
-            "plan": _job(subject, _OWN_PULL_REQUEST, {"run": plan}),
+            **planning,
             "deploy": _job(
                 subject, f"({is_asked}) && github.ref_name == '{branch}'", deploy, **in_turn
             ),
@@ -44,10 +48,13 @@ def generate(subject: Subject) -> Generated:
     claims = Claims(_ISSUER, f"repo:{subject.repository}:environment:{name}")
     setup = setup_files(subject.config, name, claims)
     files = {
-        f".github/workflows/{name}.yaml": as_yaml("Plans, deploys and looks for drift.", workflow),
+        f".github/workflows/{name}.yaml": as_yaml("Deploys, and looks for drift.", workflow),
         **{f"{subject.folder}/{file}": text for file, text in setup.items()},
     }
-    steps = [f"Make the environment {name} in the repository's settings."]
+    guard = (
+        "require a review" if proposed else f"allow only the branch {branch} and the default one"
+    )
+    steps = [f"Make the environment {name} in the repository's settings, and {guard} for it."]
     if setup:
         steps.append(
             f"Run `sh {subject.folder}/setup.sh`, and give it the variables that it prints."

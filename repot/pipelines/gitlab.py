@@ -24,18 +24,21 @@ def generate(subject: Subject) -> Generated:
         subject.command("deploy", "--yes"),
         {"stage": "deploy", "resource_group": name},
     )
+    any_branch = subject.plans_pull_requests
+    plan = {f"{name}-plan": job("merge_request_event", subject.command("plan"))}
     pipeline = {
         "variables": {key: {"value": "", "description": said} for key, said in INPUTS.items()},
         f".{name}": _common(subject),
-        f"{name}-plan": job("merge_request_event", subject.command("plan")),
+        **(plan if any_branch else {}),
         f"{name}-deploy": job("push", deploy, **in_turn),
         # Only this one reads the consents, so that one left in the settings counts for no merge.
         f"{name}-by-hand": job("web", f'{WITH_CONSENT}{deploy} "$@"\n', **in_turn, when="manual"),
         f"{name}-drift": job("schedule", subject.command("drift")),
     }
     own = f"{subject.folder}/gitlab-ci.yml"
-    files = {own: as_yaml("Plans, deploys and looks for drift.", pipeline)}
+    files = {own: as_yaml("Deploys, and looks for drift.", pipeline)}
     sub = f"project_path:{subject.repository}"
+    sub += "" if any_branch else f":ref_type:branch:ref:{settings.branch}"
     setup = setup_files(subject.config, name, Claims(f"https://{subject.host}", sub))
     files |= {f"{subject.folder}/{file}": text for file, text in setup.items()}
     steps = [f"Add a pipeline schedule on {settings.branch}, which then looks for drift."]
@@ -45,13 +48,17 @@ def generate(subject: Subject) -> Generated:
         steps.append(
             f"Add `- local: {own}` under `include` in {_MAIN}, and take out Nebari's jobs."
         )
+    if setup and any_branch:
+        steps.append(
+            "Set the project's `ci_id_token_sub_claim_components` to [project_path], by its API."
+        )
     if setup:
-        steps += [
-            "Set the project's `ci_id_token_sub_claim_components` to [project_path], by its API.",
-            f"Run `sh {subject.folder}/setup.sh`, and give the project the variables it prints.",
-        ]
+        steps.append(
+            f"Run `sh {subject.folder}/setup.sh`, and give the project the variables it prints."
+        )
     if secrets := [*subject.secrets, *access.secrets]:
-        steps.append(f"Give the project these masked variables: {', '.join(secrets)}.")
+        kind = "masked" if any_branch else "masked and protected"
+        steps.append(f"Give the project these {kind} variables: {', '.join(secrets)}.")
     return Generated(files, [*steps, *access.advice])
 
 

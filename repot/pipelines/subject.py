@@ -62,6 +62,8 @@ class Subject:
     secrets: list[str]  # The variables that a run needs, besides its cloud's.
     schedule: str | None
     image: str | None
+    # A plan needs the deploy's credentials, which any branch could then use.
+    plans_pull_requests: bool = False
 
     @property
     def name(self) -> str:

@@ -23,6 +23,7 @@ class Capabilities:
     # The one label by which the autoscaler knows a group that has no node, if it needs one.
     scaling_label: str | None = None
     kube_context: str | None = None  # In the operator's own kubeconfig.
+    address_ranges: tuple[str, ...] = ()  # Of the cluster's network, if the config chooses them.
 
 
 class Cloud(Protocol):

@@ -20,7 +20,7 @@ from repot.model.aws import (
     is_arm,
 )
 from repot.model.aws_kept import Kept, KeptGroup, KeptTemplate, settings_digest
-from repot.model.upgrades import NODES
+from repot.model.upgrades import NETWORK, NODES
 from repot.stacks.clouds.live import node_counts
 from repot.stacks.clouds.nodes import taints
 from repot.stacks.context import Context
@@ -44,7 +44,7 @@ def node_groups(
     counts, specs = node_counts(), {}
     for name, group in settings.node_groups.items():
         was = kept.node_groups.get(name)
-        template = _template(context.site, group, was.launch_template if was else None)
+        template = _template(context, group, was.launch_template if was else None)
         if template and _detail_key(name) in details:
             template = replace(template, manages_user_data=False)
         spec = NodeGroupSpec(
@@ -177,15 +177,18 @@ def _is_as_made(spec: NodeGroupSpec, was: KeptGroup | None) -> bool:
 
 
 def _template(
-    site: Site, group: AwsNodeGroup, was: KeptTemplate | None
+    context: Context, group: AwsNodeGroup, was: KeptTemplate | None
 ) -> LaunchTemplateSpec | None:
     from repot.components.cluster.aws import LaunchTemplateSpec
 
+    # Encrypting an older group's disks replaces its nodes.
+    spec = LaunchTemplateSpec(encrypted=context.has_taken(NETWORK))
+    hops = 1 if autoscaler_has_role(context.site.release) else 2
     if (wanted := group.launch_template) is None:
-        return None
-    spec = LaunchTemplateSpec(command=_command(wanted), ami_id=wanted.ami_id)
+        return replace(spec, metadata_hops=hops, is_plain=True) if spec.encrypted else None
+    spec = replace(spec, command=_command(wanted), ami_id=wanted.ami_id)
     if was is None:
-        return replace(spec, metadata_hops=1 if autoscaler_has_role(site.release) else 2)
+        return replace(spec, metadata_hops=hops)
     # Other bytes would make a new version of the template, which replaces every node.
     layout = was.layout if was.settings == _digest(was, wanted) else None
     return replace(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import pulumi
@@ -16,6 +17,7 @@ from repot.errors import RepotError
 from repot.model import azure
 from repot.model.kubeconfig import kubeconfig_text, signed_in_by
 from repot.model.outputs import ClusterOutputs
+from repot.model.upgrades import NETWORK
 from repot.stacks.clouds import Capabilities, azure_pools
 from repot.stacks.clouds.live import at_least_running
 from repot.stacks.context import Context
@@ -63,7 +65,7 @@ def declare_cluster(context: Context) -> ClusterOutputs:
         default_pool=default.name,
         update_default_pool=azure_pools.must_be_sent(default, pools[default.name], last),
         subnet_id=settings.vnet_subnet_id,
-        network=_network(settings),
+        network=_network(settings, enforces_policies=context.has_taken(NETWORK)),
         max_pods=settings.max_pods,
         private=settings.private_cluster_enabled,
         # Azure leaves out some of what was never on, and a refresh would then find a difference.
@@ -126,17 +128,24 @@ def _ranges(context: Context, settings: Azure, last: azure.Applied) -> list[str]
     return settings.authorized_ip_ranges
 
 
-def _network(settings: Azure) -> Network | None:
+def _network(settings: Azure, enforces_policies: bool) -> Network | None:
+    """Return the network profile. A change to it replaces a cluster, so only a new one enforces."""
     from repot.components.cluster.azure import Network
 
-    if (profile := settings.network_profile) is None:
-        return None
-    network = Network(
-        plugin=profile.network_plugin,
-        policy=profile.network_policy,
-        service_cidr=profile.service_cidr,
-        dns_service_ip=profile.dns_service_ip,
-    )
+    network = Network()
+    if profile := settings.network_profile:
+        network = Network(
+            plugin=profile.network_plugin,
+            policy=profile.network_policy,
+            service_cidr=profile.service_cidr,
+            dns_service_ip=profile.dns_service_ip,
+        )
+    if enforces_policies and network.policy is None:
+        if network.plugin is None:
+            cilium = {"plugin_mode": "overlay", "dataplane": "cilium", "policy": "cilium"}
+            return replace(network, plugin="azure", **cilium)
+        if network.plugin != "none":  # With that, the operator brings the plugin.
+            return replace(network, policy="calico")
     return None if network == Network() else network
 
 

@@ -27,6 +27,7 @@ from repot.model.gcp import (
 )
 from repot.model.nodes import GROUP_LABEL
 from repot.model.outputs import ClusterOutputs
+from repot.model.upgrades import NETWORK
 from repot.stacks.clouds import Capabilities
 from repot.stacks.clouds.live import told
 from repot.stacks.clouds.nodes import taints
@@ -73,7 +74,8 @@ def declare_cluster(context: Context) -> ClusterOutputs:
         release_channel=settings.release_channel,
         network=_network(settings, kept),
         pools=_pools(settings, zones, kept, labelled, context.config.storage.type == "cephfs"),
-        node_roles=kept.node_roles,
+        node_roles=None if context.site.hardened else kept.node_roles,
+        network_policy=context.has_taken(NETWORK),
         workload_identity=kept.workload_identity,
         registry=kept.registry,
     )

@@ -21,8 +21,10 @@ from repot.stacks.services import (
     healthchecks,
     jupyterhub,
     monitoring,
+    network_policies,
     plugins,
     realm,
+    snapshots,
     ssh,
     trust,
 )
@@ -76,5 +78,8 @@ def declare(context: Context) -> ServicesOutputs:
         **extensions.declare_containers(context, platform, config_secret),
         **plugins.declare(context, platform),
     }
+    if context.site.hardened:
+        network_policies.declare(context, opts)
+        snapshots.declare(context, opts)
     backup.declare(context, opts, generated)
     return ServicesOutputs(urls=urls)

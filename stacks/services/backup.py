@@ -33,7 +33,9 @@ def declare(context: Context, opts: pulumi.ResourceOptions, generated: Generated
     variables["RESTIC_PASSWORD"] = settings.password.get_secret_value()
     args = BackupScheduleArgs(
         site=context.site,
-        jobs=job_site(context.config, context.site.general.node_selector, settings),
+        jobs=job_site(
+            context.config, context.site.general.node_selector, settings, identity.database_image
+        ),
         schedule=settings.schedule,
         retention=settings.retention.flags,
         variables={name: pulumi.Output.secret(text) for name, text in variables.items()},

@@ -30,6 +30,7 @@ def declare(
         default_namespace=settings.default_namespace,
         environments={file: each.model_dump() for file, each in config.environments.items()},
         worker=_worker_size(settings.worker or CondaStoreWorker()),
+        notebooks_view_all=context.runs_workflow_controller,
         extra_settings=with_text_at(extra_settings, context.kept.get(CONDA_SETTINGS_AS_TEXT, ())),
         extra_config=settings.extra_config,
         code=saved_part(context, Part.CONDA_STORE, packaged_code()),

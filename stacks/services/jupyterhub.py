@@ -62,6 +62,7 @@ def declare(
         service_tokens={service: tokens[service] for service in services},
         sign_out=_sign_out(context),
         argo_enabled=config.argo_workflows.enabled,
+        workflow_controller_enabled=context.runs_workflow_controller,
         apps_enabled=config.jhub_apps.enabled,
         apps_overrides=config.jhub_apps.overrides,
         overrides=config.jupyterhub.overrides,

@@ -8,7 +8,6 @@ from repot.components.services.monitoring.dashboards import dashboard_files
 from repot.config.quirks import LOKI_SELF_MONITORING, SCRAPED_KEYCLOAK, Part
 from repot.stacks.context import Context
 from repot.stacks.saved import saved_part
-from repot.stacks.warnings import warn
 
 
 def declare(
@@ -31,11 +30,6 @@ def declare(
         else None,
     )
     metrics = Monitoring("monitoring", args, opts)
-    if not (bucket or settings.minio_enabled) and "loki" not in settings.overrides.loki:
-        warn(
-            "With `monitoring.minio_enabled: false`, Loki has nowhere to store logs. "
-            "Name a store in `monitoring.overrides.loki.loki.storage`."
-        )
     logs = LogsArgs(
         site=context.site,
         bucket=bucket,

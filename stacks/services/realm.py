@@ -15,6 +15,8 @@ def declare(context: Context, opts: pulumi.ResourceOptions) -> Realm:
         display_name=security.keycloak.realm_display_name,
         shared_users_group=security.shared_users_group,
         sign_in=_outside_sign_in(security.authentication),
+        has_reader=context.has_workflow_controller or not context.site.hardened,
+        adopted=context.adoption is not None,
     )
     return Realm("realm", args, opts)
 

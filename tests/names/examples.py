@@ -14,7 +14,7 @@ from tests.support import EXAMPLES, edited
 from tools.legacy.launcher import VARIANTS
 
 _AWS = "amazon_web_services"
-_NEWEST = {"nebari_version": "2026.3.1"}
+_NEWEST, _OLDEST = {"nebari_version": "2026.3.1"}, {"nebari_version": "2025.10.1"}
 _SIGN_IN = {"client_id": "id", "client_secret": "secret"}
 _AUTH0 = {"type": "Auth0", "config": _SIGN_IN | {"auth0_subdomain": "lab"}}
 _GROUP = {"instance": "m5.xlarge", "max_nodes": 5}
@@ -45,7 +45,8 @@ _GKE_POOL = {"instance": "n1-standard-4", "min_nodes": 1}
 _GKE_POOLS = dict.fromkeys(("general", "user", "worker"), _GKE_POOL) | {
     "gpu": _GKE_POOL | {"guest_accelerators": [{"name": "nvidia-tesla-t4"}]}
 }
-# By the snapshot's name: the example, and the keys that are changed in it.
+# By the snapshot's name: the example, and the keys that are changed in it. Each is on the
+# oldest release unless it says otherwise.
 CONFIGS = {
     "aws": ("aws", {}),
     "aws-2026.3": ("aws", _NEWEST | {"security.authentication": _AUTH0}),
@@ -80,6 +81,6 @@ def replayed(name):
     example, changes = CONFIGS[name]
     with tempfile.TemporaryDirectory() as folder:
         path, yaml = Path(folder) / "nebari-config.yaml", YAML(typ="safe")
-        yaml.dump(edited(yaml.load(EXAMPLES / f"{example}.yaml"), changes), path)
+        yaml.dump(edited(yaml.load(EXAMPLES / f"{example}.yaml"), _OLDEST | changes), path)
         stages = STAGES[:2] if example in _ONLY_A_CLUSTER else STAGES
         return replay_stages(path, Deployed() if example == "existing" else None, stages)

@@ -16,7 +16,7 @@ _STORES = "/apis/traefik.containo.us/v1alpha1/tlsstores"
 
 
 class Ingress:
-    """Serves the default certificate that is deployed, or else an untrusted one, as Traefik does."""
+    """Serves the deployed default certificate, or else an untrusted one, as Traefik does."""
 
     def __init__(self, api: Api, directory: Path) -> None:
         self._api, self._file = api, directory / "deployed.pem"

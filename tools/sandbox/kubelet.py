@@ -1,7 +1,9 @@
 """A stand-in for the kubelet. It runs no containers, and reports what deployment tools wait for."""
 
+import hashlib
 import itertools
 import logging
+import re
 from collections.abc import Callable
 from datetime import UTC, datetime
 
@@ -99,6 +101,12 @@ def _ended(pod: Json, statuses: dict[str, int]) -> Json:
     return {key: list(map(of, pod["spec"].get(kind, ()))) for key, kind in kinds.items()}
 
 
+def _pulled(image: str) -> Json:
+    """Return an image's fields in a container's status. The digest is made up from its name."""
+    digest = hashlib.sha256(image.encode()).hexdigest()
+    return {"image": image, "imageID": f"{re.split('[:@]', image)[0]}@sha256:{digest}"}
+
+
 def is_job(pod: Json) -> bool:
     return any(owner["kind"] == "Job" for owner in pod["metadata"].get("ownerReferences", []))
 
@@ -131,7 +139,7 @@ def pod_status(pod: Json, exit_status: int, number: int) -> Json:
             for kind, holds in conditions.items()
         ],
         "containerStatuses": [
-            {"name": c["name"], "image": c["image"], "ready": running, "state": state}
+            {"name": c["name"], **_pulled(c["image"]), "ready": running, "state": state}
             for c in pod["spec"]["containers"]
         ],
     }

@@ -90,7 +90,7 @@ def _own_variables(settings: Settings, scratch: Path, logs: Path) -> dict[str, s
         "SANDBOX_PLATFORM": str(scratch / DIRECTORY) if settings.platform else "",
         "SANDBOX_DATABASES": str(scratch / databases.DIRECTORY) if settings.databases else "",
         # No registry is in reach, and without the platform's servers only Keycloak answers.
-        "REPOT_SKIP_CHECKS": "images" if settings.platform else "images,ports,services",
+        "REPOT_SKIP_CHECKS": "images,isolation" + ("" if settings.platform else ",ports,services"),
     }
 
 

@@ -11,6 +11,7 @@ from tools.toolchain.cache import Part, ToolError, root, say
 
 INSTALL_COMMANDS = {
     "micromamba": '"${SHELL}" <(curl -L micro.mamba.pm/install.sh)',
+    "certutil": "sudo apt-get install libnss3-tools",
     "chromium": "sudo apt-get install chromium",
     "ip": "sudo apt-get install iproute2",
     "mount": "sudo apt-get install mount",

@@ -1,9 +1,7 @@
 # Renews the pull secret, whose token lasts twelve hours. Without a new token, the old one stays.
 set -eu
-login=$(aws ecr get-login --region "$AWS_REGION" --registry-ids "$AWS_ACCOUNT")
-token=${login#* -p }
-token=${token%% *}
-[ -n "$token" ] && [ "$token" != docker ]
+token=$(aws ecr get-login-password --region "$AWS_REGION")
+[ -n "$token" ]
 
 kubectl delete secret extcrcreds --ignore-not-found
 kubectl create secret docker-registry extcrcreds \

@@ -1,4 +1,4 @@
-"""The add-ons that EKS manages: DNS, and the driver that gives claims their disks."""
+"""The add-ons that EKS manages: DNS, and what gives claims their disks and snapshots."""
 
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -20,6 +20,7 @@ class EksAddonsArgs:
     # Unless it uses a role of its own, the EBS driver borrows its node's.
     ebs_role: Literal["used", "unused", "absent"] = "used"
     default_storage_class: bool = True
+    snapshots: bool = True
 
 
 class EksAddons(Component):
@@ -35,6 +36,8 @@ class EksAddons(Component):
         role = None if args.ebs_role == "absent" else self._ebs_role()
         self._addon("aws-ebs-csi-driver", disks, role if args.ebs_role == "used" else None)
         self._addon("coredns", placed)
+        if args.snapshots:
+            self._addon("snapshot-controller", {})
         self.register_outputs({})
 
     def _ebs_role(self) -> iam.Role:
@@ -54,7 +57,7 @@ class EksAddons(Component):
             self.part(addon),
             cluster_name=self._args.cluster_name,
             addon_name=addon,
-            configuration_values=terraform_json(settings),
+            configuration_values=terraform_json(settings) if settings else None,
             service_account_role_arn=role.arn if role else None,
             resolve_conflicts_on_create="OVERWRITE",
             resolve_conflicts_on_update="OVERWRITE",

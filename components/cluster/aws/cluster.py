@@ -74,6 +74,7 @@ class AwsCluster(Component):
             nodes=groups[args.site.general.value],
             ebs_role=args.ebs_role,
             default_storage_class=args.default_storage_class,
+            snapshots=args.site.hardened,
         )
         EksAddons(name, addons, self.child())
         self.registry_url = self._registry()

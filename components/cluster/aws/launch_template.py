@@ -1,4 +1,4 @@
-"""A node group's launch template, for a machine image or a command of the operator's own."""
+"""A node group's launch template, for its encrypted disk and any image or command of its own."""
 
 import base64
 from collections.abc import Mapping, Sequence
@@ -27,6 +27,8 @@ class LaunchTemplateSpec:
     network_security_group: bool = False
     tags_in_metadata: bool = False  # EC2 then refuses tags with a "/", which EKS uses.
     metadata_hops: int | None = None  # With two, pods can borrow their node's role.
+    encrypted: bool = True
+    is_plain: bool = False  # Then it has no user data, and EKS supplies its own.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,6 +50,9 @@ class LaunchTemplate(Component):
         super().__init__("repot:aws:LaunchTemplate", name, opts)
         spec, cluster = args.spec, args.cluster
         disk = {"volume_size": args.disk_gib, "volume_type": "gp2"}
+        if spec.encrypted:
+            disk["encrypted"] = "true"
+        has_user_data = spec.manages_user_data and not spec.is_plain
         template = aws.ec2.LaunchTemplate(
             name,
             name=spec.name or f"eks-{cluster.name}-{args.group_name}",
@@ -62,7 +67,7 @@ class LaunchTemplate(Component):
             vpc_security_group_ids=(
                 [cluster.security_group_id] if spec.network_security_group else None
             ),
-            user_data=pulumi.Output.secret(_encoded(args)) if spec.manages_user_data else None,
+            user_data=pulumi.Output.secret(_encoded(args)) if has_user_data else None,
             opts=self.child(
                 # Undeclared, it would be erased.
                 ignore_changes=[] if spec.manages_user_data else ["userData"],

@@ -42,6 +42,8 @@ class Network:
     """AKS chooses what is left out."""
 
     plugin: str | None = None
+    plugin_mode: str | None = None
+    dataplane: str | None = None
     policy: str | None = None
     service_cidr: str | None = None
     dns_service_ip: str | None = None
@@ -180,7 +182,10 @@ def _add_options(inputs: aks.ManagedClusterArgs, args: AzureClusterArgs) -> None
         )
     if args.network:
         profile = aks.ContainerServiceNetworkProfileArgs(
-            network_plugin=args.network.plugin, network_policy=args.network.policy
+            network_plugin=args.network.plugin,
+            network_plugin_mode=args.network.plugin_mode,
+            network_dataplane=args.network.dataplane,
+            network_policy=args.network.policy,
         )
         # The constructor gives these four a value, and each would replace a cluster that differs.
         profile.service_cidr = args.network.service_cidr

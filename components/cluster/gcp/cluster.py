@@ -35,6 +35,7 @@ class GcpClusterArgs:
     node_roles: Sequence[str] | None = None  # In place of `NODE_ROLES`.
     workload_identity: bool = True
     registry: bool = True
+    network_policy: bool = True  # Switching it on in a running cluster replaces every node.
 
 
 class GcpCluster(Component):
@@ -91,6 +92,15 @@ class GcpCluster(Component):
             master_authorized_networks_config=_authorized(network.authorized),
             workload_identity_config=identities if args.workload_identity else None,
         )
+        if args.network_policy:
+            inputs.network_policy = gcp.container.ClusterNetworkPolicyArgs(
+                enabled=True, provider="CALICO"
+            )
+            inputs.addons_config = gcp.container.ClusterAddonsConfigArgs(
+                network_policy_config=gcp.container.ClusterAddonsConfigNetworkPolicyConfigArgs(
+                    disabled=False
+                )
+            )
         opts = self.child(
             data="every workload, and its link to its disks",
             # A change of the first would replace the cluster. One of the second would move

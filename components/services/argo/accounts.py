@@ -75,9 +75,10 @@ class RoleAccount(Component):
             type="kubernetes.io/service-account-token",
             opts=self.child(),
         )
-        k8s.rbac.v1.ClusterRoleBinding(
+        rbac = k8s.rbac.v1
+        (rbac.RoleBinding if site.hardened else rbac.ClusterRoleBinding)(
             name,
-            metadata={"name": role.binding},
+            metadata=site.metadata(role.binding) if site.hardened else {"name": role.binding},
             role_ref={"apiGroup": RBAC_GROUP, "kind": "ClusterRole", "name": role.cluster_role},
             subjects=[{"kind": "ServiceAccount", **site.metadata(account.metadata.name)}],
             opts=self.child(),

@@ -1,5 +1,6 @@
 """Argo's server and controller, behind the realm's sign-in."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import pulumi
@@ -18,10 +19,17 @@ from repot.components.kit import (
     Rule,
     Site,
     Values,
+    merge_values,
     secret,
     traefik_object,
 )
+from repot.components.kit.workload import requests
 from repot.components.services.argo.accounts import ROLES, RoleAccount, RoleAccountArgs
+from repot.components.services.argo.admission import (
+    WorkflowPolicy,
+    WorkflowPolicyArgs,
+    conforming_values,
+)
 from repot.components.services.argo.controller import (
     CONTROLLER_PORT,
     AdmissionWebhooks,
@@ -30,14 +38,13 @@ from repot.components.services.argo.controller import (
     WorkflowController,
     WorkflowControllerArgs,
 )
+from repot.model.encoding import digest
 from repot.model.keycloak import BASE_PATH, REALM
 
 _RELEASE = "argo-workflows"
 _SERVER_PORT = 2746
 _PREFIX = "/argo"
 _CALLBACK = f"{_PREFIX}/oauth2/callback"
-_MUTATE = f"{_PREFIX}/mutate"
-_VALIDATE = f"{_PREFIX}/validate"
 _CLIENT = "argo-server-sso"
 _CLIENT_ID_KEY = "argo-oidc-client-id"
 _CLIENT_SECRET_KEY = "argo-oidc-client-secret"
@@ -51,6 +58,8 @@ class ArgoArgs:
     controller_reader: KeycloakReader | None = None
     # If not, the controller has no pods and no webhooks, but still its rights, Service and routes.
     controller_runs: bool = True
+    # What the controller copies from a user's server into a workflow. See `WorkflowPolicyArgs`.
+    copied: Mapping[str, Sequence[str]] = field(default_factory=dict)
     overrides: Values = field(default_factory=dict)
 
 
@@ -73,7 +82,12 @@ class Argo(Component):
                 shaped_by=("crds.install", "crds.keep"),
             ),
         )
-        chart = Chart(name, chart_args, self.child())
+        # The rules come first, so that no workflow ever runs without them.
+        rules = WorkflowPolicyArgs(site=args.site, also_allowed=args.copied)
+        first = (
+            [WorkflowPolicy(self.part("policy"), rules, self.child())] if args.site.hardened else []
+        )
+        chart = Chart(name, chart_args, self.child(depends_on=first))
         for role in ROLES:
             # Binding a role that the chart has yet to make would need the right to bind any.
             RoleAccount(
@@ -83,7 +97,7 @@ class Argo(Component):
             )
         server = pulumi.Output.concat(chart.release_name, "-server")
         if args.controller_reader is None:
-            self._declare_route(name, server, None)
+            self._declare_route(name, server)
         else:
             self._declare_controlled(name, server, args.controller_reader)
         self.register_outputs({})
@@ -109,28 +123,34 @@ class Argo(Component):
             WorkflowControllerArgs(site=site, realm=realm, reader=reader, runs=runs),
             self.child(),
         )
-        route = self._declare_route(name, server, controller.service)
+        hidden = _hidden_prefix(reader.password)
+        route = self._declare_route(name, server, (controller.service, hidden))
         if not runs:
             return
         # The API server calls them by the public address, so they come after the route.
         webhooks = AdmissionWebhooksArgs(
             site=site,
-            mutate_url=realm.url(_MUTATE),
-            validate_url=realm.url(_VALIDATE),
+            mutate_url=realm.url(pulumi.Output.concat(hidden, "mutate")),
+            validate_url=realm.url(pulumi.Output.concat(hidden, "validate")),
             trust=realm.trust,
         )
         AdmissionWebhooks(self.part("admission"), webhooks, self.child(depends_on=[route]))
 
     def _declare_route(
-        self, name: str, server: pulumi.Input[str], controller: pulumi.Input[str] | None
+        self,
+        name: str,
+        server: pulumi.Input[str],
+        controller: tuple[pulumi.Input[str], pulumi.Input[str]] | None = None,
     ) -> Route:
+        """Route to the server, and to the controller's Service under its hidden prefix."""
         site = self._args.site
-        strip = {"stripPrefix": {"prefixes": [f"{_PREFIX}/"], "forceSlash": False}}
+        prefixes = [*([controller[1]] if controller else []), f"{_PREFIX}/"]
+        strip = {"stripPrefix": {"prefixes": prefixes, "forceSlash": False}}
         middleware = traefik_object(
             self, "prefix", site, "Middleware", "nebari-argo-workflows-stripprefix", strip
         )
 
-        def rule(paths: str, service: pulumi.Input[str], port: int) -> Rule:
+        def rule(paths: pulumi.Input[str], service: pulumi.Input[str], port: int) -> Rule:
             return Rule(
                 service=service,
                 port=port,
@@ -141,13 +161,26 @@ class Argo(Component):
 
         rules = []
         if controller is not None:
+            service, hidden = controller
             rules += [
-                rule(f"Path(`{path}`)", controller, CONTROLLER_PORT)
-                for path in (_VALIDATE, _MUTATE)
+                rule(
+                    pulumi.Output.concat("Path(`", hidden, f"{action}`)"), service, CONTROLLER_PORT
+                )
+                for action in ("validate", "mutate")
             ]
         rules.append(rule(f"PathPrefix(`{_PREFIX}`)", server, _SERVER_PORT))
         route = RouteArgs(site=site, name=_RELEASE, host=self._args.realm.host, rules=rules)
         return Route(name, route, self.child())
+
+
+def _hidden_prefix(password: pulumi.Input[str]) -> pulumi.Output[str]:
+    """Return the secret path under which the API server calls the controller.
+
+    The controller believes any caller. The path is derived from a secret that an adopted deployment
+    has already, so that its cutover creates nothing and can be undone.
+    """
+    known: pulumi.Output[str] = pulumi.Output.secret(password)
+    return known.apply(lambda text: f"{_PREFIX}/{digest(['admission', text])[:32]}/")
 
 
 def _values(args: ArgoArgs, client_secret_name: pulumi.Input[str]) -> Values:
@@ -158,7 +191,7 @@ def _values(args: ArgoArgs, client_secret_name: pulumi.Input[str]) -> Values:
         "volumes": trust.volumes,
         "volumeMounts": trust.chart_mounts(),
     }
-    return {
+    values = {
         "singleNamespace": True,
         "controller": {
             **placed,
@@ -184,3 +217,7 @@ def _values(args: ArgoArgs, client_secret_name: pulumi.Input[str]) -> Values:
             },
         },
     }
+    if not args.site.hardened:
+        return values
+    sizes = dict.fromkeys(("controller", "server"), requests("20m", "64Mi"))
+    return merge_values(values, sizes, conforming_values(args.site))

@@ -135,6 +135,8 @@ class WorkflowController(Component):
                 **args.realm.trust.variable("REQUESTS_CA_BUNDLE"),
             },
             mounts=[Mount(_ROLES_FILE, "/etc/argo", read_only=True), *args.realm.trust.mounts],
+            requests={"cpu": "20m", "memory": "128Mi"},
+            probe={"tcpSocket": {"port": CONTROLLER_PORT}},
         )
 
 

@@ -2,7 +2,7 @@
 
 import base64
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pulumi
@@ -51,9 +51,13 @@ from repot.model.keycloak import BASE_PATH, REALM
 _SERVER = "nebari-conda-store-server"
 _PORT = 5000
 _PATH = "/conda-store"
+# The server decodes %2F, which the last releases of Traefik 2.11 leave encoded when they match.
+_INTERNAL_PAGES = "{internal:(?:/|%2[Ff])+(?:metrics|celery|docs|redoc|openapi)}"
+_PUBLIC_PATHS = f"PathPrefix(`{_PATH}`) && !PathPrefix(`{_PATH}{_INTERNAL_PAGES}`)"
+_NOTEBOOKS = "argo-workflows-jupyter-scheduler"
 # Each holder of a token, and the role that it has in every namespace.
 _TOKEN_ROLES = {
-    "argo-workflows-jupyter-scheduler": "viewer",
+    _NOTEBOOKS: "viewer",
     "conda-store-service-account": "admin",
     "dask-gateway": "viewer",
     "jhub-apps": "viewer",
@@ -77,6 +81,7 @@ class CondaStoreArgs:
     default_namespace: str  # Where `environments` are built. Every user can view it.
     environments: Environments = field(default_factory=dict)
     worker: WorkerSize = field(default_factory=WorkerSize)
+    notebooks_view_all: bool = False  # Whether the token for notebook jobs in Argo is valid.
     # Traitlets settings by class, and then Python, applied over the platform's own.
     extra_settings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     extra_config: pulumi.Input[str] = ""
@@ -93,14 +98,14 @@ class CondaStore(Component):
         super().__init__("repot:conda-store:CondaStore", name, opts)
         site = args.site
         self.tokens = {holder: self._token(holder) for holder in _TOKEN_ROLES}
-        settings = {"config.json": terraform_json_output(self._settings(name, args))}
+        settings = self._settings(name, args)
         program = Program(
             code=config_map(self, "code", site, "conda-store-config", args.code),
-            settings=secret(self, "settings", site, "conda-store-secret", settings),
+            settings=secret(self, "settings", site, "conda-store-secret", _as_file(settings)),
         )
         worker = WorkerArgs(
             site=site,
-            program=program,
+            program=self._for_worker(site, program, settings) if site.hardened else program,
             environments=args.environments,
             disk_size=args.disk_size or args.size,
             size=args.worker,
@@ -110,13 +115,24 @@ class CondaStore(Component):
         pods = _server(site, program, args.realm.trust)
         server = Workload(self.part("server"), pods, self.child())
         service = server.service_name("api")
-        rule = Rule(service=service, port=_PORT, paths=f"PathPrefix(`{_PATH}`)")
+        rule = Rule(service=service, port=_PORT, paths=_PUBLIC_PATHS)
         route = RouteArgs(site=site, name="conda-store-server", host=args.realm.host, rules=[rule])
         Route(name, route, self.child())
         # Host and port, from within the namespace and from anywhere in the cluster.
         self.local_endpoint = pulumi.Output.concat(service, f":{_PORT}")
         self.endpoint = pulumi.Output.concat(service, f".{site.namespace}.svc:{_PORT}")
         self.register_outputs({"claim_name": self.claim_name, "endpoint": self.endpoint})
+
+    def _for_worker(self, site: Site, program: Program, settings: Mapping[str, Any]) -> Program:
+        """Return the program without the tokens and the client secret, which no build needs."""
+        needed = {
+            **settings,
+            "openid-config": {**settings["openid-config"], "client_secret": ""},
+            "service-tokens": {},
+            "service-tokens-mapping": dict.fromkeys(self.tokens, ""),
+        }
+        own = secret(self, "worker-settings", site, "conda-store-worker-secret", _as_file(needed))
+        return replace(program, settings=own, only_root_reads=True)
 
     def _token(self, holder: str) -> pulumi.Output[str]:
         drawn = generate(self, f"token-{holder}", f"the conda-store token of {holder}")
@@ -139,6 +155,11 @@ class CondaStore(Component):
         extra = {key: dict(each) for key, each in args.extra_settings.items()}
         strict = {"GenericOAuthAuthentication": {"tls_verify": True}}
         trust = strict if args.realm.trust.verifies else {}
+        valid = {
+            holder: token
+            for holder, token in self.tokens.items()
+            if holder != _NOTEBOOKS or args.notebooks_view_all or not site.hardened
+        }
         return {
             **stores.settings,
             "external-url": host,
@@ -146,7 +167,7 @@ class CondaStore(Component):
             "openid-config": OidcClient(self.part("client"), client, self.child()).settings(),
             "token_url_internal": f"{keycloak}/realms/{REALM}/protocol/openid-connect/token",
             "realm_api_url_internal": f"{keycloak}/admin/realms/{REALM}",
-            "service-tokens": pulumi.Output.all(**self.tokens).apply(_rights_by_token),
+            "service-tokens": pulumi.Output.all(**valid).apply(_rights_by_token),
             "service-tokens-mapping": self.tokens,
             "extra-settings": merge_values(stores.traits, trust, extra),
             "extra-config": args.extra_config,
@@ -155,9 +176,13 @@ class CondaStore(Component):
 
 def _rights_by_token(tokens: Mapping[str, str]) -> dict[str, Any]:
     return {
-        tokens[holder]: {"primary_namespace": "", "role_bindings": {"*/*": [role]}}
-        for holder, role in _TOKEN_ROLES.items()
+        token: {"primary_namespace": "", "role_bindings": {"*/*": [_TOKEN_ROLES[holder]]}}
+        for holder, token in tokens.items()
     }
+
+
+def _as_file(settings: Mapping[str, Any]) -> Texts:
+    return {"config.json": terraform_json_output(settings)}
 
 
 def _server(site: Site, program: Program, trust: Trust) -> WorkloadArgs:
@@ -168,6 +193,9 @@ def _server(site: Site, program: Program, trust: Trust) -> WorkloadArgs:
         args=command_line("conda-store-server"),
         env=trust.variable("REQUESTS_CA_BUNDLE"),
         mounts=[CONFIG_MOUNT, SETTINGS_MOUNT, scratch, *trust.mounts],
+        requests={"cpu": "100m", "memory": "256Mi"},
+        probe={"tcpSocket": {"port": _PORT}},
+        capabilities=(),
     )
     api = Exposure(
         name=_SERVER,

@@ -12,7 +12,14 @@ SETTINGS_MOUNT = Mount("secret", "/var/lib/conda-store/")
 STORE_PATH = "/home/conda"
 
 _ENTRY_FILE = "conda_store_config.py"
-_MODULES = ("authentication.py", "directory.py", "grants.py", "traits.py")
+_MODULES = (
+    "authentication.py",
+    "build_step.py",
+    "builds.py",
+    "directory.py",
+    "grants.py",
+    "traits.py",
+)
 
 
 def packaged_code() -> dict[str, str]:
@@ -27,10 +34,13 @@ def command_line(executable: str) -> list[str]:
 class Program:
     code: Files
     settings: Files
+    only_root_reads: bool = False  # Whether the settings are closed to the pod's other users.
 
     @property
     def volumes(self) -> list[dict[str, Any]]:
-        return [self.code.volume(CONFIG_MOUNT.volume), self.settings.volume(SETTINGS_MOUNT.volume)]
+        mode = {"defaultMode": 0o400} if self.only_root_reads else {}
+        settings = self.settings.volume(SETTINGS_MOUNT.volume, **mode)
+        return [self.code.volume(CONFIG_MOUNT.volume), settings]
 
     @property
     def checksums(self) -> dict[str, pulumi.Input[str]]:

@@ -18,9 +18,13 @@ from repot.components.kit import (
     generate,
 )
 from repot.components.kit.minio import MINIO_PORT, Minio, MinioArgs
+from repot.components.kit.workload import requests
 
 _RELEASE_PREFIX = "nebari-conda-store"
 _DATABASE_USER = "postgres"
+_BUCKET = "conda-store"
+# Every object has a key such as logs/<build>.log. The bucket's own address would list them.
+_DOWNLOADS = f"Method(`GET`, `HEAD`) && Path(`/{_BUCKET}/{{kind:[a-z]+}}/{{file:[^/.][^/]*}}`)"
 _NAME_OVERRIDES = ("nameOverride", "fullnameOverride")
 _DATABASE_CLAIMS = ChartClaims(
     holds="conda-store's record of every environment",
@@ -88,7 +92,10 @@ class Stores(Component):
             values={
                 "image": site.images["redis"].bitnami_values(),
                 "architecture": "standalone",
-                "master": {"nodeSelector": site.general.node_selector},
+                "master": {
+                    "nodeSelector": site.general.node_selector,
+                    **(requests("20m", "64Mi") if site.hardened else {}),
+                },
                 "auth": {"password": password},
             },
             claims=_QUEUE_CLAIMS,
@@ -105,17 +112,20 @@ class Stores(Component):
         store = MinioArgs(
             site=args.site,
             release_name=f"{_RELEASE_PREFIX}-minio",
-            buckets=["conda-store"],
+            buckets=[_BUCKET],
             size=args.object_storage_size,
             holds="conda-store's lock files, archives and build logs",
         )
         minio = Minio(self.part("minio"), store, self.child())
         # Browsers download from MinIO itself, by links that conda-store signs.
+        rule = Rule(
+            service=minio.release_name, port=MINIO_PORT, paths=_DOWNLOADS, names_namespace=True
+        )
         route = RouteArgs(
             site=args.site,
             name="minio-api",
             host=args.host,
-            rules=[Rule(service=minio.release_name, port=MINIO_PORT, names_namespace=True)],
+            rules=[rule],
             entry_point="minio",
         )
         Route(self.part("minio"), route, self.child())

@@ -39,6 +39,7 @@ Environments = Mapping[str, Mapping[str, Node]]
 
 _NAME = "nebari-conda-store-worker"
 _HOLDS = "every built conda environment"
+_REQUESTS = {"cpu": "100m", "memory": "512Mi"}
 _ENVIRONMENTS_MOUNT = Mount("environments", "/opt/environments")
 _STORE_MOUNT = Mount("storage", STORE_PATH)
 
@@ -105,8 +106,17 @@ def _workload(args: WorkerArgs, environments: Files, disk: pulumi.Input[str]) ->
         args=command_line("conda-store-worker"),
         mounts=[CONFIG_MOUNT, _ENVIRONMENTS_MOUNT, _STORE_MOUNT, SETTINGS_MOUNT],
         extra={"resources": _resources(args.size)},
+        # A default request could be above the operator's limit.
+        requests={key: it for key, it in _REQUESTS.items() if not args.size.limits.get(key)},
+        # It runs each build as another user, and then gives the files to their owner.
+        capabilities=("CHOWN", "DAC_OVERRIDE", "FOWNER", "KILL", "SETGID", "SETUID"),
     )
     server = [nfs_container(args.site, _STORE_MOUNT.volume)] if args.shared_class is None else []
+    pod: dict[str, Any] = {
+        "securityContext": {"runAsUser": 0, "runAsGroup": 0, "runAsNonRoot": False}
+    }
+    if args.site.hardened:
+        pod["initContainers"] = [args.site.firewall(beside_nfs=True)]
     return WorkloadArgs(
         site=args.site,
         name=_NAME,
@@ -120,7 +130,8 @@ def _workload(args: WorkerArgs, environments: Files, disk: pulumi.Input[str]) ->
             claim_volume(_STORE_MOUNT.volume, disk),
         ],
         checksums={**args.program.checksums, "conda-environments": environments.checksum},
-        pod={"securityContext": {"runAsUser": 0, "runAsGroup": 0, "runAsNonRoot": False}},
+        pod=pod,
+        has_disk=args.shared_class is None,
         services={"nfs": Exposure(name="nebari-conda-store-nfs", ports=NFS_PORTS)},
     )
 

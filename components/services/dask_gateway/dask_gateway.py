@@ -1,7 +1,7 @@
 """The gateway and its controller, with their rights and routes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import pulumi
 import pulumi_kubernetes as k8s
@@ -32,6 +32,8 @@ from repot.components.services.dask_gateway.settings import (
     client_settings,
     server_settings,
 )
+
+_WATCH = ("list", "watch")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -120,6 +122,10 @@ class DaskGateway(Component):
 
     def _account(self, part: str, name: str, rights: Sequence[Permission]) -> pulumi.Output[str]:
         args = RbacArgs(site=self._site, name=name, permissions=rights)
+        if self._site.hardened:
+            # Both servers watch every namespace, and no setting narrows that.
+            watching = [replace(it, verbs=_WATCH) for it in rights if {"*", "watch"} & {*it.verbs}]
+            args = replace(args, permissions=watching, namespace_permissions=rights)
         return Rbac(self.part(part), args, self.child()).service_account
 
     def _route(self, host: pulumi.Input[str], service: pulumi.Input[str]) -> None:
@@ -139,9 +145,16 @@ class DaskGateway(Component):
             "nebari-dask-gateway-cluster-stripprefix",
             f"{PATH}/clusters/[a-zA-Z0-9.-]+",
         )
-        chain = {"chain": {"middlewares": [self._site.metadata(m) for m in (sign_in, stripping)]}}
+        steps = [sign_in, *([self._owner_check()] if self._site.hardened else []), stripping]
+        chain = {"chain": {"middlewares": [self._site.metadata(step) for step in steps]}}
         name = "nebari-dask-gateway-chain"
         return traefik_object(self, "dashboard", self._site, "Middleware", name, chain)
+
+    def _owner_check(self) -> pulumi.Output[str]:
+        address = f"http://{API_SERVICE}.{self._site.namespace}:{API_PORT}/api/dashboard-owner"
+        spec = {"forwardAuth": {"address": address}}
+        name = "nebari-dask-gateway-owner"
+        return traefik_object(self, "dashboard-owner", self._site, "Middleware", name, spec)
 
     def _stripping(self, part: str, name: str, prefix: str) -> pulumi.Output[str]:
         spec = {"stripPrefixRegex": {"regex": [prefix]}}

@@ -14,6 +14,7 @@ PATH = "/gateway"
 ENVIRONMENTS_PATH = "/home/conda"
 
 _SCHEDULER_PORT = 8786  # On the load balancer.
+_MOST_WORKERS = 50  # In one cluster, unless its profile sets `cluster_max_workers`.
 _CONTROLLER = {
     "loglevel": "INFO",
     "backoffBaseDelay": 0.1,
@@ -54,7 +55,7 @@ def server_settings(
     dashboard_middleware: pulumi.Input[str],
 ) -> Texts:
     image = site.images["dask-worker"]
-    settings = {
+    settings: dict[str, Any] = {
         "gateway": {"loglevel": "INFO", "prefix": PATH},
         "gateway_service_name": API_SERVICE,
         "gateway_service_namespace": site.namespace,
@@ -75,6 +76,9 @@ def server_settings(
         "conda-store-mount": ENVIRONMENTS_PATH,
         "default-conda-store-namespace": conda_store.default_namespace,
     }
+    if site.hardened:
+        settings["every-pod"] = {"initContainers": [site.firewall()]}
+        settings["cluster"]["cluster_max_workers"] = _MOST_WORKERS
     return {"config.json": terraform_json_output(settings)}
 
 

@@ -73,7 +73,7 @@ def packaged_controller_code() -> dict[str, str]:
 
 
 def gateway_workload(site: Site, program: Program, claim: pulumi.Input[str]) -> WorkloadArgs:
-    environments = Mount("conda-store", ENVIRONMENTS_PATH)
+    environments = Mount("conda-store", ENVIRONMENTS_PATH, read_only=site.hardened)
     probe = {
         "httpGet": {"path": "/api/health", "port": _API.name},
         "initialDelaySeconds": 5,
@@ -86,6 +86,7 @@ def gateway_workload(site: Site, program: Program, claim: pulumi.Input[str]) -> 
         command=["dask-gateway-server", *_CONFIG_OPTION],
         ports=[_API],
         mounts=[_CODE_MOUNT, _SETTINGS_MOUNT, environments],
+        capabilities=(),
         extra={
             "resources": {
                 "limits": {"cpu": "500m", "memory": "512Mi"},
@@ -114,6 +115,9 @@ def controller_workload(site: Site, program: Program) -> WorkloadArgs:
         command=["dask-gateway-server", "kube-controller", *_CONFIG_OPTION],
         ports=[_API],
         mounts=[_CODE_MOUNT, _SETTINGS_MOUNT],
+        requests={"cpu": "50m", "memory": "128Mi"},
+        probe={"tcpSocket": {"port": API_PORT}},
+        capabilities=(),
     )
     return WorkloadArgs(
         site=site,

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import pulumi
 
 from repot.components.kit import Chart, ChartArgs, ChartPin, Component, Site, Values
+from repot.model.data import HELM_EXTENSION
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,9 +17,9 @@ class HelmExtensionArgs:
 
 
 class HelmExtension(Component):
-    """Only its live manifest tells whether it holds data, so only the driver guards it."""
+    """A protected release. The driver lifts that if the live manifest shows no data."""
 
-    TYPE = "repot:extensions:HelmExtension"
+    TYPE = HELM_EXTENSION
 
     def __init__(
         self, name: str, args: HelmExtensionArgs, opts: pulumi.ResourceOptions | None = None
@@ -31,5 +32,5 @@ class HelmExtension(Component):
             values={},
             overrides=args.overrides,
         )
-        Chart(name, chart, self.child())
+        Chart(name, chart, self.child(protect=args.site.hardened or None))
         self.register_outputs({})

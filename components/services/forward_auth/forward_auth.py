@@ -21,10 +21,13 @@ from repot.components.kit import (
     Workload,
     WorkloadArgs,
     generate,
+    secret,
     traefik_object,
 )
+from repot.components.kit.workload import secret_key
 
 _PORT = 4181
+_NOBODY = 65534
 _CALLBACK = "/_oauth"
 _CERTIFICATE = Mount("cert-volume", "/config", read_only=True)
 _CERTIFICATE_FILE = "tls.crt"
@@ -78,14 +81,24 @@ class ForwardAuth(Component):
             self.child(),
         )
         cookie_secret = generate(self, "cookie-secret", "the key of forward auth's cookies")
+        keys: dict[str, Any] = {"client-secret": client.client_secret, "cookie-key": cookie_secret}
+        checksums = {}
+        if args.site.hardened:
+            stored = secret(self, "keys", args.site, "forwardauth-keys", keys)
+            keys = {key: secret_key(stored.name, key) for key in keys}
+            checksums["secret"] = stored.checksum
         trust = args.realm.trust
         volumes = trust.volumes or _certificate_volumes(args.certificate_secret)
         container = Container(
             name="forwardauth-container",
             image=args.site.images["forward-auth"],
-            env=_environment(args, client, cookie_secret),
+            env=_environment(args, client, keys),
             ports=[Port(None, _PORT)],
             mounts=trust.mounts or ([_CERTIFICATE] if volumes else []),
+            requests={"cpu": "10m", "memory": "32Mi"},
+            probe={"tcpSocket": {"port": _PORT}},
+            user=_NOBODY,
+            capabilities=(),
         )
         workload = WorkloadArgs(
             site=args.site,
@@ -93,38 +106,37 @@ class ForwardAuth(Component):
             selector={"app": "forwardauth-pod"},
             containers=[container],
             volumes=volumes,
+            checksums=checksums,
             services={"http": Exposure(name="forwardauth-service", ports=[Port(None, _PORT)])},
             placed_by_selector=True,
         )
         return Workload(name, workload, self.child()).service_name("http")
 
 
-def _certificate_volumes(secret: pulumi.Input[str] | None) -> list[dict[str, Any]]:
-    if secret is None:
+def _certificate_volumes(name: pulumi.Input[str] | None) -> list[dict[str, Any]]:
+    if name is None:
         return []
     without_the_key = [{"key": _CERTIFICATE_FILE, "path": _CERTIFICATE_FILE}]
-    source = {"secretName": secret, "items": without_the_key}
+    source = {"secretName": name, "items": without_the_key}
     return [{"name": _CERTIFICATE.volume, "secret": source}]
 
 
-def _environment(
-    args: ForwardAuthArgs, client: OidcClient, cookie_secret: pulumi.Input[str]
-) -> dict[str, pulumi.Input[str]]:
+def _environment(args: ForwardAuthArgs, client: OidcClient, keys: dict[str, Any]) -> dict[str, Any]:
     """In Nebari's order, because another order is another pod template."""
     provider: dict[str, pulumi.Input[str]] = {
         "AUTH_URL": args.realm.endpoint("auth"),
         "TOKEN_URL": args.realm.endpoint("token"),
         "USER_URL": args.realm.endpoint("userinfo"),
         "CLIENT_ID": client.client_id,
-        "CLIENT_SECRET": client.client_secret,
+        "CLIENT_SECRET": keys["client-secret"],
     }
     environment: dict[str, pulumi.Input[str]] = {
         "USER_ID_PATH": "preferred_username",
         **{f"PROVIDERS_GENERIC_OAUTH_{key}": value for key, value in provider.items()},
-        "SECRET": cookie_secret,
+        "SECRET": keys["cookie-key"],
         "DEFAULT_PROVIDER": "generic-oauth",
         "URL_PATH": _CALLBACK,
-        "LOG_LEVEL": "trace",
+        "LOG_LEVEL": "warn" if args.site.hardened else "trace",  # Below `info`, it logs cookies.
     }
     if args.site.release.requests_openid_scope:
         environment["PROVIDERS_GENERIC_OAUTH_SCOPE"] = "openid profile email"

@@ -15,7 +15,7 @@ class CondaStoreAccess:
     claim: pulumi.Input[str]
     service: pulumi.Input[str]  # Name and port, within the namespace.
     apps_token: pulumi.Input[str]  # With which jhub-apps lists a user's environments.
-    viewer_token: pulumi.Input[str]  # Every user's server gets this one.
+    viewer_token: pulumi.Input[str]  # Users' servers get it if the workflow controller runs.
     default_namespace: str = "nebari-git"
     environments: Values = field(default_factory=dict)
 
@@ -58,10 +58,11 @@ class JupyterHubArgs:
     lab: LabSettings = field(default_factory=LabSettings)
     # ConfigMaps that users' servers mount, by folder.
     config_maps: Mapping[str, pulumi.Input[str]] = field(default_factory=dict)
-    # The API tokens of services that administer the hub, by service.
+    # API tokens, by service. `monitoring` may read metrics, and any other administers the hub.
     service_tokens: Mapping[str, pulumi.Input[str]] = field(default_factory=dict)
     sign_out: SignOut = field(default_factory=SignOut)
     argo_enabled: bool = False
+    workflow_controller_enabled: bool = False
     apps_enabled: bool = False
     apps_overrides: Values = field(default_factory=dict)
     blank_toleration: str | None = ""  # The value that tolerates a taint with none.

@@ -19,6 +19,7 @@ from repot.components.kit import (
     packaged_text,
     secret_leaves,
 )
+from repot.components.kit.workload import requests
 from repot.components.services.jupyterhub.args import JupyterHubArgs
 from repot.components.services.jupyterhub.files import HUB_PACKAGE
 from repot.components.services.jupyterhub.user_files import UserFiles
@@ -49,7 +50,8 @@ def chart_values(args: JupyterHubArgs, user_files: UserFiles, hub_config: Values
         "singleuser": _single_user(args),
     }
     own_code = _with_our_code(args) if args.files.hub_package else {}
-    return merge_values(values, own_code, _with_bundle(args.realm.trust))
+    hardened = _hardened(args) if args.site.hardened else {}
+    return merge_values(values, own_code, hardened, _with_bundle(args.realm.trust))
 
 
 def added_environment(overrides: Values) -> list[Any]:
@@ -112,13 +114,14 @@ def _custom(args: JupyterHubArgs, user_files: UserFiles) -> Values:
 
 def _hub(args: JupyterHubArgs, hub_config: Values) -> Values:
     apps_callers = [{"podSelector": {"matchLabels": _MAY_CALL_HUB}}]
+    environments = {"name": "conda-store-shared", "mountPath": _CONDA_FOLDER}
     hub = {
         "baseUrl": "/",
         "config": hub_config,
         "db": {"type": "sqlite-pvc", "pvc": {"storage": "1Gi"}},
         "extraConfig": dict(args.files.hub_config),
         "extraVolumes": [claim_volume("conda-store-shared", args.conda_store.claim)],
-        "extraVolumeMounts": [{"name": "conda-store-shared", "mountPath": _CONDA_FOLDER}],
+        "extraVolumeMounts": [environments | ({"readOnly": True} if args.site.hardened else {})],
         "image": _image(args.site.images["jupyterhub"]),
         "networkPolicy": {"ingress": [{"from": apps_callers, "ports": [{"port": _APPS_PORT}]}]},
         "nodeSelector": args.site.general.node_selector,
@@ -130,7 +133,7 @@ def _hub(args: JupyterHubArgs, hub_config: Values) -> Values:
             for name, token in args.service_tokens.items()
         },
     }
-    if args.site.release.name != "2025.10":
+    if args.site.hardened or args.site.release.name != "2025.10":
         hub["labels"] = _MAY_CALL_HUB  # jhub-apps runs in this pod, and is called by its Service.
     return hub
 
@@ -185,11 +188,24 @@ def _with_our_code(args: JupyterHubArgs) -> Values:
         for name, text in args.files.hub_package.items()
     }
     return {
-        "custom": {"init-images": {"shell": str(images["user-init"]), "git": str(images["git"])}},
+        "custom": {
+            "firewall": args.site.firewall(),
+            "init-images": {"shell": str(images["user-init"]), "git": str(images["git"])},
+            "workflow-controller-enabled": args.workflow_controller_enabled,
+        },
         "hub": {"extraFiles": modules},
         # Nebari lets this Job run anywhere. Placing it is not worth restarting an adopted hub.
         "prePuller": {"hook": {"nodeSelector": args.site.general.node_selector}},
     }
+
+
+def _hardened(args: JupyterHubArgs) -> Values:
+    hub: dict[str, Any] = requests("100m", "256Mi")
+    if "monitoring" in args.service_tokens:
+        # Under its earlier name, the hub's database would go on listing it as an administrator.
+        hub["services"] = {"monitoring": {"name": "metrics", "admin": False}}
+        hub["loadRoles"] = {"metrics": {"scopes": ["read:metrics"], "services": ["metrics"]}}
+    return {"hub": hub, "proxy": {"chp": requests("50m", "128Mi")}}
 
 
 def _with_bundle(trust: Trust) -> Values:
@@ -197,10 +213,11 @@ def _with_bundle(trust: Trust) -> Values:
     if trust.bundle is None:
         return {}
     return {
+        "custom": {"ca-bundle": trust.bundle.pem},
         "hub": {
             "extraFiles": {"ca-bundle": {"mountPath": CA_FILE, "stringData": trust.bundle.pem}},
             "extraConfig": {"00-trust.py": packaged_text(__package__, "pod/trust.py")},
-        }
+        },
     }
 
 

@@ -18,6 +18,7 @@ from repot.components.kit import (
     merge_values,
 )
 from repot.components.kit.minio import MINIO_PORT, Minio, MinioArgs
+from repot.components.kit.workload import requests
 
 _STORE = "nebari-loki-minio"
 _STORE_HOLDS = "the stored logs"
@@ -55,8 +56,10 @@ class Logs(Component):
     ) -> None:
         super().__init__("repot:services:Logs", name, opts)
         store = _in_bucket(args.bucket) if args.bucket else _in_minio(self._declare_store(args))
-        if args.site.hardened:  # The store's key is in that file.
-            store = merge_values(store, {"loki": {"configStorageType": "Secret"}})
+        if args.site.hardened:
+            sizes = dict.fromkeys(("backend", "read", "write"), requests("20m", "128Mi"))
+            # The store's key is in Loki's config file.
+            store = merge_values(store, sizes, {"loki": {"configStorageType": "Secret"}})
         loki_args = ChartArgs(
             site=args.site,
             chart="loki",

@@ -24,6 +24,7 @@ from repot.components.kit import (
     merge_values,
     secret,
 )
+from repot.components.kit.workload import requests
 from repot.components.services.monitoring.dashboards import dashboard_files
 from repot.components.services.monitoring.scraping import scrape_configs
 
@@ -114,7 +115,7 @@ class Monitoring(Component):
         disk = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "20Gi"}}}
         return {
             "grafana": {
-                **_requests("50m", "256Mi"),
+                **requests("50m", "256Mi"),
                 "deploymentStrategy": {"type": "Recreate"},
                 "grafana.ini": {"auth.generic_oauth": _ADMINISTRATORS_ONLY},
                 "initChownData": {"enabled": False},  # It runs as root, and `fsGroup` suffices.
@@ -122,13 +123,16 @@ class Monitoring(Component):
             },
             "prometheus": {
                 "prometheusSpec": {
-                    **_requests("100m", "512Mi"),
+                    **requests("100m", "512Mi"),
+                    # The hub's own NetworkPolicy admits only pods with this label.
+                    "podMetadata": {"labels": {"hub.jupyter.org/network-access-hub": "true"}},
                     "retentionSize": "16GiB",
                     "storageSpec": {"volumeClaimTemplate": {"spec": disk}},
                 }
             },
-            "kube-state-metrics": _requests("10m", "64Mi"),
-            "prometheusOperator": _requests("10m", "64Mi"),
+            "alertmanager": {"alertmanagerSpec": requests("10m", "200Mi")},
+            "kube-state-metrics": requests("10m", "64Mi"),
+            "prometheusOperator": requests("10m", "64Mi"),
         }
 
     def _grafana_values(self, args: MonitoringArgs) -> Values:
@@ -176,10 +180,6 @@ def _rules(args: MonitoringArgs, grafana: pulumi.Input[str]) -> list[Rule]:
         replace(pages, paths=f"{paths} && !{health}", middlewares=[args.sign_in]),
         replace(pages, paths=health),
     ]
-
-
-def _requests(cpu: str, memory: str) -> Values:
-    return {"resources": {"requests": {"cpu": cpu, "memory": memory}}}
 
 
 def _prometheus_values(args: MonitoringArgs) -> Values:

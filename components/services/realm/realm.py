@@ -9,9 +9,8 @@ import pulumi_keycloak as keycloak
 from repot.components.kit import Component, RealmAccess, generate
 from repot.components.services.realm.profile import declare_user_profile
 from repot.components.services.realm.sign_in import OutsideSignIn, declare_sign_in
-from repot.model.keycloak import REALM
+from repot.model.keycloak import EVENT_SECONDS, LOGIN_FAILURES, PASSWORD_POLICY, READER, REALM
 
-READER = "read-only-user"
 _GROUPS = ("superadmin", "admin", "developer", "analyst")
 _MANAGEMENT_ROLES = {
     "admin": ("query-users", "query-groups", "manage-users"),
@@ -28,6 +27,8 @@ class RealmArgs:
     display_name: str = "Nebari"
     shared_users_group: bool = True
     sign_in: OutsideSignIn | None = None
+    has_reader: bool = False  # Whether the account exists that goes with `reader_password`.
+    adopted: bool = False  # Then the driver adds the protections, so that an undo has none to lose.
 
 
 class Realm(Component):
@@ -63,12 +64,16 @@ class Realm(Component):
             admin_events_enabled=True,
             admin_events_details_enabled=True,
             events_listeners=["jboss-logging", "metrics-listener"],
+            events_expiration=EVENT_SECONDS,
             opts=self.child(ignore_changes=["enabledEventTypes", "eventsExpiration"]),
         )
-        declare_sign_in(self, self._id, args.sign_in)
+        declare_sign_in(self, self._id, args.sign_in, asks_password=not args.adopted)
         if args.keycloak_major >= 26:
             declare_user_profile(self, self._id)
-        self.reader_password = self._declare_reader()
+        # Drawn even when unused, so that a change to the config never deletes a secret.
+        self.reader_password = generate(self, "reader-password", f"the password of {READER}")
+        if args.has_reader:
+            self._declare_reader(self.reader_password)
         self.access = RealmAccess(
             host=args.host, realm_id=self._id, group_ids=group_ids, management_client_id=management
         )
@@ -82,6 +87,8 @@ class Realm(Component):
             display_name=args.display_name,
             enabled=True,
             ssl_required="external",
+            password_policy=PASSWORD_POLICY,
+            security_defenses={"brute_force_detection": {"max_login_failures": LOGIN_FAILURES}},
             opts=self.child(
                 data="every account, password and group membership",
                 ignore_changes=[each for each in settings if each not in _OWNED_SETTINGS],
@@ -99,9 +106,8 @@ class Realm(Component):
             ),
         ).id
 
-    def _declare_reader(self) -> pulumi.Output[str]:
-        """An account in the master realm that can list this realm's users, and no more."""
-        password = generate(self, "reader-password", f"the password of {READER}")
+    def _declare_reader(self, password: pulumi.Input[str]) -> None:
+        """Declare an account in the master realm that can list this realm's users, and no more."""
         reader = keycloak.User(
             self.part("reader"),
             realm_id="master",
@@ -118,7 +124,6 @@ class Realm(Component):
             exhaustive=True,
             opts=self.child(),
         )
-        return password
 
     # Keycloak makes these with the realm and draws their IDs. They are read, never declared:
     # the provider's way of adopting one rewrites it, and can strip a composite role.

@@ -7,6 +7,7 @@ import pulumi
 import pulumi_keycloak as keycloak
 
 from repot.components.kit import Component
+from repot.model.keycloak import LINKING_FLOW, PASSWORD_STEP
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,17 +51,22 @@ class OutsideSignIn:
 
 
 def declare_sign_in(
-    realm: Component, realm_id: pulumi.Input[str], outside: OutsideSignIn | None
+    realm: Component,
+    realm_id: pulumi.Input[str],
+    outside: OutsideSignIn | None,
+    asks_password: bool,
 ) -> None:
     flow = keycloak.authentication.Flow(
         realm.part("link-existing"),
         realm_id=realm_id,
-        alias="detect-existing",
+        alias=LINKING_FLOW,
         provider_id="basic-flow",
         opts=realm.child(),
     )
     steps: list[pulumi.Resource] = []
-    for authenticator in ("idp-detect-existing-broker-user", "idp-auto-link"):
+    # The first two find an account by its email address or its name, which anyone can choose.
+    finding = ("idp-detect-existing-broker-user", "idp-auto-link")
+    for authenticator in (*finding, *([PASSWORD_STEP] if asks_password else [])):
         step = keycloak.authentication.Execution(
             realm.part(authenticator),
             realm_id=realm_id,

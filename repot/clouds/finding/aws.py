@@ -172,6 +172,12 @@ def _file_system(efs: Any, ours: Properties) -> Found | None:
     return Found(live["FileSystemId"], {"dnsName": f"{live['FileSystemId']}.efs.{region}.{suffix}"})
 
 
+def _backup_policy(efs: Any, ours: Properties) -> Found | None:
+    system, absent = ours["fileSystemId"], {"FileSystemNotFound", "PolicyNotFound"}
+    live = unless(absent, efs.describe_backup_policy, FileSystemId=system)
+    return Found(system) if live and live["BackupPolicy"]["Status"].startswith("ENABL") else None
+
+
 def _mount_target(efs: Any, ours: Properties) -> Found | None:
     system, subnet = ours["fileSystemId"], ours["subnetId"]
     what = f"the mount target of {system} in {subnet}"
@@ -203,6 +209,7 @@ FINDERS: dict[str, tuple[str, Callable[[Any, Properties], Found | None]]] = {
     **{type_: ("ec2", find) for type_, find in NETWORK_FINDERS.items()},
     "aws:autoscaling/tag:Tag": ("autoscaling", _group_tag),
     "aws:ecr/repository:Repository": ("ecr", _repository),
+    "aws:efs/backupPolicy:BackupPolicy": ("efs", _backup_policy),
     "aws:efs/fileSystem:FileSystem": ("efs", _file_system),
     "aws:efs/mountTarget:MountTarget": ("efs", _mount_target),
     "aws:eks/accessEntry:AccessEntry": ("eks", _access_entry),

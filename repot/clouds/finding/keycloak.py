@@ -15,7 +15,7 @@ class Search(AdminApi):
         # A provider's settings are all text.
         trusts_any = json.loads(str(provider.get("tlsInsecureSkipVerify", False)).lower())
         url = f"{provider['url']}{provider.get('basePath', '')}"
-        verify = not trusts_any and ssl_context(config, verify=True)
+        verify = ssl_context(config, not trusts_any, provider.get("rootCaCertificate"))
         super().__init__(
             url, provider["username"], provider["password"], verify, provider["clientId"]
         )

@@ -68,6 +68,16 @@ class NebariObjects:
             with self._cluster.reaching(missing_ok=True):
                 self._patch(target, {"annotations": dict.fromkeys(names)})
 
+    def apply_as_opentofu(self, manifest: Properties) -> None:
+        """Apply a whole object as `kubernetes_manifest` would."""
+        with self._cluster.reaching():
+            self._api.server_side_apply(
+                body=manifest,
+                field_manager=MANIFEST_MANAGER,
+                force_conflicts=True,
+                **self._place(manifest),
+            )
+
     def give_to_helm(
         self, objects: Mapping[tuple[str, str], Sequence[str]], release: str, namespace: str
     ) -> None:

@@ -1,7 +1,7 @@
 """Restarts the workloads that would otherwise keep a Secret's old value."""
 
 from base64 import b64decode
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from typing import Any
 
@@ -17,13 +17,13 @@ class Readers:
         self._cluster, self._namespace = cluster, namespace
         self._before = self._templates()
 
-    def restart(self, value: str) -> list[str]:
-        """The Deployments that read a Secret with this value in it."""
+    def restart(self, *values: str) -> list[str]:
+        """Restart the Deployments that read a Secret with one of these in it, and name them."""
         cluster = self._cluster
         holders = {
             each.metadata.name
             for each in cluster.listed(cluster.core.list_namespaced_secret, self._namespace)
-            if any(value.encode() in b64decode(data) for data in (each.data or {}).values())
+            if _holds(each, values)
         }
         stale = [
             name
@@ -40,6 +40,11 @@ class Readers:
     def _templates(self) -> dict[str, Any]:
         found = self._cluster.listed(self._cluster.apps.list_namespaced_deployment, self._namespace)
         return {each.metadata.name: each.spec.template for each in found}
+
+
+def _holds(secret: Any, values: Iterable[str]) -> bool:
+    content = b"\n".join(map(b64decode, (secret.data or {}).values()))
+    return any(value.encode() in content for value in values)
 
 
 def _secrets_of(pod: Any) -> Iterator[str]:

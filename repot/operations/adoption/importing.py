@@ -11,6 +11,7 @@ from repot.clouds import load_cloud
 from repot.clouds.kubernetes.cluster import Cluster
 from repot.clouds.kubernetes.nebari_objects import NebariObjects
 from repot.config import Config, load_with_warnings
+from repot.config.exposures import exposures
 from repot.config.lock import Adoption, Identity, Lock, lock_path
 from repot.config.saved import files_folder, write_saved
 from repot.config.validating import DEFAULT_CONFIG, ConfigPath
@@ -164,6 +165,7 @@ class _Import:
             survey.report(self._deployed),
             to_commit=tuple(each.name for each in written),
             pipelines=tuple(_pipelines(self._path.parent, self._config)),
+            remains_open=tuple(exposures(self._config, self.lock)),
         )
 
     def _adopt(self, lock: Lock, adoption: Adoption) -> None:

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from datetime import UTC, datetime
 
+from repot.config.backup import left_out
 from repot.errors import RepotError
 from repot.model.counting import counted
 from repot.model.jobs.backup import PART_LABEL, origin_of
@@ -43,7 +44,8 @@ def backup_remark(deployment: Deployment) -> str:
         for unit, size in (("day", 1440), ("hour", 60), ("minute", 1))
         if minutes >= 2 * size or size == 1
     )
-    return f"The last backup is {counted(count, unit)} old."
+    lacking = "".join(f" It lacks the part {part}." for part in left_out(deployment.config))
+    return f"The last backup is {counted(count, unit)} old.{lacking}"
 
 
 def _note(deployment: Deployment, origin: str) -> str:

@@ -13,12 +13,11 @@ from pydantic import ValidationError
 
 from repot.clouds.kubernetes.jobs import JobFailedError
 from repot.config.backup import Backup
-from repot.config.job_site import job_site
 from repot.errors import RepotError
 from repot.model.jobs.backup import SECRETS_FILE, list_job, origin_of
 from repot.model.jobs.pods import JobSite, Manifest
 from repot.operations.deployment import generated
-from repot.operations.deployment.data_jobs import general_nodes, jobs_of
+from repot.operations.deployment.data_jobs import jobs_of, site_of
 from repot.operations.deployment.opening import Deployment
 from repot.operations.plans.choosing import as_names
 
@@ -53,7 +52,7 @@ class Repository:
         sign_in = settings.repository.rpartition("@")[0].rpartition(":")[2]
         self.jobs = jobs_of(deployment, [*self._variables.values(), sign_in])
         self._variables["RESTIC_REPOSITORY"] = settings.repository
-        self.site = job_site(deployment.config, general_nodes(deployment), settings)
+        self.site = site_of(deployment, settings)
 
     @property
     def origin(self) -> str:

@@ -9,13 +9,14 @@ import tenacity
 
 from repot.engine.processes import pause
 from repot.errors import RepotError
-from repot.operations.checks import from_outside, in_cluster
+from repot.operations.checks import from_outside, in_cluster, safety
 from repot.operations.checks.failures import CheckFailedError, Doubt
 from repot.operations.deployment.opening import Deployment
 
 __all__ = [
     "CHECK_NAMES",
     "IMAGES",
+    "POD_STARTERS",
     "CheckFailedError",
     "CheckResult",
     "Status",
@@ -47,6 +48,8 @@ class _Check:
     run: Callable[[Deployment], None]
     is_slow: bool = False
     only_warns: bool = False
+    spares_deploys: bool = False  # No deploy causes or repairs its failure, so there it only warns.
+    starts_a_pod: bool = False
 
 
 _CHECKS = {
@@ -66,8 +69,12 @@ _CHECKS = {
         _Check("realm", from_outside.realm_answers),
         _Check("workloads", in_cluster.workloads_are_available),
         _Check("services", from_outside.services_answer),
+        _Check("volumes", safety.volumes_are_retained),
+        _Check("backups", safety.backups_are_on_time, spares_deploys=True),
+        _Check("isolation", safety.storage_is_out_of_reach, starts_a_pod=True),
     ),
 }
+POD_STARTERS = {it.name for checks in _CHECKS.values() for it in checks if it.starts_a_pod}
 CHECK_NAMES = (IMAGES, *(each.name for checks in _CHECKS.values() for each in checks))
 
 
@@ -83,16 +90,18 @@ def skipped_checks(given: Collection[str]) -> set[str]:
     return names
 
 
-def check(deployment: Deployment, stage: str, skipped: Collection[str] = ()) -> None:
-    """Waits for each check in turn, and raises at the first that fails."""
+def check(
+    deployment: Deployment, stage: str, skipped: Collection[str] = (), has_changed: bool = True
+) -> None:
+    """Wait for each check of a deploy in turn, and raise at the first that fails."""
     for each in _CHECKS[stage]:
-        if each.name in skipped:
+        if each.name in skipped or (each.starts_a_pod and not has_changed):
             continue
         status, message = _outcome(deployment, stage, each, wait=True)
         going_on = f"`--skip-check {each.name}` leaves this check out."
-        if status == "failed":
+        if status == "failed" and not each.spares_deploys:
             raise CheckFailedError(f"{message} {going_on}")
-        if status == "warning":
+        if status != "passed":
             deployment.say("warning", stage, f"{message} {going_on}")
 
 
@@ -125,6 +134,8 @@ def _outcome(deployment: Deployment, stage: str, each: _Check, wait: bool) -> tu
             deployment.say("progress", stage, redact(f"waiting: {attempt.outcome.exception()}"))
 
     attempts = (NODE_ATTEMPTS if each.is_slow else ATTEMPTS) if wait else 1
+    if each.spares_deploys or each.starts_a_pod:  # Waiting would change neither.
+        attempts = 1
     try:
         tenacity.Retrying(
             retry=tenacity.retry_if_exception_type(CheckFailedError),

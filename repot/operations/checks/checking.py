@@ -17,8 +17,9 @@ def check(
     wait: bool = False,
     on_event: OnEvent | None = None,
 ) -> list[CheckResult]:
-    """Run the checks that follow each stack of a deploy. It changes nothing, and takes no lease.
+    """Run the checks that follow each stack of a deploy. It takes no lease.
 
+    It changes nothing, but that `isolation` runs one short Job.
     A check that fails does not raise. With `wait`, it is tried for as long as in a deploy.
     """
     skipped = skipped_checks(skip_checks)

@@ -51,7 +51,7 @@ def _ready_nodes(deployment: Deployment) -> list[dict[str, str]]:
 
 def namespace_exists(deployment: Deployment) -> None:
     namespace = deployment.config.namespace
-    with _failing():
+    with failing():
         exists = deployment.cluster().has_namespace(namespace)
     if not exists:
         raise CheckFailedError(f"The namespace {namespace} is not there. Run `repot plan`.")
@@ -60,7 +60,7 @@ def namespace_exists(deployment: Deployment) -> None:
 def home_is_bound(deployment: Deployment) -> None:
     namespace = deployment.config.namespace
     name = reveal(deployment.backend.states["storage"].outputs["home_claim"])
-    with _failing():
+    with failing():
         claim = Claims(deployment.cluster(), namespace).live().get(name)
     phase = claim.status.phase if claim else "missing"
     if phase != "Bound":
@@ -72,7 +72,7 @@ def home_is_bound(deployment: Deployment) -> None:
 
 def workloads_are_available(deployment: Deployment) -> None:
     namespace = deployment.config.namespace
-    with _failing():
+    with failing():
         cluster = deployment.cluster()
         down = cluster.unavailable_deployments(namespace)
         causes = [each.message for each in troubles(cluster, namespace)] if down else []
@@ -82,7 +82,7 @@ def workloads_are_available(deployment: Deployment) -> None:
 
 
 @contextmanager
-def _failing() -> Iterator[None]:
+def failing() -> Iterator[None]:
     """A cluster that does not answer may do so at the next attempt."""
     try:
         yield

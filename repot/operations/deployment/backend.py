@@ -183,6 +183,9 @@ class Backend:
     def create_folder(self) -> None:
         if self.url.startswith("file://"):
             folder_of(self.url).mkdir(parents=True, exist_ok=True, mode=0o700)
+            # It is often inside a Git checkout. Only an empty folder is known to be ours alone.
+            if not any(folder_of(self.url).iterdir()):
+                (folder_of(self.url) / ".gitignore").write_text("*\n")
 
     def create_stacks(self, secrets_provider: str) -> None:
         """An empty stack under another key is made anew, so that all six share one."""

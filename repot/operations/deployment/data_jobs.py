@@ -5,6 +5,9 @@ from functools import partial
 
 from repot.clouds.kubernetes.jobs import Jobs
 from repot.clouds.kubernetes.pausing import Pauses
+from repot.config.backup import Backup
+from repot.config.job_site import job_site
+from repot.model.jobs.pods import JobSite
 from repot.model.properties import reveal
 from repot.model.values import value_at
 from repot.operations.deployment.opening import Deployment
@@ -27,6 +30,19 @@ def jobs_of(deployment: Deployment, secrets: Iterable[str] = ()) -> Jobs:
 
 def pauses_of(deployment: Deployment) -> Pauses:
     return Pauses(deployment.cluster(), deployment.config.namespace)
+
+
+def site_of(deployment: Deployment, settings: Backup | None = None) -> JobSite:
+    """Return what a Job on this deployment's data needs to know."""
+    return job_site(
+        deployment.config, general_nodes(deployment), settings, database_image(deployment)
+    )
+
+
+def database_image(deployment: Deployment) -> str | None:
+    """Return the image to which Keycloak 26's database is pinned, if it is."""
+    image: str | None = reveal(deployment.backend.states["identity"].outputs.get("database_image"))
+    return image
 
 
 def general_nodes(deployment: Deployment) -> dict[str, str]:

@@ -44,6 +44,9 @@ def deploy(
             voice.warn(f"{config}: {warning}")
         for stage in STAGES:
             voice.emit(Event("progress", stack_name(loaded.deployment_name, stage), "skipped"))
+        voice.emit(
+            Event("notice", None, "The config is as last applied. The cluster was not checked.")
+        )
         return make_plan(config_digest(loaded), (), ())
     with kept_loaded(loaded.provider):
         from repot.operations.deploys.approving import plan_and_apply

@@ -1,4 +1,4 @@
-"""`dns.auto_provision`. The record is in no state, so that no plan or teardown can delete it."""
+"""The DNS record of `dns.auto_provision`. It is in no state, so that no plan can delete it."""
 
 import os
 
@@ -39,3 +39,16 @@ def lead_to_load_balancer(deployment: Deployment, record: Record) -> None:
     address = reveal(deployment.backend.states["ingress"].outputs["load_balancer"])
     if done := record.lead_to(address):
         deployment.say("notice", "ingress", done)
+
+
+def withdraw_from_load_balancer(deployment: Deployment) -> None:
+    """Delete the record before a teardown, since a stranger may get that address next."""
+    address = reveal(deployment.backend.states["ingress"].outputs.get("load_balancer"))
+    try:
+        record = find_record(deployment) if address else None
+        if done := record and record.withdraw_from(address):
+            deployment.say("notice", "ingress", done)
+    except RepotError as error:
+        deployment.say(
+            "warning", "ingress", f"Delete the DNS record of {address} yourself. {error}"
+        )

@@ -13,7 +13,7 @@ from repot.guard.judging import beyond
 from repot.guard.plan import Confirm, Plan
 from repot.model.properties import urn_name
 from repot.model.stages import STAGES, upstream
-from repot.operations.adoption import cutover
+from repot.operations.adoption import cutover, lockdown
 from repot.operations.checks import check
 from repot.operations.deployment import buckets
 from repot.operations.deployment.fingerprints import remember_applied
@@ -21,6 +21,11 @@ from repot.operations.deployment.opening import Deployment
 from repot.operations.deployment.volumes import retain_volumes
 from repot.operations.deploys import chart_crds, dns
 from repot.operations.deploys.moving import following_cluster
+from repot.operations.deploys.realm_defences import (
+    add_defences,
+    changes_group_names,
+    warn_of_subgroups,
+)
 from repot.operations.deploys.releasing import released
 from repot.operations.deploys.remaking import remake_claims
 from repot.operations.deploys.watching import watching_pods
@@ -75,11 +80,18 @@ class Rollout:
             )
             with following_cluster(self._deployment) if is_moving else nullcontext():
                 self._apply(stage, plan)
+        if plan.lockdown:
+            self._require_turn()
+            lockdown.apply(self._deployment, plan.lockdown.values())
+        if stage == "services" and (plan.is_held or not plan.skipped):
+            add_defences(self._deployment)
         if not plan.skipped:
+            if stage == "services":  # A check of this stack looks for that.
+                retain_volumes(self._deployment)
             buckets.mark_new(self._deployment, stage)
             if stage == "ingress" and self._record:
                 dns.lead_to_load_balancer(self._deployment, self._record)
-            check(self._deployment, stage, self._skipped_checks)
+            check(self._deployment, stage, self._skipped_checks, has_changed=plan.has_work)
             remember_applied(self._deployment, stage)
         outcome = "skipped" if plan.skipped else "deployed" if plan.has_work else "unchanged"
         self._deployment.say("progress", stage, "held" if plan.is_held else outcome)
@@ -132,10 +144,14 @@ class Rollout:
         buckets.before_apply(deployment, stage, plan.steps)
         deployment.say("progress", stage, "deploying")
         chart_crds.give_to_chart(deployment, plan.steps)
+        if stage == "services" and changes_group_names(deployment):
+            warn_of_subgroups(deployment)
         remake_claims(deployment, stage, plan.losses)
         try:
             lost = [loss.urn for loss in plan.losses]
-            with released(deployment, stage, lost), watching_pods(deployment, stage):
+            going = {step.urn for step in plan.steps if step.op in ("delete", "replace")}
+            lost += going.intersection(deployment.backend.states[stage].extension_releases)
+            with released(deployment, stage, set(lost)), watching_pods(deployment, stage):
                 self._up(stage, refresh=bool(deployment.backend.states[stage].managed))
         except (EngineError, KeyboardInterrupt):
             with suppress(RepotError):  # It must not hide the real error.

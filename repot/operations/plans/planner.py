@@ -4,12 +4,14 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Self
 
+from repot.config.risks import require_no_risks
 from repot.engine.ordering import ResultOf, side_by_side
 from repot.engine.replay import Replayer
 from repot.errors import EngineError
 from repot.guard.foreseeing import new_cluster
 from repot.guard.judging import Consent
 from repot.guard.plan import Plan, make_plan
+from repot.model.keycloak import DATABASE_IMAGE_VARIABLE
 from repot.model.nodes import RUNNING_VERSION_VARIABLE
 from repot.model.properties import Properties
 from repot.model.stages import STAGES, upstream
@@ -20,6 +22,7 @@ from repot.operations.deployment.opening import Deployment
 from repot.operations.deployment.volumes import with_retained_disks
 from repot.operations.plans.certificate import require_verifiable_certificate
 from repot.operations.plans.choosing import as_names, chosen_stages
+from repot.operations.plans.database_image import running_image
 from repot.operations.plans.explaining import explained
 from repot.operations.plans.shared_crds import require_own_crds
 from repot.operations.plans.stage_plan import StagePlan, same_upstream
@@ -54,6 +57,8 @@ class Planner:
 
     def plan_all(self) -> dict[str, StagePlan]:
         require_not_renamed(self._deployment)
+        if not self._deployment.is_deployed:
+            require_no_risks(self._deployment.config)
         if self._has_services:
             require_verifiable_certificate(self._deployment)
         self.look_at_cloud()
@@ -67,6 +72,8 @@ class Planner:
             cloud, config = self._deployment.cloud, self._deployment.config
             running = {RUNNING_VERSION_VARIABLE: cloud.kubernetes_version(config, 0) or ""}
             self._backend.stack("cluster").tell_program(cloud.live_environment(config) | running)
+        if image := running_image(self._deployment):
+            self._backend.stack("identity").tell_program({DATABASE_IMAGE_VARIABLE: image})
 
     def combine(self, planned: Mapping[str, StagePlan], explain: bool = False) -> Plan:
         steps = [step for each in planned.values() if not each.is_foreseen for step in each.steps]

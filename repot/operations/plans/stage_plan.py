@@ -23,6 +23,8 @@ class StagePlan:
     is_foreseen: bool = False  # With no engine, since its cluster is to be replaced.
     is_held: bool = False  # An older Nebari's, which no deploy applies.
     held_steps: list[Step] = field(default_factory=list)
+    # The objects that are updated all the same, by URN. `steps` has one step for each.
+    lockdown: Mapping[str, Properties] = field(default_factory=dict, repr=False)
     outdated_providers: tuple[str, ...] = ()
     made_at: float = field(default_factory=time.time)
 

@@ -16,6 +16,7 @@ from repot.guard.judging import losses, steps_of
 from repot.guard.plan import Refusal
 from repot.model.properties import UNKNOWN, Properties, leaves, urn_name
 from repot.model.stages import upstream
+from repot.operations.adoption import lockdown
 from repot.operations.deployment.fingerprints import is_as_last_applied
 from repot.operations.deployment.identity import require_same_state_type
 from repot.operations.deployment.opening import Deployment
@@ -61,7 +62,7 @@ class StagePlanner:
         outputs = {**given, stage: state.outputs}
         declared = cache(partial(self._replayer.stack, stage, outputs, StoredAnswers(state)))
         if (skipped := self.skipped(stage, given)).is_held:
-            return self._plan_held(stage, skipped, self._preview(stage, outputs))
+            return self._plan_held(stage, skipped, self._preview(stage, outputs), declared)
         if stage == "cluster":
             self._deployment.cloud.require_unchanged(self._deployment.config, state.outputs)
         try:
@@ -151,14 +152,22 @@ class StagePlanner:
         steps = steps_of(self._backend.name(stage), changes, refusals)
         return StagePlan(given=given, outputs=state.outputs, steps=steps, objections=refusals)
 
-    def _plan_held(self, stage: str, skipped: StagePlan, preview: Preview) -> StagePlan:
+    def _plan_held(
+        self, stage: str, skipped: StagePlan, preview: Preview, declared: Callable[[], Declaration]
+    ) -> StagePlan:
         lost = losses(preview.changes, preview.found, self._backend.states[stage])
         for loss in lost:
             if loss.fate == "missing":
                 gone = f"{loss.label} is in state but was not found. It holds {loss.holds}."
                 self._deployment.say("warning", stage, gone)
         steps = steps_of(self._backend.name(stage), preview.changes, lost)
-        return replace(skipped, held_steps=steps)
+        closing = list(filter(lockdown.is_lockdown, steps))
+        return replace(
+            skipped,
+            steps=closing,
+            lockdown=lockdown.manifests(closing, declared()) if closing else {},
+            held_steps=[each for each in steps if each not in closing],
+        )
 
     def _preview(self, stage: str, outputs: Mapping[str, Properties]) -> Preview:
         state = self._backend.states[stage]

@@ -24,6 +24,7 @@ from repot.operations.deployment.digests import config_digest
 from repot.operations.deployment.installed import Installed, stored_releases
 from repot.operations.deployment.opening import Deployment
 from repot.operations.deployment.volumes import claim_owners, mark_retained
+from repot.operations.deploys import dns
 from repot.operations.deploys.releasing import unmounted, unprotected
 from repot.operations.teardown import clearing
 from repot.operations.teardown.essentials import open_for_teardown
@@ -65,6 +66,7 @@ def destroy(
             buckets.require_deletable(deployment)
         if confirm and plan.steps and not confirm(plan):
             raise DeclinedError("The plan was declined, and nothing was destroyed.")
+        dns.withdraw_from_load_balancer(deployment)
         return replace(plan, kept=teardown.run())
 
 
@@ -227,8 +229,9 @@ class _Teardown:
             self._delete_with_data(stage)
 
     def _delete_with_data(self, stage: str) -> None:
-        deployment, data = self._deployment, list(self._backend.states[stage].data)
-        with unprotected(deployment, stage, data), unmounted(deployment, stage, data):
+        deployment, state = self._deployment, self._backend.states[stage]
+        data, protected = list(state.data), {*state.data, *state.extension_releases}
+        with unprotected(deployment, stage, protected), unmounted(deployment, stage, data):
             self._backend.stack(stage).destroy(keep_protected=False)
 
     def _delete_rest(self, stage: str) -> None:
@@ -237,6 +240,7 @@ class _Teardown:
         spared = sorted(self._staying[stage].intersection(state.managed) - state.data.keys())
         try:
             stack.set_protection(spared, True)
+            stack.set_protection(set(state.extension_releases) - self._staying[stage], False)
             stack.destroy(keep_protected=True)
         finally:
             stack.set_protection(spared, False)

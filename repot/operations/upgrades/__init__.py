@@ -87,6 +87,11 @@ def upgrade(
     if chosen.is_risky and not (skip_backup or mover.upgrades.under_way):
         if is_configured(deployment, repository):
             opened = Repository(deployment, repository, pass_env)
+        elif not chosen.has_way_back:
+            raise RefusedError(
+                f"The step {chosen.name} has no way back, so it needs a backup first. Set "
+                "`backup.repository`, or give --repository. To do without one, add --skip-backup."
+            )
         else:
             deployment.say("warning", None, f"No backup is made first. {backup_remark(deployment)}")
     if confirm and not confirm(planned):

@@ -7,7 +7,7 @@ import httpx
 from repot.clouds.keycloak import AdminApi, path_of
 from repot.clouds.kubernetes.jobs import JobFailedError
 from repot.config.backup import left_out
-from repot.config.job_site import job_site, keycloak_database
+from repot.config.job_site import keycloak_database
 from repot.config.release import NEWEST_VERSIONS
 from repot.config.rewriting import with_value
 from repot.errors import RefusedError, RepotError
@@ -17,10 +17,10 @@ from repot.model.images import mirrored
 from repot.model.jobs.keycloak import digest_job, migration_job
 from repot.model.keycloak import REALM, WORKLOADS
 from repot.model.releases import RELEASES
-from repot.model.upgrades import KEYCLOAK, NODES, POD_CODE, RELEASE
+from repot.model.upgrades import HARDEN, KEYCLOAK, NODES, POD_CODE, RELEASE
 from repot.model.values import value_at
 from repot.operations.accounts import as_bot
-from repot.operations.deployment.data_jobs import general_nodes, jobs_of, pauses_of
+from repot.operations.deployment.data_jobs import database_image, jobs_of, pauses_of, site_of
 from repot.operations.upgrades.moving import Goal
 from repot.operations.upgrades.steps import LAST_ON_KEYCLOAK_15, VERSION_KEY, Step
 
@@ -48,7 +48,7 @@ class Keycloak(Step):
         "`repot upgrade keycloak --back --allow-data-loss keycloak` starts 15 on the old volume. "
         "Accounts and passwords are then as they were at the switch."
     )
-    after = (RELEASE, POD_CODE, NODES)
+    after = (RELEASE, POD_CODE, HARDEN, NODES)
 
     def is_due(self) -> bool:
         # A checkout that is behind the state has only its config left to move.
@@ -137,8 +137,8 @@ class Keycloak(Step):
         deployment, name = self.deployment, "repot-upgrade-keycloak"
         mirror, bot = deployment.config.registry_mirror, deployment.output(_STAGE, "bot_password")
         image = mirrored(RELEASES[_NEW].images["keycloak"], mirror)
-        site = job_site(deployment.config, general_nodes(deployment))
-        job = migration_job(site, name, keycloak_database(_NEW, mirror), image)
+        copy = keycloak_database(_NEW, mirror, database_image(deployment))
+        job = migration_job(site_of(deployment), name, copy, image)
         deployment.say("notice", None, "Migrating a copy of Keycloak's database.")
         try:
             with deployment.backend.leased():
@@ -148,8 +148,7 @@ class Keycloak(Step):
 
     def _digest_now(self) -> str:
         deployment, name = self.deployment, "repot-upgrade-recheck"
-        site = job_site(deployment.config, general_nodes(deployment))
-        return jobs_of(deployment).run(name, digest_job(site, name)).split()[-2]
+        return jobs_of(deployment).run(name, digest_job(site_of(deployment), name)).split()[-2]
 
     def _old_runs(self) -> bool:
         return pauses_of(self.deployment).exists(WORKLOADS[_OLD])

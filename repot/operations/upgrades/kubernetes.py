@@ -1,27 +1,23 @@
 """One minor version of Kubernetes: the control plane, add-ons, autoscaler and nodes."""
 
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 from repot.config.providers import PROVIDER_BLOCKS
 from repot.config.rewriting import with_value
 from repot.errors import RefusedError
-from repot.guard.plan import Plan, Refusal
-from repot.model.counting import counted
-from repot.model.data import is_cluster
+from repot.guard.plan import Plan
 from repot.model.nodes import minor_version, version_numbers
 from repot.model.upgrades import KUBERNETES, NODES, RELEASE
 from repot.operations.upgrades.moving import Goal
 from repot.operations.upgrades.steps import Step
-
-_OUTAGE = "nodes"
 
 
 class Kubernetes(Step):
     name = KUBERNETES
     way_back = "There is none: no cloud takes a control plane back."
     after = (RELEASE, NODES)
+    has_way_back = False
 
     @property
     def summary(self) -> str:  # type: ignore[override]
@@ -37,30 +33,9 @@ class Kubernetes(Step):
         pin = {"autoscaler": minor_version(self._target)} if self._followers else {}
         return Goal(text, self.begun.having(KUBERNETES).model_copy(update=pin))
 
-    def backward(self) -> Goal:
-        raise RefusedError(self.way_back)
-
     def preview(self, goal: Goal) -> Plan:
-        """Where no stack replaces the nodes, the guard does not see it."""
         plan = super().preview(goal)
-        if not self._followers or _OUTAGE in self.mover.allowed_outage:
-            return plan
-        cluster, stored = self.deployment.cluster(), self.deployment.backend.states["cluster"]
-        servers = cluster.listed(
-            cluster.core.list_namespaced_pod,
-            self.deployment.config.namespace,
-            label_selector="component=singleuser-server",
-        )
-        if not servers:
-            return plan
-        refusal = Refusal(
-            label=_OUTAGE,
-            holds=f"the running servers of {counted(len(servers), 'user')}",
-            urn=next(urn for urn, each in stored.managed.items() if is_cluster(each["type"])),
-            fate="replaced",
-            kind="outage",
-        )
-        return replace(plan, refusals=(*plan.refusals, refusal))
+        return self.with_node_outage(plan) if self._followers else plan
 
     def take(self, goal: Goal) -> None:
         followers, version = self._followers, str(goal.upgrades.autoscaler)

@@ -1,14 +1,31 @@
-"""The step that makes a running cluster enforce NetworkPolicies."""
+"""The step for the safe defaults that replace a running cluster's nodes."""
 
+from repot.guard.plan import Plan
 from repot.model.upgrades import HARDEN, NETWORK, NODES, RELEASE
+from repot.operations.upgrades.moving import Goal
 from repot.operations.upgrades.steps import Step
+
+# On any other, it can be done only at creation, or is not repot's to do.
+_SUMMARIES = {
+    "aws": "Replaces each node group with one whose disks are encrypted.",
+    "gcp": "Makes GKE enforce NetworkPolicies, for which it replaces every node.",
+}
 
 
 class Network(Step):
     name = NETWORK
-    summary = "Makes the cluster enforce NetworkPolicies, which may replace its nodes."
-    way_back = "`repot upgrade network --back`."
+    way_back = "There is none. The backup that is made first has the data as it was."
     after = (RELEASE, HARDEN, NODES)
+    has_way_back = False
+
+    @property
+    def summary(self) -> str:  # type: ignore[override]
+        what = _SUMMARIES[self.deployment.config.provider]
+        return f"{what} The platform is down until the new nodes join."
 
     def is_due(self) -> bool:
-        return NETWORK not in self.mover.upgrades.done
+        is_possible = self.deployment.config.provider in _SUMMARIES
+        return is_possible and NETWORK not in self.mover.upgrades.done
+
+    def preview(self, goal: Goal) -> Plan:
+        return self.with_node_outage(super().preview(goal))

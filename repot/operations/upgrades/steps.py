@@ -3,6 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import ClassVar
 
 from repot.config.document import parse_document
@@ -11,7 +12,9 @@ from repot.config.lock import Upgrades
 from repot.config.release import NEBARI_IMAGE_TAG, numbers_of, release_of
 from repot.config.rewriting import with_value
 from repot.errors import RefusedError
-from repot.guard.plan import Plan
+from repot.guard.plan import Plan, Refusal
+from repot.model.counting import counted
+from repot.model.data import is_cluster
 from repot.model.properties import reveal
 from repot.model.upgrades import HARDEN, KEYCLOAK, NODES, POD_CODE, RELEASE
 from repot.operations.upgrades.moving import Goal, Mover
@@ -19,6 +22,7 @@ from repot.operations.upgrades.moving import Goal, Mover
 VERSION_KEY = ("nebari_version",)
 LAST_ON_KEYCLOAK_15 = "2025.10.1"
 _NEBARIS_IMAGE = re.compile(r"(quay\.io/nebari/nebari-[a-z-]+):(\d{4}\.\d+\.\d+\w*)")
+_OUTAGE = "nodes"
 _CONTROLLER_TAG = ("argo_workflows", "nebari_workflow_controller", "image_tag")
 
 
@@ -40,6 +44,8 @@ class Step(ABC):
         return Goal(self.mover.text, self.begun.having(self.name))
 
     def backward(self) -> Goal:
+        if not self.has_way_back:
+            raise RefusedError(self.way_back)
         if later := [it for it in (RELEASE, HARDEN, KEYCLOAK) if it in self.mover.upgrades.done]:
             raise RefusedError(f"The step {later[0]} rests on {self.name}, which therefore stays.")
         return Goal(self.mover.text, self.begun.lacking(self.name))
@@ -54,6 +60,30 @@ class Step(ABC):
     def take_back(self, goal: Goal) -> None:
         Step.take(self, goal)
 
+    def with_node_outage(self, plan: Plan) -> Plan:
+        """Return the plan with a refusal, if users' servers run on nodes that the cloud replaces.
+
+        No stack replaces those nodes, so the guard does not see it.
+        """
+        if _OUTAGE in self.mover.allowed_outage:
+            return plan
+        cluster, stored = self.deployment.cluster(), self.deployment.backend.states["cluster"]
+        servers = cluster.listed(
+            cluster.core.list_namespaced_pod,
+            self.deployment.config.namespace,
+            label_selector="component=singleuser-server",
+        )
+        if not servers:
+            return plan
+        refusal = Refusal(
+            label=_OUTAGE,
+            holds=f"the running servers of {counted(len(servers), 'user')}",
+            urn=next(urn for urn, each in stored.managed.items() if is_cluster(each["type"])),
+            fate="replaced",
+            kind="outage",
+        )
+        return replace(plan, refusals=(*plan.refusals, refusal))
+
     @property
     def begun(self) -> Upgrades:
         return self.mover.upgrades.model_copy(update={"under_way": self.name})
@@ -66,6 +96,7 @@ class Release(Step):
         "There is none in place, since the hub and conda-store migrate their databases. "
         "The backup that is made first has them as they were."
     )
+    has_way_back = False
 
     def is_due(self) -> bool:
         is_held = any(each.status == "held" for each in self.deployment.backend.states.values())
@@ -78,9 +109,6 @@ class Release(Step):
             text = with_value(text, path, value)
         # The saved code is for the older images.
         return Goal(text, self.begun.having(RELEASE, POD_CODE), lifts_holds=True)
-
-    def backward(self) -> Goal:
-        raise RefusedError(self.way_back)
 
     def _edits(self) -> Iterator[tuple[KeyPath, str]]:
         if self._is_older(self.deployment.config.nebari_version):

@@ -8,6 +8,7 @@ from pathlib import Path
 import httpx
 import tenacity
 
+from repot.components.kit import packaged_text
 from repot.model.keycloak import ROOT_USER
 from tools.sandbox.databases.postgres import Postgres
 from tools.sandbox.databases.programs import NEW_KEYCLOAK, OLD_KEYCLOAK
@@ -78,17 +79,17 @@ def _prepare_wildfly(own: Path, source: str, accounts: Mapping[str, str]) -> dic
         settings.read_text(),
     )
     settings.write_text(text.replace("<drivers>", _DRIVER))
-    for name, password in accounts.items():
-        adding = (OLD_KEYCLOAK.home / "bin/add-user-keycloak.sh", "--sc", settings.parent)
-        run(
-            *adding,
-            "-u",
-            name,
-            "-p",
-            password,
-            environment={"JAVA_HOME": str(OLD_KEYCLOAK.java_home)},
-        )
-    return {
+    script = own / "read-only-attributes.cli"
+    deployed = packaged_text("repot.components.identity", f"pod/{script.name}")
+    script.write_text(deployed.replace("standalone-ha.xml", settings.name))
+    folders = {
         "JBOSS_BASE_DIR": str(own),
         "JBOSS_MODULEPATH": f"{OLD_KEYCLOAK.home}/modules:{own}/modules",
     }
+    java = {"JAVA_HOME": str(OLD_KEYCLOAK.java_home)}
+    cli = (OLD_KEYCLOAK.home / "bin/jboss-cli.sh", f"-Djboss.server.base.dir={own}")
+    run(*cli, f"--file={script}", environment=java | folders)
+    for name, password in accounts.items():
+        adding = (OLD_KEYCLOAK.home / "bin/add-user-keycloak.sh", "--sc", settings.parent)
+        run(*adding, "-u", name, "-p", password, environment=java)
+    return folders

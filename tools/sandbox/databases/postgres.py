@@ -13,7 +13,7 @@ PORT = 5432
 
 
 def major_of(image: str) -> int:
-    return 11 if image.rpartition(":")[2].startswith("11.") else 18
+    return 11 if image.rpartition(":")[2].startswith("11.") else 17
 
 
 @dataclass(frozen=True)

@@ -49,7 +49,7 @@ def restic() -> Path:
 
 def install() -> None:
     postgres(11)
-    postgres(18)
+    postgres(17)
     restic()
     programs.tools()
     OLD_KEYCLOAK.install()

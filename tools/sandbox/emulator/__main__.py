@@ -29,6 +29,7 @@ class Aws:
         self._moto.get_backend_for_host = cache(self._moto.get_backend_for_host)
         self._eks: dict[str, Eks] = {}
         self._controllers: dict[str, Controllers] = {}
+        self._backup_policies: dict[str, Any] = {}
         # moto is not thread-safe, and a conditional put must be atomic.
         self._lock = threading.Lock()
 
@@ -46,7 +47,17 @@ class Aws:
                 return self._answer_own(request, region, self._eks)
             case ["controllers", region]:  # Asked only by the sandbox's stand-ins.
                 return self._answer_own(request, region, self._controllers)
+            case ["elasticfilesystem", *_] if request.path.endswith("/backup-policy"):
+                return self._backup_policy(request)
         return Response.from_app(self._moto, request.environ, buffered=True)
+
+    def _backup_policy(self, request: Any) -> Any:
+        """Answer for a file system's backup policy, which moto cannot set."""
+        if request.method == "PUT":
+            self._backup_policies[request.path] = json.loads(request.get_data())
+        if request.path in self._backup_policies:
+            return _json(self._backup_policies[request.path])
+        return _json({"ErrorCode": "PolicyNotFound"}, 404, {"x-amzn-ErrorType": "PolicyNotFound"})
 
     def _answer_own(self, request: Any, region: str, by_region: dict[str, Any]) -> Any:
         if region not in self._eks:

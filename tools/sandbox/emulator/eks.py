@@ -19,6 +19,7 @@ ADDON_VERSIONS = {
     "coredns": "v1.11.3-eksbuild.1",
     "eks-pod-identity-agent": "v1.3.9-eksbuild.3",
     "kube-proxy": "v1.34.0-eksbuild.2",
+    "snapshot-controller": "v8.3.0-eksbuild.1",
     "vpc-cni": "v1.20.4-eksbuild.1",
 }
 LOG_TYPES = ["api", "audit", "authenticator", "controllerManager", "scheduler"]

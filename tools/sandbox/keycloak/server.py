@@ -6,6 +6,7 @@ from pathlib import Path
 
 from cryptography import x509
 
+from repot.model.keycloak import CONCURRENT_SIGN_INS
 from tools.sandbox.authority import Authority
 from tools.sandbox.keycloak.admin import Admin
 from tools.sandbox.keycloak.distribution import Distribution
@@ -64,4 +65,4 @@ def launch(
         command = ["bin/standalone.sh", "-b", "127.0.0.1", "-Djboss.management.http.port=19990"]
         command += [f"-Djboss.http.port={Port.KEYCLOAK_HTTP}"]
         command += [f"-Djboss.https.port={https}"]
-    return Daemon(command, log, distribution.home, {**java, **environment})
+    return Daemon(command, log, distribution.home, {**java, **CONCURRENT_SIGN_INS, **environment})

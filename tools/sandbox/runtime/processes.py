@@ -44,7 +44,8 @@ class Processes(Runtime):
         view = View(self._api, pod, address, self._directory, (self._directory / "claims").joinpath)
         if program := choose(view.container(main)):
             for each in pod["spec"].get("initContainers", ()):
-                run(*view.command(each, view.container(each).words))
+                if each["name"] != "firewall":  # All pods here share one network.
+                    run(*view.command(each, view.container(each).words))
             if hook := main.get("lifecycle", {}).get("postStart"):
                 run(*view.command(main, hook["exec"]["command"]))
             self._serve(pod, view.command(main, program.command, program.variables), program)

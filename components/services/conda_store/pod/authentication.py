@@ -3,15 +3,43 @@
 import asyncio
 from dataclasses import dataclass
 from typing import Any
+from urllib.parse import urlencode
 
 import requests
 from conda_store_server import api
+from conda_store_server._internal.server.app import CondaStoreServer
 from conda_store_server._internal.server.dependencies import get_conda_store
 from conda_store_server.server.auth import GenericOAuthAuthentication
 from conda_store_server.server.schema import AuthenticationToken
+from starlette.responses import JSONResponse, RedirectResponse
 
 from . import grants
 from .directory import TIMEOUT_SECONDS, Directory
+from .traits import URL_PREFIX
+
+# Below the prefix. Only Prometheus can reach the metrics, since the route leaves them out.
+_OPEN = ("/api/v1", "/api/v1/permission", "/login", "/logout", "/metrics", "/oauth_callback")
+
+
+def require_sign_in() -> None:
+    """Close the rest of the server to strangers, who could otherwise list packages and channels."""
+    make_app = CondaStoreServer.init_fastapi_app
+
+    def make_closed_app(server: Any) -> Any:
+        async def admit(request: Any, call_next: Any) -> Any:
+            path = request.scope["path"].removeprefix(URL_PREFIX).rstrip("/")
+            if path in _OPEN or server.authentication.authenticate_request(request):
+                return await call_next(request)
+            if path.startswith("/api/"):
+                return JSONResponse({"status": "error", "message": "Sign in first."}, 401)
+            back = urlencode({"next": request.scope["path"]})
+            return RedirectResponse(f"{URL_PREFIX}/login/?{back}")
+
+        app = make_app(server)
+        app.middleware("http")(admit)
+        return app
+
+    CondaStoreServer.init_fastapi_app = make_closed_app
 
 
 @dataclass(frozen=True)
@@ -44,7 +72,10 @@ class RealmAuthentication(GenericOAuthAuthentication):  # type: ignore[misc]
         if not grants.is_namespace_name(account.name):
             self.log.warning("%r is refused, since no namespace can have that name", account.name)
             return None
-        roles = grants.standing_roles(account, self.default_namespace, self.log)
+        clashes = await asyncio.to_thread(self._directory().has_group, account.name)
+        roles = grants.standing_roles(
+            account, self.default_namespace, self.log, is_named_like_a_group=clashes
+        )
         sessions = (await get_conda_store(request)).session_factory
         with sessions() as session:
             for namespace in grants.needed_namespaces(account, roles):
@@ -69,14 +100,16 @@ class RealmAuthentication(GenericOAuthAuthentication):  # type: ignore[misc]
         answer.raise_for_status()
         return grants.Account.from_claims(answer.json())
 
-    async def _refresh_grants(self, sessions: Any, account: grants.Account) -> None:
-        directory = Directory(
+    def _directory(self) -> Directory:
+        return Directory(
             token_url=self.access_token_url,
             realm_api_url=self.realm_api_url,
             client_id=self.client_id,
             client_secret=self.client_secret,
         )
-        client_roles = await asyncio.to_thread(directory.client_roles, account.id)
+
+    async def _refresh_grants(self, sessions: Any, account: grants.Account) -> None:
+        client_roles = await asyncio.to_thread(self._directory().client_roles, account.id)
         wanted = grants.scoped_grants(client_roles, self.log)
         # One transaction, so that a failure halfway takes nothing away.
         with sessions() as session:

@@ -28,8 +28,8 @@ from conda_store_server.storage import S3Storage
 sys.modules["conda_store_pod"] = types.ModuleType("conda_store_pod")
 sys.modules["conda_store_pod"].__path__ = [str(Path(__file__).parent)]
 
-from conda_store_pod import traits
-from conda_store_pod.authentication import RealmAuthentication
+from conda_store_pod import builds, traits
+from conda_store_pod.authentication import RealmAuthentication, require_sign_in
 
 conda_store_config = traits.read_settings
 config = conda_store_config()
@@ -41,6 +41,11 @@ class KeyCloakAuthentication(RealmAuthentication):
     conda_store_api_url = f"https://{config['external-url']}{traits.URL_PREFIX}/api/v1"
     service_account_token = config["service-tokens-mapping"]["conda-store-service-account"]
 
+
+traits.add_public_roots(requests.certs.where())
+require_sign_in()
+builds.confine()
+builds.close_builds(Path(traits.STORE))
 
 c = get_config()  # noqa: F821
 c.CondaStore.storage_class = S3Storage

@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass, field
 from typing import Any
+from urllib.error import HTTPError
 from urllib.parse import quote, urlencode
 from urllib.request import Request, urlopen
 
@@ -25,6 +26,17 @@ class Directory:
         )
         # The listing leaves attributes out.
         return [self._get(token, "roles-by-id", role["id"]) for role in held]
+
+    def has_group(self, namespace: str) -> bool:
+        """Return whether this is the namespace of a group."""
+        token = self._token()
+        for path in {(namespace,), tuple(namespace.split("--"))}:
+            try:
+                return bool(self._get(token, "group-by-path", *path))
+            except HTTPError as error:
+                if error.code != 404:
+                    raise
+        return False
 
     def _token(self) -> str:
         form = {

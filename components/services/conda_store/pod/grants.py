@@ -24,7 +24,7 @@ class Account:
     id: str
     name: str
     client_roles: frozenset[str]
-    groups: tuple[str, ...]  # A nested group counts by its last segment.
+    groups: tuple[str, ...]  # As their namespaces are named: /physics/data is physics--data.
 
     @classmethod
     def from_claims(cls, claims: Mapping[str, Any]) -> "Account":
@@ -32,7 +32,9 @@ class Account:
             id=claims["sub"],
             name=claims["preferred_username"],
             client_roles=frozenset(claims.get("roles", ())),
-            groups=tuple(path.rpartition("/")[2] for path in claims.get("groups", ())),
+            groups=tuple(
+                it.removeprefix("/").replace("/", "--") for it in claims.get("groups", ())
+            ),
         )
 
 
@@ -53,13 +55,16 @@ def is_namespace_name(name: str) -> bool:
     return _NAMESPACE.fullmatch(name) is not None
 
 
-def standing_roles(account: Account, default_namespace: str, log: Log) -> dict[str, set[str]]:
-    """The roles that a session carries, by namespace."""
+def standing_roles(
+    account: Account, default_namespace: str, log: Log, *, is_named_like_a_group: bool = False
+) -> dict[str, set[str]]:
+    """Return the roles that a session carries, by namespace."""
     if _SUPERADMIN in account.client_roles:
         return {_EVERY_NAMESPACE: {"admin"}}
     held = {role for role in ROLES if f"conda_store_{role}" in account.client_roles}
     # A later entry wins, so a user who is named like a shared namespace does not own it.
-    roles = {account.name: {"admin"}, default_namespace: {"viewer"}, SHARED_NAMESPACE: held}
+    own = {} if is_named_like_a_group else {account.name: {"admin"}}
+    roles = {**own, default_namespace: {"viewer"}, SHARED_NAMESPACE: held}
     for group in account.groups:
         if is_namespace_name(group):
             roles[group] = held

@@ -3,6 +3,8 @@
 import json
 import linecache
 import logging
+import os
+import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -11,6 +13,7 @@ from urllib.parse import quote
 from .grants import SHARED_NAMESPACE
 
 URL_PREFIX = "/conda-store"
+STORE = "/home/conda/"
 
 Settings = Mapping[str, Any]
 Traits = Mapping[str, Mapping[str, Any]]  # By class, then by name.
@@ -21,13 +24,24 @@ def read_settings(path: str = "/var/lib/conda-store/config.json") -> dict[str, A
     return settings
 
 
+def add_public_roots(roots: str) -> None:
+    """Have `requests`, which reads one file only, trust these roots beside its bundle."""
+    if bundle := os.environ.get("REQUESTS_CA_BUNDLE"):
+        with tempfile.NamedTemporaryFile(suffix=".pem", delete=False) as both:
+            both.write(b"\n".join(Path(each).read_bytes() for each in (roots, bundle)))
+        os.environ["REQUESTS_CA_BUNDLE"] = both.name
+
+
 def platform_traits(settings: Settings) -> Traits:
     return {
         "CondaStore": _store(settings),
         "S3Storage": _object_storage(settings),
         "GenericOAuthAuthentication": _sign_in(settings),
         "AuthenticationBackend": {"predefined_tokens": settings["service-tokens"]},
-        "RBACAuthorizationBackend": {"role_mappings_version": 2},
+        "RBACAuthorizationBackend": {
+            "role_mappings_version": 2,
+            "unauthenticated_role_bindings": {},
+        },
         "CondaStoreServer": {
             "address": "0.0.0.0",
             "port": 5000,
@@ -70,9 +84,9 @@ def _store(settings: Settings) -> dict[str, Any]:
         "redis_url": f"redis://:{queue_password}@{settings['redis-service']}:6379/0",
         "default_namespace": SHARED_NAMESPACE,
         "filesystem_namespace": settings["default-namespace"],
-        "store_directory": "/home/conda/",
+        "store_directory": STORE,
         "environment_directory": "/home/conda/{namespace}/envs/{namespace}-{name}",
-        # Every user's pod runs as this owner, and none may alter a build.
+        # Every user's pod runs as this owner, and mounts the builds read-only.
         "default_uid": 1000,
         "default_gid": 100,
         "default_permissions": "555",

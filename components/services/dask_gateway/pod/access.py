@@ -1,4 +1,4 @@
-"""Who may start clusters, and with which environments."""
+"""Who may start clusters, with which environments, and who may watch them."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ _DASK_PACKAGES = ("dask", "distributed", "dask-gateway")
 @dataclass(frozen=True)
 class Membership:
     admin: bool
-    groups: frozenset[str]  # A nested group counts by its last segment.
+    groups: frozenset[str]  # As their namespaces are named: /physics/data is physics--data.
 
 
 def hub_user_url(hub_api_url: str, user: str) -> str:
@@ -29,8 +29,13 @@ def membership(hub_user: Mapping[str, Any]) -> Membership | None:
     roles = claims.get("roles", ())
     if _ADMIN_ROLE not in roles and _DEVELOPER_ROLE not in roles:
         return None
-    groups = frozenset(path.rpartition("/")[2] for path in claims.get("groups", ()))
+    groups = frozenset(it.removeprefix("/").replace("/", "--") for it in claims.get("groups", ()))
     return Membership(admin=_ADMIN_ROLE in roles, groups=groups)
+
+
+def dashboard_cluster(uri: str) -> str:
+    """Return the name of the cluster in an address such as /gateway/clusters/dev.1a2b/status."""
+    return uri.partition("/clusters/")[2].partition("/")[0]
 
 
 async def dask_environments(

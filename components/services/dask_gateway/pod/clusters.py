@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 _ROLES = ("scheduler", "worker")
-_OWNER = {"runAsUser": 1000, "runAsGroup": 100}
+_SECURITY = {"runAsUser": 1000, "runAsGroup": 100, "allowPrivilegeEscalation": False}
 
 
 def cluster_settings(
@@ -24,6 +24,7 @@ def cluster_settings(
     pod_keys = [f"{role}_extra_pod_config" for role in _ROLES]
     layers = [
         {key: {"nodeSelector": _node_selector(settings, profile.get(key))} for key in pod_keys},
+        {key: settings.get("every-pod", {}) for key in pod_keys},
         _environment(settings, chosen["conda_environment"]),
         _empty_home(user),
         profile,
@@ -52,7 +53,7 @@ def _environment(settings: Mapping[str, Any], choice: str) -> dict[str, Any]:
         "name": "conda-store",
         "persistentVolumeClaim": {"claimName": settings["conda-store-pvc"]},
     }
-    mount = {"name": "conda-store", "mountPath": str(root), "subPath": namespace}
+    mount = {"name": "conda-store", "mountPath": str(root), "subPath": namespace, "readOnly": True}
     return {
         **_in_every_pod({"volumes": [volume]}, {"volumeMounts": [mount]}),
         # The image's scripts run Dask inside CONDA_ENVIRONMENT.
@@ -64,7 +65,7 @@ def _environment(settings: Mapping[str, Any], choice: str) -> dict[str, Any]:
 def _empty_home(user: str) -> dict[str, Any]:
     home = f"/home/{user}"
     container = {
-        "securityContext": dict(_OWNER),
+        "securityContext": dict(_SECURITY),
         "workingDir": home,
         "volumeMounts": [{"name": "home", "mountPath": home}],
     }

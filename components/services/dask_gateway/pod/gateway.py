@@ -38,6 +38,15 @@ class RoleAuthenticator(JupyterHubAuthenticator):  # type: ignore[misc]
         return user
 
 
+async def admit_owner(request: Any) -> Any:
+    """Tell Traefik whether the signed-in user owns the cluster whose dashboard they ask for."""
+    name = access.dashboard_cluster(request.headers.get("X-Forwarded-Uri", ""))
+    cluster = await request.app["backend"].get_cluster(name)
+    if cluster is None or cluster.username != request.headers.get("X-Forwarded-User"):
+        return web.Response(status=403, text="Only a cluster's owner can open its dashboard.")
+    return web.Response()
+
+
 async def cluster_options(settings: Mapping[str, Any], user: Any) -> Any:
     """The form that a user fills in. Each list starts on its first entry."""
     environments = await _dask_environments(settings)

@@ -25,7 +25,7 @@ spec:
   ports: [{name: http, port: {{ .port }}, targetPort: {{ .target }}}]
 {{- end }}
 
-{{/* Takes name, and optionally labels, nodeSelector, annotations and claim. */}}
+{{/* Takes name, and optionally image, labels, nodeSelector, annotations and claim. */}}
 {{- define "pods" -}}
 selector: {matchLabels: {placeholder: {{ .name | quote }}}}
 template:
@@ -34,7 +34,7 @@ template:
     annotations: {{ toJson (.annotations | default dict) }}
   spec:
     nodeSelector: {{ toJson (.nodeSelector | default dict) }}
-    containers: [{name: main, image: placeholder}]
+    containers: [{name: main, image: {{ .image | default "placeholder" | quote }}}]
     {{- with .claim }}
     volumes: [{name: data, persistentVolumeClaim: {claimName: {{ . | quote }}}}]
     {{- end }}

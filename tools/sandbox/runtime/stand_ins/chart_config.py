@@ -27,6 +27,7 @@ c.JupyterHub.update(
         "db_url": "sqlite:////srv/jupyterhub/jupyterhub.sqlite",
         "hub_bind_url": f"http://{os.environ['POD_IP']}:8081",
         "hub_connect_url": "http://hub:8081",
+        "load_roles": [{"name": key, **it} for key, it in value("hub.loadRoles", {}).items()],
         "services": list(value("hub.services", {}).values()),
         "spawner_class": "kubespawner.KubeSpawner",
         "template_paths": [],

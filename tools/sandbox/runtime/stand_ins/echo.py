@@ -13,6 +13,8 @@ class Echo(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(json.dumps({"path": self.path, "headers": dict(self.headers)}).encode())
 
+    do_POST = do_PUT = do_DELETE = do_GET
+
 
 if __name__ == "__main__":
     ThreadingHTTPServer((os.environ["POD_IP"], int(sys.argv[1])), Echo).serve_forever()

@@ -46,7 +46,10 @@ class ForwardAuth(BaseHTTPRequestHandler):
             self._answer(200, {"X-Forwarded-User": quote(SESSIONS[cookie.value])})
         else:
             RETURNS[fresh] = asked
-            request = urlencode({**client(), "response_type": "code", "state": fresh})
+            scope = os.environ.get("PROVIDERS_GENERIC_OAUTH_SCOPE", "profile email")
+            request = urlencode(
+                {**client(), "response_type": "code", "scope": scope, "state": fresh}
+            )
             self._answer(307, {"Location": f"{provider('AUTH_URL')}?{request}"})
 
     def _answer(self, status: int, headers: dict[str, str]) -> None:

@@ -1,6 +1,7 @@
 """The spawner, and jhub-apps. Later snippets may call or redefine any public name here."""
 # ruff: noqa: F821
 
+import logging
 import os
 
 import repot_hub.apps
@@ -42,7 +43,8 @@ def _install_apps(c, custom):
     c.JupyterHub.template_paths = list(jhub_apps.theme_template_paths)
     c.JupyterHub.services.extend(repot_hub.apps.links(custom, z2jh.get_config("hub.services", {})))
     c.JAppsConfig.update(repot_hub.apps.traits(custom, get_conda_store_environments))
-    c.Spawner.debug = True
+    # jhub-apps runs this file in its own process too, and there logs the config with its keys.
+    logging.getLogger("jhub_apps.service.utils").addFilter(lambda it: it.levelno > logging.INFO)
     jhub_apps.configuration.install_jhub_apps(c, KubeSpawner, oauth_no_confirm=True)
 
 

@@ -23,7 +23,9 @@ generate_nss_files = repot_hub.account.nss_files
 node_taint_tolerations = partial(repot_hub.profiles.tolerations, _custom_values)
 profile_argo_token = partial(repot_hub.account.argo_environment, _custom_values)
 profile_conda_store_mounts = partial(repot_hub.mounts.conda_store, _custom_values)
-profile_conda_store_viewer_token = repot_hub.account.conda_store_environment
+profile_conda_store_viewer_token = partial(
+    repot_hub.account.conda_store_environment, _custom_values
+)
 
 
 def configure_user(username, groups, uid=repot_hub.mounts.USER_ID, gid=repot_hub.mounts.GROUP_ID):
@@ -36,6 +38,7 @@ def render_profile(profile, username, groups, keycloak_profilenames, groups_to_v
     if not repot_hub.profiles.may_use(profile, username, groups, keycloak_profilenames):
         return None
     layers = [
+        repot_hub.mounts.firewall(_custom_values),
         base_profile_home_mounts(username),
         base_profile_shared_mounts(groups_to_volume_mount),
         profile_conda_store_mounts(username, groups),
@@ -58,7 +61,8 @@ async def render_profiles(spawner):
 
 c.KubeSpawner.profile_list = render_profiles
 c.KubeSpawner.setdefault("profile_form_template", repot_hub.profiles.FORM)
-c.KubeSpawner.args = ["--debug"]
-c.KubeSpawner.environment.update(
-    {"JUPYTERHUB_SINGLEUSER_APP": "jupyter_server.serverapp.ServerApp"}
-)
+c.KubeSpawner.environment = {
+    **repot_hub.account.trust_environment(_custom_values),
+    **c.KubeSpawner.get("environment", {}),
+    "JUPYTERHUB_SINGLEUSER_APP": "jupyter_server.serverapp.ServerApp",
+}

@@ -2,5 +2,7 @@
 # ruff: noqa: F821
 
 from repot_hub.authenticator import KeyCloakOAuthenticator
+from repot_hub.service_tokens import revoke_replaced_at_start
 
+revoke_replaced_at_start()
 c.JupyterHub.authenticator_class = KeyCloakOAuthenticator

@@ -8,8 +8,8 @@ c.ServerApp.allow_unauthenticated_access = False
 c.ContentsManager.allow_hidden = True
 c.FileContentsManager.allow_hidden = True
 
-# With no token, Argo is off or closed to this user, and notebook jobs run in the server itself.
-if "ARGO_TOKEN" in os.environ and find_spec("argo_jupyter_scheduler"):
+# Without both tokens, Argo cannot run this user's notebook jobs, so the server runs them itself.
+if {"ARGO_TOKEN", "CONDA_STORE_TOKEN"} <= os.environ.keys() and find_spec("argo_jupyter_scheduler"):
     from argo_jupyter_scheduler import executor, scheduler
 
     scheduler.ArgoScheduler.use_conda_store_env = True

@@ -21,6 +21,7 @@ _CONDA_STORE_VARIABLES = {
     "CONDA_STORE_SERVICE": "conda-store-service-name",
     "CONDA_STORE_SERVICE_NAMESPACE": "conda-store-service-namespace",
 }
+_TRUSTED_FILE = "/tmp/trusted-certificates.pem"
 _JUPYTER_CONFIG = {"CondaKernelSpecManager": {"name_format": "{environment}"}}
 
 
@@ -54,6 +55,8 @@ def identity(
     files = [passwd, group, json.dumps({"envs_dirs": folders}), json.dumps(_JUPYTER_CONFIG)]
     # Neither KubeSpawner nor Kubernetes fills anything in within a hook.
     start = [*home_script("start-account"), home, *files, "shared" if groups else ""]
+    if "ca-bundle" in custom:
+        start += [custom["ca-bundle"], _TRUSTED_FILE]
     return {
         "uid": uid,
         "gid": gid,
@@ -88,7 +91,16 @@ def argo_environment(custom: Custom, groups: Sequence[str]) -> Settings:
     }
 
 
-def conda_store_environment() -> Settings:
+def trust_environment(custom: Custom) -> dict[str, str]:
+    """Return the variables with which a user's programs trust the platform's certificate."""
+    names = ("REQUESTS_CA_BUNDLE", "SSL_CERT_FILE") if "ca-bundle" in custom else ()
+    return dict.fromkeys(names, _TRUSTED_FILE)
+
+
+def conda_store_environment(custom: Custom) -> Settings:
+    """Return the token that notebook jobs need in Argo. It can view every user's environments."""
+    if not custom["workflow-controller-enabled"]:
+        return {}
     return {
         variable: _from_secret("argo-workflows-conda-store-token", key)
         for variable, key in _CONDA_STORE_VARIABLES.items()

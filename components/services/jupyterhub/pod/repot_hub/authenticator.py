@@ -1,4 +1,4 @@
-"""Sign-in through Keycloak. Only this module needs the hub's libraries."""
+"""Sign-in through Keycloak."""
 
 from __future__ import annotations
 

@@ -18,6 +18,15 @@ Settings = dict[str, Any]
 
 USER_ID = 1000
 GROUP_ID = 100
+# With NET_RAW, a container could send packets that the firewall never sees.
+_CONFINED = {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["NET_RAW"]}}
+
+
+def firewall(custom: Custom) -> Settings:
+    """Return the init container that closes NFS and the metadata address. It must come first."""
+    container = {**custom["firewall"]}
+    container["command"] = [unformatted(word) for word in container["command"]]
+    return {"init_containers": [container]}
 
 
 def home(custom: Custom, username: str) -> Settings:
@@ -53,9 +62,11 @@ def conda_namespaces(custom: Custom, username: str, groups: Sequence[str]) -> li
 
 def conda_store(custom: Custom, username: str, groups: Sequence[str]) -> Settings:
     namespaces = conda_namespaces(custom, username, groups)
+    mounts = [_mount("conda-store", custom["conda-store-mount"], name) for name in namespaces]
     return _settings(
         [_claim("conda-store", custom["conda-store-pvc"])],
-        [_mount("conda-store", custom["conda-store-mount"], name) for name in namespaces],
+        # Every user has the ID that owns the builds, so no mode would stop a write.
+        [{**mount, "readOnly": True} for mount in mounts],
         _set_modes(custom, "initialize-conda-store-mounts", "755", "conda-store", namespaces),
     )
 
@@ -84,7 +95,7 @@ def repositories(custom: Custom, username: str) -> Settings:
         [_mount("home", "/mnt", path), {"name": script, "mountPath": "/mnt/extras"}],
     )
     # As the user, so that no file's owner or mode has to be changed afterwards.
-    clone["securityContext"] = {"runAsUser": USER_ID, "runAsGroup": GROUP_ID}
+    clone["securityContext"] |= {"runAsUser": USER_ID, "runAsGroup": GROUP_ID}
     clone["workingDir"] = unformatted(f"/mnt/{path}")
     clone["env"] = [{"name": "HOME", "value": "/tmp"}]
     return _settings([_config_map(script, script)], [], [clone])
@@ -116,7 +127,7 @@ def _init_container(
         "name": name,
         "image": image,
         "command": [unexpanded(word) for word in command],
-        "securityContext": {"runAsUser": 0},
+        "securityContext": {"runAsUser": 0, **_CONFINED},
         "volumeMounts": [{key: unformatted(text) for key, text in m.items()} for m in mounts],
     }
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 
 _FOLDER_NAME = re.compile(r"(?!\.\.?\Z)[^/:\x00-\x1f\x7f]+")
+_LONGEST_LABEL = 63
 
 
 def is_folder_name(name: str) -> bool:
@@ -14,9 +15,17 @@ def is_folder_name(name: str) -> bool:
 
 
 def group_names(paths: Iterable[str]) -> list[str]:
-    """The last segment of each group's path, once. A name that can have no folder is left out."""
-    names = (path.rpartition("/")[2] for path in paths)
+    """Return the name of each group's folder, once. /physics/data has the folder physics--data.
+
+    A group whose name can have no folder is left out.
+    """
+    names = (path.removeprefix("/").replace("/", "--") for path in paths)
     return list(dict.fromkeys(filter(is_folder_name, names)))
+
+
+def fits_a_label(name: str) -> bool:
+    """Return whether KubeSpawner can label a pod with it, spelling each odd byte as three."""
+    return len(re.sub(rb"[^a-z0-9]", b"-00", name.lower().encode())) <= _LONGEST_LABEL
 
 
 def unformatted(text: str) -> str:

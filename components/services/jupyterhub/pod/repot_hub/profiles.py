@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .mounts import Custom, Settings
-from .names import group_names, is_folder_name, unexpanded
+from .names import fits_a_label, group_names, is_folder_name, unexpanded
 
 MOUNTABLE_GROUPS = "groups_with_permission_to_mount"
 # KubeSpawner's own form, which escapes nothing, with every name as text. The hub reads the result
@@ -49,6 +49,8 @@ def signed_in_user(auth_state: Mapping[str, Any] | None) -> User:
     name = claims["preferred_username"]
     if not is_folder_name(name):
         raise Refusal(f"The name {name!r} cannot have a home directory. Rename the account.")
+    if not fits_a_label(name):
+        raise Refusal(f"The name {name!r} is too long for a server. Shorten the account's name.")
     granted = claims.get("jupyterlab_profiles") or []
     return User(
         name=name,
@@ -68,7 +70,7 @@ def may_use(
 ) -> bool:
     access = profile.get("access", "all")
     if access == "yaml":
-        in_group = any(group in groups for group in profile.get("groups") or [])
+        in_group = any(group in groups for group in group_names(profile.get("groups") or []))
         return in_group or username in (profile.get("users") or [])
     if access == "keycloak":
         return profile.get("display_name") in granted

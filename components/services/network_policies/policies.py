@@ -1,0 +1,114 @@
+"""The NetworkPolicies of the four kinds of pod that run users' code."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from ipaddress import ip_network
+from typing import Any
+
+import pulumi
+import pulumi_kubernetes as k8s
+
+from repot.components.kit import Component, Site
+from repot.model.firewall import AZURE_WIRE_SERVER
+from repot.model.workflows import WORKFLOW_LABEL
+
+Rule = dict[str, Any]
+
+# Users' pods can reach any pod, in any namespace, that has this label with the value "true".
+OPEN_LABEL = "repot/open-to-users"
+
+_PRIVATE = ("10.0.0.0/8", "100.64.0.0/10", "172.16.0.0/12", "192.168.0.0/16")
+_METADATA = ("169.254.0.0/16", f"{AZURE_WIRE_SERVER}/32")
+_COMPONENT, _INSTANCE = "app.kubernetes.io/component", "app.kubernetes.io/instance"
+
+
+@dataclass(frozen=True, kw_only=True)
+class NetworkPoliciesArgs:
+    """Settings for `NetworkPolicies`."""
+
+    site: Site
+    cluster_ranges: Sequence[str] = ()
+    """The addresses of the cluster's own network, which matter if they are not private ones."""
+
+    object_store_port: int | None = None
+    """The port of an object store outside the cluster, to which builds are uploaded."""
+
+
+class NetworkPolicies(Component):
+    """Lets users' pods reach the internet and the services that they need, and nothing else."""
+
+    def __init__(
+        self, name: str, args: NetworkPoliciesArgs, opts: pulumi.ResourceOptions | None = None
+    ) -> None:
+        super().__init__("repot:services:NetworkPolicies", name, opts)
+        self._site = args.site
+        outside = _outside(args)
+        traefik = _to_pods(_COMPONENT, "traefik-ingress", 80, 443, 8022, 8786, 9080)
+        gateway = _to_pods(_COMPONENT, "dask-gateway-gateway", 8000)
+        conda_store = _to_pods("role", "nebari-conda-store-server", 5000)
+        hub = [_to_pods("component", "hub", 8081, 10202), _to_pods("component", "proxy", 8000)]
+        # A scheduler's dashboard, on 8787, has no sign-in of its own.
+        dask = [
+            _to_pods(_COMPONENT, "dask-scheduler", 8786, 8788),
+            _to_pods(_COMPONENT, "dask-worker"),
+        ]
+        stores = [
+            _to_pods(_INSTANCE, f"nebari-conda-store-{store}", port)
+            for store, port in (("minio", 9000), ("postgresql", 5432), ("redis", 6379))
+        ]
+        if args.object_store_port:
+            stores.append({"ports": _tcp(args.object_store_port)})
+        # Argo's sidecar reports to the API server, which Cilium matches by no address.
+        api_server = {"ports": _tcp(443, 6443)}
+
+        notebooks = _labelled("component", "singleuser-server")
+        self._allow("notebooks", notebooks, [*outside, traefik, *hub, gateway, conda_store])
+        dask_pods = _labelled(_COMPONENT, "dask-scheduler", "dask-worker")
+        self._allow("dask", dask_pods, [*outside, traefik, gateway, *dask])
+        workflows = {"matchExpressions": [{"key": WORKFLOW_LABEL, "operator": "Exists"}]}
+        self._allow("workflows", workflows, [*outside, traefik, conda_store, api_server])
+        self._allow("builds", _labelled("role", "nebari-conda-store-worker"), [*outside, *stores])
+        # The chart allows these two everything by address, which under Cilium leaves out all pods.
+        of_chart = {**_labelled("component", "hub", "proxy"), "matchLabels": {"app": "jupyterhub"}}
+        self._allow("hub", of_chart, [{}])
+        self.register_outputs({})
+
+    def _allow(self, part: str, pods: Rule, egress: Sequence[Rule]) -> None:
+        k8s.networking.v1.NetworkPolicy(
+            self.part(part),
+            metadata=self._site.metadata(f"repot-{part}"),
+            spec={"podSelector": pods, "policyTypes": ["Egress"], "egress": list(egress)},
+            opts=self.child(),
+        )
+
+
+def _outside(args: NetworkPoliciesArgs) -> list[Rule]:
+    """Return the rules that all of users' pods share."""
+    private = [ip_network(each) for each in _PRIVATE]
+    own = [it for it in args.cluster_ranges if not any(map(ip_network(it).overlaps, private))]
+    internet = {"ipBlock": {"cidr": "0.0.0.0/0", "except": [*_PRIVATE, *own, *_METADATA]}}
+    opened = {"namespaceSelector": {}, "podSelector": {"matchLabels": {OPEN_LABEL: "true"}}}
+    return [
+        {"ports": [{"port": 53, "protocol": "UDP"}, *_tcp(53)]},
+        {"to": [internet, opened, *_blocks(args.site.private_networks)]},
+        # The platform's own load balancer may have a private address.
+        {"to": _blocks([*_PRIVATE, *own]), "ports": _tcp(443, 8786)},
+    ]
+
+
+def _blocks(ranges: Sequence[str]) -> list[Rule]:
+    return [{"ipBlock": {"cidr": each}} for each in ranges]
+
+
+def _labelled(key: str, *values: str) -> Rule:
+    return {"matchExpressions": [{"key": key, "operator": "In", "values": list(values)}]}
+
+
+def _to_pods(key: str, value: str, *ports: int) -> Rule:
+    """Return a rule for the namespace's pods with one label. With no ports, it allows all."""
+    rule: Rule = {"to": [{"podSelector": {"matchLabels": {key: value}}}]}
+    return rule | {"ports": _tcp(*ports)} if ports else rule
+
+
+def _tcp(*ports: int) -> list[Rule]:
+    return [{"port": port, "protocol": "TCP"} for port in ports]

@@ -1,0 +1,6 @@
+"""How Argo's pods and users' own objects are told from the platform's."""
+
+# Argo's controller puts it on every pod and claim that it makes, and a workflow cannot remove it.
+WORKFLOW_LABEL = "workflows.argoproj.io/workflow"
+# A workflow may use the Secrets, ConfigMaps and claims whose names start with this.
+OWN_PREFIX = "workflow-"
