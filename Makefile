@@ -31,14 +31,14 @@ lint: .venv/.test
 test-live: .venv/.test
 	$(SANDBOX) --release 2025.10 -- pytest -m 'live and not full' \
 		$(LIVE)/test_stored.py $(LIVE)/test_journey.py $(LIVE)/test_operating.py \
-		$(LIVE)/test_guard.py $(LIVE)/test_teardown.py
+		$(LIVE)/test_security.py $(LIVE)/test_guard.py $(LIVE)/test_teardown.py
 	$(LEGACY) --nebari 2025.10.1 -- pytest -m 'live and not full' \
 		$(ADOPTION)/test_existing.py $(ADOPTION)/test_journey.py $(ADOPTION)/test_undo.py
 
 # The parts are independent, so `make -j` can run them side by side. The longest go first.
 PARTS := full-faults full-aws full-existing full-rebuild full-recovery adopt-existing full-sweep
 PARTS += full-keycloak full-backup full-gitops full-upgrade
-PARTS += full-platform adopt-optional full-optional
+PARTS += full-platform full-platform-newest full-from-release adopt-harden adopt-optional full-optional
 PARTS += full-unit full-buckets adopt-aws adopt-newest full-ways full-newest adopt-as-run
 PARTS += adopt-oldest full-gcp full-types
 # A part that has passed is not run again until a file changes, other than the docs, the
@@ -78,12 +78,13 @@ full-sweep: .venv/.test
 
 full-newest: .venv/.test
 	$(SANDBOX) --release 2026.3 -- pytest -m 'live and not full' \
-		$(LIVE)/test_journey.py $(LIVE)/test_operating.py $(LIVE)/test_teardown.py
+		$(LIVE)/test_journey.py $(LIVE)/test_operating.py $(LIVE)/test_security.py \
+		$(LIVE)/test_teardown.py
 
 full-aws: .venv/.test
 	$(SANDBOX) --release 2025.10 --provider aws -- pytest -m live \
-		$(LIVE)/test_journey.py $(LIVE)/test_aws.py $(LIVE)/test_file_system.py \
-		$(LIVE)/test_teardown.py $(LIVE)/test_cluster_deleted.py
+		$(LIVE)/test_journey.py $(LIVE)/test_snapshots.py $(LIVE)/test_aws.py \
+		$(LIVE)/test_file_system.py $(LIVE)/test_teardown.py $(LIVE)/test_cluster_deleted.py
 
 full-gcp: .venv/.test
 	$(LEGACY) --nebari 2025.10.1 --provider gcp --variant gpu-pool -- pytest -m live \
@@ -125,8 +126,20 @@ full-optional: .venv/.test
 full-platform: .venv/.test
 	$(LEGACY) --nebari 2025.10.1 --install-only
 	$(SANDBOX) --release 2025.10 --platform --logs .venv/platform-logs -- pytest -m live \
-		$(PLATFORM)/test_browser.py $(PLATFORM)/test_access.py $(PLATFORM)/test_parity.py \
-		$(PLATFORM)/test_changes.py
+		$(PLATFORM)/test_browser.py $(PLATFORM)/test_routes.py $(PLATFORM)/test_access.py \
+		$(PLATFORM)/test_parity.py $(PLATFORM)/test_changes.py
+
+full-platform-newest: .venv/.test
+	$(SANDBOX) --release 2026.3 --platform --logs .venv/platform-newest-logs -- pytest -m live \
+		$(PLATFORM)/test_browser.py $(PLATFORM)/test_routes.py $(PLATFORM)/test_access.py
+
+# Each starts from a deployment that the code of 0.5.0 makes.
+full-from-release: .venv/.test
+	$(SANDBOX) --release 2026.3 -- pytest -m live $(LIVE)/test_from_release.py
+	$(SANDBOX) --release 2025.10 -- pytest -m live $(LIVE)/test_from_release.py
+
+adopt-harden: .venv/.test
+	$(LEGACY) --nebari 2025.10.1 -- pytest -m live $(ADOPTION)/test_harden.py
 
 adopt-optional: .venv/.test
 	$(LEGACY) --nebari 2025.10.1 --variant full -- pytest -m live \

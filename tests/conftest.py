@@ -5,7 +5,7 @@ from ruamel.yaml import YAML
 
 from repot.engine.installing import NO_DOWNLOAD_VARIABLE
 from repot.engine.program_server import PRELOADED, preload
-from tests.support import EXAMPLES, edited
+from tests.support import EXAMPLES, OLDEST, edited
 
 os.environ[NO_DOWNLOAD_VARIABLE] = "1"
 # Otherwise every replay, being a fork, would load these again.
@@ -19,7 +19,7 @@ def write_config(tmp_path):
     def write(example="existing", changes=None):
         path = tmp_path / "nebari-config.yaml"
         yaml = YAML(typ="safe")
-        yaml.dump(edited(yaml.load(EXAMPLES / f"{example}.yaml"), changes or {}), path)
+        yaml.dump(edited(yaml.load(EXAMPLES / f"{example}.yaml"), OLDEST | (changes or {})), path)
         return path
 
     return write

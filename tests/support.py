@@ -9,6 +9,8 @@ from tools.sandbox.authority import Authority
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "examples"
 REMOVED = object()
+# Most tests start from it, and say where the newest release differs.
+OLDEST = {"nebari_version": "2025.10.1"}
 
 
 def authority_pem():

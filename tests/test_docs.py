@@ -10,11 +10,11 @@ import repot
 from tests.support import EXAMPLES, ROOT
 from tools import references
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 
 
-@pytest.mark.parametrize(("name", "text"), references.pages().items(), ids=["commands", "config"])
+@pytest.mark.parametrize(("name", "text"), references.pages().items(), ids=references.pages())
 def test_reference_is_what_make_references_writes(name, text):
     assert (references.FOLDER / name).read_text(encoding="utf-8") == text
 

@@ -1,4 +1,4 @@
-"""Writes the two reference pages from the command line's and the config's own definitions."""
+"""Writes the reference pages from the product's own definitions."""
 
 import json
 from collections.abc import Iterator
@@ -14,6 +14,7 @@ from repot.cli.application import app
 from repot.config import Config
 from repot.config.base import Section
 from repot.config.keys import bare_type, section_of
+from repot.model.open_paths import OPEN_PATHS
 
 FOLDER = Path(__file__).resolve().parents[1] / "docs" / "reference"
 _NOTICE = "`make references` generates this page."
@@ -30,7 +31,11 @@ _KINDS: dict[Any, str] = {
 
 
 def pages() -> dict[str, str]:
-    return {"commands.md": _page(_commands_page()), "config.md": _page(_config_page())}
+    return {
+        "commands.md": _page(_commands_page()),
+        "config.md": _page(_config_page()),
+        "open-paths.md": _page(_open_paths_page()),
+    }
 
 
 def commands(command: Any = None, name: str = "repot") -> Iterator[tuple[str, Any]]:
@@ -73,6 +78,14 @@ def _config_page() -> Iterator[str]:
     yield "\n`repot config` prints the defaults that are long, or that depend on other keys."
     yield "\n| Key | Takes | Default |\n|---|---|---|"
     yield from _rows(Config, "")
+
+
+def _open_paths_page() -> Iterator[str]:
+    yield f"# Open paths\n\n{_NOTICE} [Security](../security.md) has the rest."
+    yield "\nThese answer from the internet with no sign-in, as does a public extension."
+    yield "\n| Paths | Reason |\n|---|---|"
+    for reason, paths in OPEN_PATHS.items():
+        yield f"| {', '.join(f'`{path}`' for path in paths)} | {reason} |"
 
 
 def _rows(section: type[Section], prefix: str) -> Iterator[str]:

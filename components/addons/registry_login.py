@@ -16,9 +16,11 @@ from repot.components.kit import (
     packaged_text,
     secret,
 )
+from repot.components.kit.workload import requests
 
 _NAME = "extcr-cred-updater"
 _NEBARIS_IMAGE = "xynova/aws-kubectl"  # Its script needs version 1 of the AWS CLI.
+_CONFINED = {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}}
 # Each variable, and its key in the Secret.
 _VARIABLES = {
     "AWS_ACCESS_KEY_ID": "access-key-id",
@@ -61,6 +63,9 @@ class RegistryLogin(Component):
         def job(kind: str) -> dict[str, Any]:
             script = (args.scripts or {}).get(f"{kind}.sh", own)
             pod = _pod(image, script, keys.name, account)
+            if site.hardened:
+                pod["securityContext"] = {"seccompProfile": {"type": "RuntimeDefault"}}
+                pod["containers"][0] |= {"securityContext": _CONFINED, **requests("10m", "128Mi")}
             return {"backoffLimit": 4, "template": {"spec": pod}}
 
         first = job("Job")

@@ -44,6 +44,15 @@ _TLS_ENTRY_POINTS = ("websecure", "minio")
 _TOKEN_VARIABLE = "CLOUDFLARE_DNS_API_TOKEN"
 _BY_DNS = ("dnschallenge=true", "dnschallenge.provider=cloudflare")
 
+_HARDENED_ARGUMENTS = {
+    # The API lists every route to any pod that asks, and nothing of the platform needs it.
+    "--api.insecure=true": "--api.insecure=false",
+    "--api.dashboard=true": "--api.dashboard=false",
+    # Traefik 2.11 would otherwise cut off any upload that takes more than a minute.
+    "--entrypoints.sftp.address=:8023": (
+        "--entrypoints.websecure.transport.respondingTimeouts.readTimeout=1h"
+    ),
+}
 _READ = ("get", "list", "watch")
 _OWN_KINDS = (
     "ingressroutes",
@@ -245,12 +254,10 @@ def _arguments(site: Site) -> list[str]:
         "--metrics.prometheus=true",
         "--log.level=WARN",
     ]
-    if not site.hardened:
-        return arguments
-    # The API lists every route to any pod that asks, and nothing of the platform needs it.
-    safe = [each for each in arguments if not each.startswith(("--api.", "--entrypoints.sftp."))]
-    # Traefik 2.11 would otherwise cut off any upload that takes more than a minute.
-    return ["--entrypoints.websecure.transport.respondingTimeouts.readTimeout=1h", *safe]
+    # Each keeps its position, by which an operator's `patches` may refer to it.
+    return (
+        [_HARDENED_ARGUMENTS.get(each, each) for each in arguments] if site.hardened else arguments
+    )
 
 
 def _tls_arguments(args: TraefikArgs) -> list[str]:

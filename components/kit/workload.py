@@ -71,6 +71,7 @@ class Container:
     probe: Fields | None = None  # An action such as `tcpSocket`, for readiness and liveness.
     user: int | None = None  # A user and group ID other than root's. None keeps the image's.
     capabilities: Sequence[str] | None = None  # The only ones kept. None keeps the usual set.
+    read_only: bool = False  # Whether it can write only to its mounts.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -223,6 +224,8 @@ def _hardened(container: Container) -> Container:
     security: dict[str, Any] = dict(container.security or {})
     if not security.get("privileged"):
         security.setdefault("allowPrivilegeEscalation", False)
+    if container.read_only:
+        security["readOnlyRootFilesystem"] = True
     if container.user is not None:
         security |= {
             "runAsNonRoot": True,

@@ -101,6 +101,21 @@ DIFFERENCES = [
         ],
         "Start-up scripts and templates are repot's own, and keep passwords from the shell.",
     ),
+    Difference(
+        "Release/keycloak",
+        ["values.extraEnvFrom", "values.secrets"],
+        "The administrators' passwords come from a Secret.",
+    ),
+    Difference(
+        "Release/jupyterhub",
+        ["values.custom.firewall", "values.custom.workflow-controller-enabled"],
+        "repot's own hub code gives each server a firewall, and only the tokens that it needs.",
+    ),
+    Difference(
+        "*Job/registry-login",
+        ["*.containers.0.image"],
+        "repot's own script runs on an image with a fixed version.",
+    ),
     # AWS
     Difference(
         "Tag/cluster-*", [], "Nebari's CLI set these autoscaling group tags, outside its state."

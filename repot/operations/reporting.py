@@ -1,6 +1,6 @@
 """What a deployment's state says of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from repot.config.exposures import exposures
@@ -33,7 +33,7 @@ class Status:
     state_url: str
     stacks: list[StackStatus]
     urls: dict[str, str]
-    exposures: list[str]  # What is not protected, each with its remedy.
+    exposures: list[str] = field(default_factory=list)  # What is unprotected, and the remedies.
 
 
 def status(

@@ -3,6 +3,8 @@
 import base64
 import gzip
 import json
+import re
+from urllib.parse import urlsplit
 
 import boto3
 
@@ -20,6 +22,19 @@ def snapshot(nebari, keycloak):
 def changed(before, after):
     """The keys only, since the values are long and many are secret."""
     return sorted(key for key in before | after if before.get(key) != after.get(key))
+
+
+def assert_only_holes_were_closed(nebari, before, after):
+    """Routes and webhooks have changed, and nothing else."""
+    kinds = ("IngressRoute ", "Middleware ", "MutatingWebhook", "ValidatingWebhook")
+    differing = changed(before, after)
+    (webhook,) = (after[key] for key in differing if key.startswith("MutatingWebhook"))
+    path = urlsplit(webhook[0]["clientConfig"]["url"]).path
+    rules = str(after[f"IngressRoute {nebari.namespace}/argo-workflows spec"])
+
+    assert [key for key in differing if not key.startswith(kinds) or key.endswith(" uid")] == []
+    assert re.fullmatch("/argo/[0-9a-f]{32}/mutate", path)
+    assert (f"`{path}`" in rules, "`/argo/mutate`" in rules) == (True, False)
 
 
 def _cluster():

@@ -2,7 +2,9 @@
 
 import pytest
 
-from tests.adoption.snapshot import changed
+from repot.migrate.differences import is_locked_down
+from tests.adoption.snapshot import assert_only_holes_were_closed
+from tests.live.safe_state import assert_realms_are_defended
 
 pytestmark = [pytest.mark.live, pytest.mark.full]
 
@@ -19,7 +21,8 @@ def test_import_adopts_the_file_system_and_names_the_held_stacks(nebari, report)
 
 def test_plan_only_updates_and_lists_held_changes_apart(report, first_plan):
     assert {step["op"] for step in first_plan["steps"]} <= {"update"}
-    assert {step["stack"] for step in first_plan["steps"]}.isdisjoint(report["held"])
+    in_held = [step["urn"] for step in first_plan["steps"] if step["stack"] in report["held"]]
+    assert set(map(is_locked_down, in_held)) == {True}
     assert {step["stack"] for step in first_plan["held"]} == set(report["held"])
 
 
@@ -31,8 +34,12 @@ def test_not_even_a_held_change_would_lose_the_home_directories(first_plan):
     ] == []
 
 
-def test_cutover_restarts_and_changes_nothing(adopted, before, look, user):
-    assert changed(before, look()) == []
+def test_cutover_closes_the_public_holes_and_restarts_nothing(
+    nebari, adopted, before, look, user, root
+):
+    assert_only_holes_were_closed(nebari, before, look())
+    assert_realms_are_defended(root)
+    assert adopted.json("plan")["steps"] == []
     assert user.sign_in().status_code == 200
 
 

@@ -4,9 +4,11 @@ import shutil
 
 import pytest
 
+from repot.migrate.differences import is_locked_down
+from repot.model.properties import label
 from repot.model.stages import STAGES
 from tests.adoption.nebari import get
-from tests.adoption.snapshot import changed
+from tests.adoption.snapshot import assert_only_holes_were_closed, changed
 from tests.live.checkout import Folder, summary
 
 pytestmark = pytest.mark.live
@@ -34,13 +36,14 @@ def test_import_changes_neither_nebaris_states_nor_what_runs(
     assert changed(before, look()) == []
 
 
-def test_plan_updates_only_annotations_and_the_configs_copy(report, first_plan):
+def test_plan_updates_only_annotations_the_public_holes_and_the_configs_copy(report, first_plan):
     steps = summary(first_plan)
-    annotated = [each for each in first_plan["steps"] if not each["type"].endswith(":Secret")]
+    annotated = [it for it in first_plan["steps"] if it["type"].rpartition(":")[2] in ANNOTATED]
     fields = {field for each in annotated for field in each["fields"]}
+    others = {it["urn"] for it in first_plan["steps"] if it not in annotated}
 
-    assert {(op, kind) for op, kind, _ in steps} == {("update", k) for k in (*ANNOTATED, "Secret")}
-    assert [name for _, kind, name in steps if kind == "Secret"] == ["config-copy-yaml"]
+    assert {op for op, _, _ in steps} == {"update"}
+    assert [label(urn) for urn in others if not is_locked_down(urn)] == ["Secret/config-copy-yaml"]
     assert {field.startswith("metadata.annotations") for field in fields} == {True}
     assert summary(report) == steps
     assert "held" not in first_plan
@@ -79,8 +82,8 @@ def test_cutover_is_refused_once_nebari_has_deployed_again(nebari, project, firs
     assert summary(project.adopt()) == summary(first_plan)
 
 
-def test_cutover_restarts_and_changes_nothing(adopted, before, look):
-    assert changed(before, look()) == []
+def test_cutover_closes_the_public_holes_and_restarts_nothing(nebari, adopted, before, look):
+    assert_only_holes_were_closed(nebari, before, look())
 
 
 def test_user_who_was_added_by_hand_still_signs_in_and_keeps_their_group(adopted, user, root):

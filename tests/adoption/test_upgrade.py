@@ -15,7 +15,7 @@ def test_release_is_upgraded_with_its_data_and_nothing_stays_held(nebari, adopte
     before = claims()
     assert adopted.json("upgrade", "--list")["steps"][0]["name"] == "release"
 
-    adopted.run("repot", "upgrade", "--yes")
+    adopted.run("repot", "upgrade", "--yes", "--skip-backup")
 
     assert adopted.settings["nebari_version"] == "2025.10.1"
     assert before <= claims()

@@ -137,3 +137,13 @@ def test_help_names_every_provider(run):
     words = re.findall(r"\w+", run("init", "--help")[1])
 
     assert set(PROVIDER_BLOCKS) <= set(words)
+
+
+def test_existing_cluster_is_pinned_to_the_current_context(run, tmp_path, monkeypatch):
+    contexts = [{"name": name, "context": {"cluster": name}} for name in ("other", "lab")]
+    (tmp_path / "kube").write_text(json.dumps({"current-context": "lab", "contexts": contexts}))
+    monkeypatch.setenv("KUBECONFIG", str(tmp_path / "kube"))
+
+    run("init", "existing", "-p", "lab")
+
+    assert written(tmp_path)["existing"] == {"kube_context": "lab"}

@@ -24,7 +24,7 @@ def cloudflare(monkeypatch):
             return httpx.Response(403, json={"success": False, "errors": [{"message": "Invalid"}]})
         path, name = request.url.path.removeprefix("/client/v4"), request.url.params.get("name")
         if request.method != "GET":
-            state.writes.append((request.method, path, json.loads(request.content)))
+            state.writes.append((request.method, path, json.loads(request.content or "null")))
         zones = [{"id": each} for each in ZONES if each == name]
         result = zones if path == "/zones" else state.records
         return httpx.Response(200, json={"success": True, "result": result})
@@ -95,3 +95,18 @@ def test_token_is_proved_before_anything_is_applied(
         find_record(SimpleNamespace(config=config, lock=SimpleNamespace(adoption=None)))
 
     assert "marker" not in str(raised.value)
+
+
+@pytest.mark.parametrize(("leads_to", "deleted"), [(BALANCER, ["own"]), ("new.example.net", [])])
+def test_teardown_deletes_the_record_only_if_it_leads_to_the_load_balancer(
+    cloudflare, leads_to, deleted
+):
+    cloudflare.records += [
+        {"id": "note", "type": "TXT", "content": BALANCER},
+        {"id": "own", "type": "CNAME", "content": leads_to},
+    ]
+
+    Record("good", "example.com").withdraw_from(BALANCER)
+
+    path = "/zones/example.com/dns_records"
+    assert cloudflare.writes == [("DELETE", f"{path}/{each}", None) for each in deleted]

@@ -15,7 +15,7 @@ from repot.components.kit import RealmAccess
 from repot.config import load_config
 from repot.stacks.context import Context
 from repot.stacks.services import jupyterhub
-from tests.support import EXAMPLES, edited
+from tests.support import EXAMPLES, OLDEST, edited
 
 RELEASE = ("kubernetes:helm.sh/v3:Release", "jupyterhub")
 REALM = RealmAccess(
@@ -33,7 +33,7 @@ CONDA_STORE = SimpleNamespace(
 
 def hub_program(folder, example, changes):
     yaml, path = YAML(typ="safe"), folder / "nebari-config.yaml"
-    yaml.dump(edited(yaml.load(EXAMPLES / f"{example}.yaml"), changes), path)
+    yaml.dump(edited(yaml.load(EXAMPLES / f"{example}.yaml"), OLDEST | changes), path)
     config = load_config(path, environ={})
 
     def program():
@@ -90,7 +90,13 @@ def run_snippets(declared, folder):
     libraries = {
         **{
             name: mock.Mock()
-            for name in ("jupyterhub", "kubespawner", "oauthenticator", "traitlets")
+            for name in (
+                "jupyterhub",
+                "jupyterhub.app",
+                "kubespawner",
+                "oauthenticator",
+                "traitlets",
+            )
         },
         "oauthenticator.generic": mock.Mock(GenericOAuthenticator=object),
         "jhub_apps": apps,

@@ -1,4 +1,5 @@
 import base64
+import re
 from functools import partial
 
 import pytest
@@ -29,7 +30,7 @@ def decoded(secret):
 def routed(resources):
     return {
         rule["match"].partition(" && ")[2]: rule["services"][0]["name"]
-        for rule in resources[ROUTE].inputs["spec"]["routes"]
+        for rule in resources[ROUTE].plain["spec"]["routes"]
     }
 
 
@@ -49,7 +50,7 @@ def test_each_group_acts_as_an_account_whose_token_kubernetes_fills_in(deploy):
         marks = account.inputs["metadata"]["annotations"]
         assert marks["workflows.argoproj.io/rbac-rule"] == f"'{name}' in groups"
         precedences.append(int(marks["workflows.argoproj.io/rbac-rule-precedence"]))
-        binding = resources["kubernetes:rbac.authorization.k8s.io/v1:ClusterRoleBinding", name]
+        binding = resources["kubernetes:rbac.authorization.k8s.io/v1:RoleBinding", name]
         assert binding.inputs["roleRef"]["name"] == f"argo-workflows-{rights}"
         token = resources[SECRET, name]
         assert token.inputs["metadata"]["name"] == f"{name}.service-account-token"
@@ -71,22 +72,27 @@ def test_the_server_finds_its_client_and_obeys_overrides_in_secret(deploy):
 
 
 def test_webhooks_come_once_the_controller_can_be_reached(deploy):
-    resources = deploy(nebari_workflow_controller={"image_tag": "2025.6.1"})
+    resources = deploy(
+        nebari_workflow_controller={"image_tag": "2025.6.1", "allow_impersonation": True}
+    )
 
     (container,) = resources[CONTROLLER].plain["spec"]["template"]["spec"]["containers"]
     assert container["image"] == "quay.io/nebari/nebari-workflow-controller:2025.6.1"
     reader = decoded(resources[SECRET, "argo-controller-reader"])
     assert (reader["username"], reader["password"]) == ("read-only-user", "reads")
-    for kind, path in (("Mutating", "/argo/mutate"), ("Validating", "/argo/validate")):
+    for kind, action in (("Mutating", "mutate"), ("Validating", "validate")):
         hooks = resources[f"{ADMISSION}:{kind}WebhookConfiguration", "argo-admission"]
-        (hook,) = hooks.inputs["webhooks"]
-        assert hook["clientConfig"] == {"url": f"https://nebari.example.com{path}"}
+        (hook,) = hooks.plain["webhooks"]
+        path = hook["clientConfig"]["url"].removeprefix("https://nebari.example.com")
+        assert re.fullmatch(f"/argo/[0-9a-f]{{32}}/{action}", path)
+        assert is_secret(hooks.inputs["webhooks"][0]["clientConfig"]["url"])
         assert routed(resources)[f"Path(`{path}`)"] == "wf-admission-controller"
         assert resources[ROUTE].urn in awaited(resources, hooks)
 
 
-def test_nothing_of_the_controller_is_left_when_it_is_off(deploy):
-    resources = deploy(nebari_workflow_controller={"enabled": False})
+@pytest.mark.parametrize("controller", [{}, {"enabled": True}, {"enabled": False}])
+def test_nothing_of_the_controller_is_there_unless_impersonation_is_allowed(deploy, controller):
+    resources = deploy(nebari_workflow_controller=controller)
 
     assert routed(resources) == {"PathPrefix(`/argo`)": "argo-workflows-server"}
     assert not [

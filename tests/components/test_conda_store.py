@@ -25,7 +25,11 @@ REALM = RealmAccess(
 )
 LIBRARIES = {
     "requests": {},
+    "starlette.responses": {},
     "conda_store_server": {},
+    "conda_store_server._internal": {},
+    "conda_store_server._internal.plugins.lock.conda_lock.conda_lock": {},
+    "conda_store_server._internal.server.app": {},
     "conda_store_server._internal.server.dependencies": {},
     "conda_store_server.server": {},
     "conda_store_server.server.auth": {"GenericOAuthAuthentication": object},
@@ -106,7 +110,10 @@ def sign_in(start):
         for inherited in INHERITED:
             setattr(authentication, inherited, mock.Mock())
         directory = authentication.authenticate.__globals__["Directory"]
-        with mock.patch.object(directory, "client_roles", side_effect=[client_roles]):
+        with (
+            mock.patch.object(directory, "client_roles", side_effect=[client_roles]),
+            mock.patch.object(directory, "has_group", return_value=False),
+        ):
             return asyncio.run(authentication.authenticate("request")), api
 
     return run
@@ -154,11 +161,26 @@ def test_size_sets_both_claims_and_the_object_store(customised):
     )
 
 
-def test_worker_has_its_replicas_and_only_the_bounds_that_are_set(customised, adopted):
+def test_worker_has_its_replicas_and_no_default_request_that_a_limit_could_be_below(
+    customised, adopted
+):
     assert customised[DEPLOYMENT, "conda-store-worker"].plain["spec"]["replicas"] == 2
     builder = template(customised, "worker")["spec"]["containers"][0]
-    assert builder["resources"] == {"limits": {"cpu": "1500m"}}
-    assert "resources" not in template(adopted, "worker")["spec"]["containers"][0]
+    assert builder["resources"] == {"limits": {"cpu": "1500m"}, "requests": {"memory": "512Mi"}}
+    assert "limits" not in template(adopted, "worker")["spec"]["containers"][0]["resources"]
+
+
+def test_worker_gets_no_token_and_only_root_reads_its_settings(customised):
+    own = customised["kubernetes:core/v1:Secret", "conda-store-worker-settings"]
+    server, pod = settings_in(customised[SETTINGS]), template(customised, "worker")["spec"]
+    (mounted,) = [each["secret"] for each in pod["volumes"] if "secret" in each]
+
+    withheld = [
+        server["openid-config"]["client_secret"],
+        *server["service-tokens-mapping"].values(),
+    ]
+    assert [each for each in withheld if each in str(settings_in(own))] == []
+    assert (mounted["secretName"], mounted["defaultMode"]) == (own.plain["metadata"]["name"], 0o400)
 
 
 def test_changed_environment_restarts_the_worker_but_not_the_server(customised):
@@ -191,8 +213,8 @@ def test_only_the_service_accounts_token_administers(customised):
     assert {
         holder: settings["service-tokens"][token]["role_bindings"]["*/*"]
         for holder, token in tokens.items()
+        if token in settings["service-tokens"]
     } == {
-        "argo-workflows-jupyter-scheduler": ["viewer"],
         "conda-store-service-account": ["admin"],
         "dask-gateway": ["viewer"],
         "jhub-apps": ["viewer"],

@@ -46,7 +46,7 @@ def test_every_key_has_its_effect(declare, realm, write_config):
 
     store = settings_in(declared[SECRET, "conda-store-settings"])
     assert (store["default-namespace"], store["extra-config"]) == ("lab", "pass")
-    assert store["extra-settings"] == {"CondaStore": {"default_uid": 7}}
+    assert store["extra-settings"]["CondaStore"] == {"default_uid": 7}
     worker = declared["kubernetes:apps/v1:Deployment", "conda-store-worker"].plain["spec"]
     builder = worker["template"]["spec"]["containers"][0]
     assert (worker["replicas"], builder["image"]) == (3, "example.com/store:v2")

@@ -22,6 +22,7 @@ LIBRARIES = {
     "aiohttp": {},
     "dask_gateway_server": {},
     "dask_gateway_server.auth": {"JupyterHubAuthenticator": object},
+    "dask_gateway_server.routes": {},
 }
 
 
@@ -74,6 +75,7 @@ def test_controller_puts_dashboards_behind_sign_in(declared, start):
     assert controller.proxy_web_middlewares == [chain["metadata"]]
     assert [each["name"] for each in chain["spec"]["chain"]["middlewares"]] == [
         "sign-in",
+        "nebari-dask-gateway-owner",
         "nebari-dask-gateway-cluster-stripprefix",
     ]
     assert (controller.proxy_prefix, controller.api_url) == ("/gateway", API_URL)

@@ -1,8 +1,8 @@
+import base64
 from functools import partial
 
 import pytest
 
-from repot.model.properties import is_secret, reveal
 from repot.stacks.services import forward_auth
 from tests.components.services_stack import from_config
 
@@ -18,7 +18,10 @@ def deploy(declare, write_config, realm):
 
 def pod_and_environment(resources):
     pod = resources[DEPLOYMENT].inputs["spec"]["template"]["spec"]
-    return pod, {each["name"]: each["value"] for each in pod["containers"][0]["env"]}
+    return pod, {
+        each["name"]: each.get("value", each.get("valueFrom"))
+        for each in pod["containers"][0]["env"]
+    }
 
 
 def test_keycloak_sends_users_back_through_the_middleware(deploy):
@@ -33,13 +36,20 @@ def test_keycloak_sends_users_back_through_the_middleware(deploy):
     assert middleware.inputs["spec"]["forwardAuth"]["address"] == "http://forwardauth-service:4181"
 
 
-def test_only_the_two_secrets_are_hidden_and_nothing_is_mounted(deploy):
-    pod, environment = pod_and_environment(deploy())
+def test_its_two_secrets_come_from_a_secret_and_it_logs_no_cookies(deploy):
+    resources = deploy()
+    pod, environment = pod_and_environment(resources)
+    stored = resources["kubernetes:core/v1:Secret", "forward-auth-keys"].plain["data"]
 
-    assert {name: reveal(value) for name, value in environment.items() if is_secret(value)} == {
+    assert {
+        name: base64.b64decode(stored[value["secretKeyRef"]["key"]]).decode()
+        for name, value in environment.items()
+        if isinstance(value, dict)
+    } == {
         "PROVIDERS_GENERIC_OAUTH_CLIENT_SECRET": "forward-auth-client-secret-value",
         "SECRET": "forward-auth-cookie-secret-value",
     }
+    assert environment["LOG_LEVEL"] == "warn"
     assert "volumes" not in pod
     assert not {"SSL_CERT_FILE", "PROVIDERS_GENERIC_OAUTH_SCOPE"} & set(environment)
 

@@ -78,12 +78,13 @@ def test_outside_sign_in_links_only_to_existing_accounts(declare, sign_in, token
     resources = declare(lambda: Realm("realm", args))
 
     (provider,) = [each for each in resources if each.type.endswith(":IdentityProvider")]
-    detect, link = [each for each in resources if each.type.endswith(":Execution")]
+    detect, link, password = [each for each in resources if each.type.endswith(":Execution")]
     assert provider.plain["tokenUrl"] == token_url
     assert provider.plain["firstBrokerLoginFlowAlias"] == "detect-existing"
     assert provider.protect
     assert detect.inputs["authenticator"] == "idp-detect-existing-broker-user"
     assert detect.urn in link.dependencies
+    assert password.inputs["authenticator"] == "idp-username-password-form"
 
 
 def test_only_administrators_edit_the_attributes_that_grant_profiles(declare):

@@ -124,13 +124,12 @@ def test_only_users_servers_run_on_the_user_nodes(default):
     assert given["singleuser"]["nodeSelector"] == {"dedicated": "user"}
 
 
-def test_the_newer_release_asks_for_openid_and_lets_the_hub_call_itself(default, changed):
+def test_the_newer_release_asks_for_openid_and_both_let_the_hub_call_itself(default, changed):
     old, new = values(default)["hub"], values(changed)["hub"]
 
     assert "scope" not in old["config"]["KeyCloakOAuthenticator"]
-    assert "labels" not in old
     assert new["config"]["KeyCloakOAuthenticator"]["scope"] == ["openid", "profile", "email"]
-    assert new["labels"] == {"hub.jupyter.org/network-access-hub": "true"}
+    assert old["labels"] == new["labels"] == {"hub.jupyter.org/network-access-hub": "true"}
 
 
 def test_monitoring_administers_the_hub_only_while_it_is_enabled(default, changed):
@@ -226,18 +225,18 @@ def test_telemetry_logs_events_in_the_configured_format(default, changed, tmp_pa
     assert entry not in user_files(default, "etc-jupyter")
 
 
-@pytest.mark.parametrize("environment", [{}, {"ARGO_TOKEN": "Bearer x"}])
-def test_notebook_jobs_go_to_argo_only_with_a_token(default, environment):
+@pytest.mark.parametrize("names", [[], ["ARGO_TOKEN"], ["ARGO_TOKEN", "CONDA_STORE_TOKEN"]])
+def test_notebook_jobs_go_to_argo_only_with_both_tokens(default, names):
     config, library = Config(Section), mock.Mock(__spec__=mock.Mock())
 
     with (
-        mock.patch.dict("os.environ", environment, clear=True),
+        mock.patch.dict("os.environ", dict.fromkeys(names, "x"), clear=True),
         mock.patch.dict(sys.modules, {"argo_jupyter_scheduler": library}),
     ):
         exec(user_files(default, "etc-jupyter")["jupyter_server_config.py"], {"c": config})
 
     chosen = config.SchedulerApp.get("scheduler_class")
-    assert chosen is (library.scheduler.ArgoScheduler if environment else None)
+    assert chosen is (library.scheduler.ArgoScheduler if len(names) == 2 else None)
     assert config.ServerApp.allow_unauthenticated_access is False
 
 

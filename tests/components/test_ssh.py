@@ -1,4 +1,5 @@
 import base64
+from dataclasses import replace
 
 import pytest
 from ruamel.yaml import YAML
@@ -13,7 +14,17 @@ ROUTE = "kubernetes:traefik.containo.us/v1alpha1:IngressRouteTCP"
 
 @pytest.fixture(scope="module")
 def ssh(declare):
-    return declare(lambda: Ssh("ssh", SshArgs(site=site_of("2025.10"), home_claim="homes")))
+    """As on an adopted deployment, which alone has SFTP."""
+    site = replace(site_of("2025.10"), hardened=False)
+    return declare(lambda: Ssh("ssh", SshArgs(site=site, home_claim="homes")))
+
+
+def test_hardened_site_has_no_sftp_and_nothing_mounts_the_home_directories(declare, site):
+    declared = declare(lambda: Ssh("ssh", SshArgs(site=site, home_claim="homes")))
+
+    assert [
+        each.name for each in declared if "sftp" in each.name or "homes" in str(each.plain)
+    ] == []
 
 
 def pod(ssh, protocol):

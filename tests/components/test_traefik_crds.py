@@ -20,7 +20,8 @@ def test_every_kind_that_traefik_watches_is_defined_and_protected(resources):
     crds = [each for each in resources if each.type == CRD]
 
     assert {crd.inputs["metadata"]["name"] for crd in crds} == {
-        f"{plural}.traefik.containo.us"
+        f"{plural}.{group}"
+        for group in ("traefik.containo.us", "traefik.io")
         for plural in (
             *("ingressroutes", "ingressroutetcps", "ingressrouteudps"),
             *("middlewares", "middlewaretcps", "serverstransports"),

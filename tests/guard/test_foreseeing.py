@@ -188,6 +188,11 @@ def stacks(monkeypatch):
     monkeypatch.setattr(rollout.Rollout, "_apply", lambda _, stage, __: made.apply(stage))
     monkeypatch.setattr(rollout, "remember_applied", lambda *_: None)
     monkeypatch.setattr("repot.operations.plans.planner.require_not_renamed", lambda _: None)
+    monkeypatch.setattr(
+        "repot.operations.plans.planner.require_verifiable_certificate", lambda _: None
+    )
+    monkeypatch.setattr(rollout, "add_defences", lambda _: None)
+    monkeypatch.setattr(rollout, "retain_volumes", lambda _: None)
     monkeypatch.setattr("repot.operations.plans.planner.config_digest", lambda _: "")
     monkeypatch.setattr("repot.operations.plans.stage_planner.chart_losses", lambda *_: [])
     monkeypatch.setattr(

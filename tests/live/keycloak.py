@@ -7,9 +7,9 @@ import httpx
 
 class Keycloak:
     def __init__(self, user, password, domain=None, realm="master"):
-        base = f"https://{domain or os.environ['SANDBOX_DOMAIN']}/auth"
+        self.base = f"https://{domain or os.environ['SANDBOX_DOMAIN']}/auth"
         self._token_path = f"/realms/{realm}/protocol/openid-connect/token"
-        self._http = httpx.Client(base_url=base, verify=False, timeout=60)
+        self._http = httpx.Client(base_url=self.base, verify=False, timeout=60)
         self._form = {
             "grant_type": "password",
             "client_id": "admin-cli",
@@ -31,3 +31,6 @@ class Keycloak:
         return next(
             each["id"] for each in self.call("GET", "/nebari/groups") if each["name"] == name
         )
+
+    def major_version(self):
+        return int(self.call("GET", "/../serverinfo")["systemInfo"]["version"].partition(".")[0])

@@ -1,14 +1,20 @@
-"""From a real Keycloak 15 on PostgreSQL 11 to a real 26 on 18, and back."""
+"""From a real Keycloak 15 on PostgreSQL 11 to a real 26 on 17, and back."""
 
+import base64
 import json
+from dataclasses import replace
 
 import httpx
 import pytest
+from ruamel.yaml import YAML
 
 from tests.live.checkout import Checkout
 from tests.live.keycloak import Keycloak
 from tests.live.stores import USER_PASSWORD, add_ada, old_keycloak_database
 from tests.live.workloads import claims
+from tools.sandbox.databases import programs
+from tools.toolchain import ToolError
+from tools.toolchain.programs import run
 
 pytestmark = [pytest.mark.live, pytest.mark.full]
 
@@ -31,10 +37,6 @@ def ada():
     return Keycloak("ada", USER_PASSWORD, realm="nebari")
 
 
-def major_version():
-    return root().call("GET", "/../serverinfo")["systemInfo"]["version"].partition(".")[0]
-
-
 @pytest.fixture(scope="module")
 def lab(tmp_path_factory):
     settings = {"security.keycloak.initial_root_password": "first", "monitoring.enabled": False}
@@ -53,9 +55,44 @@ def lab(tmp_path_factory):
 
 
 def assert_still_on_15(lab):
-    assert (ada().sign_in().status_code, major_version()) == (200, "15")
+    assert (ada().sign_in().status_code, root().major_version()) == (200, 15)
     assert lab.config.read_text() == lab.written
     assert lab.json("status", "--disable-checks")["release"] == "2025.10"
+
+
+def assert_ada_cannot_grant_herself_a_profile():
+    token = {"Authorization": f"Bearer {ada().sign_in().json()['access_token']}"}
+    own = httpx.Client(headers=token | {"Accept": "application/json"}, verify=False)
+    url = f"{root().base}/realms/nebari/account/"
+    account = own.get(url).raise_for_status().json()
+    account.pop("userProfileMetadata", None)
+
+    own.post(url, json=account).raise_for_status()
+    account["attributes"] = account.get("attributes", {}) | {"jupyterlab_profiles": ["GPU"]}
+    own.post(url, json=account)
+
+    (stored,) = root().call("GET", "/nebari/users?username=ada")
+    assert "jupyterlab_profiles" not in stored["attributes"]
+
+
+def test_user_cannot_grant_herself_a_profile_on_15(lab):
+    assert_ada_cannot_grant_herself_a_profile()
+
+
+def test_default_password_of_an_older_database_is_replaced(lab, core):
+    database = old_keycloak_database()
+    stored = core.read_namespaced_secret("keycloak-placeholder-values", "dev").data["values.json"]
+    step = YAML(typ="safe").load(json.loads(base64.b64decode(stored))["extraInitContainers"])[-1]
+    variables = {each["name"]: each.get("value", database.password) for each in step["env"]}
+    variables["PATH"] = f"{programs.postgres(11)}:/usr/bin:/bin"
+    database.query("ALTER ROLE CURRENT_USER PASSWORD 'keycloak'")
+
+    for _ in range(2):  # It runs at every start of the pod.
+        run(*step["command"], environment=variables)
+
+    assert database.query("SELECT 1") == "1"
+    with pytest.raises(ToolError, match="password authentication failed"):
+        replace(database, password="keycloak").query("SELECT 1")
 
 
 def test_preview_changes_nothing(lab):
@@ -110,10 +147,14 @@ def test_user_group_and_saml_provider_survive(upgraded):
     groups = root().call("GET", f"/nebari/users/{account['id']}/groups")
     provider = root().call("GET", "/nebari/identity-provider/instances/campus")
 
-    assert (ada().sign_in().status_code, major_version()) == (200, "26")
+    assert (ada().sign_in().status_code, root().major_version()) == (200, 26)
     assert account["attributes"] == {"desk": ["window"]}
     assert {each["name"] for each in groups} >= {"developer", "geology"}
     assert provider["config"].items() >= SAML.items()
+
+
+def test_user_cannot_grant_herself_a_profile_on_26(upgraded):
+    assert_ada_cannot_grant_herself_a_profile()
 
 
 def test_client_that_asks_for_no_scope_still_gets_userinfo(upgraded):

@@ -13,12 +13,21 @@ def project(tmp_path, monkeypatch):
     return Project(tmp_path, "existing-2025.10.1-full")
 
 
-def test_first_deploy_changes_only_annotations_and_the_configs_copy(project):
+def test_first_deploy_changes_only_annotations_routes_and_the_configs_copy(project):
     report = project.run()
 
     kinds = {(step.op, short_type(step.type)) for step in report.steps}
     adopted = {urn_name(each.urn): each.address for each in report.adopted}
-    assert kinds == {("update", it) for it in ("Service", "PersistentVolumeClaim", "Secret")}
+    closed = (
+        "IngressRoute",
+        "Middleware",
+        "MutatingWebhookConfiguration",
+        "ValidatingWebhookConfiguration",
+    )
+    assert kinds == {
+        ("update", it) for it in ("Service", "PersistentVolumeClaim", "Secret", *closed)
+    }
+    assert any("repot upgrade harden" in each for each in report.remains_open)
     assert adopted["extension-portal-signing-key"].endswith("nebari-jwt-secret[0]")
     assert adopted["extension-portal-client-secret"].endswith("nebari-ext-client[0]")
 

@@ -15,6 +15,7 @@ from repot.config.lock import Adoption, Identity, Lock
 from repot.config.quirks import HOME_SIZE, Part
 from repot.config.saved import files_folder, write_saved
 from repot.errors import RepotError
+from repot.migrate.differences import LOCKDOWN
 from repot.migrate.matching import LegacyAnswers
 from repot.migrate.saving import save
 from repot.model.encoding import digest
@@ -40,6 +41,7 @@ HARMLESS = (
     ("*local_*file.*", ""),
     ("*null_resource.*", ""),
     ("*terraform_data.*", ""),
+    *((each.resource, path) for each in LOCKDOWN for path in each.paths),
 )
 
 

@@ -10,11 +10,11 @@ from repot.engine.program_server import preload
 from repot.model.stages import STAGES
 from tests.components.conftest import Deployed
 from tests.replaying import replay_stages
-from tests.support import EXAMPLES, edited
+from tests.support import EXAMPLES, OLDEST, edited
 from tools.legacy.launcher import VARIANTS
 
 _AWS = "amazon_web_services"
-_NEWEST, _OLDEST = {"nebari_version": "2026.3.1"}, {"nebari_version": "2025.10.1"}
+_NEWEST = {"nebari_version": "2026.3.1"}
 _SIGN_IN = {"client_id": "id", "client_secret": "secret"}
 _AUTH0 = {"type": "Auth0", "config": _SIGN_IN | {"auth0_subdomain": "lab"}}
 _GROUP = {"instance": "m5.xlarge", "max_nodes": 5}
@@ -22,6 +22,7 @@ _EVERYTHING = {
     "certificate": {"type": "lets-encrypt", "acme_email": "a@example.com"},
     "security.authentication": {"type": "GitHub", "config": _SIGN_IN},
     "security.keycloak.themes": {"enabled": True, "repository": "https://example.com/themes.git"},
+    "argo_workflows.nebari_workflow_controller.allow_impersonation": True,
     "jhub_apps.enabled": True,
     "telemetry.jupyterlab_pioneer.enabled": True,
     f"{_AWS}.eks_kms_arn": "arn:aws:kms:us-west-2:123456789012:key/one",
@@ -81,6 +82,6 @@ def replayed(name):
     example, changes = CONFIGS[name]
     with tempfile.TemporaryDirectory() as folder:
         path, yaml = Path(folder) / "nebari-config.yaml", YAML(typ="safe")
-        yaml.dump(edited(yaml.load(EXAMPLES / f"{example}.yaml"), _OLDEST | changes), path)
+        yaml.dump(edited(yaml.load(EXAMPLES / f"{example}.yaml"), OLDEST | changes), path)
         stages = STAGES[:2] if example in _ONLY_A_CLUSTER else STAGES
         return replay_stages(path, Deployed() if example == "existing" else None, stages)

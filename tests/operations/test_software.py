@@ -16,7 +16,7 @@ from tests.names.examples import replayed
 from tests.support import EXAMPLES
 
 INDEX = "entries: {app: [{version: 1.10}, {version: v1.2.3}]}"
-TRAEFIK = "docker.io/library/traefik:2.9.1"
+TRAEFIK = "docker.io/library/traefik:v2.11.55"
 
 
 def answer(request):
@@ -31,7 +31,7 @@ def answer(request):
     if "private" in path or request.headers.get("Authorization") != "Bearer pull":
         challenge = f'Bearer realm="https://{host}/token",scope="pull"'
         return httpx.Response(401, headers={"WWW-Authenticate": challenge})
-    return httpx.Response(404 if path == "/v2/library/traefik/manifests/2.9.1" else 200)
+    return httpx.Response(404 if path == "/v2/library/traefik/manifests/v2.11.55" else 200)
 
 
 @pytest.fixture(autouse=True)
@@ -92,7 +92,7 @@ def require_published(*stored):
 
 def test_withdrawn_image_stops_a_deploy_only_if_it_is_new():
     running = resource(
-        "kubernetes:apps/v1:Deployment", "traefik", inputs={"image": "traefik:2.9.1"}
+        "kubernetes:apps/v1:Deployment", "traefik", inputs={"image": "traefik:v2.11.55"}
     )
 
     require_published(running)

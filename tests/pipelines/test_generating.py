@@ -137,3 +137,14 @@ def test_what_could_not_work_is_named_and_writes_nothing(generate, tmp_path, arg
         generate(**{"kind": "github"} | arguments)
 
     assert [each.name for each in tmp_path.iterdir()] == ["nebari-config.yaml"]
+
+
+@pytest.mark.parametrize("asked", [False, True])
+@pytest.mark.parametrize(
+    ("kind", "event"), [("github", "pull_request"), ("gitlab", "merge_request")]
+)
+def test_proposed_changes_get_credentials_only_on_request(generate, kind, event, asked):
+    texts = "".join(generate(kind, plan_pull_requests=asked).values())
+
+    assert (event in texts) == asked
+    assert (":ref_type:branch:ref:main" in texts) == (kind == "gitlab" and not asked)

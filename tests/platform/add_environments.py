@@ -10,7 +10,7 @@ ENVIRONMENTS = {
     ("nebari-git", "dask"): DASK,
     ("global", "plain"): ("dask",),
     ("ada", "private"): DASK,
-    ("lab", "team"): DASK,
+    ("science--lab", "team"): DASK,
 }
 
 if __name__ == "__main__":

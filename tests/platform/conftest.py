@@ -16,11 +16,13 @@ from tools.sandbox.runtime import programs
 
 ECHO = "example.com/echo:1"
 SETTINGS = {
+    "security": {"keycloak": {"initial_root_password": ROOT_PASSWORD}},
+    "monitoring": {"enabled": True},  # For its route. An echo stands in for Grafana.
     "profiles": {"jupyterlab": people.PROFILES},
     "theme": {"jupyterhub": {"hub_title": "Geology"}},
     "tf_extensions": [
         {"name": "private", "image": ECHO, "urlslug": "private", "private": True},
-        {"name": "public", "image": ECHO, "urlslug": "public"},
+        {"name": "public", "image": ECHO, "urlslug": "public", "private": False},
     ],
     "datasette": {"group": "users", "image": ECHO},
 }
@@ -35,7 +37,7 @@ def site(tmp_path_factory):
         patch.setenv("PULUMI_CONFIG_PASSPHRASE", "only for this sandbox")
         patch.setenv("PYTHONPATH", str(plugin.install(tmp_path_factory.mktemp("plugin"))), ":")
         if not folder.exists():
-            deploy(folder, ROOT_PASSWORD, SETTINGS)
+            deploy(folder, os.environ["SANDBOX_RELEASE"], SETTINGS)
             people.enrol(Keycloak("root", ROOT_PASSWORD))
             adding = Path(__file__).with_name("add_environments.py")
             database = Path(files, "data/conda-store.sqlite")

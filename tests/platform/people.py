@@ -1,5 +1,7 @@
 """Who is in the realm, and what they may choose."""
 
+from urllib.parse import quote
+
 from tools.sandbox.runtime.images import IDLE_VARIABLE
 
 PASSWORD = "the same for everyone"
@@ -8,21 +10,24 @@ ODD_USER = """o'n $(>pwned) <b>"{username}"""
 ODD_GROUP = """it's $(touch pwned) <i>"y" $HOME"""
 ODD_PROFILE = """<img src=x onerror="alert(1)"> $(id) '..' {{ 6 * 7 }}"""
 
-GROUPS = ["/science", "/science/lab", f"/{ODD_GROUP}", "/.."]  # Besides the platform's own.
+# Besides the platform's own.
+GROUPS = ["/science", "/science/lab", "/science/admin", f"/{ODD_GROUP}"]
 WITH_SHARED_FOLDERS = GROUPS[1:]
 MEMBERSHIPS = {
     "ada": ["/admin", "/users"],
     "bob": ["/developer", "/science/lab"],
+    "fay": ["/developer", "/science/admin"],
+    "science--lab": ["/analyst"],
     "cy": ["/analyst"],
     "dot": ["/analyst", "/superadmin"],
     "eve": ["/science/lab"],
     "..": ["/developer"],
-    ODD_USER: ["/developer", f"/{ODD_GROUP}", "/.."],
+    ODD_USER: ["/developer", f"/{ODD_GROUP}"],
 }
 ATTRIBUTES = {"cy": {"jupyterlab_profiles": ["Granted"]}}
 # Roles of conda-store's client: their scopes, and who holds each.
 SCOPED_ROLES = {
-    "reads-ada": ("viewer!namespace=ada,developer!namespace=lab", "cy"),
+    "reads-ada": ("viewer!namespace=ada,developer!namespace=science--lab", "cy"),
     "mistyped": ("admin!namespace=ada,owner!namespace=lab", "bob"),
 }
 
@@ -42,7 +47,7 @@ _IMAGES = {
 }
 PROFILES = [
     _profile("Small", 1, {"access": "yaml", "groups": ["admin", "developer"]}, default=True),
-    _profile("Lab", 2, {"access": "yaml", "groups": ["lab"]}, is_idle=False),
+    _profile("Lab", 2, {"access": "yaml", "groups": ["/science/lab"]}, is_idle=False),
     _profile("Large", 8, {"access": "yaml", "users": ["ada"]}, profile_options={"image": _IMAGES}),
     _profile("Granted", 4, {"access": "keycloak"}),
     _profile(ODD_PROFILE, 3, {"access": "yaml", "groups": [ODD_GROUP]}),
@@ -55,13 +60,17 @@ def enrol(root):
         parent, _, name = path.rpartition("/")
         below = f"/{ids[parent]}/children" if parent else ""
         root.call("POST", f"/nebari/groups{below}", {"name": name})
-        tops = root.call("GET", "/nebari/groups")
-        ids = {it["path"]: it["id"] for top in tops for it in (top, *top["subGroups"])}
+        ids[path] = root.call("GET", f"/nebari/group-by-path{quote(path)}")["id"]
     for path in WITH_SHARED_FOLDERS:
         _grant(root, f"groups/{ids[path]}", "jupyterhub", "allow-group-directory-creation-role")
-    for name in MEMBERSHIPS:
+    if root.major_version() >= 26:  # As an administrator does whose directory has odd names.
+        profile = root.call("GET", "/nebari/users/profile")
+        next(it for it in profile["attributes"] if it["name"] == "username")["validations"] = {}
+        root.call("PUT", "/nebari/users/profile", profile)
+    for number, name in enumerate(MEMBERSHIPS):
         password = {"type": "password", "value": PASSWORD}
         account = {"username": name, "enabled": True, "credentials": [password]}
+        account |= {"email": f"{number}@example.com", "firstName": "A", "lastName": "B"}
         root.call("POST", "/nebari/users", account | {"attributes": ATTRIBUTES.get(name, {})})
     users = {each["username"]: each["id"] for each in root.call("GET", "/nebari/users")}
     for name, paths in MEMBERSHIPS.items():

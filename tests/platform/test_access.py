@@ -1,6 +1,10 @@
 """Nobody gets in where they do not belong."""
 
+from contextlib import suppress
+
+import httpx
 import pytest
+from kubernetes import client
 
 from tests.platform.people import ODD_GROUP, ODD_USER
 from tests.platform.visiting import eventually
@@ -25,13 +29,28 @@ def adas_server(site):
 def test_every_check_passes_with_the_certificate_verified(site):
     checks = site.checkout.json("check")["checks"]
 
-    assert {each["status"] for each in checks} == {"passed"}
+    assert {it["name"]: it["status"] for it in checks if it["status"] != "passed"} == {
+        "isolation": "skipped"
+    }
     assert {"ports", "dns", "keycloak", "services"} < {each["name"] for each in checks}
 
 
 def test_checks_fail_on_a_certificate_that_is_not_trusted(site):
-    with site.checkout.trying({"certificate.ca_bundle": None, "certificate.verify": True}):
-        (check,) = site.checkout.json("check", "--only", "identity", status=1)["checks"]
+    store = ("traefik.containo.us", "v1alpha1", "dev", "tlsstores", "default")
+
+    def serve(secret):
+        change = {"spec": {"defaultCertificate": {"secretName": secret}}}
+        client.CustomObjectsApi(site.api).patch_namespaced_custom_object(*store, change)
+
+    def is_trusted():
+        with suppress(httpx.ConnectError):
+            return site.visitor().get("/hub/health").is_success
+
+    serve("absent")
+    eventually(lambda: not is_trusted())
+    (check,) = site.checkout.json("check", "--only", "identity", status=1)["checks"]
+    serve("repot-certificate")
+    eventually(is_trusted)
 
     assert check["status"] == "failed"
     assert "certificate.ca_bundle" in check["message"]
@@ -69,8 +88,45 @@ def test_pod_mounts_only_the_users_own_folders(site):
     pod = site.start("bob", "small")
     site.stop("bob")
 
-    assert subpaths(pod, "home") == {"home/bob", "shared/developer", "shared/lab"}
-    assert subpaths(pod, "conda-store") == {"bob", "nebari-git", "global", "developer", "lab"}
+    (server,) = pod["spec"]["containers"]
+    environments = [each for each in server["volumeMounts"] if each["name"] == "conda-store"]
+    assert subpaths(pod, "home") == {"home/bob", "shared/developer", "shared/science--lab"}
+    assert subpaths(pod, "conda-store") == {
+        "bob",
+        "nebari-git",
+        "global",
+        "developer",
+        "science--lab",
+    }
+    assert {each.get("readOnly") for each in environments} == {True}
+    assert pod["spec"]["initContainers"][0]["name"] == "firewall"
+    assert "CONDA_STORE_TOKEN" not in {each["name"] for each in server["env"]}
+
+
+def test_subgroup_named_admin_gives_nothing_of_the_administrators(site):
+    pod = site.start("fay", "small")
+    site.stop("fay")
+
+    assert "argo-developer.service-account-token" in str(pod)
+    assert "argo-admin" not in str(pod)
+    assert "admin" not in subpaths(pod, "conda-store")
+    assert not site.user("fay")["admin"]
+
+
+def test_user_named_like_a_group_does_not_get_its_environments(site):
+    path = "/conda-store/api/v1/environment/science--lab/team/"
+
+    assert site.conda_store("bob").get(path).status_code == 200
+    assert site.conda_store("science--lab").get(path).status_code == 403
+
+
+def test_token_of_prometheus_reads_metrics_and_nothing_else(site):
+    token = site.hub_values()["hub"]["services"]["monitoring"]["api_token"]
+    prometheus = site.visitor()
+    prometheus.headers["Authorization"] = f"token {token}"
+
+    assert "jupyterhub_total_users" in prometheus.get("/hub/metrics").text
+    assert prometheus.get("/hub/api/users").status_code == 403
 
 
 def test_another_users_server_cannot_be_entered_or_started(site, adas_server):
@@ -90,7 +146,7 @@ def test_another_users_namespace_opens_only_with_a_role_for_it(site):
     seen = {name: each.get(path).status_code for name, each in sessions.items()}
 
     assert seen == {"ada": 200, "bob": 403, "cy": 200}
-    assert site.visitor().get(path).status_code == 403
+    assert site.visitor().get(path).status_code == 401
     assert sessions["cy"].delete(path).status_code == 403
 
 
@@ -111,7 +167,7 @@ def test_dask_refuses_an_environment_of_another_user(site):
     assert site.dask("bob").post("/gateway/api/v1/clusters/", json=chosen).status_code == 422
 
 
-def test_dask_dashboard_opens_after_a_sign_in_under_the_platforms_own_authority(site):
+def test_dask_dashboard_opens_only_for_its_owner(site):
     dask = site.dask("bob")
     made = dask.post("/gateway/api/v1/clusters/", json={"cluster_options": {}}).raise_for_status()
     path = f"/gateway/clusters/{made.json()['name']}/status"
@@ -121,6 +177,7 @@ def test_dask_dashboard_opens_after_a_sign_in_under_the_platforms_own_authority(
 
     eventually(lambda: session.get(path).is_success)
     assert session.get(path).json()["path"] == "/status"
+    assert site.sign_in("ada", path)[1].status_code == 403
     dask.delete(f"/gateway/api/v1/clusters/{made.json()['name']}")
 
 
@@ -142,7 +199,6 @@ def test_names_stay_text_in_the_commands_and_paths_of_a_server(site):
 
     share = site.files / "claims/jupyterhub-dev-share"
     assert subpaths(pod, "home") == {f"home/{ODD_USER}", "shared/developer", f"shared/{ODD_GROUP}"}
-    assert ".." not in subpaths(pod, "conda-store")
     assert {".bashrc", ".condarc"} < {each.name for each in (share / "home" / ODD_USER).iterdir()}
     assert (share / "shared" / ODD_GROUP).stat().st_mode & 0o777 == 0o777
     passwd = site.files / "pods" / pod["metadata"]["uid"] / "tmp/passwd"

@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.platform.people import ODD_PROFILE, ODD_USER, PASSWORD
+from tools.platform.browser import trusting_home
 from tools.toolchain.programs import require
 
 pytestmark = [pytest.mark.live, pytest.mark.full]
@@ -16,16 +17,21 @@ expect.set_options(timeout=PATIENCE)
 
 
 @pytest.fixture(scope="module")
-def browser(site):
+def browser(site, tmp_path_factory):
+    """It verifies certificates, and has been told to trust the platform's."""
+    home = trusting_home(tmp_path_factory.mktemp("browser"), site.certificate)
     with sync_playwright() as playwright:
-        path = require("chromium")
-        yield playwright.chromium.launch(executable_path=path, args=["--no-proxy-server"])
+        yield playwright.chromium.launch(
+            executable_path=require("chromium"),
+            args=["--no-proxy-server"],
+            env={**os.environ, "HOME": str(home)},
+        )
 
 
 @pytest.fixture
 def page(browser, site):
     size = {"width": 1400, "height": 520}
-    with browser.new_context(base_url=site.url, ignore_https_errors=True, viewport=size) as context:
+    with browser.new_context(base_url=site.url, viewport=size) as context:
         context.set_default_timeout(PATIENCE)
         yield context.new_page()
 
@@ -49,7 +55,7 @@ def offered(page):
     ]
 
 
-def test_user_signs_in_sees_only_their_profiles_and_starts_a_server(site, page):
+def test_user_signs_in_sees_only_their_profiles_and_runs_a_cell(site, page):
     page.goto("/")
     expect(page.get_by_text("Geology").first).to_be_visible()
     look(page, "welcome")
@@ -61,7 +67,15 @@ def test_user_signs_in_sees_only_their_profiles_and_starts_a_server(site, page):
     page.get_by_role("button", name="Start").click()
 
     expect(page.locator(".jp-Launcher").first).to_be_visible()
+    page.locator(".jp-LauncherCard[data-category=Notebook]").first.click()
+    expect(page.locator(".jp-Notebook-ExecutionIndicator[data-status=idle]")).to_be_visible()
+    page.locator(".jp-Cell .cm-content").fill(
+        f"import urllib.request; 'status', urllib.request.urlopen('{site.url}/hub/health').status"
+    )
+    page.keyboard.press("Shift+Enter")
+    expect(page.locator(".jp-OutputArea-output")).to_be_visible()
     look(page, "lab")
+    assert page.locator(".jp-OutputArea-output").inner_text().strip() == "('status', 200)"
     (server,) = site.pod_of("bob")["spec"]["containers"]
     assert server["resources"]["limits"]["cpu"] == "2"
     assert (site.files / "claims/jupyterhub-dev-share/home/bob/.bashrc").is_file()

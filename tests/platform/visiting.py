@@ -14,6 +14,7 @@ import tenacity
 from kubernetes import client, config
 
 from tests.platform.people import PASSWORD
+from tools.platform.inside import CERTIFICATE
 
 NAMESPACE = "dev"
 
@@ -31,6 +32,7 @@ class Site:
     def __init__(self, checkout):
         self.checkout, self.url = checkout, f"https://{os.environ['SANDBOX_DOMAIN']}"
         self.files = Path(os.environ["SANDBOX_PLATFORM"])
+        self.certificate = checkout.folder / CERTIFICATE
         self.api = config.new_client_from_config(os.environ["SANDBOX_KUBECONFIG"])
         self.core = client.CoreV1Api(self.api)
         self.hub = self.visitor()
@@ -38,10 +40,8 @@ class Site:
         self.hub.headers["Authorization"] = f"token {token}"
 
     def visitor(self):
-        """Someone with no session, who trusts only the platform's own authority."""
-        trust = ssl.create_default_context(
-            cadata=self.checkout.settings["certificate"]["ca_bundle"]
-        )
+        """Someone with no session, who trusts only the platform's own certificate."""
+        trust = ssl.create_default_context(cafile=self.certificate)
         return httpx.Client(
             base_url=self.url, verify=trust, follow_redirects=True, trust_env=False, timeout=120
         )
@@ -94,9 +94,12 @@ class Site:
         owner = "hub.jupyter.org/username"
         return next((it for it in servers if it["metadata"]["annotations"][owner] == name), None)
 
+    def secret(self, name):
+        stored = self.core.read_namespaced_secret(name, NAMESPACE).data
+        return {key: base64.b64decode(data).decode() for key, data in stored.items()}
+
     def hub_values(self):
-        stored = self.core.read_namespaced_secret("hub", NAMESPACE).data["values.json"]
-        return json.loads(base64.b64decode(stored))
+        return json.loads(self.secret("hub")["values.json"])
 
     def restart(self, selector, path):
         """Until the new pod answers at that path."""

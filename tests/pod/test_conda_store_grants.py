@@ -47,7 +47,7 @@ def test_user_owns_their_namespace_views_the_default_and_has_their_role_elsewher
         "ann": {"admin"},
         "nebari-git": {"viewer"},
         "global": {"developer"},
-        "geo": {"developer"},
+        "lab--geo": {"developer"},
     }
 
 

@@ -52,10 +52,10 @@ def listed(names, count):
 @pytest.mark.parametrize(
     ("role", "admin"), [("dask_gateway_developer", False), ("dask_gateway_admin", True)]
 )
-def test_dask_role_admits_with_groups_by_last_segment(role, admin):
+def test_dask_role_admits_with_groups_by_full_path(role, admin):
     member = access.membership(hub_user([role], ["/lab/geo", "/users"]))
 
-    assert member == access.Membership(admin=admin, groups=frozenset({"geo", "users"}))
+    assert member == access.Membership(admin=admin, groups=frozenset({"lab--geo", "users"}))
 
 
 @pytest.mark.parametrize(
@@ -109,10 +109,19 @@ def test_pod_has_its_environments_namespace_and_an_empty_home_on_a_worker_node(r
         ],
     }
     assert made[f"{role}_extra_container_config"] == {
-        "securityContext": {"runAsUser": 1000, "runAsGroup": 100},
+        "securityContext": {
+            "runAsUser": 1000,
+            "runAsGroup": 100,
+            "allowPrivilegeEscalation": False,
+        },
         "workingDir": "/home/ann",
         "volumeMounts": [
-            {"name": "conda-store", "mountPath": "/home/conda/geo", "subPath": "geo"},
+            {
+                "name": "conda-store",
+                "mountPath": "/home/conda/geo",
+                "subPath": "geo",
+                "readOnly": True,
+            },
             {"name": "home", "mountPath": "/home/ann"},
         ],
     }

@@ -48,7 +48,7 @@ def test_the_token_views_only_the_users_namespaces(server):
 
     assert token == "scoped"
     assert server.bindings == {
-        f"{name}/*": ["viewer"] for name in ("ada", "lab", "default", "filesystem", "global")
+        f"{name}/*": ["viewer"] for name in ("ada", "teams--lab", "default", "filesystem", "global")
     }
 
 

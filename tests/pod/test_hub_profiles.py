@@ -48,13 +48,36 @@ def test_who_may_use_a_profile(profile, allowed):
     assert profiles.may_use(profile, "ada", ["staff"], ["Large"]) is allowed
 
 
-def test_groups_count_once_by_their_last_segment_if_that_can_be_a_folder():
+def test_groups_count_by_their_full_path_if_that_can_be_a_folder():
     groups = ["/a/lab", "/b/lab", "/x y", "/..", "/.", "/a:b", "/"]
     auth_state = {**state(groups=groups), profiles.MOUNTABLE_GROUPS: ["/a/lab", "/."]}
 
     user = profiles.signed_in_user(auth_state)
 
-    assert (user.groups, user.shared_folders) == (["lab", "x y"], ["lab"])
+    assert (user.groups, user.shared_folders) == (["a--lab", "b--lab", "x y"], ["a--lab"])
+
+
+@pytest.mark.parametrize(
+    ("listed", "path", "matches"),
+    [
+        ("admin", "/admin", True),
+        ("/admin", "/admin", True),
+        ("admin", "/course/admin", False),
+        ("/course/admin", "/course/admin", True),
+        ("course/admin", "/course/admin", True),
+        ("/physics/data", "/biology/data", False),
+    ],
+)
+def test_a_profile_names_a_group_by_its_full_path(listed, path, matches):
+    user = profiles.signed_in_user(state(groups=[path]))
+
+    assert profiles.may_use({"access": "yaml", "groups": [listed]}, "x", user.groups, []) is matches
+
+
+@pytest.mark.parametrize("name", ["a" * 64, "a." * 16, "é" * 11])
+def test_a_name_that_no_label_can_hold_is_refused(name):
+    with pytest.raises(profiles.Refusal, match="too long"):
+        profiles.signed_in_user({"oauth_user": {"preferred_username": name}})
 
 
 def test_a_single_granted_profile_is_not_matched_by_its_parts():
@@ -115,7 +138,7 @@ def test_a_server_and_its_init_containers_see_only_their_users_home():
     assert mounted(home) == [("/home/ada", "home", "home/ada")]
     assert [each["volumeMounts"][0]["subPath"] for each in containers] == ["home/ada"] * 2
     assert [each["image"] for each in containers] == ["mirror/busybox", "mirror/git"]
-    assert containers[1]["securityContext"] == {"runAsUser": 1000, "runAsGroup": 100}
+    assert containers[1]["securityContext"].items() > {"runAsUser": 1000, "runAsGroup": 100}.items()
 
 
 def test_with_nothing_to_prepare_there_is_no_init_container():

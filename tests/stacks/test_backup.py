@@ -19,7 +19,10 @@ def test_schedule_saves_every_secret_that_any_stack_draws(declared):
     (files,) = (each for each in declared if each.urn.endswith("Secret::backup-files"))
     drawn = {each.urn.rpartition("::")[2] for each in declared if each.type in VALUE_OUTPUTS}
 
-    assert json.loads(base64.b64decode(files.plain["data"]["repot-secrets.json"])).keys() == drawn
+    saved = json.loads(base64.b64decode(files.plain["data"]["repot-secrets.json"]))
+
+    # These two belong to this deployment's own servers, and no restore brings them back.
+    assert saved.keys() == drawn - {"keycloak-database-password", "traefik-certificate-key"}
 
 
 def test_only_one_part_makes_the_repository_and_none_shows_the_password(declared):

@@ -62,7 +62,7 @@ def missing(resources):
         mounts.conda_store(custom, "ada", []),
         mounts.extra(custom),
         account.argo_environment(custom, ["admin"]),
-        account.conda_store_environment(),
+        account.conda_store_environment(custom),
     ]
     objects = [each.plain for each in resources if "kind" in each.plain]
     named = set(references([*users_pod, *objects]))

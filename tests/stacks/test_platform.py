@@ -32,6 +32,7 @@ PLACED_BY = {
     "promtail": [],
     "redis": ["master"],
     "cluster-autoscaler": [""],
+    "tigera-operator": [""],
 }
 
 

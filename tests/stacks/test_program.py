@@ -38,7 +38,7 @@ def test_stack_waits_for_its_upstream(earlier):
 
 @pytest.mark.parametrize(
     ("key", "value"),
-    [("namespace", "prod"), ("project_name", "other"), ("nebari_version", "2026.3.1")],
+    [("namespace", "prod"), ("project_name", "other"), ("nebari_version", "2025.10.1")],
 )
 def test_identity_in_state_cannot_change(earlier, write_config, key, value):
     with pytest.raises(RepotError, match=f"`{key}`"):

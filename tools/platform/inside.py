@@ -1,5 +1,6 @@
 """What is done inside the sandbox. Usage: inside FOLDER RELEASE PASSWORD"""
 
+import json
 import subprocess
 import sys
 from collections.abc import Mapping
@@ -22,7 +23,8 @@ def deploy(folder: Path, release: str, settings: Mapping[str, Any] | None = None
     folder.mkdir()
     YAML().dump(merge_values(config, {"nebari_version": f"{release}.1"}, settings or {}), path)
     subprocess.run(["repot", "deploy", "--yes"], cwd=folder, check=True)
-    (folder / CERTIFICATE).write_text(repot.outputs(path)["ingress"]["certificate"])
+    outputs = json.loads(subprocess.check_output(["repot", "outputs", "--json"], cwd=folder))
+    (folder / CERTIFICATE).write_text(outputs["ingress"]["certificate"])
     return path
 
 

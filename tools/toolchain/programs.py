@@ -11,6 +11,8 @@ from tools.toolchain.cache import Part, ToolError, root, say
 
 INSTALL_COMMANDS = {
     "micromamba": '"${SHELL}" <(curl -L micro.mamba.pm/install.sh)',
+    "busybox": "sudo apt-get install busybox",
+    "iptables-nft": "sudo apt-get install iptables",
     "certutil": "sudo apt-get install libnss3-tools",
     "chromium": "sudo apt-get install chromium",
     "ip": "sudo apt-get install iproute2",

@@ -87,6 +87,7 @@ def gateway_workload(site: Site, program: Program, claim: pulumi.Input[str]) -> 
         ports=[_API],
         mounts=[_CODE_MOUNT, _SETTINGS_MOUNT, environments],
         capabilities=(),
+        read_only=True,
         extra={
             "resources": {
                 "limits": {"cpu": "500m", "memory": "512Mi"},
@@ -118,6 +119,7 @@ def controller_workload(site: Site, program: Program) -> WorkloadArgs:
         requests={"cpu": "50m", "memory": "128Mi"},
         probe={"tcpSocket": {"port": API_PORT}},
         capabilities=(),
+        read_only=True,
     )
     return WorkloadArgs(
         site=site,

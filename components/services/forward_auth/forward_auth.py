@@ -99,6 +99,7 @@ class ForwardAuth(Component):
             probe={"tcpSocket": {"port": _PORT}},
             user=_NOBODY,
             capabilities=(),
+            read_only=True,
         )
         workload = WorkloadArgs(
             site=args.site,

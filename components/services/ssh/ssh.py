@@ -75,6 +75,7 @@ class Ssh(Component):
             requests={"cpu": "10m", "memory": "64Mi"},
             probe={"tcpSocket": {"port": _SSH_PORT}},
             capabilities=(),
+            read_only=True,
         )
         volumes = [keys.volume("secrets"), settings.volume("config")]
         self._serve("ssh", _SSH_PORT, container, volumes)

@@ -16,7 +16,7 @@ from repot.model.nodes import NODE_COUNTS_VARIABLE
 from repot.model.outputs import PLANNED_VARIABLE
 from tests.components.aws.declared import BLOCK, GROUPS, IAM, UNUSUAL, OnAws
 from tests.components.conftest import site_of
-from tests.support import EXAMPLES, edited
+from tests.support import EXAMPLES, OLDEST, edited
 
 
 @pytest.fixture(scope="package")
@@ -28,7 +28,7 @@ def replay(tmp_path_factory):
 
     def run(stage, changes, cluster=None, counts=None):
         path, yaml = tmp_path_factory.mktemp("aws") / "nebari-config.yaml", YAML(typ="safe")
-        yaml.dump(edited(yaml.load(EXAMPLES / "aws.yaml"), changes), path)
+        yaml.dump(edited(yaml.load(EXAMPLES / "aws.yaml"), OLDEST | changes), path)
         outputs = dict.fromkeys(("cluster", "addons"), cluster.exports) if cluster else {}
 
         def program():

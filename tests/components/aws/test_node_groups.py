@@ -31,6 +31,7 @@ def test_inserting_a_node_group_changes_nothing_else(replay, usual):
 
     assert all(after.pop(each.urn) == each for each in usual)
     assert {(each.type.rpartition(":")[2], each.name) for each in after.values()} == {
+        ("LaunchTemplate", "cluster-gpu"),
         ("NodeGroup", "cluster-gpu"),
         ("Tag", "cluster-gpu"),
     }
@@ -188,9 +189,13 @@ def test_group_takes_its_subnet_and_disk_size_from_the_config(replay):
     def with_user(**settings):
         return {f"{BLOCK}.node_groups": GROUPS | {"user": GROUPS["user"] | settings}}
 
-    user = group(replay("cluster", with_user(subnet="us-west-2b", disk_size=120)), "user").plain
+    declared = replay("cluster", with_user(subnet="us-west-2b", disk_size=120))
 
-    assert (user["subnetIds"], user["diskSize"]) == (["cluster-us-west-2b-id"], 120)
+    (disk,) = declared["aws:ec2/launchTemplate:LaunchTemplate", "cluster-user"].plain[
+        "blockDeviceMappings"
+    ]
+    assert group(declared, "user").plain["subnetIds"] == ["cluster-us-west-2b-id"]
+    assert (disk["ebs"]["volumeSize"], disk["ebs"]["encrypted"]) == (120, "true")
     with pytest.raises(RepotError, match=r"user\.subnet` must be one of: us-west-2a, us-west-2b"):
         replay("cluster", with_user(subnet="us-west-2c"))
 

@@ -1,8 +1,10 @@
 from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 
 import pytest
 
 import repot
+from repot.config import load_config
 from repot.operations.backups import age
 from repot.operations.backups.choosing import choose
 from repot.operations.backups.repository import backups_in
@@ -73,9 +75,20 @@ def test_wrong_folder_is_refused_before_the_config_is_read(arguments):
 @pytest.mark.parametrize(
     ("minutes", "said"), [(1, "1 minute"), (119, "119 minutes"), (180, "3 hours"), (4400, "3 days")]
 )
-def test_age_is_in_a_fitting_unit(monkeypatch, minutes, said):
+def test_age_is_in_a_fitting_unit(monkeypatch, write_config, minutes, said):
     monkeypatch.setattr(
         age, "last_backup", lambda _: datetime.now(UTC) - timedelta(minutes=minutes)
     )
 
-    assert age.backup_remark(None) == f"The last backup is {said} old."
+    assert age.backup_remark(with_config(write_config())) == f"The last backup is {said} old."
+
+
+def test_age_names_a_part_that_no_backup_has(monkeypatch, write_config):
+    monkeypatch.setattr(age, "last_backup", lambda _: datetime.now(UTC))
+    moved = write_config(changes={"jupyterhub.overrides.hub.db.type": "postgres"})
+
+    assert age.backup_remark(with_config(moved)).endswith("It lacks the part hub.")
+
+
+def with_config(path):
+    return SimpleNamespace(config=load_config(path))

@@ -83,7 +83,13 @@ def test_every_type_that_is_declared_or_imported_has_a_finder(running):
 
 
 def test_every_generated_secret_is_read_back_from_what_uses_it(marked, running):
-    assert secrets_in_use([survey(marked, running)], StackState()) == drawn(running)
+    found, wanted = secrets_in_use([survey(marked, running)], StackState()), drawn(running)
+
+    assert found.keys() == wanted.keys()
+    # Only the workflow controller, which is off, would use it.
+    assert [label(urn) for urn in found if found[urn] != wanted[urn]] == [
+        "RandomPassword/realm-reader-password"
+    ]
 
 
 def test_secret_that_is_in_use_and_cannot_be_read_is_refused(marked, running):

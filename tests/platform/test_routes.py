@@ -1,0 +1,60 @@
+"""What a stranger gets from the real Traefik and the servers behind it."""
+
+import pytest
+from kubernetes import client
+
+from repot.model.open_paths import is_listed
+from tests.platform.visiting import NAMESPACE, eventually
+from tests.platform.walking import open_paths
+
+pytestmark = [pytest.mark.live, pytest.mark.full]
+
+ROUTES = ("traefik.containo.us", "v1alpha1", NAMESPACE, "ingressroutes")
+
+
+def unlisted(found):
+    """The config asks for the extension under /public to be open."""
+    return {path for path in found if not (is_listed(path) or path.startswith("/public"))}
+
+
+def test_only_the_listed_paths_answer_without_a_sign_in(site):
+    found = open_paths(site)
+
+    assert unlisted(found) == set()
+    assert {"/hub/login", "/gateway/api/version", ":9080/conda-store/logs/1.log"} < found
+
+
+def test_walk_finds_a_route_that_someone_has_opened(site):
+    routes = client.CustomObjectsApi(site.api)
+    rule = {
+        "kind": "Rule",
+        "match": "PathPrefix(`/charts`)",
+        "services": [{"name": "nebari-grafana", "port": 80}],
+    }
+    added = {
+        "apiVersion": "/".join(ROUTES[:2]),
+        "kind": "IngressRoute",
+        "metadata": {"name": "charts"},
+        "spec": {"entryPoints": ["websecure"], "routes": [rule]},
+    }
+    routes.create_namespaced_custom_object(*ROUTES, added)
+    eventually(lambda: site.visitor().get("/charts").is_success)
+
+    found = open_paths(site)
+
+    routes.delete_namespaced_custom_object(*ROUTES, "charts")
+    assert "/charts" in unlisted(found)
+
+
+@pytest.mark.parametrize("method", ["PUT", "POST", "DELETE"])
+def test_nothing_but_a_download_reaches_minio(site, method):
+    answer = site.visitor().request(method, f"{site.url}:9080/conda-store/logs/1.log")
+
+    assert answer.status_code == 404
+
+
+def test_traefik_has_no_api_for_pods_to_ask(site):
+    inside = site.visitor()
+
+    assert inside.get("http://127.0.0.1:9000/ping").is_success
+    assert inside.get("http://127.0.0.1:9000/api/rawdata").status_code == 404
