@@ -111,11 +111,6 @@ DIFFERENCES = [
         ["values.custom.firewall", "values.custom.workflow-controller-enabled"],
         "repot's own hub code gives each server a firewall, and only the tokens that it needs.",
     ),
-    Difference(
-        "*Job/registry-login",
-        ["*.containers.0.image"],
-        "repot's own script runs on an image with a fixed version.",
-    ),
     # AWS
     Difference(
         "Tag/cluster-*", [], "Nebari's CLI set these autoscaling group tags, outside its state."
@@ -218,6 +213,11 @@ DIFFERENCES = [
 _CONTROLLER_OFF = "With the workflow controller off, Nebari leaves all of it but the pods."
 # Further ones, which only some settings bring about.
 WHEN_CUSTOMISED = [
+    Difference(
+        "*Job/registry-login",
+        ["*.containers.0.image"],
+        "repot's own script runs on an image with a fixed version.",
+    ),
     Difference(
         "ConfigMap/jupyterhub-user-etc-jupyter",
         ["data.jupyter_jupyterlab_pioneer_config.py", "data.telemetry.json"],

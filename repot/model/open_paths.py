@@ -30,6 +30,7 @@ OPEN_PATHS = {
         "/gateway/api/health",
         "/gateway/api/version",
         "/hub/api/",
+        "/hub/api/health",
         "/hub/health",
         "/monitoring/api/health",
     ),

@@ -141,7 +141,15 @@ def test_help_names_every_provider(run):
 
 def test_existing_cluster_is_pinned_to_the_current_context(run, tmp_path, monkeypatch):
     contexts = [{"name": name, "context": {"cluster": name}} for name in ("other", "lab")]
-    (tmp_path / "kube").write_text(json.dumps({"current-context": "lab", "contexts": contexts}))
+    (tmp_path / "kube").write_text(
+        json.dumps(
+            {
+                "current-context": "lab",
+                "contexts": contexts,
+                "clusters": [{"name": "lab", "cluster": {}}],
+            }
+        )
+    )
     monkeypatch.setenv("KUBECONFIG", str(tmp_path / "kube"))
 
     run("init", "existing", "-p", "lab")

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import os
 import runpy
 import sys
 from collections import defaultdict
@@ -30,6 +31,7 @@ def run_config(folder, config_map, entry, settings, libraries):
     config = Config(Section)
     with (
         mock.patch.dict(sys.modules, stand_ins),
+        mock.patch.dict(os.environ, clear=True),
         mock.patch.object(Path, "read_text", return_value=json.dumps(settings)),
     ):
         return runpy.run_path(str(folder / entry), {"get_config": lambda: config})

@@ -26,12 +26,12 @@ from tests.components.small_clouds import (
     state_of,
 )
 from tests.migrate.project import replay_in_forks
-from tests.support import EXAMPLES, REMOVED
+from tests.support import REMOVED, on_oldest
 
 GROUPS = "digital_ocean.node_groups"
 TAGS = ["namespace::dev", "owner::nebari", "project::demo", "provision::terraform"]
 DEDICATED = {"key": "dedicated", "value": "nebari", "effect": "NoSchedule"}
-EXAMPLE = EXAMPLES / "do.yaml"
+EXAMPLE = on_oldest("do")
 
 
 @pytest.fixture(scope="module")

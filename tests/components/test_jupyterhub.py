@@ -69,7 +69,7 @@ CHANGES = {
             "display_name": "Staff",
             "description": "By group",
             "access": "yaml",
-            "groups": ["staff"],
+            "groups": ["/teams/staff"],
             "kubespawner_override": {**SIZE, "uid": 0, "environment": {"MINE": "1"}},
         },
     ],

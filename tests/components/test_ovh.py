@@ -23,9 +23,9 @@ from tests.components.small_clouds import (
     replay_cluster,
     state_of,
 )
-from tests.support import EXAMPLES
+from tests.support import on_oldest
 
-GROUPS, EXAMPLE = "ovh.node_groups", EXAMPLES / "ovh.yaml"
+GROUPS, EXAMPLE = "ovh.node_groups", on_oldest("ovh")
 PROJECT = "0123456789abcdef0123456789abcdef"
 NETWORK, NODES, BALANCERS = (f"{digit * 8}-0000-4000-8000-{'0' * 12}" for digit in "abc")
 PRIVATE = {

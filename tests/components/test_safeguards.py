@@ -12,7 +12,7 @@ from repot.errors import RepotError
 from repot.model.data import DATA_KINDS
 from tests.names.releases import RELEASES, declared_by
 from tests.replaying import exports, replay_stage, replay_stages
-from tests.support import EXAMPLES
+from tests.support import on_oldest
 
 DEPLOYMENT = ("kubernetes:apps/v1:Deployment", "traefik")
 SCALED = {"spec": {"replicas": 3}}
@@ -58,7 +58,7 @@ def test_malformed_row_is_refused_with_its_remedy(row, remedy):
 
 @pytest.fixture(scope="module")
 def earlier():
-    return exports(replay_stages(EXAMPLES / "existing.yaml", stages=("cluster", "addons")))
+    return exports(replay_stages(on_oldest("existing"), stages=("cluster", "addons")))
 
 
 @pytest.fixture
@@ -90,7 +90,7 @@ def test_renamed_provider_is_answered_from_its_former_place_in_state(earlier, tr
     was = "urn:pulumi:demo-dev.ingress::repot::pulumi:providers:kubernetes::k8s"
     answers = StoredAnswers(StackState({was: {"id": "stored"}}))
 
-    declared = replay_stage(EXAMPLES / "existing.yaml", "ingress", earlier, answers)
+    declared = replay_stage(on_oldest("existing"), "ingress", earlier, answers)
 
     assert declared[DEPLOYMENT].provider.endswith("::kubernetes::stored")
 

@@ -39,6 +39,7 @@ OPTIONAL = YAML(typ="safe").load(VARIANTS["full"]) | {
         "acme_email": "a@example.com",
         "acme_challenge_type": "dns",
     },
+    "argo_workflows.nebari_workflow_controller.allow_impersonation": True,
     "dns.cloudflare_token": "marker-cloudflare-token",
     "backup": {"repository": "s3:example.com/a", "password": "marker", "schedule": "0 2 * * *"},
 }

@@ -16,7 +16,7 @@ SIGN_IN_FORM = "/auth/realms/nebari/protocol/openid-connect/auth"
 
 def subpaths(pod, volume):
     containers = [*pod["spec"]["initContainers"], *pod["spec"]["containers"]]
-    mounts = (mount for each in containers for mount in each["volumeMounts"])
+    mounts = (mount for each in containers for mount in each.get("volumeMounts", ()))
     return {mount.get("subPath") for mount in mounts if mount["name"] == volume}
 
 

@@ -7,12 +7,13 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.platform.people import ODD_PROFILE, ODD_USER, PASSWORD
+from tests.platform.visiting import eventually
 from tools.platform.browser import trusting_home
 from tools.toolchain.programs import require
 
 pytestmark = [pytest.mark.live, pytest.mark.full]
 
-PATIENCE = 300_000
+PATIENCE = 120_000
 expect.set_options(timeout=PATIENCE)
 
 
@@ -68,14 +69,18 @@ def test_user_signs_in_sees_only_their_profiles_and_runs_a_cell(site, page):
 
     expect(page.locator(".jp-Launcher").first).to_be_visible()
     page.locator(".jp-LauncherCard[data-category=Notebook]").first.click()
-    expect(page.locator(".jp-Notebook-ExecutionIndicator[data-status=idle]")).to_be_visible()
-    page.locator(".jp-Cell .cm-content").fill(
-        f"import urllib.request; 'status', urllib.request.urlopen('{site.url}/hub/health').status"
-    )
-    page.keyboard.press("Shift+Enter")
-    expect(page.locator(".jp-OutputArea-output")).to_be_visible()
+    cell, output = page.locator(".jp-Cell .cm-content").first, page.locator(".jp-OutputArea-output")
+    fetch = f"urllib.request.urlopen('{site.url}/hub/health')"
+
+    def run_cell():  # JupyterLab drops a run while it is still choosing the kernel.
+        cell.fill(f"import urllib.request; 'status', {fetch}.status")
+        cell.press("Control+Enter")
+        page.wait_for_timeout(3000)
+        return output.count()
+
+    eventually(run_cell)
     look(page, "lab")
-    assert page.locator(".jp-OutputArea-output").inner_text().strip() == "('status', 200)"
+    assert output.inner_text().strip() == "('status', 200)"
     (server,) = site.pod_of("bob")["spec"]["containers"]
     assert server["resources"]["limits"]["cpu"] == "2"
     assert (site.files / "claims/jupyterhub-dev-share/home/bob/.bashrc").is_file()
@@ -86,6 +91,8 @@ def test_signing_out_ends_the_session_in_keycloak_too(page):
     sign_in(page, "ada")
 
     page.goto("/hub/logout")
+    if os.environ["SANDBOX_RELEASE"] != "2025.10":  # Keycloak 26 asks first.
+        page.click("#kc-logout")
     page.get_by_text("Sign in with Keycloak").click()
 
     expect(page.locator("#kc-login")).to_be_visible()

@@ -50,7 +50,7 @@ def test_walk_finds_a_route_that_someone_has_opened(site):
 def test_nothing_but_a_download_reaches_minio(site, method):
     answer = site.visitor().request(method, f"{site.url}:9080/conda-store/logs/1.log")
 
-    assert answer.status_code == 404
+    assert answer.status_code == 405
 
 
 def test_traefik_has_no_api_for_pods_to_ask(site):

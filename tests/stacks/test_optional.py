@@ -144,7 +144,8 @@ def test_mirror_reaches_every_image(write_config, version):
 def test_one_bundle_reaches_everything_that_calls_the_platform(write_config):
     pem, plain = authority_pem(), replayed("existing")
     certificate = {"type": "existing", "secret_name": "tls", "ca_bundle": pem}
-    config = write_config(changes={"certificate": certificate})
+    controller = {"argo_workflows.nebari_workflow_controller.allow_impersonation": True}
+    config = write_config(changes={"certificate": certificate} | controller)
 
     services = replay_stage(config, "services", exports(plain), Deployed())
 

@@ -16,7 +16,6 @@ from repot.model.releases import RELEASES
 from repot.stacks.patching import apply_patches, patches_for
 from tests.components.aws.declared import OnAws
 from tests.replaying import exports, replay_stage, replay_stages
-from tests.support import EXAMPLES
 
 DEPLOYMENT = "kubernetes:apps/v1:Deployment"
 RELEASE = ("kubernetes:helm.sh/v3:Release", "store")
@@ -190,7 +189,7 @@ def test_patch_that_could_drop_a_charts_claim_replaces_the_protected_release(ove
 
 
 def test_config_patches_its_own_stack_and_no_other(write_config):
-    earlier = replay_stages(EXAMPLES / "existing.yaml", stages=("cluster", "addons"))
+    earlier = replay_stages(write_config(), stages=("cluster", "addons"))
     patches = {"ingress": {"Deployment/traefik": {"spec": {"replicas": 2}}}}
     path = write_config(changes={"patches": patches | {"services": {"Deployment/absent": {}}}})
 

@@ -12,9 +12,9 @@ from repot.errors import RepotError
 from repot.model.properties import UNKNOWN, mask, reveal, secret
 from tests.components.conftest import Deployed
 from tests.replaying import exports, replay_stage, replay_stages
-from tests.support import EXAMPLES, REMOVED
+from tests.support import REMOVED, on_oldest
 
-EXAMPLE = EXAMPLES / "existing.yaml"
+EXAMPLE = on_oldest("existing")
 KEYCLOAK = ("kubernetes:helm.sh/v3:Release", "keycloak")
 ROUTE = ("kubernetes:traefik.containo.us/v1alpha1:IngressRoute", "keycloak")
 PROVIDER = ("pulumi:providers:kubernetes", "kubernetes")
@@ -38,7 +38,7 @@ def test_stack_waits_for_its_upstream(earlier):
 
 @pytest.mark.parametrize(
     ("key", "value"),
-    [("namespace", "prod"), ("project_name", "other"), ("nebari_version", "2025.10.1")],
+    [("namespace", "prod"), ("project_name", "other"), ("nebari_version", "2026.3.1")],
 )
 def test_identity_in_state_cannot_change(earlier, write_config, key, value):
     with pytest.raises(RepotError, match=f"`{key}`"):
