@@ -2,6 +2,9 @@
 
 import json
 import sys
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import builds
@@ -25,13 +28,17 @@ if __name__ == "__main__":
     files = {"storage_path": str(folder / "files")}
     store = CondaStore(Settings(config=Config(CondaStore=platform, LocalStorage=files)))
     dbutil.upgrade(platform["database_url"])
+    channel = ThreadingHTTPServer(
+        ("127.0.0.1", 8000), partial(SimpleHTTPRequestHandler, directory=folder)
+    )
+    threading.Thread(target=channel.serve_forever, daemon=True).start()
     builds.confine()
     report = {}
     with store.session_factory() as db:
         for name in ("ada", "bob"):
             wanted = {
                 "name": "env",
-                "channels": [(folder / "channel").as_uri()],
+                "channels": ["http://127.0.0.1:8000/channel"],
                 "dependencies": ["nosy"],
             }
             specification = api.ensure_specification(db, schema.CondaSpecification(**wanted))

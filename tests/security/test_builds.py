@@ -68,7 +68,7 @@ def built():
         code = packaged_code() | {"run.py": Path(__file__).with_name("run_builds.py").read_text()}
         for file, text in code.items():
             (folder / file).write_text(text)
-        tools = programs.conda_store()
+        tools = programs.conda_store_worker()
         variables = [
             f"PATH={tools}:{(tools / 'python').resolve().parent}:/usr/bin:/bin",
             f"TMPDIR={folder}/tmp",

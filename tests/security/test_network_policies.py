@@ -19,6 +19,7 @@ OTHER_PODS = {
     "notebook": {"app": "jupyterhub", "component": "singleuser-server"},
     "scheduler": {COMPONENT: "dask-scheduler"},
     "worker": {COMPONENT: "dask-worker"},
+    "other-worker": {COMPONENT: "dask-worker"},
     "workflow": {"workflows.argoproj.io/workflow": "job"},
     "hub": {"app": "jupyterhub", "component": "hub"},
     "proxy": {"app": "jupyterhub", "component": "proxy"},
@@ -37,7 +38,7 @@ USERS = ("notebook", "scheduler", "worker", "workflow")
 NEEDED = {
     "notebook": [("hub", 8081), ("proxy", 8000), (GATEWAY, 8000), (CONDA_STORE, 5000)],
     "scheduler": [(GATEWAY, 8000), ("worker", 40000)],
-    "worker": [("scheduler", 8786), ("worker", 40000)],
+    "worker": [("scheduler", 8786), ("other-worker", 40000)],
     "workflow": [(CONDA_STORE, 5000)],
     BUILDS: [("conda-database", 5432), ("redis", 6379), ("minio", 9000)],
 }

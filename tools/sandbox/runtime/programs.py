@@ -42,6 +42,12 @@ def conda_store() -> Path:
     return _virtualenv("conda-store", _CONDA_STORE, _python(), "--system-site-packages")
 
 
+def conda_store_worker() -> Path:
+    """Return conda-store with a conda-lock of its own time, which it needs in order to build."""
+    requirements = (*_CONDA_STORE, "conda-lock<3")
+    return _virtualenv("conda-store-worker", requirements, _python(), "--system-site-packages")
+
+
 def install() -> None:
     for each in (tools, hub, dask_gateway, conda_store):
         each()
