@@ -60,7 +60,7 @@ def test_nodes_come_before_kubernetes_and_are_replaced_only_with_consent(
 
 @pytest.mark.parametrize("version", ["1.33", "1.34"], ids=["catching up", "the next"])
 def test_add_ons_autoscaler_and_nodes_follow_the_control_plane(platform, eks, core, version):
-    platform.run("repot", "upgrade", "kubernetes", "--yes")
+    platform.run("repot", "upgrade", "kubernetes", "--yes", "--skip-backup")
 
     names = eks.list_addons(**CLUSTER)["addons"]
     addons = {

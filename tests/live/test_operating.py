@@ -53,8 +53,8 @@ def test_script_plans_several_deployments_at_once(platform, tmp_path):
 
 def test_added_user_signs_in_and_is_listed_on_any_page(platform, config, keycloak, monkeypatch):
     keycloak.call("PUT", "/nebari", {"verifyEmail": False})  # An earlier test turns it on.
-    name, password = "ada.l", """$(id) "a" é"""
-    adding = ("keycloak", "add-user", "--user", name, "-p", password, "-g", "admin")
+    name, password = "ada.l", """$(id) "a" é, and more"""
+    adding = ("keycloak", "add-user", "--user", name, "-p", password, "-g", "admin", "--permanent")
 
     added = platform.json(*adding)
 

@@ -73,7 +73,9 @@ def test_user_signs_in_sees_only_their_profiles_and_runs_a_cell(site, page):
     fetch = f"urllib.request.urlopen('{site.url}/hub/health')"
 
     def run_cell():  # JupyterLab drops a run while it is still choosing the kernel.
-        cell.fill(f"import urllib.request; 'status', {fetch}.status")
+        cell.click()
+        cell.press("Control+a")
+        page.keyboard.insert_text(f"import urllib.request; 'status', {fetch}.status")
         cell.press("Control+Enter")
         page.wait_for_timeout(3000)
         return output.count()
