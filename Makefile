@@ -37,6 +37,7 @@ test-live: .venv/.test
 
 # The parts are independent, so `make -j` can run them side by side. The longest go first.
 PARTS := full-faults full-aws full-existing full-rebuild full-recovery adopt-existing full-sweep
+PARTS += full-accidents full-neighbours full-damage
 PARTS += full-keycloak full-backup full-gitops full-upgrade
 PARTS += full-platform full-platform-newest full-from-release adopt-harden adopt-optional full-optional
 PARTS += full-unit full-buckets adopt-aws adopt-newest full-ways full-newest adopt-as-run
@@ -72,6 +73,17 @@ full-existing: .venv/.test
 full-recovery: .venv/.test
 	$(SANDBOX) --release 2025.10 -- pytest -m live \
 		$(LIVE)/test_recovery.py $(LIVE)/test_charts.py $(LIVE)/test_volumes.py
+
+full-accidents: .venv/.test
+	$(SANDBOX) --release 2025.10 -- pytest -m live $(LIVE)/test_accidents.py
+
+# DAMAGE_SEEDS says how many sequences to run.
+full-damage: .venv/.test
+	$(SANDBOX) --release 2025.10 -- env DAMAGE_SEEDS=$(or $(DAMAGE_SEEDS),3) \
+		pytest -m live --verbose $(LIVE)/test_random_damage.py
+
+full-neighbours: .venv/.test
+	$(SANDBOX) --release 2026.3 --staging -- pytest -m live $(LIVE)/test_neighbours.py
 
 full-sweep: .venv/.test
 	$(SANDBOX) --release 2025.10 -- pytest -m live $(LIVE)/test_sweep.py

@@ -1,8 +1,13 @@
 """The errors that the Python API raises on purpose."""
 
+from repot.redaction import redact
+
 
 class RepotError(Exception):
     """Something the operator can act on. The message says what, and holds no secret."""
+
+    def __str__(self) -> str:
+        return redact(super().__str__())
 
 
 class RefusedError(RepotError):

@@ -13,7 +13,8 @@ from repot.stacks.saved import saved_part
 
 def declare(context: Context) -> AddonsOutputs:
     opts = pulumi.ResourceOptions(providers=[context.kubernetes])
-    namespace = Namespace("namespace", NamespaceArgs(name=context.site.namespace), opts)
+    args = NamespaceArgs(name=context.site.namespace, is_labelled=context.site.has_own_names)
+    namespace = Namespace("namespace", args, opts)
     newer_group = context.site.hardened and not context.config.ingress.shared_crds
     TraefikCrds("traefik-crds", opts, newer_group=newer_group)
     inside = opts.merge(pulumi.ResourceOptions(depends_on=[namespace]))

@@ -6,11 +6,24 @@ from typing import Any
 import pulumi
 
 from repot.config import Config
+from repot.config.keys import KeyPath
+from repot.config.masking import is_variable, map_values
+from repot.redaction import contains
 
 
 def traced_secrets(config: Config) -> frozenset[str]:
     # Root's password is marked where it is used. A weak one would match half of all inputs.
     return config.secret_texts(apart_from=("security", "keycloak", "initial_root_password"))
+
+
+def lab_profiles(config: Config) -> list[dict[str, Any]]:
+    """Return the profiles of users' servers, with their environment variables marked secret."""
+
+    def marked(path: KeyPath, value: Any) -> Any:
+        return pulumi.Output.secret(value) if is_variable(path) and value is not None else value
+
+    profiles = [profile.model_dump() for profile in config.profiles.jupyterlab]
+    return list(map_values(profiles, marked, ("profiles", "jupyterlab")))
 
 
 def conceal(texts: Collection[str]) -> None:
@@ -33,6 +46,6 @@ def concealed(value: Any, texts: Collection[str]) -> Any:
         return {key: concealed(item, texts) for key, item in value.items()}
     if isinstance(value, list):
         return [concealed(item, texts) for item in value]
-    if isinstance(value, str) and any(text in value for text in texts):
+    if isinstance(value, str) and contains(value, texts):
         return pulumi.Output.secret(value)
     return value

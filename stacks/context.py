@@ -1,5 +1,7 @@
 """What a stack is declared from: the config, its cloud, and earlier stacks' outputs."""
 
+import json
+import os
 from collections.abc import Mapping
 from dataclasses import fields, replace
 from functools import cached_property
@@ -13,7 +15,13 @@ from repot.components.kit.site import Site
 from repot.config import Config, quirks
 from repot.config.lock import Lock, Upgrades
 from repot.errors import RepotError
-from repot.model.outputs import ClusterOutputs, IdentityOutputs, IngressOutputs, StorageOutputs
+from repot.model.outputs import (
+    NFS_SERVERS_VARIABLE,
+    ClusterOutputs,
+    IdentityOutputs,
+    IngressOutputs,
+    StorageOutputs,
+)
 from repot.model.patches import Overlay
 from repot.model.releases import EARLIER_KEYCLOAK_26, NEBARI_IMAGES, RELEASES, SoftwareRelease
 from repot.model.upgrades import HARDEN, KEYCLOAK, NODES, POD_CODE
@@ -64,6 +72,8 @@ class Context:
             kept_checksums=self.kept.get(quirks.CHECKSUMS, {}),
             hardened=hardened,
             private_networks=config.security.private_networks,
+            has_own_names=bool(self.upgrades.has_own_names),
+            nfs_servers=json.loads(os.environ.get(NFS_SERVERS_VARIABLE, "{}")),
         )
 
     def has_taken(self, step: str) -> bool:
@@ -127,7 +137,8 @@ class Context:
     ) -> pulumi.ResourceTransformationResult:
         # The SDK would store $KUBECONFIG, a path on this machine, in place of an absent one.
         props = {**declared.props, "kubeconfig": self.cluster.kubeconfig}
-        props["enable_patch_force"] = None  # Likewise the variable with which the driver forces.
+        # Likewise the variables that the driver sets.
+        props |= {"enable_patch_force": None, "upsert_existing_objects": None}
         return pulumi.ResourceTransformationResult(props, declared.opts)
 
     def _read(self, stage: str, shape: type[Outputs]) -> Outputs:

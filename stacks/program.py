@@ -12,7 +12,7 @@ from repot.components.kit.component import SAFEGUARDS
 from repot.config import Config, load_config
 from repot.config.lock import RECORD_OUTPUT, Identity, Record, Upgrades, lock_path, with_look_ups
 from repot.errors import RepotError
-from repot.model.stages import split_stack_name, stack_name, upstream
+from repot.model.stages import SERVICES_ONLY_KEYS, split_stack_name, stack_name, upstream
 from repot.stacks.adoption import declare_saved_files, require_taken_over
 from repot.stacks.concealing import conceal, concealed, traced_secrets
 from repot.stacks.context import Context
@@ -52,10 +52,17 @@ async def _declare() -> dict[str, Any]:
     with apply_patches(config, stage):
         exports = import_module(f"repot.stacks.{stage}").declare(context)
     declared = {name: value for name, value in vars(exports).items() if value is not None}
+    record = record.model_copy(update={"supplied": _supplied_keys(config, stage) or None})
     return {
         **concealed(declared, traced_secrets(config)),
         RECORD_OUTPUT: record.model_dump(exclude_none=True),
     }
+
+
+def _supplied_keys(config: Config, stage: str) -> list[str]:
+    """Return the supplied secrets that can shape this stack, so that a plan sees one go."""
+    keys = [it for it in config.supplied_keys if it != "security.keycloak.initial_root_password"]
+    return [it for it in keys if stage == "services" or it.split(".")[0] not in SERVICES_ONLY_KEYS]
 
 
 def _read_config() -> tuple[Path, Config]:

@@ -3,6 +3,7 @@ import os
 import pytest
 from ruamel.yaml import YAML
 
+from repot import redaction
 from repot.engine.installing import NO_DOWNLOAD_VARIABLE
 from repot.engine.program_server import PRELOADED, preload
 from tests.support import EXAMPLES, OLDEST, edited
@@ -10,6 +11,11 @@ from tests.support import EXAMPLES, OLDEST, edited
 os.environ[NO_DOWNLOAD_VARIABLE] = "1"
 # Otherwise every replay, being a fork, would load these again.
 preload(PRELOADED)
+
+
+@pytest.fixture(autouse=True)
+def no_secrets_of_other_tests():
+    redaction.forget()
 
 
 @pytest.fixture

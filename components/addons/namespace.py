@@ -6,11 +6,13 @@ import pulumi
 import pulumi_kubernetes as k8s
 
 from repot.components.kit import Component
+from repot.model.sharing import PLATFORM_LABEL
 
 
 @dataclass(frozen=True, kw_only=True)
 class NamespaceArgs:
     name: str
+    is_labelled: bool = True  # The label tells other deployments that this one uses the CRDs.
 
 
 class Namespace(Component):
@@ -18,8 +20,11 @@ class Namespace(Component):
         self, name: str, args: NamespaceArgs, opts: pulumi.ResourceOptions | None = None
     ) -> None:
         super().__init__("repot:addons:Namespace", name, opts)
+        labels = {"labels": {PLATFORM_LABEL: "true"}} if args.is_labelled else {}
         namespace = k8s.core.v1.Namespace(
-            name, metadata={"name": args.name}, opts=self.child(data="every volume of the platform")
+            name,
+            metadata={"name": args.name, **labels},
+            opts=self.child(data="every volume of the platform"),
         )
         self.name: pulumi.Output[str] = namespace.metadata.name
         self.register_outputs({})

@@ -26,6 +26,7 @@ from repot.components.kit import (
     secret,
     traefik_object,
 )
+from repot.components.kit.secrets import secret_leaves
 from repot.model.traefik import NEWER_GROUP
 
 _NAME = "nebari-traefik-ingress"
@@ -85,7 +86,7 @@ class TraefikArgs:
     certificate_secret: str | None = None
     load_balancer_ip: str | None = None
     load_balancer_annotations: Mapping[str, str] = field(default_factory=dict)
-    extra_arguments: Sequence[str] = ()
+    extra_arguments: Sequence[str] = ()  # They count as secret.
 
 
 class Traefik(Component):
@@ -216,7 +217,7 @@ def _container(args: TraefikArgs, variables: Mapping[str, Any]) -> Container:
     return Container(
         name="nebari",
         image=args.site.images["traefik"],
-        args=[*_arguments(args.site), *_tls_arguments(args), *args.extra_arguments],
+        args=[*_arguments(args.site), *_tls_arguments(args), *secret_leaves(args.extra_arguments)],
         env=variables,
         ports=[Port(name, number) for name, number in _ports(args.site).items()],
         mounts=[_CERTIFICATES],

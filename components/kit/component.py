@@ -5,20 +5,31 @@ from collections.abc import Container, Sequence
 from typing import Any
 
 import pulumi
+from pulumi import _types as sdk
 
 from repot.components.kit.renames import apply_renames, labels_of
+from repot.model.claims import storage_requests
 from repot.model.data import DATA_KINDS, HOLDS_OUTPUT, holds_key
 
 
 def protect_data(
     declared: pulumi.ResourceTransformationArgs,
 ) -> pulumi.ResourceTransformationResult | None:
-    """Protects each kind that holds data, unless its author has said otherwise."""
-    if declared.type_ not in DATA_KINDS or declared.opts.protect is not None:
+    """Protect whatever holds data, unless its author has said otherwise."""
+    if declared.opts.protect is not None:
+        return None
+    if not (declared.type_ in DATA_KINDS or _makes_claims(declared)):
         return None
     opts = copy.copy(declared.opts)
     opts.protect = True
     return pulumi.ResourceTransformationResult(declared.props, opts)
+
+
+def _makes_claims(declared: pulumi.ResourceTransformationArgs) -> bool:
+    spec = declared.props.get("spec") if declared.type_.startswith("kubernetes:") else None
+    return any(
+        storage_requests(sdk.input_type_to_dict(spec) if sdk.is_input_type(type(spec)) else spec)
+    )
 
 
 # What every resource goes through, in a component or directly in one of our stacks.

@@ -30,7 +30,7 @@ class Permission:
 @dataclass(frozen=True, kw_only=True)
 class RbacArgs:
     site: Site
-    name: str  # Of the account, the role and the binding alike.
+    name: str  # Of the account. Its roles and bindings are named after it.
     permissions: Sequence[Permission]  # In the whole cluster.
     namespace_permissions: Sequence[Permission] = ()  # In the site's namespace only.
 
@@ -60,17 +60,17 @@ class Rbac(Component):
         # A right that moves into the namespace is granted there before it is withdrawn here.
         role = k8s.rbac.v1.ClusterRole(
             name,
-            metadata={"name": args.name},
+            metadata={"name": args.site.cluster_wide(args.name)},
             rules=[permission.rule() for permission in args.permissions],
             opts=self.child(depends_on=granted),
         )
         binding = k8s.rbac.v1.ClusterRoleBinding(
             name,
-            metadata={"name": args.name},
+            metadata={"name": args.site.cluster_wide(args.name)},
             role_ref={"apiGroup": RBAC_GROUP, "kind": "ClusterRole", "name": role.metadata.name},
             subjects=subjects,
             opts=self.child(),
         )
-        # The binding's name is the account's. Taking it from there starts pods with their rights.
-        self.service_account: pulumi.Output[str] = binding.metadata.name
+        # Taking the account's name from the binding starts pods with their rights.
+        self.service_account: pulumi.Output[str] = binding.metadata.name.apply(lambda _: args.name)
         self.register_outputs({})

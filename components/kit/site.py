@@ -11,6 +11,7 @@ from repot.components.kit.images import Images
 from repot.model.firewall import METADATA_ADDRESS, firewall_container
 from repot.model.patches import Overlay
 from repot.model.releases import SoftwareRelease
+from repot.model.sharing import suffix_of
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,15 @@ class Site:
     hardened: bool = True
     # Private address ranges that users' pods may reach, beside the internet.
     private_networks: Sequence[str] = ()
+    # Whether cluster-wide objects are named after the namespace, so that deployments can share a
+    # cluster. One that has Nebari's names keeps them.
+    has_own_names: bool = True
+    # The address that each existing NFS volume has for its server, by the volume's name.
+    nfs_servers: Mapping[str, str] = field(default_factory=dict)
+
+    def cluster_wide(self, name: str) -> str:
+        """Return the name for an object that is in no namespace."""
+        return f"{name}-{suffix_of(self.namespace)}" if self.has_own_names else name
 
     def metadata(self, name: pulumi.Input[str], **more: Any) -> dict[str, Any]:
         return {"name": name, "namespace": self.namespace, **more}

@@ -82,6 +82,8 @@ class Exposure:
     ports: Sequence[Port]
     metadata: Fields = field(default_factory=dict)
     spec: Fields = field(default_factory=dict)
+    # The NFS volume that has this Service's address. A Service that is made again gets it back.
+    nfs_volume: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -160,13 +162,16 @@ def _service(owner: Component, part: str, args: WorkloadArgs, after: list[pulumi
         **exposure.metadata.get("annotations", {}),
         **(_AWAIT_ADDRESS if balanced else NOT_AWAITED),
     }
+    address = _present(clusterIP=args.site.nfs_servers.get(exposure.nfs_volume or ""))
     return k8s.core.v1.Service(
         owner.part(part),
         metadata=args.site.metadata(
             exposure.name, **{**exposure.metadata, "annotations": annotations}
         ),
-        spec={"selector": dict(args.selector), "ports": ports, **exposure.spec},
-        opts=owner.child(depends_on=after),
+        spec={"selector": dict(args.selector), "ports": ports, **address, **exposure.spec},
+        opts=owner.child(
+            depends_on=after, ignore_changes=["spec.clusterIP"] if exposure.nfs_volume else None
+        ),
     )
 
 

@@ -55,7 +55,7 @@ class Home(Component):
     def _on_nfs(self, name: str, claim: str, args: HomeArgs) -> pulumi.Output[str]:
         server = args.server
         if server is None:
-            own = NfsServerArgs(site=args.site, size=args.size)
+            own = NfsServerArgs(site=args.site, size=args.size, volume_name=claim)
             server = NfsServer(self.part("server"), own, self.child()).address
         share = NfsShareArgs(
             site=args.site, name=claim, server=server, size=args.size, holds=HOME_DATA
@@ -67,6 +67,7 @@ class Home(Component):
 class NfsServerArgs:
     site: Site
     size: str
+    volume_name: str | None = None  # Of the NFS volume that leads to this server.
 
 
 class NfsServer(Component):
@@ -93,7 +94,9 @@ class NfsServer(Component):
                 labels=labels,
                 containers=[nfs_container(args.site, _EXPORTED)],
                 volumes=[claim_volume(_EXPORTED, disk.claim_name)],
-                services={"nfs": Exposure(name=_SERVER, ports=NFS_PORTS)},
+                services={
+                    "nfs": Exposure(name=_SERVER, ports=NFS_PORTS, nfs_volume=args.volume_name)
+                },
                 has_disk=True,
             ),
             self.child(),

@@ -4,6 +4,7 @@ import os
 import signal
 import sys
 import sysconfig
+from contextlib import suppress
 
 # These add their commands to the app.
 from repot.cli import (  # noqa: F401
@@ -38,14 +39,22 @@ def main(arguments: list[str] | None = None) -> None:
         sys.exit(finished.status)
     except SystemExit as stop:
         if stop.code == INTERRUPTED:
-            say("Stopped. What was done by then is in state, and the same command goes on from it.")
+            _say_last(
+                "Stopped. What was done by then is in state. The same command goes on from it."
+            )
         # The parser's 2 for a usage error would read as "changes pending".
         sys.exit(ERROR if stop.code == 2 else stop.code)
     except (RepotError, OSError) as error:
-        say(str(error), "red")
+        _say_last(str(error), "red")
         sys.exit(REFUSED if isinstance(error, RefusedError) else ERROR)
     finally:
         end_progress()
+
+
+def _say_last(text: str, style: str | None = None) -> None:
+    """Say why the command ends. A closed pipe must not replace its exit status."""
+    with suppress(SystemExit):
+        say(text, style)
 
 
 def _offer_own_scripts() -> None:

@@ -1,12 +1,12 @@
 """The command itself, and the flags that several subcommands share."""
 
-import sys
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
 
+from repot.cli import display
 from repot.model.nebari import CONFIG_NAME
 from repot.version import VERSION
 
@@ -89,14 +89,14 @@ def idle(*flags: str, why: str) -> Any:
 
     def note(given: object) -> None:
         if given:
-            print(f"Note: {flags[0].partition('/')[0]} has no effect. {why}", file=sys.stderr)
+            display.say(f"Note: {flags[0].partition('/')[0]} has no effect. {why}")
 
     return typer.Option(*flags, hidden=True, callback=note)
 
 
 def _show_version(asked: bool) -> None:
     if asked:
-        print(VERSION)
+        display.print_text(VERSION)
         raise typer.Exit
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import shlex
 from dataclasses import asdict
 from enum import StrEnum
@@ -47,13 +48,13 @@ def prepare(config: ConfigOption = DEFAULT_CONFIG, as_json: Json = False) -> Non
         config, offer_key_file=display.offer_key_file, on_event=display.show_event
     )
     if as_json:
-        display.print_json(asdict(prepared) | {"directory": str(prepared.directory)})
+        display.print_unmasked(json.dumps(asdict(prepared), indent=2, default=str))
         return
     for name, value in prepared.environment.items():
-        print(f"export {name}={shlex.quote(value)}")
-    print(f"cd {shlex.quote(str(prepared.directory))}")
+        display.print_unmasked(f"export {name}={shlex.quote(value)}")
+    display.print_text(f"cd {shlex.quote(str(prepared.directory))}")
     for stack in prepared.stacks:
-        print(f"# pulumi up --refresh --stack {stack}")
+        display.print_text(f"# pulumi up --refresh --stack {stack}")
 
 
 @app.command()
@@ -88,7 +89,7 @@ def plan(
     )
     plans.show(planned)
     if format_ == Format.markdown:
-        print(plans.as_markdown(planned))
+        display.print_text(plans.as_markdown(planned))
     if as_json:
         display.print_json(planned.as_json())
     planned.raise_if_refused()

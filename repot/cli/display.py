@@ -1,28 +1,33 @@
 """What the commands print. Data goes to standard output, and messages to standard error.
 
-Rich and the YAML library are imported on demand, to keep --help quick.
+Everything is printed from here, with its secrets masked. Rich and the YAML library are imported on
+demand, to keep --help quick.
 """
 
 from __future__ import annotations
 
+import io
 import json
+import os
 import sys
 from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn, TextIO
 
 import repot
 from repot.errors import RepotError
 from repot.model.counting import counted
-from repot.model.properties import short_type, urn_name
+from repot.model.properties import map_leaves, short_type, urn_name
+from repot.redaction import redact
 
 if TYPE_CHECKING:
     from rich.console import Console
 
     from repot.cli.progress import Board
 
+PIPE_CLOSED = 141  # What a shell reports for a program that SIGPIPE ended.
 _CHECK_STYLES = {"warning": "yellow", "failed": "red", "skipped": "dim"}
 
 
@@ -30,8 +35,19 @@ _CHECK_STYLES = {"warning": "yellow", "failed": "red", "skipped": "dim"}
 def _console() -> Console:
     from rich.console import Console
 
+    class Messages(Console):
+        def on_broken_pipe(self) -> None:
+            self.quiet = True
+            _leave_closed_pipe(sys.stderr)
+
     # With no markup, brackets in a user's text stay as they are.
-    return Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+    return Messages(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+def _leave_closed_pipe(stream: TextIO) -> NoReturn:
+    """End the command. Python flushes the stream once more at exit, which must not fail."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    raise SystemExit(PIPE_CLOSED)
 
 
 @cache
@@ -51,28 +67,48 @@ def plain(text: str) -> str:
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 
-def print_json(data: Any) -> None:
+def print_text(text: str = "") -> None:
+    """Print data with its secrets masked."""
+    print_unmasked(redact(text))
+
+
+def print_unmasked(text: str) -> None:
+    """Print text as it is. It must be masked already, or be a secret that was asked for."""
     end_progress()
-    print(json.dumps(data, indent=2))
+    try:
+        print(text, flush=True)
+    except BrokenPipeError:
+        _leave_closed_pipe(sys.stdout)
+
+
+def print_json(data: Any) -> None:
+    print_unmasked(json.dumps(_masked(data), indent=2))
 
 
 def print_yaml(data: Any) -> None:
     from ruamel.yaml import YAML
 
-    YAML().dump(data, sys.stdout)
+    YAML().dump(_masked(data), text := io.StringIO())
+    print_unmasked(text.getvalue().removesuffix("\n"))
+
+
+def _masked(data: Any) -> Any:
+    """Mask each value before it is serialized, so that the result stays valid JSON or YAML."""
+    plain = json.loads(json.dumps(data))
+    return map_leaves(plain, lambda leaf: redact(leaf) if isinstance(leaf, str) else leaf)
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     """No cell is cut or wrapped, so that `grep` finds whole names."""
-    lines = [headings, *([plain(cell) for cell in row] for row in rows)]
+    lines = [headings, *([plain(redact(cell)) for cell in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
-        print("  ".join(map(str.ljust, line, widths)).rstrip())
+        print_text("  ".join(map(str.ljust, line, widths)).rstrip())
 
 
 def say(text: str, style: str | None = None) -> None:
     end_progress()
-    _console().print(text, style=style)
+    _console().print(redact(text), style=style)
 
 
 def show_event(event: repot.Event) -> None:
@@ -97,10 +133,10 @@ def show_report(config: Path, report: repot.Report) -> None:
 def show_rendered(resources: Sequence[repot.RenderedResource]) -> None:
     for stack, group in groupby(resources, lambda each: each.stack):
         listed = [each for each in group if not each.type.startswith("repot:")]
-        print(f"{stack}: {counted(len(listed), 'resource')}")
+        print_text(f"{stack}: {counted(len(listed), 'resource')}")
         for each in sorted(listed, key=lambda each: (urn_name(each.urn), each.type)):
             mark = " (protected)" if each.protect else ""
-            print(f"  {short_type(each.type)} {urn_name(each.urn)}{mark}")
+            print_text(f"  {short_type(each.type)} {urn_name(each.urn)}{mark}")
 
 
 def show_software(software: repot.Software) -> None:
@@ -109,9 +145,9 @@ def show_software(software: repot.Software) -> None:
 
     for image in software.images:
         source = "" if image.origin == image.reference else f"  from {image.origin}"
-        print(f"image  {image.reference}{source}{checked(image)}")
+        print_text(f"image  {image.reference}{source}{checked(image)}")
     for chart in software.charts:
-        print(f"chart  {chart.name} {chart.version}  from {chart.repository}{checked(chart)}")
+        print_text(f"chart  {chart.name} {chart.version}  from {chart.repository}{checked(chart)}")
     if foreign := [each.name for each in software.charts if not each.images_listed]:
         say(f"The images of these charts are not listed, nor mirrored: {', '.join(foreign)}.")
 

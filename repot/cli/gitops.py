@@ -45,6 +45,8 @@ def drift(config: ConfigOption = DEFAULT_CONFIG, as_json: Json = False) -> None:
         display.say(
             "`repot reconcile` puts it back. To keep a change, put it in the config.", "bold"
         )
+        if any(each.change == "granted" for each in found):
+            display.say("A granted role stays until you remove it in Keycloak.", "bold")
         raise Finished(CHANGES_PENDING)
     display.say("Nothing has drifted.", "bold")
 

@@ -13,7 +13,7 @@ def list_backups(backups: Sequence[repot.StateBackup], as_json: bool) -> None:
     if as_json:
         display.print_json({"backups": [asdict(each) for each in backups]})
     elif backups:
-        print("\n".join(each.id for each in backups))
+        display.print_text("\n".join(each.id for each in backups))
     else:
         display.say("There are no backups.")
 

@@ -30,18 +30,20 @@ def status(
     if as_json:
         display.print_json(asdict(found))
         return
-    print(f"{found.deployment}, release {found.release}, with its state in {found.state_url}\n")
+    display.print_text(
+        f"{found.deployment}, release {found.release}, with its state in {found.state_url}\n"
+    )
     rows = [
         (it.stack, it.condition, str(it.resources), _local_time(it.changed_at), _health(it))
         for it in found.stacks
     ]
     display.print_table(("Stack", "Condition", "Resources", "Last change", "Checks"), rows)
     if found.urls:
-        print()
+        display.print_text()
         display.print_table(("Service", "Address"), found.urls.items())
     display.show_checks([each for it in found.stacks for each in it.checks if each.message])
     if found.exposures:
-        print("\nNot protected", *found.exposures, sep="\n  ")
+        display.print_text("\n  ".join(["\nNot protected", *found.exposures]))
 
 
 def _local_time(time: str | None) -> str:
@@ -49,8 +51,11 @@ def _local_time(time: str | None) -> str:
 
 
 def _health(stack: repot.StackStatus) -> str:
+    """Return the worst outcome of the stack's checks, and which of them did not run."""
     seen = {each.status for each in stack.checks}
-    return next((each for each in ("failed", "warning", "passed") if each in seen), "")
+    worst = [each for each in ("failed", "warning", "passed") if each in seen][:1]
+    skipped = ", ".join(each.name for each in stack.checks if each.status == "skipped")
+    return "; ".join([*worst, *([f"skipped {skipped}"] if skipped else [])])
 
 
 @app.command()
@@ -95,7 +100,7 @@ def kubeconfig(
         raise RepotError(f"{output} exists already, and may lead to other clusters. Name another.")
     text = repot.kubeconfig(config, on_event=display.show_event)
     if output is None:
-        print(text)
+        display.print_unmasked(text)
         return
     output.touch(mode=0o600, exist_ok=False)
     output.write_text(text, encoding="utf-8")

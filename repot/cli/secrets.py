@@ -34,7 +34,7 @@ def list_secrets(config: ConfigOption = DEFAULT_CONFIG, as_json: Json = False) -
 @secret.command()
 def show(name: Name, config: ConfigOption = DEFAULT_CONFIG) -> None:
     """Print one secret in clear."""
-    print(repot.reveal_secret(config, name=name, on_event=display.show_event))
+    display.print_unmasked(repot.reveal_secret(config, name=name, on_event=display.show_event))
 
 
 @secret.command()

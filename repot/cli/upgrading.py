@@ -99,6 +99,8 @@ def _list(steps: list[repot.UpgradeStep], as_json: bool) -> None:
         display.print_json({"steps": [asdict(each) for each in steps]})
         return
     for each in steps:
-        print(f"{each.name}{' (under way)' if each.is_under_way else ''}: {each.summary}")
+        display.print_text(
+            f"{each.name}{' (under way)' if each.is_under_way else ''}: {each.summary}"
+        )
     if not steps:
         display.say("No step is left.")

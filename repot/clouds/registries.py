@@ -54,7 +54,8 @@ def ask_for_chart(http: httpx.Client, pin: ChartPin) -> Answer:
         if not is_exact:
             return Answer("unknown", "its version is a range")
         tag = pin.version.replace("+", "_")
-        return ask_for_image(http, f"{repository.removeprefix('oci://')}/{pin.name}:{tag}")
+        place = repository.removeprefix("oci://").rpartition("@")[2]  # Without any sign-in.
+        return ask_for_image(http, f"{place}/{pin.name}:{tag}")
     try:
         response = http.get(f"{repository}/index.yaml")
         if not response.is_success:

@@ -3,6 +3,7 @@
 import math
 import re
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,15 +12,15 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 from ruamel.yaml.reader import ReaderError
+from yaml import YAMLError as QuickParserError
 
 from repot.config.base import Unquoted
 from repot.config.keys import KeyPath, dotted
+from repot.config.limits import MAX_DEPTH, MAX_VALUES, MIB, line_past_limits
 from repot.config.problems import Problem
 
 # The resolved config goes into one Kubernetes Secret, which holds no more than this.
-MAX_BYTES = 2**20
-MAX_DEPTH = 50
-MAX_VALUES = 100_000
+MAX_BYTES = MIB
 
 _TAG = "tag:yaml.org,2002:"
 _QUOTE_IT = "if this is text, put it in quotes"
@@ -53,6 +54,7 @@ def read_document(path: Path) -> Document:
 
 
 def parse_document(content: bytes | str) -> Document:
+    _require_parsable(content)
     yaml = YAML(typ="safe", pure=True)
     with warnings.catch_warnings():
         # The library's warnings quote the file.
@@ -75,6 +77,20 @@ def read_content(path: Path) -> bytes:
     if len(content) > MAX_BYTES:
         raise UnreadableError("is larger than 1 MiB, the limit for a config; check the path")
     return content
+
+
+def _require_parsable(content: bytes | str) -> None:
+    """Refuse quickly what the parser would be slow on, or would describe badly."""
+    text = content.decode(errors="replace") if isinstance(content, bytes) else content
+    if conflict := re.search(r"^(<{7}|>{7})( |\r?$)", text, re.MULTILINE):
+        raise UnreadableError(
+            "has the markers of a merge conflict; keep one side, and remove the marker lines",
+            text.count("\n", 0, conflict.start()) + 1,
+        )
+    with suppress(QuickParserError):  # The other parser describes the fault.
+        if line := line_past_limits(content):
+            many = f"has over {MAX_VALUES:,} keys and values with aliases expanded"
+            raise UnreadableError(f"{many}, {_TOO_DEEP}", line)
 
 
 def _compose(yaml: YAML, content: bytes | str) -> Node:

@@ -23,6 +23,7 @@ from repot.config.stand_ins import fill_in, stand_in_warnings
 from repot.config.support import unsupported
 from repot.config.wording import explain, path_of
 from repot.model.counting import counted
+from repot.redaction import register
 
 _MAX_ERRORS = 200
 # They let the rest be checked while a required key is wrong.
@@ -97,6 +98,7 @@ def _examine(
     config, findings = _parse(data)
     if config:
         config._supplied = frozenset(overlay.secrets)
+        register(config.secret_texts())
         config._unfilled = {dotted(path): text for path, text in filled.items()}
     misread = [*misreadings(data, {*overlay.secrets, *ignored}), *stand_in_warnings(filled)]
     # These name the cause of whatever else is wrong with the same key.

@@ -6,9 +6,11 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 from packaging.version import Version
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
+from repot.config.limits import MAX_LOCK_BYTES, read_file
 from repot.config.providers import PROVIDER_BLOCKS
+from repot.config.release import Release
 from repot.config.root import Config
 from repot.errors import RefusedError, RepotError
 from repot.model.upgrades import HARDEN, NETWORK
@@ -26,8 +28,9 @@ class _Stored(BaseModel):
 def cannot_change(key: str, was: str, more: str = "") -> RefusedError:
     return RefusedError(
         f"`{key}` was {was} when this deployment was made, and cannot change: the result would "
-        "be a new, empty deployment. Put it back. For a second deployment, use a config file of "
-        f"another name. {more}".rstrip()
+        "be a new, empty deployment. Put it back. A second deployment needs a config file of "
+        "another name, and its own lock file: if you copied the first one's, delete the copy. "
+        f"{more}".rstrip()
     )
 
 
@@ -35,7 +38,14 @@ class Identity(_Stored):
     """What a deployment cannot change without becoming another, empty one."""
 
     keys: dict[str, str]  # Config values, by dotted key.
-    release: str
+    release: Release
+
+    @field_validator("keys")
+    @classmethod
+    def _names_a_deployment(cls, keys: dict[str, str]) -> dict[str, str]:
+        if not keys.keys() >= {"project_name", "namespace", "provider", "storage.type"}:
+            raise ValueError("lacks a key")
+        return keys
 
     @classmethod
     def of(cls, config: Config) -> Self:
@@ -88,11 +98,13 @@ class Upgrades(_Stored):
     under_way: str | None = None
     has_keycloak_copy: bool = False  # Keycloak 26's database is declared, even beside 15.
     autoscaler: str | None = None  # The minor version of Kubernetes that it is for.
+    # Whether cluster-wide objects are named after the namespace. It is set only at creation.
+    has_own_names: bool | None = None
 
     @classmethod
     def at_creation(cls) -> Self:
         """Return the steps that a new deployment starts with, since it needs none of them."""
-        return cls(done=[HARDEN, NETWORK])
+        return cls(done=[HARDEN, NETWORK], has_own_names=True)
 
     def having(self, *steps: str) -> Self:
         return self.model_copy(update={"done": sorted({*self.done, *steps})})
@@ -135,6 +147,8 @@ class Record(_Stored):
     identity: Identity
     lock: Lock | None = None
     upgrades: Upgrades | None = None  # Only where plain Pulumi deploys with no lock file.
+    # The config keys whose values came from the environment or from stack config.
+    supplied: list[str] | None = None
     # Set by an import. The cutover clears "imported", and only an upgrade clears "held".
     status: Literal["imported", "held"] | None = None
 
@@ -168,17 +182,20 @@ def lock_path(config_path: Path) -> Path:
 def read_lock(config_path: Path) -> Lock | None:
     path = lock_path(config_path)
     try:
-        stored = json.loads(path.read_bytes())
+        stored = json.loads(read_file(path, MAX_LOCK_BYTES))
         if isinstance(stored, dict) and stored.get("format", FORMAT) > FORMAT:
             raise RepotError(f"{path} was written by a later repot. Upgrade repot.")
         return Lock.model_validate(stored)
     except FileNotFoundError:
         return None
+    except ValidationError:
+        cause = "it lacks some of its fields"
+    except RecursionError:
+        cause = "it nests too deeply"
     except (OSError, ValueError, TypeError) as error:
-        cause = "it lacks some of its fields" if isinstance(error, ValidationError) else error
-        raise RepotError(
-            f"{path} is not a lock file ({cause}). Restore it from version control."
-        ) from None
+        is_conflict = "\n=======" in getattr(error, "doc", "")
+        cause = "it has the markers of a merge conflict" if is_conflict else str(error)
+    raise RepotError(f"{path} is not a lock file ({cause}). Restore it from version control.")
 
 
 def write_lock(config_path: Path, lock: Lock) -> None:
@@ -191,7 +208,13 @@ def write_lock(config_path: Path, lock: Lock) -> None:
 def with_look_ups(config: Config, looked_up: Mapping[str, Any]) -> Config:
     """The config with each looked-up value in place, unless it has a value of its own."""
     for key, value in looked_up.items():
-        config = _filled(config, key, value)
+        try:
+            config = _filled(config, key, value)
+        except (AttributeError, LookupError):
+            raise RepotError(
+                f"The lock file has a value for `{key}`, for which this config has no place. "
+                "It is damaged, or is another deployment's. Restore it from version control."
+            ) from None
     return config
 
 

@@ -1,6 +1,5 @@
 """Which parts of a resolved config are secret."""
 
-import re
 from collections.abc import Callable, Collection
 from typing import Any
 
@@ -8,8 +7,7 @@ from pydantic import SecretStr
 
 from repot.config.ingress import IngressOverrides
 from repot.config.keys import KeyPath, is_within, leaves
-
-MASK = "[secret]"
+from repot.redaction import MASK, credentials_in, mask_credentials
 
 # Operators put credentials anywhere in these, and no type says where.
 _FREE_FORM = (
@@ -19,14 +17,26 @@ _FREE_FORM = (
     "helm_extensions.*.overrides",
     "jhub_apps.overrides",
     "jupyterhub.overrides",
+    "jupyterlab.default_settings",
     "monitoring.overrides",
     "patches",
     "security.keycloak.overrides",
     "terraform_state.config",
     "tf_extensions.*.envs",
 )
-# Private Git repositories and conda channels are given as https://name:token@host.
-_URL_SIGN_IN = re.compile(r"(https?://)([^/@\s]+)@")
+# Each of these blocks within `profiles` holds environment variables.
+_VARIABLES = ("environment", "env", "extra_env")
+_TRAEFIK_ARGUMENTS = ("ingress", "terraform_overrides", "additional-arguments")
+
+
+def is_secret_by_place(path: KeyPath) -> bool:
+    """Return whether every value at this path is masked, whatever it holds."""
+    return is_free_form(path) or is_variable(path) or is_within(path, _TRAEFIK_ARGUMENTS)
+
+
+def is_variable(path: KeyPath) -> bool:
+    """Return whether the path leads into the environment variables of a profile."""
+    return path[:1] == ("profiles",) and any(key in _VARIABLES for key in path[3:-1])
 
 
 def is_free_form(path: KeyPath) -> bool:
@@ -36,16 +46,17 @@ def is_free_form(path: KeyPath) -> bool:
     return any(key.startswith(f"{block}.") for block in _FREE_FORM)
 
 
-def _convert(data: Any, leaf: Callable[[KeyPath, Any], Any], path: KeyPath = ()) -> Any:
+def map_values(data: Any, leaf: Callable[[KeyPath, Any], Any], path: KeyPath = ()) -> Any:
+    """Return the data with each single value replaced by what `leaf` makes of its path and it."""
     if isinstance(data, dict):
-        return {key: _convert(value, leaf, (*path, key)) for key, value in data.items()}
+        return {key: map_values(value, leaf, (*path, key)) for key, value in data.items()}
     if isinstance(data, list):
-        return [_convert(item, leaf, (*path, index)) for index, item in enumerate(data)]
+        return [map_values(item, leaf, (*path, index)) for index, item in enumerate(data)]
     return leaf(path, data)
 
 
 def reveal(data: Any) -> Any:
-    return _convert(
+    return map_values(
         data, lambda _, value: value.get_secret_value() if isinstance(value, SecretStr) else value
     )
 
@@ -55,11 +66,11 @@ def mask(data: Any, supplied: Collection[KeyPath]) -> Any:
         if value is None or value == "":
             return value
         given_as_secret = any(is_within(path, key) for key in supplied)
-        if isinstance(value, SecretStr) or given_as_secret or is_free_form(path):
+        if isinstance(value, SecretStr) or given_as_secret or is_secret_by_place(path):
             return MASK
-        return _URL_SIGN_IN.sub(rf"\1{MASK}@", value) if isinstance(value, str) else value
+        return mask_credentials(value) if isinstance(value, str) else value
 
-    return _convert(data, leaf)
+    return map_values(data, leaf)
 
 
 def secret_texts(data: Any, supplied: Collection[KeyPath], apart_from: KeyPath) -> frozenset[str]:
@@ -72,5 +83,5 @@ def secret_texts(data: Any, supplied: Collection[KeyPath], apart_from: KeyPath) 
         elif isinstance(value, str):
             if any(is_within(path, key) for key in supplied):
                 texts.add(value)
-            texts.update(sign_in.split(":", 1)[-1] for _, sign_in in _URL_SIGN_IN.findall(value))
+            texts.update(credentials_in(value))
     return frozenset(texts - {""})

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, get_origin
 
-from repot.config.document import MAX_DEPTH
 from repot.config.keys import KeyPath, default_at, dotted, section_of, type_at
+from repot.config.limits import MAX_DEPTH
 from repot.config.problems import Problem
 from repot.config.root import Config
 from repot.model.values import value_at

@@ -29,7 +29,7 @@ from repot.config.gcp import GoogleCloudPlatform
 from repot.config.ingress import Certificate, Dns, Ingress
 from repot.config.installed import Plugin, installed_plugins
 from repot.config.jupyter import DefaultImages, JhubApps, JupyterHub, JupyterLab, Telemetry, Theme
-from repot.config.keys import KeyPath, default_at
+from repot.config.keys import KeyPath, default_at, dotted
 from repot.config.local import Local
 from repot.config.nodes import ExistingCluster
 from repot.config.object_storage import ObjectStorage
@@ -216,6 +216,11 @@ class Config(Section):
         None means that it has its default.
         """
         return self._unfilled
+
+    @property
+    def supplied_keys(self) -> list[str]:
+        """The dotted keys whose values came from the environment or from stack config."""
+        return sorted(map(dotted, self._supplied))
 
     @property
     def plugins(self) -> dict[str, Plugin]:

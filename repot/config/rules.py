@@ -1,6 +1,7 @@
 """Keys that another key makes necessary, or leaves with no effect."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from repot.config.base import Section
@@ -154,8 +155,13 @@ def _certificate_and_dns(config: Config) -> Iterator[Finding]:
         yield Finding(("dns", "auto_provision"), message, given=(("dns", "provider"),))
 
 
+_SERVER_BOUNDS = {"cpu_guarantee": "cpu_limit", "mem_guarantee": "mem_limit"}
+_WORKER_BOUNDS = {"worker_cores": "worker_cores_limit", "worker_memory": "worker_memory_limit"}
+
+
 def _profiles(config: Config) -> Iterator[Finding]:
     defaults = 0
+    first_at: dict[str, int] = {}
     for index, profile in enumerate(config.profiles.jupyterlab):
         path = ("profiles", "jupyterlab", index)
         for key in ("users", "groups"):
@@ -166,6 +172,32 @@ def _profiles(config: Config) -> Iterator[Finding]:
         if profile.default and defaults > 1:
             message = "has no effect for users who are offered an earlier default; keep it on one"
             yield Finding((*path, "default"), message, warning=True)
+        # KubeSpawner knows a profile by this short form of its name.
+        slug = "-".join(re.findall(r"[^\W_]+", profile.display_name.lower()))
+        if (first := first_at.setdefault(slug, index)) != index:
+            message = (
+                f"differs from that of the profile at position {first} only in case or "
+                "punctuation, or not at all, so a user who picks it may get that one; rename it"
+            )
+            yield Finding((*path, "display_name"), message)
+        if sizes := profile.kubespawner_override:
+            yield from _above_limits((*path, "kubespawner_override"), sizes, _SERVER_BOUNDS)
+    for name, worker in config.profiles.dask_worker.items():
+        yield from _above_limits(("profiles", "dask_worker", name), worker, _WORKER_BOUNDS)
+
+
+def _above_limits(path: KeyPath, sizes: object, bounds: Mapping[str, str]) -> Iterator[Finding]:
+    for guarantee, limit in bounds.items():
+        # A limit of zero is no limit.
+        if 0 < _amount(getattr(sizes, limit)) < _amount(getattr(sizes, guarantee)):
+            message = f"is above {limit}, so Kubernetes would refuse the pod; lower it"
+            yield Finding((*path, guarantee), message, given=((*path, limit),))
+
+
+def _amount(size: float | str) -> float:
+    """Return cores or bytes. The hub and Dask both count a G as 1024 M."""
+    number, unit = re.findall(r"([\d.e+-]+)(\w?)", str(size))[0]
+    return float(float(number) * 1024 ** " KMGT".index(unit.upper() or " "))
 
 
 def _network(config: Config) -> Iterator[Finding]:

@@ -6,8 +6,10 @@ A file's name is `stage/part/name`, here and in the lock.
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from io import BytesIO, TextIOWrapper
 from pathlib import Path
 
+from repot.config.limits import MAX_SAVED_FILE_BYTES, MIB, LimitError, read_file
 from repot.errors import RepotError
 
 # The last piece is what Kubernetes allows as a ConfigMap's key.
@@ -80,15 +82,17 @@ def _write(path: Path, text: str) -> None:
 
 def _read(path: Path, folder: Path) -> str:
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        text = TextIOWrapper(BytesIO(read_file(path, MAX_SAVED_FILE_BYTES)), "utf-8-sig").read()
         return str(json.loads(text[len(_VERBATIM) :])) if text.startswith(_VERBATIM) else text
     except FileNotFoundError:
         cause = "is missing"
     except OSError as error:
         cause = f"cannot be read ({error.strerror})"
+    except LimitError:
+        cause = f"cannot be read (it is not a file of at most {MAX_SAVED_FILE_BYTES // MIB} MiB)"
     except UnicodeDecodeError:
         cause = "is not UTF-8 text"
-    except ValueError:
+    except (ValueError, RecursionError):
         cause = "has no JSON string after its first line"
     raise RepotError(
         f"{path} {cause}, and the import saved it because the deployment runs it. Restore "

@@ -34,12 +34,16 @@ class Backups:
         ids = [each[len(_FOLDER) : -len(_SUFFIX)] for each in names if _OURS.search(each)]
         return [StateBackup(id=each, stack=stack, time=_time(each).isoformat()) for each in ids]
 
-    def add(self, stack: str, exported: str) -> None:
-        """Unless the newest copy is the same, or the stack has always been empty."""
+    def add(self, stack: str, exported: str, even_if_empty: bool = False) -> None:
+        """Save a copy, unless the newest is the same or the stack has always been empty.
+
+        An empty copy tells `recover` that the stack was emptied on purpose, and is not lost.
+        """
         earlier, digest = self.of(stack), _digest(exported.encode())
         has_resources = (json.loads(exported).get("deployment") or {}).get("resources")
-        is_needless = earlier[-1].id.endswith(digest) if earlier else not has_resources
-        if is_needless:
+        if not (has_resources or (earlier and even_if_empty)):
+            return
+        if earlier and earlier[-1].id.endswith(digest):
             return
         # A clock that is behind must not make the newest copy the first to be pruned.
         now = max([datetime.now(UTC), *(_time(each.id) + datetime.resolution for each in earlier)])
@@ -55,7 +59,7 @@ class Backups:
         except (gzip.BadGzipFile, EOFError, zlib.error):
             exported = b""
         if not backup.id.endswith(_digest(exported)):
-            raise RepotError(f"The backup {backup.id} is damaged. Choose another with --restore.")
+            raise RepotError(f"The backup {backup.id} is damaged, and cannot be restored.")
         return dict(json.loads(exported))
 
 

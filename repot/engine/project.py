@@ -77,6 +77,9 @@ class Project:
         self.directory.mkdir(parents=True, exist_ok=True)
         _write(self.directory.parent / ".gitignore", "*\n")
         _write(self.directory / "__main__.py", _MAIN)
+        if name != config_path.stem:  # A draft is planned with the same stack config.
+            for stack_config in self.directory.with_name(config_path.stem).glob("Pulumi.*.yaml"):
+                shutil.copy(stack_config, self.directory)
         _write(self.directory / "Pulumi.yaml", json.dumps(settings, indent=2, ensure_ascii=False))
 
     def forget_key(self, stack: str) -> None:

@@ -24,6 +24,7 @@ from repot.model.properties import (
     urn_name,
     urn_type,
 )
+from repot.redaction import register
 
 # Most steps wait for a cluster or a cloud, so the default of four for each core is too few.
 _PARALLEL = 32
@@ -50,14 +51,24 @@ class EngineStack:
         self._stack = Stack(name, self._workspace)
         # A field that kubectl or OpenTofu last set is theirs, and would conflict with the plan.
         self.tell_program({"PULUMI_K8S_ENABLE_PATCH_FORCE": "true"})
+        # Deployments share CRDs. A plan refuses to create any other object that exists.
+        self.tell_program({"PULUMI_K8S_UPSERT_EXISTING_OBJECTS": "true"})
+        self._callback_error: BaseException | None = None
 
     def state(self) -> StackState:
-        return StackState.from_export(self.checkpoint())
+        state = StackState.from_export(self.checkpoint())
+        register(state.generated_secrets)
+        return state
 
     def checkpoint(self) -> Properties:
         """The state as Pulumi spells it, with its secrets decrypted and still marked."""
         with self._explained("could not be read"):
             return dict(self._stack.export_stack().deployment or {})
+
+    def encrypted_resources(self) -> list[Properties]:
+        """Return the state's entries as a backup has them."""
+        with self._explained("could not be read"):
+            return list(json.loads(self._run("stack", "export"))["deployment"]["resources"])
 
     def overwrite(self, resources: Sequence[Properties]) -> None:
         """Makes these the stack's whole state, and changes nothing outside it."""
@@ -77,6 +88,25 @@ class EngineStack:
         with self._changing("could not be refreshed") as events, self._flags(_INLINE):
             self._stack.refresh(target=list(only) or None, **self._options(events))
 
+    @contextmanager
+    def refreshed(self) -> Iterator[None]:
+        """Refresh the state for a block that judges it, and put it back if the block raises.
+
+        The refreshed state gets no backup, since it may have forgotten data.
+        """
+        with self._explained("could not be read"):
+            before = self._run("stack", "export")
+        if self._backups:
+            self._backups.add(self.name, before)
+        try:
+            with self._explained("could not be refreshed") as events, self._flags(_INLINE):
+                self._stack.refresh(**self._options(events))
+            yield
+        except BaseException:
+            with self._explained("could not be put back"):
+                self._run("stack", "import", given=before)
+            raise
+
     def tell_program(self, variables: Mapping[str, str]) -> None:
         self._workspace.env_vars = {**self._workspace.env_vars, **variables}
 
@@ -91,11 +121,12 @@ class EngineStack:
             result = self._stack.preview(**self._options(events))
         return read_preview(self.name, events, result.change_summary, stored, self._hide)
 
-    def up(self, refresh: bool, only: Sequence[str] = ()) -> None:
+    def up(self, only: Sequence[str] = ()) -> None:
+        """Update the stack with no refresh, so that its steps follow from state and program."""
         with (
             self._changing("failed to deploy") as events,
             self._hosted({}),
-            self._flags(_refreshing(refresh)),
+            self._flags(_refreshing(False)),
         ):
             options = self._options(events, report=True)
             self._stack.up(target=list(only) or None, **options)
@@ -105,8 +136,7 @@ class EngineStack:
         cancel(self._workspace.work_dir, self.name)
 
     def change_passphrase(self, passphrase: str) -> None:
-        self._back_up()
-        with self._explained("could not be given the new passphrase"):
+        with self._changing("could not be given the new passphrase"):
             self._run("stack", "change-secrets-provider", "passphrase", given=f"{passphrase}\n")
 
     def destroy(self, keep_protected: bool) -> None:
@@ -148,24 +178,33 @@ class EngineStack:
         ):
             yield
 
-    def _back_up(self) -> None:
+    def _back_up(self, even_if_empty: bool = False) -> None:
         if self._backups:
             with self._explained("could not be backed up"):
-                self._backups.add(self.name, self._run("stack", "export"))
+                self._backups.add(self.name, self._run("stack", "export"), even_if_empty)
 
     @contextmanager
     def _changing(self, failure: str) -> Iterator[list[auto.EngineEvent]]:
         self._back_up()
+        has_succeeded = False
         try:
             with self._explained(failure) as events:
                 yield events
+            has_succeeded = True
         finally:  # So that the newest backup has the secrets that this run drew.
             with suppress(RepotError, OSError):
-                self._back_up()
+                self._back_up(even_if_empty=has_succeeded)
 
     def _options(self, events: list[auto.EngineEvent], report: bool = False) -> dict[str, Any]:
         def on_event(event: auto.EngineEvent) -> None:
             events.append(event)
+            try:
+                pass_on(event)
+            except BaseException as error:  # The engine would wait for its answer for ever.
+                self._callback_error = error
+                self.cancel()
+
+        def pass_on(event: auto.EngineEvent) -> None:
             if event.diagnostic_event and WARNING_PREFIX in event.diagnostic_event.message:
                 text = _plain(event.diagnostic_event.message).partition(WARNING_PREFIX)[2]
                 if event.diagnostic_event.severity == "warning":
@@ -187,8 +226,18 @@ class EngineStack:
         try:
             yield events
         except auto.CommandError as error:
+            self._raise_callback_error()
             cause = self._redact("\n".join(_diagnostics(events)) or command_failure(error))
             raise EngineError(f"The stack {self.name} {failure}:\n{cause}") from None
+        except KeyboardInterrupt:
+            self._callback_error = None  # Ctrl-C also ends the reader of a pipe.
+            raise
+        self._raise_callback_error()
+
+    def _raise_callback_error(self) -> None:
+        error, self._callback_error = self._callback_error, None
+        if error:
+            raise error from None
 
 
 def _refreshing(refresh: bool) -> str:

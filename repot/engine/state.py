@@ -12,6 +12,7 @@ from repot.model.data import DATA_KINDS, HELM_EXTENSION, HOLDS_OUTPUT, holds_key
 from repot.model.properties import Properties, map_secrets, reveal, secret, urn_name
 
 ROOT, STACK_REFERENCE = "pulumi:pulumi:Stack", "pulumi:pulumi:StackReference"
+_SECRET_OUTPUTS = ("result", "privateKeyPem", "root_password", "s3AccessKey", "s3SecretKey")
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,14 @@ class StackState:
             ):
                 found[urn] = said or f"a {DATA_KINDS.get(each['type'], 'protected resource')}"
         return found
+
+    @cached_property
+    def generated_secrets(self) -> set[str]:
+        """The passwords and keys that were drawn for this stack, in clear."""
+        found = set()
+        for outputs in (self.outputs, *(it.get("outputs", {}) for it in self.managed.values())):
+            found |= {reveal(outputs.get(name)) or "" for name in _SECRET_OUTPUTS}
+        return found - {""}
 
     @cached_property
     def extension_releases(self) -> list[str]:

@@ -2,6 +2,7 @@
 
 import copy
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -36,12 +37,12 @@ def with_keys(
     for stack in dict.fromkeys(step.stack for step in steps):
         stage = split_stack_name(stack)[1]
         urns = [step.urn for step in steps if step.stack == stack]
-        with suppress(RepotError):  # A refusal with no key is still a refusal.
-            for applied in former(stage):
-                causes |= replays.causes(stage, applied, [u for u in urns if u not in causes])
-                causes |= _inherited(urns, causes, states[stage])
-                if all(urn in causes for urn in urns):
-                    break
+        sources = {it.urn: _sources(it, states[stage]) for it in steps if it.stack == stack}
+        for applied in former(stage):
+            causes |= replays.causes(stage, applied, [u for u in urns if u not in causes], sources)
+            causes |= _inherited(urns, causes, states[stage])
+            if all(urn in causes for urn in urns):
+                break
     return [replace(step, keys=causes.get(step.urn, ())) for step in steps]
 
 
@@ -53,7 +54,11 @@ class _Replays:
         self._declared = cache(self._replay)
 
     def causes(
-        self, stage: str, applied: Properties, urns: Sequence[str]
+        self,
+        stage: str,
+        applied: Properties,
+        urns: Sequence[str],
+        sources: Mapping[str, Sequence[str]],
     ) -> dict[str, tuple[str, ...]]:
         edits = [
             (key, was)
@@ -62,25 +67,34 @@ class _Replays:
         ]
         shaping: dict[str, list[str]] = {urn: [] for urn in urns}
         touching: dict[str, list[str]] = {urn: [] for urn in urns}
+        untried: list[str] = []
         for key, was in edits:
-            configured = self._resources(stage, self._now, key)
-            without = self._without(stage, key, was, applied) or configured
             name = _dotted(key, _value(self._now, key) if was is _ABSENT else was)
+            try:
+                configured = self._resources(stage, self._now, key)
+                without = self._without(stage, key, was, applied)
+            except RepotError:
+                untried.append(name)
+                continue
             for urn in urns:
                 one, other = without.get(urn), configured.get(urn)
-                if one != other:
+                if any(without.get(each) != configured.get(each) for each in sources[urn]):
+                    shaping[urn].append(name)
+                elif one != other:
                     touching[urn].append(name)
                     if not (one and other) or one[1] != other[1]:
                         shaping[urn].append(name)
         # A key that drops or replaces a resource outweighs those that merely edit it.
-        return {urn: tuple(shaping[urn] or touching[urn]) for urn in urns if touching[urn]}
+        # With no such key, the cause is among the edits that could not be replayed.
+        found = {urn: tuple(shaping[urn] or touching[urn] or untried) for urn in urns}
+        return {urn: keys for urn, keys in found.items() if keys}
 
-    def _without(self, stage: str, key: Key, was: Any, applied: Properties) -> Properties | None:
+    def _without(self, stage: str, key: Key, was: Any, applied: Properties) -> Properties:
         """Alone, the old value may not fit with the other new ones. Nebari's may not fit at all."""
-        for place, value in ((key, was), (key[:1], applied.get(key[0], _ABSENT))):
-            with suppress(RepotError):
-                return self._resources(stage, _put_back(self._now, place, value), key)
-        return None
+        with suppress(RepotError):
+            return self._resources(stage, _put_back(self._now, key, was), key)
+        block = applied.get(key[0], _ABSENT)
+        return self._resources(stage, _put_back(self._now, key[:1], block), key)
 
     def _resources(self, stage: str, document: Properties, edited: Key) -> Properties:
         earlier = self._now if edited[0] in SERVICES_ONLY_KEYS else document
@@ -94,6 +108,18 @@ class _Replays:
         return self._replayer.stack(
             stage, {**outputs, stage: state.outputs}, StoredAnswers(state), config
         )
+
+
+def _sources(step: Step, state: StackState) -> list[str]:
+    """Return what an update's changed fields come from, such as a node group's launch template.
+
+    A replay answers with their stored outputs, and so shows no change in the step's own resource.
+    """
+    linked = state.resources.get(step.urn, {}).get("propertyDependencies") or {}
+    changed = {re.split(r"[.\[]", each)[0] for each in step.fields} if step.op == "update" else ()
+    # A Kubernetes object has all its links under one field, which would say nothing.
+    is_object = step.type.startswith("kubernetes:")
+    return [] if is_object else [urn for each in changed for urn in linked.get(each) or ()]
 
 
 def _inherited(

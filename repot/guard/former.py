@@ -8,9 +8,10 @@ from typing import Any
 from ruamel.yaml import YAML
 
 from repot.config import Config
-from repot.config.masking import MASK, is_free_form
+from repot.config.masking import is_free_form
 from repot.engine.state import StackState
 from repot.model.properties import Properties, reveal
+from repot.redaction import MASK
 
 _SIZES = ("shared_filesystem", "conda_store")
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from kubernetes.utils import parse_quantity
 
+from repot.model.claims import MENTIONS_STORAGE, storage_requests
 from repot.model.properties import Properties
 
 CLAIM, STATEFUL_SET = "PersistentVolumeClaim", "StatefulSet"
@@ -19,7 +20,7 @@ _NOUNS = {
 _CEPH = "ceph.rook.io"
 # The text of every object that makes a claim, or that holds data, has these patterns.
 MAKES_CLAIMS = rf"kind\W+({CLAIM}|{STATEFUL_SET})"
-HOLDS_DATA = rf"kind\W+({'|'.join(_NOUNS)})|{_CEPH}|volumeClaimTemplate"
+HOLDS_DATA = rf"kind\W+({'|'.join(_NOUNS)})|{_CEPH}|{MENTIONS_STORAGE}"
 
 Key = tuple[str, str, str]  # Kind, namespace and name.
 Holdings = dict[Key, Properties]
@@ -36,7 +37,9 @@ def holdings(manifest: Iterable[Properties], namespace: str) -> Holdings:
     return {
         (each["kind"], _at(each, "metadata", "namespace") or namespace, _name(each)): each
         for each in manifest
-        if each["kind"] in _NOUNS or str(each.get("apiVersion")).startswith(_CEPH) or _stores(each)
+        if each["kind"] in _NOUNS
+        or str(each.get("apiVersion")).startswith(_CEPH)
+        or _requests(each)
         if _at(each, "metadata", "annotations", "helm.sh/hook") is None
     }
 
@@ -111,17 +114,19 @@ def _shrinking(what: str, now: Properties, new: Properties) -> Iterator[Harm]:
 
 
 def _templates(holder: Properties) -> dict[str, Properties]:
-    listed = _at(holder, "spec", "volumeClaimTemplates") or _stores(holder)
-    return {_name(each): each for each in listed}
-
-
-def _stores(holder: Properties) -> list[Properties]:
-    """Prometheus and its kin ask an operator for their StatefulSet."""
+    """Return a StatefulSet's claim templates by name, or else an operator's requests by path."""
+    if listed := _at(holder, "spec", "volumeClaimTemplates"):
+        return {_name(each): each for each in listed}
+    # Prometheus and its kin have one template, whose size and name can be compared.
     template = _at(holder, "spec", "storage", "volumeClaimTemplate")
-    overruled = any(
-        _at(holder, "spec", "storage", it) is not None for it in ("emptyDir", "ephemeral")
-    )
-    return [template] if template and not overruled else []
+    found = _requests(holder)
+    if "spec.storage.volumeClaimTemplate" in found:
+        return {_name(template): template}
+    return {path: {} for path in found}
+
+
+def _requests(holder: Properties) -> list[str]:
+    return list(storage_requests(holder.get("spec")))
 
 
 def _ordinals(stateful_set: Properties) -> range:

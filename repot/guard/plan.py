@@ -51,7 +51,8 @@ class Refusal:
     label: str
     holds: str
     urn: str
-    # "deleted" or "replaced"; "emptied", "shrunk" or "grown" by an update; or "missing" already.
+    # "deleted" or "replaced"; "emptied", "redirected", "shrunk" or "grown" by an update; "missing"
+    # already; "dropped", of a secret; or "taken over", of an object that is not ours.
     fate: str
     kind: str = "data"  # Or "outage", or "fixed", to which nobody can consent.
     detail: str = ""  # One more sentence.
@@ -60,8 +61,9 @@ class Refusal:
     def __str__(self) -> str:
         missing = self.fate == "missing"
         fate = "is in state but was not found" if missing else f"would be {self.fate}"
+        what = "The secret" if self.fate == "dropped" else short_type(urn_type(self.urn))
         sentences = (
-            f"{short_type(urn_type(self.urn))} {self.label} {fate}.",
+            f"{what} {self.label} {fate}.",
             f"It holds {self.holds}.",
             self.detail,
             f"Caused by {', '.join(self.keys)}." if self.keys else "",
@@ -111,8 +113,7 @@ class Plan:
             if found and kind == "data" and self.last_backup:
                 lines.append(self.last_backup)
             if found and can_consent:
-                labels = dict.fromkeys(each.label for each in found)
-                flags = " ".join(f"{flag} {shlex.quote(label)}" for label in labels)
+                flags = " ".join(f"{flag} {shlex.quote(name)}" for name in _consents(found))
                 lines.append(f"If you mean {intent}, add: {flags}")
         raise PlanRefusedError(self, "\n".join(lines))
 
@@ -126,6 +127,17 @@ class Plan:
         }
         given = {name: found for name, found in optional.items() if found}
         return {"id": self.id, "refused": self.refused, "steps": steps, **held, **given}
+
+
+def _consents(refusals: Sequence[Refusal]) -> list[str]:
+    """Return what to consent to: the key of one edit that has several labels, or else the label."""
+    labels: dict[tuple[str, ...], set[str]] = {}
+    for each in refusals:
+        labels.setdefault(each.keys, set()).add(each.label)
+    names: list[str] = []
+    for each in refusals:
+        names += each.keys if 0 < len(each.keys) < len(labels[each.keys]) else [each.label]
+    return list(dict.fromkeys(names))
 
 
 Confirm = Callable[[Plan], bool]

@@ -8,8 +8,10 @@ from typing import Any
 from kubernetes.utils import parse_quantity
 
 from repot.engine.declaration import Registration
+from repot.engine.state import StackState
 from repot.guard.plan import Refusal
-from repot.model.properties import UNKNOWN, Properties, urn_name
+from repot.model.properties import UNKNOWN, Properties, reveal, urn_name
+from repot.model.values import value_at
 
 CLAIM, VOLUME = "kubernetes:core/v1:PersistentVolumeClaim", "kubernetes:core/v1:PersistentVolume"
 
@@ -49,6 +51,30 @@ def resizings(
         yield Refusal(
             label=urn_name(urn), holds=holds[urn], urn=urn, fate=fate, kind="fixed", detail=detail
         )
+
+
+def nfs_servers(state: StackState) -> dict[str, str]:
+    """Return the address of each NFS volume's server, by the volume's name."""
+    volumes = (reveal(it["inputs"]) for it in state.managed.values() if it["type"] == VOLUME)
+    found = {it["metadata"]["name"]: value_at(it, "spec.nfs.server") for it in volumes}
+    return {name: server for name, server in found.items() if server}
+
+
+def renamed_servers(declared: Iterable[Registration], state: StackState) -> Iterator[Refusal]:
+    """Yield a refusal for each renamed Service whose address is in an NFS volume."""
+    servers = nfs_servers(state).values()
+    for new in declared:
+        stored = reveal(state.resources.get(new.urn_in(state.resources), {}).get("outputs", {}))
+        is_server = value_at(stored, "spec.clusterIP") in servers
+        if is_server and stored["metadata"]["name"] != new.plain["metadata"]["name"]:
+            yield Refusal(
+                label=new.name,
+                holds="the address of an NFS volume's server",
+                urn=new.urn_in(state.resources),
+                fate="replaced",
+                kind="fixed",
+                detail="Under another name it would get another address. Put its name back.",
+            )
 
 
 def _is_moved(live: Properties, ours: Properties) -> bool:

@@ -3,13 +3,13 @@
 A state holds passwords, so no message here quotes one of its values.
 """
 
-import gzip
 import json
 import zlib
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from repot.config.limits import gunzip
 from repot.errors import RepotError
 
 FORMAT_VERSION = 4
@@ -57,10 +57,10 @@ class Envelope(_Part):
 def read_json(origin: str, content: bytes) -> Any:
     """The content may be gzip, as it is in a Kubernetes Secret."""
     try:
-        return json.loads(gzip.decompress(content) if content.startswith(_GZIP_START) else content)
+        return json.loads(gunzip(origin, content) if content.startswith(_GZIP_START) else content)
     except json.JSONDecodeError as error:
         cause = _why_not_json(error)
-    except (EOFError, OSError, zlib.error):
+    except zlib.error:
         cause = f"is gzip that is truncated or damaged. {_COPY_AGAIN}"
     except UnicodeDecodeError:
         cause = f"is not JSON text in UTF-8 or UTF-16: it may be encrypted or cut. {_COPY_AGAIN}"

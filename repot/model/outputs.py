@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
 # Under `plan` and replay this holds, as JSON, the lock and each stage's planned outputs.
 PLANNED_VARIABLE = "REPOT_PLANNED"
+# The address that each NFS volume in state has for its server, as JSON, by the volume's name.
+NFS_SERVERS_VARIABLE = "REPOT_NFS_SERVERS"
 # Set by the driver once it has made sure that an imported stack can be taken from Nebari.
 CUTOVER_VARIABLE = "REPOT_CUTOVER"
 # The component whose output `files` is a stack's copy of the files that an import saved.

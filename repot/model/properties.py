@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from repot.redaction import MASK
+
 Properties = dict[str, Any]
 
 UNKNOWN = "04da6b54-80e4-46f7-96ec-b56ff0331ba9"
 SECRET_MARK = {"4dabf18193072939515e22adb298388d": "1b47061264138c4ac30d75fd1eb44270"}
-SECRET_SHOWN_AS = "[secret]"
 UNKNOWN_SHOWN_AS = "[unknown]"
 
 
@@ -52,9 +53,7 @@ def reveal(value: Any) -> Any:
 
 def mask(value: Any) -> Any:
     """The value as people may see it. A secret keeps its keys and loses every leaf."""
-    hidden = map_secrets(
-        value, lambda marked: map_leaves(reveal(marked), lambda _: SECRET_SHOWN_AS)
-    )
+    hidden = map_secrets(value, lambda marked: map_leaves(reveal(marked), lambda _: MASK))
     return map_leaves(hidden, lambda leaf: UNKNOWN_SHOWN_AS if leaf == UNKNOWN else leaf)
 
 

@@ -12,6 +12,7 @@ from repot.errors import EngineError, RepotError
 from repot.model.stages import STAGES
 from repot.operations.deployment.backend import Backend
 from repot.operations.deployment.secrets import (
+    OLD_PASSPHRASE_VARIABLE,
     PASSPHRASE,
     PASSPHRASE_VARIABLE,
     key_file,
@@ -25,7 +26,7 @@ def rekey(
 ) -> None:
     """The present passphrase is found as usual. If this is cut short, repeat it with the same two.
 
-    Backups from before keep the old one.
+    Each stack gets a new backup. Those from before keep the old passphrase.
     """
     if not new_passphrase.isprintable() or new_passphrase.strip() != (new_passphrase or None):
         raise RepotError("The new passphrase must be one line of text, with no space at its ends.")
@@ -69,7 +70,9 @@ def _is_yet_to_do(old: Backend, new: Backend, stage: str) -> bool:
 
 
 def _hand_over(deployment: str, passphrase: str) -> str:
-    advice = "Keep the old one too, since earlier backups need it."
+    advice = (
+        f"To restore an earlier backup, `recover` needs the old one in {OLD_PASSPHRASE_VARIABLE}."
+    )
     if not passphrase_environment(deployment):
         return f"Use the new passphrase from now on, in pipelines too. {advice}"
     file = key_file(deployment)
@@ -79,4 +82,4 @@ def _hand_over(deployment: str, passphrase: str) -> str:
     draft.write_bytes(os.fsencode(passphrase))
     former.hardlink_to(file)
     draft.replace(file)
-    return f"{file} has the new passphrase, and {former.name} the old. {advice}"
+    return f"{file} has the new passphrase, and {former.name} the old, for earlier backups."

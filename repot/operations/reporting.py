@@ -12,6 +12,7 @@ from repot.errors import RepotError
 from repot.model.properties import mask
 from repot.model.stages import STAGES
 from repot.operations.checks import POD_STARTERS, CheckResult, results_of, skipped_checks
+from repot.operations.checks.in_cluster import is_serving
 from repot.operations.deployment.opening import Deployment, open_deployed
 
 Condition = Literal["empty", "unfinished", "imported", "held", "deployed"]
@@ -42,13 +43,13 @@ def status(
     """Each stack, its last change and its health. With no `checks`, only state is read."""
     skipped = skipped_checks(POD_STARTERS)
     deployment = Deployment(config, on_event)
-    backend = deployment.backend
+    backend, services = deployment.backend, deployment.backend.states["services"]
 
     def of(stage: str, state: StackState) -> StackStatus:
         is_checked = checks and bool(state.outputs)
         return StackStatus(
             stack=backend.name(stage),
-            condition=_condition(state),
+            condition=_condition(stage, state),
             resources=len(state.managed),
             changed_at=state.written_at if state.resources else None,
             checks=results_of(deployment, stage, skipped, wait=False) if is_checked else [],
@@ -59,7 +60,7 @@ def status(
         release=deployment.config.release,
         state_url=backend.url,
         stacks=[of(stage, backend.states[stage]) for stage in STAGES],
-        urls=mask(backend.states["services"].outputs.get("urls", {})),
+        urls=mask(services.outputs.get("urls", {})) if is_serving(services) else {},
         exposures=list(exposures(deployment.config, deployment.lock)),
     )
 
@@ -86,10 +87,11 @@ def kubeconfig(config: ConfigPath = DEFAULT_CONFIG, *, on_event: OnEvent | None 
     return str(deployment.output("cluster", "kubeconfig"))
 
 
-def _condition(state: StackState) -> Condition:
+def _condition(stage: str, state: StackState) -> Condition:
     if not state.resources:
         return "empty"
     is_unready = any(each.get("initErrors") for each in state.managed.values())
-    if state.pending or is_unready or not state.record:
+    is_torn_down = stage == "services" and not is_serving(state)
+    if state.pending or is_unready or is_torn_down or not state.record:
         return "unfinished"
     return state.record.status or "deployed"

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from repot.clouds import registries
 from repot.config import Config, load_config
@@ -19,6 +20,7 @@ from repot.model.properties import Properties, reveal, some_of
 from repot.model.releases import ChartPin
 from repot.operations.deployment.opening import Deployment
 from repot.operations.inspecting import replay_offline
+from repot.redaction import hide, mask_credentials
 
 _QUESTIONS_AT_ONCE = 16
 
@@ -73,7 +75,7 @@ def images(config: ConfigPath = DEFAULT_CONFIG, *, check: bool = False) -> Softw
     if loaded.backup:  # Without a schedule, no stack declares its Jobs.
         needs.images.add(job_site(loaded, {}, loaded.backup).restic_image)
     listed = _listed(needs, loaded)
-    return _checked(listed) if check else listed
+    return _without_secrets(_checked(listed) if check else listed, loaded)
 
 
 def require_published(deployment: Deployment, plan: Plan) -> None:
@@ -89,7 +91,7 @@ def require_published(deployment: Deployment, plan: Plan) -> None:
     stored = [each for state in backend.states.values() for each in state.managed.values()]
     running.add((each["type"], reveal(each.get("inputs") or {})) for each in stored)
     new = _Needs(needs.images - running.images, needs.charts - running.charts)
-    found = _checked(_listed(new, config))
+    found = _without_secrets(_checked(_listed(new, config)), config)
     if missing := found.having("missing"):
         raise RepotError(
             "\n  ".join(["Nothing was applied, because these cannot be had:", *missing])
@@ -127,6 +129,16 @@ def _listed(needs: _Needs, config: Config) -> Software:
             for pin in sorted(needs.charts, key=lambda it: (it.name, it.version, it.repository))
         ),
     )
+
+
+def _without_secrets(software: Software, config: Config) -> Software:
+    secrets = config.secret_texts(apart_from=("security", "keycloak", "initial_root_password"))
+
+    def masked(each: Any) -> Any:
+        texts = {name: text for name, text in vars(each).items() if isinstance(text, str)}
+        return replace(each, **{k: hide(mask_credentials(it), secrets) for k, it in texts.items()})
+
+    return Software(tuple(map(masked, software.images)), tuple(map(masked, software.charts)))
 
 
 def _checked(listed: Software) -> Software:

@@ -2,6 +2,7 @@
 
 import pulumi
 
+from repot.components.services.argo.accounts import full_name
 from repot.components.services.dask_gateway.settings import API_PORT, API_SERVICE
 from repot.components.services.healthchecks import Healthchecks, HealthchecksArgs
 from repot.model.keycloak import BASE_PATH
@@ -18,7 +19,7 @@ def declare(context: Context, opts: pulumi.ResourceOptions) -> None:
         "keycloak": (context.site.release.keycloak_service, 80, f"{BASE_PATH}/realms/master"),
     }
     if config.argo_workflows.enabled:
-        targets["argo"] = ("argo-workflows-server", 2746, "/")
+        targets["argo"] = (f"{full_name(context.site)}-server", 2746, "/")
     if config.monitoring.enabled:
         targets["grafana"] = ("nebari-grafana", 80, "/monitoring/api/health")
     args = HealthchecksArgs(

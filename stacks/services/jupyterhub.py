@@ -18,6 +18,7 @@ from repot.components.services.jupyterhub import (
     SignOut,
 )
 from repot.config import Config, quirks
+from repot.stacks.concealing import lab_profiles
 from repot.stacks.context import Context
 from repot.stacks.services.hub_files import hub_files
 
@@ -55,7 +56,7 @@ def declare(
         blank_toleration=None if context.kept.get(quirks.NULL_TOLERATIONS) else "",
         home_claim=context.storage.home_claim,
         conda_store=_conda_store_access(config, conda_store),
-        profiles=[profile.model_dump() for profile in config.profiles.jupyterlab],
+        profiles=lab_profiles(config),
         theme=_theme(context),
         lab=_lab_settings(context),
         config_maps={"/etc/dask": dask_config_map},

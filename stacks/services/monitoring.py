@@ -30,6 +30,7 @@ def declare(
         else None,
     )
     metrics = Monitoring("monitoring", args, opts)
+    is_guest = context.site.has_own_names and context.config.provider == "existing"
     logs = LogsArgs(
         site=context.site,
         bucket=bucket,
@@ -37,6 +38,8 @@ def declare(
         loki_overrides=settings.overrides.loki,
         promtail_overrides=settings.overrides.promtail,
         minio_overrides=settings.overrides.minio,
+        # On a cluster that others use too, their logs are not this platform's to read.
+        namespaces=[context.site.namespace] if is_guest else (),
         self_monitoring=context.kept.get(LOKI_SELF_MONITORING, False),
     )
     # Loki's chart makes its monitors and alerts only if Prometheus's CRDs are there already.

@@ -32,7 +32,11 @@ def assert_only_holes_were_closed(nebari, before, after):
     path = urlsplit(webhook[0]["clientConfig"]["url"]).path
     rules = str(after[f"IngressRoute {nebari.namespace}/argo-workflows spec"])
 
-    assert [key for key in differing if not key.startswith(kinds) or key.endswith(" uid")] == []
+    others = [key for key in differing if not key.startswith(kinds) or key.endswith(" uid")]
+
+    assert not others, [
+        (key, str(before.get(key))[:600], str(after.get(key))[:600]) for key in others
+    ]
     assert re.fullmatch("/argo/[0-9a-f]{32}/mutate", path)
     assert (f"`{path}`" in rules, "`/argo/mutate`" in rules) == (True, False)
 

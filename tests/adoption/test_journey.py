@@ -140,6 +140,17 @@ def test_edit_reaches_an_adopted_release_and_realm_and_changes_nothing_else(
 
 
 @pytest.mark.full
+def test_refusals_name_their_keys_and_ask_once_for_each_decision(adopted):
+    edits = {"monitoring.enabled": False, "jupyterhub.overrides.hub.db.type": "sqlite-memory"}
+
+    with adopted.trying(edits):
+        said = adopted.run("repot", "plan", "--only", "services", status=3).stderr
+
+    assert "Caused by jupyterhub.overrides.hub.db.type." in said
+    assert set(said.split("add: ")[-1].split()[1::2]) == {"monitoring.enabled", "jupyterhub"}
+
+
+@pytest.mark.full
 def test_edit_to_a_saved_file_is_planned_even_with_changed_only(adopted):
     path = adopted.config.with_suffix(".files") / "services/skeleton/dot_bashrc"
     original = path.read_bytes()

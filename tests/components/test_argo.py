@@ -51,7 +51,7 @@ def test_each_group_acts_as_an_account_whose_token_kubernetes_fills_in(deploy):
         assert marks["workflows.argoproj.io/rbac-rule"] == f"'{name}' in groups"
         precedences.append(int(marks["workflows.argoproj.io/rbac-rule-precedence"]))
         binding = resources["kubernetes:rbac.authorization.k8s.io/v1:RoleBinding", name]
-        assert binding.inputs["roleRef"]["name"] == f"argo-workflows-{rights}"
+        assert binding.inputs["roleRef"]["name"] == f"argo-workflows-dev-{rights}"
         token = resources[SECRET, name]
         assert token.inputs["metadata"]["name"] == f"{name}.service-account-token"
         assert "data" not in token.inputs
@@ -94,7 +94,7 @@ def test_webhooks_come_once_the_controller_can_be_reached(deploy):
 def test_nothing_of_the_controller_is_there_unless_impersonation_is_allowed(deploy, controller):
     resources = deploy(nebari_workflow_controller=controller)
 
-    assert routed(resources) == {"PathPrefix(`/argo`)": "argo-workflows-server"}
+    assert routed(resources) == {"PathPrefix(`/argo`)": "argo-workflows-dev-server"}
     assert not [
         each.name for each in resources if "controller" in each.name or "admission" in each.name
     ]

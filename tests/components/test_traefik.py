@@ -1,6 +1,7 @@
 import pytest
 
 from repot.components.ingress.traefik import Acme, Traefik, TraefikArgs
+from repot.model.properties import secret
 
 
 def arguments(resources):
@@ -41,7 +42,7 @@ def test_operators_settings_reach_traefik_and_its_load_balancer(customised):
     service = customised["kubernetes:core/v1:Service", "traefik-public"].inputs
     store = customised["kubernetes:traefik.containo.us/v1alpha1:TLSStore", "traefik-tls-store"]
 
-    assert arguments(customised)[-2:] == ["--log.level=WARN", "--log.level=DEBUG"]
+    assert arguments(customised)[-2:] == ["--log.level=WARN", secret("--log.level=DEBUG")]
     assert service["metadata"]["annotations"]["internal"] == "true"
     assert service["spec"]["loadBalancerIP"] == "192.0.2.1"
     assert 9000 not in [port["port"] for port in service["spec"]["ports"]]

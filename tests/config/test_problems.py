@@ -141,7 +141,7 @@ def test_wrong_value_is_refused_with_its_remedy(check_keys, key, value, remedy):
             "within the home directory",
         ),
         (
-            {"profiles.jupyterlab": [PROFILE, PROFILE | {"users": ["ada"]}]},
+            {"profiles.jupyterlab": [PROFILE, PROFILE | {"display_name": "Two", "users": ["ada"]}]},
             "profiles.jupyterlab.1.users",
             "access: yaml",
         ),

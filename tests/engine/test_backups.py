@@ -25,10 +25,17 @@ def contents(backups):
 
 def test_each_change_is_kept_once_and_in_order(backups):
     for state in (exported(), exported("a"), exported("a"), exported(), exported("a")):
-        backups.add(STACK, state)
+        backups.add(STACK, state, even_if_empty=True)
 
     assert contents(backups) == [exported("a"), exported(), exported("a")]
     assert backups.of("demo-dev.stor") == []
+
+
+def test_lost_state_is_not_saved_over_the_last_good_one(backups):
+    for state in (exported("a"), exported()):
+        backups.add(STACK, state)
+
+    assert contents(backups) == [exported("a")]
 
 
 def test_only_the_oldest_are_pruned_even_after_a_clock_ran_ahead(backups, tmp_path, monkeypatch):

@@ -119,3 +119,21 @@ def test_kept_data_keeps_what_it_rests_on_in_its_own_stack_and_upstream():
     assert kept("storage", states) == {provider["urn"], urn(SERVICE, "nfs"), HOME}
     assert kept("cluster", states) == kept("addons", states) == {WEB}
     assert kept("ingress", states) == kept("services", states) == set()
+
+
+def test_one_edit_needs_one_consent_and_its_labels_still_serve():
+    def refusal(name, *keys):
+        return Refusal(label=name, holds="logs", urn=urn(RELEASE, name), fate="deleted", keys=keys)
+
+    key = "monitoring.enabled"
+    refusals = [refusal("loki", key), refusal("minio", key), refusal("hub", "jupyterhub.overrides")]
+
+    with pytest.raises(PlanRefusedError) as refused:
+        make_plan("", [], refusals).raise_if_refused()
+
+    assert str(refused.value).endswith(f"add: --allow-data-loss hub --allow-data-loss {key}")
+    assert Consent(["loki", "minio"], []).withheld(refusals) == refusals[2:]
+    consent = Consent([key], [])
+    assert consent.withheld(refusals) == refusals[2:]
+    later = [refusal("loki"), refusal("grafana", key)]
+    assert consent.withheld(later) == later[1:]

@@ -6,13 +6,13 @@ import httpx
 
 
 class Keycloak:
-    def __init__(self, user, password, domain=None, realm="master"):
+    def __init__(self, user, password, domain=None, realm="master", client="admin-cli"):
         self.base = f"https://{domain or os.environ['SANDBOX_DOMAIN']}/auth"
         self._token_path = f"/realms/{realm}/protocol/openid-connect/token"
         self._http = httpx.Client(base_url=self.base, verify=False, timeout=60)
         self._form = {
             "grant_type": "password",
-            "client_id": "admin-cli",
+            "client_id": client,
             "username": user,
             "password": password,
         }

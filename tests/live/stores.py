@@ -33,8 +33,9 @@ def contents(folder):
     return {str(path.relative_to(folder)): of(path) for path in folder.rglob("*")}
 
 
-def old_keycloak_database():
-    return Postgres(keycloak_database("2025.10", None), "keycloak")
+def old_keycloak_database(checkout):
+    shown = checkout.run("repot", "secret", "show", "keycloak-database-password")
+    return Postgres(keycloak_database("2025.10", None), shown.stdout.strip())
 
 
 def conda_store_database_of(checkout):

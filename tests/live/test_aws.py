@@ -196,7 +196,11 @@ def test_group_is_not_replaced_under_its_users_or_away_from_its_disks(platform, 
 
     platform.json(*deploy, "--allow-outage", "cluster-user")
 
-    assert node_group(eks, "user")["diskSize"] == 80
+    template = node_group(eks, "user")["launchTemplate"]
+    (version,) = boto3.client("ec2").describe_launch_template_versions(
+        LaunchTemplateId=template["id"], Versions=[template["version"]]
+    )["LaunchTemplateVersions"]
+    assert version["LaunchTemplateData"]["BlockDeviceMappings"][0]["Ebs"]["VolumeSize"] == 80
     assert node_group(eks, "general")["instanceTypes"] == ["m5.4xlarge"]
     assert node_group(eks, "general")["subnets"] == subnets
 

@@ -198,7 +198,7 @@ def test_damaged_backup_is_found_before_anything_is_overwritten(old, first, buck
     whole = s3.get_object(**place)["Body"].read()
     middle = len(whole) // 2
     s3.put_object(**place, Body=whole[:middle] + bytes([whole[middle] ^ 1]) + whole[middle + 1 :])
-    old_keycloak_database().query(
+    old_keycloak_database(old).query(
         "UPDATE user_entity SET last_name = 'Later' WHERE username = 'ada'"
     )
 
@@ -208,7 +208,7 @@ def test_damaged_backup_is_found_before_anything_is_overwritten(old, first, buck
     assert "is damaged" in said
     assert contents(disk(core, HOME)) == before
     assert (
-        old_keycloak_database().query("SELECT last_name FROM user_entity WHERE username = 'ada'")
+        old_keycloak_database(old).query("SELECT last_name FROM user_entity WHERE username = 'ada'")
         == "Later"
     )
 

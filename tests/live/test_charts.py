@@ -139,7 +139,7 @@ def test_deploy_that_timed_out_is_retried_as_an_update(platform, core):
     edits = {
         "jupyterhub.overrides.hub.nodeSelector.late": "yes",
         "patches.services.Release/jupyterhub.timeout": 15,
-        "patches.services.Deployment/ssh-sftp": {
+        "patches.services.Deployment/forward-auth": {
             "metadata": {"annotations": {"pulumi.com/timeoutSeconds": "15"}},
             "spec": {"template": {"spec": {"nodeSelector": {"late": "yes"}}}},
         },

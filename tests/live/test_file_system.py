@@ -4,7 +4,7 @@ import boto3
 import pytest
 from kubernetes import client
 
-from tests.live.workloads import consent, eventually, pods_mounting, start_user_pod
+from tests.live.workloads import consent, eventually, pods_mounting, start_reader, start_user_pod
 
 pytestmark = [pytest.mark.live, pytest.mark.full]
 
@@ -31,7 +31,7 @@ def assert_home_is_on_the_file_system(core):
     claim = core.read_namespaced_persistent_volume_claim(HOME, "dev")
     assert (claim.status.phase, claim.spec.volume_name) == ("Bound", HOME)
     assert core.read_persistent_volume(HOME).spec.nfs.server.startswith(file_system())
-    assert eventually(lambda: any("sftp" in name for name in running_on_home(core).values()))
+    assert eventually(lambda: any("reader" in name for name in running_on_home(core).values()))
 
 
 def test_replaced_file_system_takes_its_volume_and_claim_along_while_pods_mount_them(
@@ -43,9 +43,10 @@ def test_replaced_file_system_takes_its_volume_and_claim_along_while_pods_mount_
         found = apps.list_namespaced_deployment("dev").items
         return {each.metadata.name: each.metadata.generation for each in found}
 
+    start_reader(cluster, core, HOME)
     start_user_pod(core, "jupyter-writer", HOME)
     old, mounting, untouched = file_system(), running_on_home(core), generations()
-    assert any("sftp" in name for name in mounting.values())
+    assert any("reader" in name for name in mounting.values())
     platform.edit({"patches": {"storage": {"FileSystem/efs": {"creationToken": "another"}}}})
 
     refused = deploy_with_consent(platform)

@@ -61,7 +61,12 @@ def assert_still_on_15(lab):
 
 
 def assert_ada_cannot_grant_herself_a_profile():
-    token = {"Authorization": f"Bearer {ada().sign_in().json()['access_token']}"}
+    # On Keycloak 15, admin-cli's tokens lack the roles that the account console has.
+    if not root().call("GET", "/nebari/clients?clientId=console"):
+        public = {"clientId": "console", "publicClient": True, "directAccessGrantsEnabled": True}
+        root().call("POST", "/nebari/clients", public)
+    session = Keycloak("ada", USER_PASSWORD, realm="nebari", client="console").sign_in()
+    token = {"Authorization": f"Bearer {session.json()['access_token']}"}
     own = httpx.Client(headers=token | {"Accept": "application/json"}, verify=False)
     url = f"{root().base}/realms/nebari/account/"
     account = own.get(url).raise_for_status().json()
@@ -80,7 +85,7 @@ def test_user_cannot_grant_herself_a_profile_on_15(lab):
 
 
 def test_default_password_of_an_older_database_is_replaced(lab, core):
-    database = old_keycloak_database()
+    database = old_keycloak_database(lab)
     stored = core.read_namespaced_secret("keycloak-placeholder-values", "dev").data["values.json"]
     step = YAML(typ="safe").load(json.loads(base64.b64decode(stored))["extraInitContainers"])[-1]
     variables = {each["name"]: each.get("value", database.password) for each in step["env"]}
@@ -113,11 +118,11 @@ def test_preview_changes_nothing(lab):
 
 
 def test_copy_that_disagrees_is_not_switched_to(lab):
-    old_keycloak_database().query(LOSE_AN_ATTRIBUTE)
+    old_keycloak_database(lab).query(LOSE_AN_ATTRIBUTE)
 
     said = lab.run("repot", "upgrade", "--yes", status=1).stderr
 
-    old_keycloak_database().query("DROP FUNCTION lose CASCADE")
+    old_keycloak_database(lab).query("DROP FUNCTION lose CASCADE")
     assert [line.strip() for line in said.splitlines() if "Lost or" in line] == [
         'Lost or changed: attribute of "ada"'
     ]

@@ -13,9 +13,14 @@ def test_leaving_minio_is_refused_and_names_the_key(platform):
     with platform.trying({"object_storage": block | {"secret_access_key": "marker-secret"}}):
         refused = platform.json("deploy", "--yes", status=3)
 
-    assert {each["label"]: (each["fate"], *each["keys"]) for each in refused["refusals"]} == {
+    assert {
+        each["label"]: (each["fate"], *each["keys"])
+        for each in refused["refusals"]
+        if each["fate"] != "redirected"
+    } == {
         f"{owner}-minio{part}": ("deleted", "object_storage")
         for owner in ("conda-store", "logs")
         for part in ("", "-password")
     }
+    assert {tuple(each["keys"]) for each in refused["refusals"]} == {("object_storage",)}
     assert ("create", "Bucket", "bucket-loki") in summary(refused)

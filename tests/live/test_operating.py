@@ -73,7 +73,7 @@ def test_added_user_signs_in_and_is_listed_on_any_page(platform, config, keycloa
 
 def test_lost_root_password_is_put_back(config, keycloak):
     root = keycloak.call("GET", "/master/users?username=root")[0]["id"]
-    lost = {"type": "password", "value": "forgotten"}
+    lost = {"type": "password", "value": "forgotten long ago"}
     keycloak.call("PUT", f"/master/users/{root}/reset-password", lost)
     assert keycloak.sign_in().status_code == 401
 
@@ -105,7 +105,7 @@ def test_hopeless_wait_ends_early_and_its_plan_shows_both_values(platform):
     with platform.trying({TRAEFIK_IMAGE: {"image": "traefik", "tag": WITHDRAWN_TAG}}):
         said = platform.run(*deploy, status=1).stderr
 
-    assert f'.image: "traefik:2.9.1" -> "traefik:{WITHDRAWN_TAG}"' in said
+    assert re.search(rf'\.image: "traefik:\S+" -> "traefik:{WITHDRAWN_TAG}"', said)
     assert said.count("cannot be pulled: manifest unknown") == 2  # At once, and in the error.
     assert "stopped early" in said
     platform.run(*deploy)

@@ -65,7 +65,11 @@ def test_every_disk_gets_a_snapshot_and_only_old_ones_of_the_same_volume_go(
             for it in objects.list_namespaced_custom_object(*SNAPSHOTS)["items"]
         }
 
-    disks = {name: it.spec.volume_name for name, it in claims(core).items() if "share" not in name}
+    disks = {
+        name: it.spec.volume_name
+        for name, it in claims(core).items()
+        if "share" not in name and it.spec.volume_name
+    }
     older = {f"hub-db-dir-2020-01-{day:02}": disks["hub-db-dir"] for day in range(10, 18)}
     older["hub-db-dir-2019-01-01"] = "a-volume-that-was-lost"
     for name, volume in older.items():

@@ -1,6 +1,7 @@
 """What a released repot stored opens in this one, and its next deploy would lose nothing.
 
-The cluster and the Keycloak that those states describe are gone, so nothing is refreshed.
+The cluster and the Keycloak that those states describe are gone, so each stack is replayed.
+`test_from_release.py` deploys over a running one.
 """
 
 import subprocess
@@ -11,10 +12,10 @@ from repot.config.lock import read_lock
 from repot.engine.programs import kept_loaded
 from repot.engine.replay import Replayer
 from repot.engine.state import StoredAnswers
-from repot.guard.judging import losses
+from repot.guard.destinations import redirections
+from repot.model.properties import reveal
 from repot.model.stages import STAGES
 from repot.operations.deployment.opening import Deployment
-from repot.operations.plans.planner import Planner
 from tests.live.stored import ENVIRONMENT, FOLDER
 
 pytestmark = pytest.mark.live
@@ -34,14 +35,18 @@ def test_stored_deployment_opens_and_keeps_all_its_data(stored):
     assert stored.lock == read_lock(stored.path)
     assert all(states[stage].outputs for stage in STAGES)
 
-    with Planner(stored, (), False, ()) as planner:
-        for stage in STAGES[:-1]:
-            changes = planner.stages.preview_as_stored(stage, refresh=False).changes
-            assert losses(changes, states[stage].resources, states[stage]) == []
-
-    # The engine could not preview this one without signing in to its realm.
-    state = states["services"]
+    outputs = {stage: each.outputs for stage, each in states.items()}
     with Replayer(stored.path, "demo-dev", stored.lock) as replayer:
-        outputs = {stage: each.outputs for stage, each in states.items()}
-        declared = replayer.stack("services", outputs, StoredAnswers(state))
-    assert state.data.keys() <= {each.urn_in(state.resources) for each in declared}
+        for stage, state in states.items():
+            declared = replayer.stack(stage, outputs, StoredAnswers(state))
+            known = {each.urn_in(state.resources): each for each in declared}
+            assert state.data.keys() <= known.keys()
+            for urn in known.keys() & state.managed.keys():
+                was, new = state.managed[urn], known[urn]
+                assert was.get("replacementTrigger") == new.replacement_trigger
+                assert list(redirections(reveal(was["inputs"]), new.plain)) == []
+                assert name_of(reveal(was["inputs"])) == name_of(new.plain)
+
+
+def name_of(inputs):
+    return inputs.get("metadata", {}).get("name")

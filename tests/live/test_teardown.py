@@ -124,11 +124,13 @@ def left_in_cluster(api):
         client.ApiextensionsV1Api(api).list_custom_resource_definition,
     )
     built_in = {"default", "standard", "gp2", "admin", "edit", "view", "cluster-admin"}
+    built_in.add("tigera-operator")  # Helm made it, and it goes with the cluster.
     names = [each.metadata.name for listing in listings for each in listing().items]
     return [
         name
         for name in names
         if name not in built_in
         and not name.startswith(("system:", "kube-"))
-        and not name.endswith(".argoproj.io")  # Argo's chart keeps its CRDs.
+        # Argo's chart keeps its CRDs, and the snapshots' are the cloud's.
+        and not name.endswith((".argoproj.io", ".snapshot.storage.k8s.io"))
     ]

@@ -9,6 +9,7 @@ from tests.live.workloads import (
     eventually,
     make_claim,
     pods_mounting,
+    start_reader,
 )
 
 pytestmark = [pytest.mark.live, pytest.mark.full]
@@ -77,9 +78,10 @@ def test_empty_claim_that_a_stateful_set_made_is_reported_and_left_alone(platfor
     assert core.read_persistent_volume(old.metadata.name).status.phase == "Released"
 
 
-def test_disk_that_a_deploy_lets_go_is_kept_and_a_share_is_bound_again(platform, core):
+def test_disk_that_a_deploy_lets_go_is_kept_and_a_share_is_bound_again(platform, cluster, core):
     certificates, only = named(core, "traefik"), ("--only", "ingress", "--only", "storage")
     old = volume_of(core, certificates)
+    start_reader(cluster, core, HOME)
     for name in (certificates, HOME):
         delete_claim(core, name)
     refused = platform.json("plan", *only, status=3)

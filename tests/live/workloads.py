@@ -1,6 +1,7 @@
 """What people do in a cluster by hand, and waiting for what comes of it."""
 
 import tenacity
+from kubernetes import client
 
 
 def eventually(look):
@@ -37,6 +38,22 @@ def start_user_pod(core, name, *mounted):
     spec = {"containers": [{"name": "notebook", "image": "lab"}], "volumes": volumes}
     core.create_namespaced_pod("dev", {"metadata": {"name": name}, "spec": spec})
     assert eventually(lambda: core.read_namespaced_pod(name, "dev").status.phase == "Running")
+
+
+def start_reader(cluster, core, claim):
+    """Start a Deployment named reader, whose pod mounts the claim and comes back if stopped."""
+    labels, volume = {"app": "reader"}, {"name": "a", "persistentVolumeClaim": {"claimName": claim}}
+    pod = {"containers": [{"name": "reader", "image": "lab"}], "volumes": [volume]}
+    spec = {
+        "selector": {"matchLabels": labels},
+        "template": {"metadata": {"labels": labels}, "spec": pod},
+    }
+    client.AppsV1Api(cluster).create_namespaced_deployment(
+        "dev", {"metadata": {"name": "reader"}, "spec": spec}
+    )
+    assert eventually(
+        lambda: any(it.status.phase == "Running" for it in pods_mounting(core, claim))
+    )
 
 
 def make_claim(core, name):

@@ -6,10 +6,12 @@ from pathlib import Path
 
 from ruamel.yaml import YAML
 
+from repot.config import load_config
+from repot.config.lock import RECORD_OUTPUT, Identity, Record, Upgrades
 from repot.engine.program_server import preload
 from repot.model.stages import STAGES
 from tests.components.conftest import Deployed
-from tests.replaying import replay_stages
+from tests.replaying import exports, replay_stage
 from tests.support import EXAMPLES, OLDEST, edited
 from tools.legacy.launcher import VARIANTS
 
@@ -85,4 +87,12 @@ def replayed(name):
         path, yaml = Path(folder) / "nebari-config.yaml", YAML(typ="safe")
         yaml.dump(edited(yaml.load(EXAMPLES / f"{example}.yaml"), OLDEST | changes), path)
         stages = STAGES[:2] if example in _ONLY_A_CLUSTER else STAGES
-        return replay_stages(path, Deployed() if example == "existing" else None, stages)
+        # A deployment that 0.5.0 made keeps its names, which are the ones in the snapshots.
+        upgrades = Upgrades.at_creation().model_copy(update={"has_own_names": None})
+        record = Record(identity=Identity.of(load_config(path)), upgrades=upgrades)
+        own = {"cluster": {RECORD_OUTPUT: record.model_dump(exclude_none=True)}}
+        declared = {}
+        for stage in stages:
+            answers = Deployed() if example == "existing" else None
+            declared[stage] = replay_stage(path, stage, exports(declared) or own, answers)
+        return declared

@@ -13,10 +13,11 @@ def main() -> int:
     parser.add_argument("--domain", default=DEFAULT_DOMAIN, help="where Keycloak is served")
     parser.add_argument("--platform", action="store_true", help="run the hub and the rest too")
     parser.add_argument("--databases", action="store_true", help="run PostgreSQL and Jobs too")
+    parser.add_argument("--staging", action="store_true", help="serve a second deployment too")
     arguments = command_line.parse(parser)
     choice = {
         name: getattr(arguments, name)
-        for name in ("provider", "release", "domain", "platform", "databases")
+        for name in ("provider", "release", "domain", "platform", "databases", "staging")
     }
     try:
         settings = Settings(**choice)

@@ -1,6 +1,7 @@
 """A stand-in for Traefik where it does not run. It ends TLS, and passes all on to Keycloak."""
 
 import ssl
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
@@ -18,25 +19,28 @@ _STORES = "/apis/traefik.containo.us/v1alpha1/tlsstores"
 class Ingress:
     """Serves the deployed default certificate, or else an untrusted one, as Traefik does."""
 
-    def __init__(self, api: Api, directory: Path) -> None:
+    def __init__(self, api: Api, directory: Path, serves: Callable[[str], bool]) -> None:
+        """`serves` tells whether a namespace's deployment is behind this one."""
+        self._serves = serves
         self._api, self._file = api, directory / "deployed.pem"
         self._untrusted = Authority(directory, "Untrusted").issue(x509.DNSName("localhost"))
         self._context_for = cache(self._load)
 
-    def start(self) -> None:
+    def start(self, port: int = Port.INGRESS, keycloak_port: int = Port.KEYCLOAK_HTTPS) -> None:
         listening = _server_context(self._untrusted)
         listening.sni_callback = self._choose
-        keycloak = ("127.0.0.1", Port.KEYCLOAK_HTTPS)
+        keycloak = ("127.0.0.1", keycloak_port)
         # By TLS, since Keycloak builds its URLs from the scheme that it is reached by.
-        Relays().open(("127.0.0.1", Port.INGRESS), lambda: keycloak, unverified(), listening)
+        Relays().open(("127.0.0.1", port), lambda: keycloak, unverified(), listening)
 
     def _choose(self, connection: ssl.SSLSocket | ssl.SSLObject, *_: object) -> None:
         try:
-            store = self._api.call("GET", _STORES)["items"][0]
+            stores = self._api.call("GET", _STORES)["items"]
+            store = next(it for it in stores if self._serves(it["metadata"]["namespace"]))
             name = store["spec"]["defaultCertificate"]["secretName"]
             texts = self._api.secret(store["metadata"]["namespace"], name)
             connection.context = self._context_for(f"{texts['tls.key']}\n{texts['tls.crt']}")
-        except (httpx.HTTPError, LookupError):
+        except (httpx.HTTPError, LookupError, StopIteration):
             return
 
     def _load(self, pem: str) -> ssl.SSLContext:

@@ -18,7 +18,13 @@ from tools.sandbox import aws, control_plane, isolation
 from tools.sandbox.databases import programs as database_programs
 from tools.sandbox.keycloak.distribution import Distribution
 from tools.sandbox.runtime import programs
-from tools.sandbox.settings import DEFAULT_DOMAIN, DEFAULT_RELEASE, KEYCLOAK_VERSIONS, Settings
+from tools.sandbox.settings import (
+    DEFAULT_DOMAIN,
+    DEFAULT_RELEASE,
+    KEYCLOAK_VERSIONS,
+    STAGING_RELEASE,
+    Settings,
+)
 from tools.toolchain import ToolError, cache
 
 CLONE = Path(__file__).resolve().parents[2]
@@ -51,6 +57,8 @@ def install(settings: Settings) -> dict[str, str]:
     Distribution(KEYCLOAK_VERSIONS[settings.release]).install()
     if settings.provider == "aws":
         aws.programs()
+    if settings.staging:
+        Distribution(KEYCLOAK_VERSIONS[STAGING_RELEASE]).install()
     if settings.databases:
         database_programs.install()
     if settings.platform:
@@ -68,6 +76,7 @@ def sandbox(
     charts: Sequence[ChartPin] = (),
     platform: bool = False,
     databases: bool = False,
+    staging: bool = False,
 ) -> Iterator[Sandbox]:
     """Run a sandbox with nothing deployed on it. Its logs outlast it only if `logs` is given."""
     settings = Settings(
@@ -78,6 +87,7 @@ def sandbox(
         charts=tuple(charts),
         platform=platform,
         databases=databases,
+        staging=staging,
     )
     tools = install(settings)
     if logs:

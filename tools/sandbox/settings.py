@@ -12,6 +12,8 @@ DEFAULT_DOMAIN = "nebari.example.com"
 DEFAULT_RELEASE = "2026.3"
 # Any sandbox serves it, for a Helm extension.
 EXAMPLE_CHART = ChartPin("https://charts.example.com/stable", "example", "1.2.3")
+# The second deployment that `--staging` has a Keycloak for.
+STAGING_NAMESPACE, STAGING_DOMAIN, STAGING_RELEASE = "staging", "staging.example.com", "2025.10"
 KEYCLOAK_VERSIONS = {"2025.10": "15.0.2", "2026.3": "26.4.7"}
 
 
@@ -26,6 +28,7 @@ class Settings:
     databases: bool = (
         False  # Whether PostgreSQL and Jobs run, and Keycloak only while its pod does.
     )
+    staging: bool = False  # Whether a second deployment has a Keycloak of its own.
 
     def __post_init__(self) -> None:
         for name, allowed in (("provider", PROVIDERS), ("release", KEYCLOAK_VERSIONS)):
@@ -35,6 +38,8 @@ class Settings:
             raise ValueError("The platform's servers run only on existing")
         if self.databases and (self.platform or self.provider != "existing"):
             raise ValueError("The databases run only on existing, and without the platform")
+        if self.staging and (self.platform or self.databases or self.release == STAGING_RELEASE):
+            raise ValueError("Staging runs only beside the other release, with no other option")
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))
@@ -56,3 +61,6 @@ class Port(IntEnum):
     KUBERNETES = 16443
     KEYCLOAK_HTTP = 18080
     KEYCLOAK_HTTPS = 18443
+    STAGING_INGRESS = 19443
+    STAGING_KEYCLOAK_HTTP = 19080
+    STAGING_KEYCLOAK_HTTPS = 19444

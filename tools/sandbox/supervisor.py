@@ -15,7 +15,7 @@ from pathlib import Path
 
 from repot.model.releases import RELEASES
 from tools.sandbox import aws, aws_nodes, control_plane, gcp, node
-from tools.sandbox.control_plane import Api, ControlPlane
+from tools.sandbox.control_plane import Api, ControlPlane, Json
 from tools.sandbox.databases import runtime as databases
 from tools.sandbox.gateway import Gateway, Route
 from tools.sandbox.ingress import Ingress
@@ -27,7 +27,15 @@ from tools.sandbox.relays import unverified
 from tools.sandbox.repositories import Repositories
 from tools.sandbox.runtime.processes import CHARTS, DIRECTORY, Processes
 from tools.sandbox.servers import http_server, in_background
-from tools.sandbox.settings import EXAMPLE_CHART, KEYCLOAK_VERSIONS, Port, Settings
+from tools.sandbox.settings import (
+    EXAMPLE_CHART,
+    KEYCLOAK_VERSIONS,
+    STAGING_DOMAIN,
+    STAGING_NAMESPACE,
+    STAGING_RELEASE,
+    Port,
+    Settings,
+)
 from tools.toolchain import ToolError
 from tools.toolchain.programs import require, run
 
@@ -39,7 +47,7 @@ def start(settings: Settings, scratch: Path, logs: Path) -> dict[str, str]:
         return gateway.start(Port.GATEWAY) | _own_variables(settings, scratch, logs)
     on_aws = settings.provider == "aws"
     platform = aws.PLATFORM if on_aws else node.GENERIC
-    _resolve_to_loopback(scratch, settings.domain, *platform.load_balancer.values())
+    _resolve_to_loopback(scratch, settings.domain, STAGING_DOMAIN, *platform.load_balancer.values())
     distribution = Distribution(KEYCLOAK_VERSIONS[settings.release])
     keycloak = None if settings.databases else Keycloak(distribution, scratch / "keycloak", logs)
     routes = [_domain_route(settings), *_serve_charts(settings)]
@@ -59,13 +67,23 @@ def start(settings: Settings, scratch: Path, logs: Path) -> dict[str, str]:
         }
 
     node.start(api, platform)
+    staging = _start_staging(api, scratch, logs) if settings.staging else None
+    routes += [Route(STAGING_DOMAIN, Port.STAGING_INGRESS, own_tls=True)] if staging else []
+
+    def is_main(namespace: str) -> bool:
+        return not (staging and staging.serves(namespace))
+
     if not settings.platform:
-        Ingress(api, scratch / "ingress").start()
+        Ingress(api, scratch / "ingress", is_main).start()
     if keycloak:
-        pods = KeycloakPods(api, keycloak, logs)
-        kubelet = Kubelet(
-            api, pods.act, Processes(api, scratch, logs) if settings.platform else None
-        )
+        pods = KeycloakPods(api, keycloak, logs, is_main)
+
+        def act(pod: Json) -> int:
+            return (staging if staging and not is_main(pod["metadata"]["namespace"]) else pods).act(
+                pod
+            )
+
+        kubelet = Kubelet(api, act, Processes(api, scratch, logs) if settings.platform else None)
         in_background(pods.follow_database)
     else:
         kubelet = Kubelet(api, lambda _pod: 0, databases.Databases(api, scratch, logs))
@@ -78,6 +96,17 @@ def start(settings: Settings, scratch: Path, logs: Path) -> dict[str, str]:
         **_own_variables(settings, scratch, logs),
         "SANDBOX_KUBECONFIG": str(cluster.kubeconfig),
     }
+
+
+def _start_staging(api: Api, scratch: Path, logs: Path) -> KeycloakPods:
+    """Start the other release's Keycloak, which has files of its own, for a second deployment."""
+    https, http = Port.STAGING_KEYCLOAK_HTTPS, Port.STAGING_KEYCLOAK_HTTP
+    distribution = Distribution(KEYCLOAK_VERSIONS[STAGING_RELEASE])
+    server = Keycloak(distribution, scratch / "staging-keycloak", logs, https, http)
+    pods = KeycloakPods(api, server, logs, lambda namespace: namespace == STAGING_NAMESPACE)
+    Ingress(api, scratch / "staging-ingress", pods.serves).start(Port.STAGING_INGRESS, https)
+    in_background(pods.follow_database)
+    return pods
 
 
 def _own_variables(settings: Settings, scratch: Path, logs: Path) -> dict[str, str]:

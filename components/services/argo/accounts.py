@@ -13,7 +13,7 @@ class ArgoRole:
     name: str  # In Keycloak, and of the service account.
     group: str
     precedence: int  # A user with several roles acts as the highest.
-    cluster_role: str  # One of the chart's.
+    cluster_role: str  # What ends the name of one of the chart's.
     binding: str
 
 
@@ -21,24 +21,29 @@ ADMIN = ArgoRole(
     name="argo-admin",
     group="admin",
     precedence=11,
-    cluster_role="argo-workflows-admin",
+    cluster_role="admin",
     binding="argo-admin",
 )
 DEVELOPER = ArgoRole(
     name="argo-developer",
     group="developer",
     precedence=10,
-    cluster_role="argo-workflows-edit",
+    cluster_role="edit",
     binding="argo-developer",
 )
 VIEWER = ArgoRole(
     name="argo-viewer",
     group="analyst",
     precedence=9,
-    cluster_role="argo-workflows-view",
+    cluster_role="view",
     binding="argo-view",
 )
 ROLES = (ADMIN, DEVELOPER, VIEWER)
+
+
+def full_name(site: Site) -> str:
+    """Return what starts the names of the chart's objects, some of which are cluster-wide."""
+    return site.cluster_wide("argo-workflows")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,7 +84,11 @@ class RoleAccount(Component):
         (rbac.RoleBinding if site.hardened else rbac.ClusterRoleBinding)(
             name,
             metadata=site.metadata(role.binding) if site.hardened else {"name": role.binding},
-            role_ref={"apiGroup": RBAC_GROUP, "kind": "ClusterRole", "name": role.cluster_role},
+            role_ref={
+                "apiGroup": RBAC_GROUP,
+                "kind": "ClusterRole",
+                "name": f"{full_name(site)}-{role.cluster_role}",
+            },
             subjects=[{"kind": "ServiceAccount", **site.metadata(account.metadata.name)}],
             opts=self.child(),
         )

@@ -24,7 +24,7 @@ from repot.components.kit import (
     traefik_object,
 )
 from repot.components.kit.workload import requests
-from repot.components.services.argo.accounts import ROLES, RoleAccount, RoleAccountArgs
+from repot.components.services.argo.accounts import ROLES, RoleAccount, RoleAccountArgs, full_name
 from repot.components.services.argo.admission import (
     WorkflowPolicy,
     WorkflowPolicyArgs,
@@ -95,7 +95,7 @@ class Argo(Component):
                 RoleAccountArgs(site=args.site, role=role),
                 self.child(depends_on=[chart]),
             )
-        server = pulumi.Output.concat(chart.release_name, "-server")
+        server = chart.release_name.apply(lambda _: f"{full_name(args.site)}-server")
         if args.controller_reader is None:
             self._declare_route(name, server)
         else:
@@ -193,6 +193,7 @@ def _values(args: ArgoArgs, client_secret_name: pulumi.Input[str]) -> Values:
     }
     values = {
         "singleNamespace": True,
+        **({"fullnameOverride": full_name(args.site)} if args.site.has_own_names else {}),
         "controller": {
             **placed,
             "metricsConfig": {"enabled": True},

@@ -157,13 +157,13 @@ class AdmissionWebhooks(Component):
         super().__init__("repot:services:AdmissionWebhooks", name, opts)
         k8s.admissionregistration.v1.MutatingWebhookConfiguration(
             name,
-            metadata={"name": _NAME},
+            metadata={"name": args.site.cluster_wide(_NAME)},
             webhooks=[_webhook(args, "mutating", args.mutate_url, ["workflows", "cronworkflows"])],
             opts=self.child(),
         )
         k8s.admissionregistration.v1.ValidatingWebhookConfiguration(
             name,
-            metadata={"name": _NAME},
+            metadata={"name": args.site.cluster_wide(_NAME)},
             webhooks=[_webhook(args, "validating", args.validate_url, ["workflows"])],
             opts=self.child(),
         )
@@ -185,7 +185,12 @@ def _webhook(
         if bundle
         else {}
     )
+    # Without a selector, it would judge the workflows of every other deployment too.
+    own = {
+        "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": args.site.namespace}}
+    }
     return {
+        **(own if args.site.hardened else {}),
         "name": f"wf-{kind}-admission-controller.{args.site.namespace}.svc",
         "admissionReviewVersions": ["v1", "v1beta1"],
         "clientConfig": {"url": url, **authority},

@@ -70,7 +70,7 @@ class Worker(Component):
     ) -> None:
         super().__init__("repot:conda-store:Worker", name, opts)
         site, size = args.site, args.disk_size
-        shared_claim = f"conda-store-{site.namespace}-share"
+        shared_claim = _share_name(site)
         volume = DataVolumeArgs(
             site=site,
             claim_name="nebari-conda-store-storage" if args.shared_class is None else shared_claim,
@@ -97,6 +97,10 @@ class Worker(Component):
     def _environment_files(self, args: WorkerArgs) -> Files:
         texts = {file: terraform_yaml(content) for file, content in args.environments.items()}
         return config_map(self, "environments", args.site, "conda-environments", texts)
+
+
+def _share_name(site: Site) -> str:
+    return f"conda-store-{site.namespace}-share"
 
 
 def _workload(args: WorkerArgs, environments: Files, disk: pulumi.Input[str]) -> WorkloadArgs:
@@ -132,7 +136,11 @@ def _workload(args: WorkerArgs, environments: Files, disk: pulumi.Input[str]) ->
         checksums={**args.program.checksums, "conda-environments": environments.checksum},
         pod=pod,
         has_disk=args.shared_class is None,
-        services={"nfs": Exposure(name="nebari-conda-store-nfs", ports=NFS_PORTS)},
+        services={
+            "nfs": Exposure(
+                name="nebari-conda-store-nfs", ports=NFS_PORTS, nfs_volume=_share_name(args.site)
+            )
+        },
     )
 
 

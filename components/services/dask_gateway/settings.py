@@ -59,6 +59,8 @@ def server_settings(
         "gateway": {"loglevel": "INFO", "prefix": PATH},
         "gateway_service_name": API_SERVICE,
         "gateway_service_namespace": site.namespace,
+        # Each gateway watches the whole cluster, and knows its own Dask clusters by this label.
+        **({"gateway_instance": site.cluster_wide(API_SERVICE)} if site.has_own_names else {}),
         "gateway_cluster_middleware_name": dashboard_middleware,
         "gateway_cluster_middleware_namespace": site.namespace,
         "controller": _CONTROLLER,

@@ -1,7 +1,7 @@
 """Every pod's log: Promtail collects it, Loki indexes it, and a bucket stores it."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import pulumi
@@ -45,6 +45,7 @@ class LogsArgs:
     loki_overrides: Values = field(default_factory=dict)
     promtail_overrides: Values = field(default_factory=dict)
     minio_overrides: Values = field(default_factory=dict)
+    namespaces: Sequence[str] = ()  # Whose pods' logs to collect. With none, every pod's.
     self_monitoring: bool = False  # Needs the Grafana Agent operator's CRDs in the cluster.
 
 
@@ -64,7 +65,12 @@ class Logs(Component):
             site=args.site,
             chart="loki",
             release_name="nebari-loki",
-            values=merge_values(_loki_values(args.site), store, _self_monitoring(args)),
+            values=merge_values(
+                _loki_values(args.site),
+                store,
+                _self_monitoring(args),
+                _named(args.site, "nebari-loki"),
+            ),
             overrides=args.loki_overrides,
             claims=_CLAIMS,
         )
@@ -73,7 +79,9 @@ class Logs(Component):
             site=args.site,
             chart="promtail",
             release_name="nebari-promtail",
-            values=_promtail_values(),
+            values=merge_values(
+                _promtail_values(), _scope(args), _named(args.site, "nebari-promtail")
+            ),
             overrides=args.promtail_overrides,
         )
         Chart(self.part("promtail"), promtail, self.child(depends_on=[loki]))
@@ -206,6 +214,20 @@ def _index() -> Values:
         "shared_store": "s3",
     }
     return {"schema_config": {"configs": [period]}, "storage_config": {"boltdb_shipper": shipper}}
+
+
+def _named(site: Site, release: str) -> Values:
+    """Return the value from which both charts name their ClusterRole."""
+    return {"fullnameOverride": site.cluster_wide(release)} if site.has_own_names else {}
+
+
+def _scope(args: LogsArgs) -> Values:
+    only = {
+        "action": "keep",
+        "source_labels": ["__meta_kubernetes_namespace"],
+        "regex": "|".join(args.namespaces),
+    }
+    return {"config": {"snippets": {"extraRelabelConfigs": [only]}}} if args.namespaces else {}
 
 
 def _promtail_values() -> Values:

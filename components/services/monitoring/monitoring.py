@@ -27,6 +27,7 @@ from repot.components.kit import (
 from repot.components.kit.workload import requests
 from repot.components.services.monitoring.dashboards import dashboard_files
 from repot.components.services.monitoring.scraping import scrape_configs
+from repot.model.sharing import node_port_of
 
 _GRAFANA_CLAIM = "nebari-grafana-data"
 _PREFIX = "/monitoring"
@@ -86,7 +87,11 @@ class Monitoring(Component):
             site=site,
             chart="prometheus",
             release_name="nebari",
-            values=merge_values(values, self._hardened_values(site) if site.hardened else {}),
+            values=merge_values(
+                values,
+                self._hardened_values(site) if site.hardened else {},
+                _sharing_values(site) if site.has_own_names else {},
+            ),
         )
         chart = Chart(name, chart_args, self.child())
         if args.dashboards:
@@ -167,6 +172,24 @@ class Monitoring(Component):
                 }
             },
         }
+
+
+def _sharing_values(site: Site) -> Values:
+    """Return the names, the port and the scope with which two releases fit on one cluster."""
+    port = node_port_of(site.namespace)
+    return {
+        "fullnameOverride": site.cluster_wide("nebari"),
+        "grafana": {
+            "rbac": {"namespaced": True},
+            "sidecar": {"dashboards": {"searchNamespace": site.namespace}},
+        },
+        "kube-state-metrics": {"fullnameOverride": site.cluster_wide("nebari-kube-state-metrics")},
+        "prometheus-node-exporter": {"service": {"port": port, "targetPort": port}},
+        "prometheusOperator": {
+            "alertmanagerInstanceNamespaces": [site.namespace],
+            "prometheusInstanceNamespaces": [site.namespace],
+        },
+    }
 
 
 def _rules(args: MonitoringArgs, grafana: pulumi.Input[str]) -> list[Rule]:

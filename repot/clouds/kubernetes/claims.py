@@ -90,13 +90,27 @@ class Claims:
         """The release of each claim that these made, themselves or through a controller."""
         live = self.live()
         found = {name: _release(each) for name, each in live.items()}
+        found |= {name: _release(owner) for name, owner in self._stateful_sets(live).items()}
+        found |= {name: ceph.CLUSTER_RELEASE for name, each in live.items() if _is_of_ceph(each)}
+        return {name: release for name, release in found.items() if release in releases}
+
+    def makers(self) -> dict[str, list[tuple[str, str]]]:
+        """Return the kind and name of each object that had a controller make a claim, by claim."""
+        live = self.live()
+        found = {name: _owners(each) for name, each in live.items()}
+        for name, owner in self._stateful_sets(live).items():
+            found[name] += [("StatefulSet", owner.metadata.name), *_owners(owner)]
+        return {name: makers for name, makers in found.items() if makers}
+
+    def _stateful_sets(self, names: Collection[str]) -> dict[str, Any]:
+        """Return the StatefulSet that made each of these claims, if one did."""
+        found: dict[str, Any] = {}
         call = self.cluster.apps.list_namespaced_stateful_set
         for owner in self.cluster.listed(call, self.namespace):
             for template in owner.spec.volume_claim_templates or ():
                 pattern = re.escape(f"{template.metadata.name}-{owner.metadata.name}-") + r"\d+"
-                found |= {name: _release(owner) for name in live if re.fullmatch(pattern, name)}
-        found |= {name: ceph.CLUSTER_RELEASE for name, each in live.items() if _is_of_ceph(each)}
-        return {name: release for name, release in found.items() if release in releases}
+                found |= {name: owner for name in names if re.fullmatch(pattern, name)}
+        return found
 
     def retain(self, volume: Volume, owner: str) -> None:
         notes = {"annotations": {OWNER: owner, LET_GO: None}}
@@ -183,6 +197,12 @@ class Claims:
 
 def _release(found: Any) -> str:
     return str((found.metadata.annotations or {}).get(HELM_RELEASE, ""))
+
+
+def _owners(found: Any) -> list[tuple[str, str]]:
+    """A claim that a pod owns is scratch space, which goes with that pod."""
+    owners = found.metadata.owner_references or ()
+    return [(each.kind, each.name) for each in owners if each.kind != "Pod"]
 
 
 def _is_of_ceph(claim: Any) -> bool:

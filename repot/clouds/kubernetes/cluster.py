@@ -3,7 +3,7 @@
 import json
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, Self
@@ -70,12 +70,17 @@ class Cluster:
     def has_namespace(self, name: str) -> bool:
         return bool(self.listed(self.core.list_namespace, field_selector=f"metadata.name={name}"))
 
-    def unavailable_deployments(self, namespace: str) -> list[str]:
-        return [
-            each.metadata.name
-            for each in self.listed(self.apps.list_namespaced_deployment, namespace)
-            if each.spec.replicas and not each.status.available_replicas
-        ]
+    def unavailable_workloads(
+        self, namespace: str, meant_to_run: Callable[[], set[str]]
+    ) -> list[str]:
+        """Return those with no available pod. One at zero counts if it is meant to run."""
+        calls = self.apps.list_namespaced_deployment, self.apps.list_namespaced_stateful_set
+        found = [each for call in calls for each in self.listed(call, namespace)]
+        down = {
+            it.metadata.name: it.spec.replicas for it in found if not it.status.available_replicas
+        }
+        wanted = set() if all(down.values()) else meant_to_run()
+        return [name for name, replicas in down.items() if replicas or name in wanted]
 
     def ready_nodes(self) -> list[dict[str, str]]:
         """The labels of each."""

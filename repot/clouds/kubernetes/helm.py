@@ -16,6 +16,7 @@ from typing import Any
 import yaml
 
 from repot.clouds.kubernetes.cluster import Cluster
+from repot.config.limits import gunzip
 from repot.errors import RepotError
 from repot.model.properties import Properties
 
@@ -142,7 +143,7 @@ def roll_back(target: Release, kubeconfig: str | None, context: str | None) -> s
 def _decoded(secret: Any) -> Release:
     try:
         packed = base64.b64decode(base64.b64decode(secret.data["release"]))
-        record = json.loads(gzip.decompress(packed))
+        record = json.loads(gunzip(f"The Secret {secret.metadata.name}", packed))
         return Release(
             name=record["name"],
             namespace=secret.metadata.namespace,
@@ -150,7 +151,7 @@ def _decoded(secret: Any) -> Release:
             status=record["info"]["status"],
             record=record,
         )
-    except (ValueError, KeyError, TypeError, OSError, EOFError, zlib.error):
+    except (ValueError, KeyError, TypeError, RecursionError, zlib.error):
         raise RepotError(
             f"The Secret {secret.metadata.name} in {secret.metadata.namespace} is not a release "
             "record that Helm could read. Restore it, or delete it if it is a stray one."

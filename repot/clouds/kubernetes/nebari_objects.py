@@ -1,9 +1,8 @@
 """What an import reads of the objects that Nebari made, and how their fields change hands."""
 
 import base64
-import gzip
 import json
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
@@ -13,6 +12,7 @@ from kubernetes import dynamic
 
 from repot.clouds.kubernetes.claims import HELM_RELEASE, helm_marks
 from repot.clouds.kubernetes.cluster import Cluster
+from repot.config.limits import gunzip
 from repot.model.properties import Properties
 from repot.model.values import merge_values
 
@@ -59,7 +59,7 @@ class NebariObjects:
             return None
         newest = max(revisions, key=lambda each: int(each.metadata.labels["version"]))
         packed = base64.b64decode(base64.b64decode(newest.data["release"]))
-        return dict(json.loads(gzip.decompress(packed)))
+        return dict(json.loads(gunzip(f"The Secret {newest.metadata.name}", packed)))
 
     def remove_annotations(self, target: Properties, prefix: str) -> None:
         """Those of the target's own that start so."""
@@ -79,9 +79,16 @@ class NebariObjects:
             )
 
     def give_to_helm(
-        self, objects: Mapping[tuple[str, str], Sequence[str]], release: str, namespace: str
+        self,
+        objects: Mapping[tuple[str, str], Sequence[str]],
+        release: str,
+        namespace: str,
+        is_shared: Callable[[str], bool] = lambda _: False,
     ) -> None:
-        """Lets a release's first install take these, by API version and kind, as they run."""
+        """Let a release's first install take these, by API version and kind, as they run.
+
+        It also takes them from a release of the same name in a namespace that `is_shared` accepts.
+        """
         marks = helm_marks(release, namespace)
         for (version, kind), names in objects.items():
             for name in names:
@@ -90,7 +97,9 @@ class NebariObjects:
                 unknown_kind = suppress(dynamic.exceptions.ResourceNotFoundError)
                 with unknown_kind, self._cluster.reaching(missing_ok=True):
                     live = self._api.get(**self._place(target)).to_dict()["metadata"]
-                    if HELM_RELEASE not in (live.get("annotations") or {}):  # Or it is another's.
+                    notes = live.get("annotations") or {}
+                    owner, place = notes.get(HELM_RELEASE), notes.get(f"{HELM_RELEASE}space", "")
+                    if owner is None or (owner == release and is_shared(place)):
                         self._patch(target, marks)
 
     def pass_fields(

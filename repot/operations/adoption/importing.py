@@ -39,8 +39,9 @@ from repot.operations.adoption.legacy_states import (
 )
 from repot.operations.adoption.recording import open_for_import, record_import
 from repot.operations.adoption.rehearsal import Rehearsal
-from repot.operations.deployment.secrets import OfferKeyFile, hide
+from repot.operations.deployment.secrets import OfferKeyFile
 from repot.operations.plans.choosing import as_names
+from repot.redaction import hide
 
 _PIPELINES = (".github/workflows/*.y*ml", ".gitlab-ci.yml")
 

@@ -9,6 +9,7 @@ from repot.clouds import load_cloud
 from repot.clouds.kubernetes.state_secrets import kubectl_items, read_secrets
 from repot.clouds.stored import StateLock, Store, StoredState, dispensable_stages, stages_in_files
 from repot.config import Config
+from repot.config.limits import MAX_LOCK_BYTES, MAX_STATE_BYTES, LimitError, read_file
 from repot.errors import MissingStateError, RepotError
 from repot.migrate import state_files
 from repot.migrate.sameness import deployed_settings, require_same
@@ -89,7 +90,9 @@ def _search_project(config: Config, project: Path, offline: bool) -> _Search:
         if stage not in remote:
             _add_locks(search, path)
             if path.exists():
-                search.states.append(StoredState(stage, str(path), path.read_bytes()))
+                search.states.append(
+                    StoredState(stage, str(path), read_file(path, MAX_STATE_BYTES))
+                )
     if offline:
         for path in state_files.copies_beside(project):
             _add_copy(search, path, Path(path.name))
@@ -107,7 +110,13 @@ def _search_copies(config: Config, source: Path) -> _Search:
 
 
 def _add_copy(search: _Search, path: Path, relative: Path) -> None:
-    origin, content = str(path), path.read_bytes()
+    try:
+        origin, content = str(path), read_file(path, MAX_STATE_BYTES)
+    except LimitError as error:
+        if state_files.is_named_as_state(path):
+            raise
+        search.doubts.append(str(error))  # Such as a large JSON file that merely lies there.
+        return
     stage, plugin = state_files.stage_in_name(relative), state_files.plugin_in_name(relative)
     if (items := _kubectl_items(origin, content)) is not None:
         search.add(read_secrets(items, search.config.deployment_name, "default", origin))
@@ -141,7 +150,7 @@ def _kubectl_items(origin: str, content: bytes) -> Any:
 
 def _add_locks(search: _Search, path: Path) -> None:
     for lock in state_files.lock_files(path):
-        search.locks.append(StateLock(str(path), lock.read_bytes(), file=str(lock)))
+        search.locks.append(StateLock(str(path), read_file(lock, MAX_LOCK_BYTES), file=str(lock)))
 
 
 def _parsed(stored: list[StoredState], config: Config) -> dict[str, LegacyState]:

@@ -3,12 +3,14 @@
 import os
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import tenacity
 
 from repot.engine.processes import pause
 from repot.errors import RepotError
+from repot.model.stages import downstream
 from repot.operations.checks import from_outside, in_cluster, safety
 from repot.operations.checks.failures import CheckFailedError, Doubt
 from repot.operations.deployment.opening import Deployment
@@ -50,9 +52,10 @@ class _Check:
     only_warns: bool = False
     spares_deploys: bool = False  # No deploy causes or repairs its failure, so there it only warns.
     starts_a_pod: bool = False
+    follows_update: bool = True  # If not, a deploy's own refresh has just seen the same.
 
 
-_CHECKS = {
+_CHECKS: dict[str, tuple[_Check, ...]] = {
     "cluster": (
         _Check("cluster", in_cluster.cluster_answers),
         _Check("nodes", in_cluster.pools_are_filled, is_slow=True),
@@ -74,8 +77,11 @@ _CHECKS = {
         _Check("isolation", safety.storage_is_out_of_reach, starts_a_pod=True),
     ),
 }
+for _stage in downstream("cluster"):
+    _objects = _Check("objects", partial(in_cluster.objects_exist, _stage), follows_update=False)
+    _CHECKS[_stage] += (_objects,)
 POD_STARTERS = {it.name for checks in _CHECKS.values() for it in checks if it.starts_a_pod}
-CHECK_NAMES = (IMAGES, *(each.name for checks in _CHECKS.values() for each in checks))
+CHECK_NAMES = (IMAGES, *dict.fromkeys(it.name for checks in _CHECKS.values() for it in checks))
 
 
 def skipped_checks(given: Collection[str]) -> set[str]:
@@ -95,7 +101,11 @@ def check(
 ) -> None:
     """Wait for each check of a deploy in turn, and raise at the first that fails."""
     for each in _CHECKS[stage]:
-        if each.name in skipped or (each.starts_a_pod and not has_changed):
+        if (
+            each.name in skipped
+            or not each.follows_update
+            or (each.starts_a_pod and not has_changed)
+        ):
             continue
         status, message = _outcome(deployment, stage, each, wait=True)
         going_on = f"`--skip-check {each.name}` leaves this check out."

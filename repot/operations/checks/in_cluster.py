@@ -4,12 +4,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from repot.clouds.kubernetes.claims import Claims
+from repot.clouds.kubernetes.objects import Objects
 from repot.clouds.kubernetes.pods import troubles
+from repot.engine.state import StackState
 from repot.errors import RepotError
 from repot.model.nodes import NodeGroup
-from repot.model.properties import reveal
+from repot.model.properties import Properties, reveal, some_of
+from repot.model.values import value_at
 from repot.operations.checks.failures import CheckFailedError
+from repot.operations.deployment.installed import Installed, stored_objects, stored_releases
 from repot.operations.deployment.opening import Deployment
+
+_WORKLOADS = ("Deployment", "StatefulSet")
 
 
 def cluster_answers(deployment: Deployment) -> None:
@@ -74,11 +80,42 @@ def workloads_are_available(deployment: Deployment) -> None:
     namespace = deployment.config.namespace
     with failing():
         cluster = deployment.cluster()
-        down = cluster.unavailable_deployments(namespace)
+        down = cluster.unavailable_workloads(namespace, lambda: _meant_to_run(deployment))
         causes = [each.message for each in troubles(cluster, namespace)] if down else []
     if down:
         advice = " ".join(causes) or f"See `kubectl -n {namespace} get events`."
         raise CheckFailedError(f"No pod is available for {', '.join(down)}. {advice}")
+
+
+def _meant_to_run(deployment: Deployment) -> set[str]:
+    """Return the names of the workloads that a stack or one of its charts gives any pods."""
+    installed = Installed(deployment)
+    declared: list[Properties] = []
+    for state in deployment.backend.states.values():
+        declared += stored_objects(state).values()
+        for inputs in stored_releases(state).values():
+            for release in installed.history(inputs)[:1]:
+                declared += release.objects(rf"kind\W+({'|'.join(_WORKLOADS)})")
+    workloads = (each for each in declared if each["kind"] in _WORKLOADS)
+    return {it["metadata"]["name"] for it in workloads if value_at(it, "spec.replicas") != 0}
+
+
+def objects_exist(stage: str, deployment: Deployment) -> None:
+    """Check that the cluster has each object in the stack's state, such as its routes and CRDs."""
+    stored = stored_objects(deployment.backend.states[stage]).values()
+    if stage == "services" and not is_serving(deployment.backend.states[stage]):
+        raise CheckFailedError("The platform's services have been removed. Run `repot deploy`.")
+    with failing():
+        # A Job ends, and is then cleared away.
+        gone = Objects(deployment.cluster()).missing(it for it in stored if it["kind"] != "Job")
+    if gone:
+        names = some_of([f"{each['kind']}/{each['metadata']['name']}" for each in gone])
+        raise CheckFailedError(f"The cluster lacks {names}. Run `repot plan`.")
+
+
+def is_serving(services: StackState) -> bool:
+    """Return whether the last stack has its routes. `destroy --keep-data` leaves it with none."""
+    return any(each["type"].endswith(":IngressRoute") for each in services.managed.values())
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from repot.model.properties import reveal
 from repot.model.values import value_at
 from repot.operations.deployment.opening import Deployment
 from repot.operations.deployment.repairs import Repair
-from repot.operations.deployment.secrets import hide
+from repot.redaction import hide
 
 # A shorter value, such as a region, is in any message.
 _SHORTEST_HIDDEN = 6

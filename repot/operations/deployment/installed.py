@@ -31,6 +31,16 @@ def stored_releases(state: StackState) -> dict[str, Properties]:
     return {each["urn"]: reveal(each["inputs"]) for each in releases}
 
 
+def stored_objects(state: StackState) -> dict[str, Properties]:
+    """Return the inputs of the Kubernetes objects that the stack declares itself, by URN."""
+    found = {
+        urn: reveal(each.get("inputs", {}))
+        for urn, each in state.managed.items()
+        if each["type"].startswith("kubernetes:")
+    }
+    return {urn: inputs for urn, inputs in found.items() if {"kind", "metadata"} <= inputs.keys()}
+
+
 def held_by(release: Release, mentioning: str = HOLDS_DATA) -> Holdings:
     return holdings(release.objects(mentioning), release.namespace)
 

@@ -11,7 +11,7 @@ import tenacity
 
 from repot.engine.lease import Holder, Lease
 from repot.engine.locks import read_locks, remove_lock
-from repot.engine.marks import end, marked
+from repot.engine.marks import end, is_running, marked
 from repot.engine.processes import pause
 from repot.engine.stores import Store
 from repot.errors import RepotError
@@ -64,6 +64,7 @@ class Remains:
 
     def _stop_and_unlock(self, crashed: Sequence[Holder]) -> None:
         """An engine is left to finish its steps and save them. Plugins without one never end."""
+        stopped = _orphans(crashed)
         for engine in _engines(crashed):
             with suppress(psutil.NoSuchProcess):
                 engine.send_signal(signal.SIGINT)
@@ -75,6 +76,8 @@ class Remains:
             return orphans
 
         _patiently(remaining, crashed)
+        # A process that is being killed loses its environment, and so its mark, before it ends.
+        _patiently(lambda: [each for each in stopped if is_running(each.pid)])
         for repair in self.repairs():
             repair.apply()
 

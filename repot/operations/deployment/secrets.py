@@ -1,22 +1,21 @@
 """Which key encrypts a deployment's state, and which texts must never be shown."""
 
-import base64
 import os
 import secrets
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from repot import redaction
 from repot.clouds import Cloud
 from repot.config import Config
 from repot.engine.state import StackState
 from repot.errors import RepotError
-from repot.model.properties import SECRET_SHOWN_AS, leaves, reveal
+from repot.model.properties import leaves
+from repot.redaction import MASK, SHORTEST_TRACED, hide
 
 PASSPHRASE = "passphrase"
-_SECRET_OUTPUTS = ("result", "privateKeyPem", "root_password", "s3AccessKey", "s3SecretKey")
 PASSPHRASE_VARIABLE, _FILE = "PULUMI_CONFIG_PASSPHRASE", "PULUMI_CONFIG_PASSPHRASE_FILE"
-# A shorter free-form value is a word or a number that any message may contain.
-_SHORTEST_REDACTED = 8
+OLD_PASSPHRASE_VARIABLE = "REPOT_OLD_PASSPHRASE"
 
 OfferKeyFile = Callable[[Path], bool]
 
@@ -62,6 +61,14 @@ def require_passphrase(deployment: str, offer: OfferKeyFile | None = None) -> No
         raise RepotError("The passphrase is blank, which would leave every secret readable.")
 
 
+def former_passphrases(deployment: str) -> list[str]:
+    """Return those from before a rekey: the one that the operator gives, and those that it kept."""
+    file = key_file(deployment)
+    kept = sorted(file.parent.glob(f"{file.name}.until-*"), reverse=True)
+    given = os.environ.get(OLD_PASSPHRASE_VARIABLE)
+    return [*([given] if given else []), *(os.fsdecode(it.read_bytes()).strip() for it in kept)]
+
+
 def _passphrase(deployment: str) -> bytes | None:
     if PASSPHRASE_VARIABLE in os.environ:
         return os.fsencode(os.environ[PASSPHRASE_VARIABLE])
@@ -73,28 +80,15 @@ def _passphrase(deployment: str) -> bytes | None:
 
 
 def redact(text: str, config: Config, states: Iterable[StackState]) -> str:
-    """Providers and charts quote what they were given in their errors."""
+    """Mask a provider's, a chart's or a pod's text, which may quote anything that it was given.
+
+    Beyond what all output is cleared of, this masks short secrets and free-form values.
+    """
     pairs = zip(leaves(config.revealed()), leaves(config.masked()), strict=True)
     free_form = {
         clear
         for clear, shown in pairs
-        if shown == SECRET_SHOWN_AS and isinstance(clear, str) and len(clear) >= _SHORTEST_REDACTED
+        if shown == MASK and isinstance(clear, str) and len(clear) >= SHORTEST_TRACED
     }
-    generated = {
-        reveal(value)
-        for state in states
-        for outputs in (
-            state.outputs,
-            *(each.get("outputs", {}) for each in state.managed.values()),
-        )
-        for name, value in outputs.items()
-        if name in _SECRET_OUTPUTS and reveal(value)
-    }
-    return hide(text, {*config.secret_texts(), *free_form, *generated})
-
-
-def hide(text: str, hidden: set[str]) -> str:
-    hidden = hidden | {base64.b64encode(each.encode()).decode() for each in hidden}
-    for each in sorted(hidden, key=len, reverse=True):
-        text = text.replace(each, SECRET_SHOWN_AS)
-    return text
+    generated = {secret for state in states for secret in state.generated_secrets}
+    return redaction.redact(hide(text, {*config.secret_texts(), *free_form, *generated}))

@@ -8,7 +8,12 @@ from repot.clouds.kubernetes.claims import Claims, Volume
 from repot.errors import RepotError
 from repot.guard.plan import Refusal
 from repot.model.properties import Properties, reveal
-from repot.operations.deployment.installed import Installed, as_helm_makes, stored_releases
+from repot.operations.deployment.installed import (
+    Installed,
+    as_helm_makes,
+    stored_objects,
+    stored_releases,
+)
 from repot.operations.deployment.opening import Deployment
 from repot.operations.deployment.repairs import Repair
 
@@ -92,11 +97,39 @@ def with_retained_disks(deployment: Deployment, refusals: Iterable[Refusal]) -> 
 
 
 def claim_owners(deployment: Deployment, claims: Claims) -> dict[str, str]:
-    """The URN behind each of the platform's claims: its own, or its Helm release's."""
+    """Return the URN behind each of the platform's claims: its own, or that of what made it."""
     states = deployment.backend.states.values()
-    releases = {it["name"]: urn for state in states for urn, it in stored_releases(state).items()}
-    owners = {name: releases[release] for name, release in claims.of_releases(releases).items()}
-    return owners | {name: each["urn"] for _, name, each in _stored_claims(deployment)}
+    releases = {urn: it for state in states for urn, it in stored_releases(state).items()}
+    by_name = {inputs["name"]: urn for urn, inputs in releases.items()}
+    owners = {name: by_name[release] for name, release in claims.of_releases(by_name).items()}
+    owners |= {name: each["urn"] for _, name, each in _stored_claims(deployment)}
+    makers = {name: found for name, found in claims.makers().items() if name not in owners}
+    if not makers:
+        return owners
+    objects = {
+        (inputs["kind"], inputs["metadata"].get("name")): urn
+        for state in states
+        for urn, inputs in stored_objects(state).items()
+    }
+    # An operator makes its StatefulSets and claims for an object that may be in a chart.
+    kinds = "|".join({kind for found in makers.values() for kind, _ in found})
+    installed = Installed(deployment)
+    for urn, inputs in releases.items():
+        for release in installed.history(inputs)[:1]:
+            for each in release.objects(rf"kind\W+({kinds})\b"):
+                objects[each["kind"], each.get("metadata", {}).get("name")] = urn
+    for name, found in makers.items():
+        if urns := [objects[maker] for maker in found if maker in objects]:
+            owners[name] = urns[0]
+    return owners
+
+
+def abandoned_disks(deployment: Deployment, names: Collection[str]) -> dict[str, Volume]:
+    """Return, by claim, the retained disks that claims of these names had and never gave up."""
+    claims = Claims(deployment.cluster(), deployment.config.namespace)
+    # A volume that is reserved for a claim's name has no UID, and binds to the new claim.
+    found = (it for it in _unclaimed(deployment, claims) if it.claim_uid)
+    return {str(it.claim): it for it in found if it.claim in names}
 
 
 def let_go(deployment: Deployment, claims: Claims, names: Collection[str]) -> None:
@@ -145,18 +178,22 @@ def _report_unclaimed(deployment: Deployment, claims: Claims) -> None:
                 "warning",
                 None,
                 f"The claim {each.claim} was deleted, and an empty one has been made. What it "
-                f"held is on the disk {each.id}, as the volume {each.name}. Copy it back, or "
-                "delete that volume and its disk.",
+                f"held is on the disk {each.id}, as the volume {each.name}, which may be the only "
+                "copy. Copy it back.",
             )
         elif each.claim not in missing:
-            deployment.say("warning", None, _kept_text(each))
+            deployment.say(
+                "warning",
+                None,
+                f"The claim {each.claim} is gone. What it held is on the disk {each.id}, as the "
+                f"volume {each.name}, which may be the only copy.",
+            )
 
 
 def _kept_text(volume: Volume) -> str:
     return (
         f"The disk {volume.id}, which the claim {volume.claim} had, is kept as the volume "
-        f"{volume.name}, and still costs money. To delete both, set that volume's "
-        "persistentVolumeReclaimPolicy to Delete."
+        f"{volume.name}. It may be the only copy of that data, and it still costs money."
     )
 
 

@@ -1,11 +1,15 @@
 """Lets Argo's chart take CRDs that were installed without Helm. They may hold workflows."""
 
 from collections.abc import Iterable
+from functools import partial
 
+from repot.clouds.kubernetes.cluster import Cluster
+from repot.clouds.kubernetes.helm import read_releases
 from repot.clouds.kubernetes.nebari_objects import NebariObjects
 from repot.guard.plan import Step
 from repot.migrate.releases import RELEASE
 from repot.model.properties import urn_name
+from repot.model.releases import RELEASES
 from repot.model.values import value_at
 from repot.operations.deployment.opening import Deployment
 
@@ -17,7 +21,7 @@ _PLURALS = (
 
 
 def give_to_chart(deployment: Deployment, steps: Iterable[Step]) -> None:
-    """Helm would refuse them. Those of another release are left to that."""
+    """Helm would refuse them. Those of another version of Argo are left to it."""
     config = deployment.config
     applied = {urn_name(each.urn) for each in steps if each.type == RELEASE and each.op != "delete"}
     if (
@@ -26,6 +30,17 @@ def give_to_chart(deployment: Deployment, steps: Iterable[Step]) -> None:
     ):
         kind = ("apiextensions.k8s.io/v1", "CustomResourceDefinition")
         names = [f"{each}.argoproj.io" for each in _PLURALS]
-        NebariObjects(deployment.cluster()).give_to_helm(
-            {kind: names}, _RELEASE_NAME, config.namespace
+        cluster = deployment.cluster()
+        NebariObjects(cluster).give_to_helm(
+            {kind: names}, _RELEASE_NAME, config.namespace, partial(_can_share, cluster)
         )
+
+
+def _can_share(cluster: Cluster, namespace: str) -> bool:
+    """Return whether the namespace's Argo is gone, or has the same chart as ours.
+
+    The chart keeps its CRDs when it is uninstalled, so no deployment removes another's.
+    """
+    release = read_releases(cluster, namespace).get(_RELEASE_NAME)
+    ours = {each.charts[_RELEASE_NAME].version for each in RELEASES.values()}
+    return release is None or release.record["chart"]["metadata"]["version"] in ours

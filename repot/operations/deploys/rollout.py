@@ -4,13 +4,15 @@ import time
 from collections.abc import Collection, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import replace
+from typing import Any
 
 from repot.clouds.cloudflare import Record
 from repot.engine.ordering import ResultOf, side_by_side
-from repot.errors import DeclinedError, EngineError, RefusedError, RepotError
+from repot.engine.state import StackState
+from repot.errors import DeclinedError, RefusedError, RepotError
 from repot.guard.foreseeing import new_cluster
-from repot.guard.judging import beyond
-from repot.guard.plan import Confirm, Plan
+from repot.guard.judging import beyond, losses
+from repot.guard.plan import Confirm, Plan, Step
 from repot.model.properties import urn_name
 from repot.model.stages import STAGES, upstream
 from repot.operations.adoption import cutover, lockdown
@@ -29,6 +31,7 @@ from repot.operations.deploys.realm_defences import (
 from repot.operations.deploys.releasing import released
 from repot.operations.deploys.remaking import remake_claims
 from repot.operations.deploys.watching import watching_pods
+from repot.operations.plans.charts import missing_chart_claims
 from repot.operations.plans.planner import Planner
 from repot.operations.plans.stage_plan import StagePlan, same_upstream
 from repot.operations.recovery.stuck_releases import reopen_failed_releases
@@ -115,7 +118,8 @@ class Rollout:
     def _move_providers(self, stage: str, plan: StagePlan) -> StagePlan:
         """Saves just the providers' new settings, with which the stack can then be refreshed."""
         self._require_turn()
-        self._up(stage, refresh=False, only=plan.outdated_providers)
+        cutover.take_over(self._deployment, stage)
+        self._up(stage, plan.outdated_providers)
         rest = self._plan_again(stage, plan)
         moved = [step for step in plan.steps if step.urn in plan.outdated_providers]
         return replace(rest, steps=[*moved, *rest.steps])
@@ -130,12 +134,7 @@ class Rollout:
             approve(plan, self._confirm)
             return fresh
         approve(plan, None)
-        if extra := beyond(approved.steps, fresh.steps):
-            listed = ", ".join(f"{step.op} {urn_name(step.urn)}" for step in extra)
-            raise RefusedError(
-                f"The stack {extra[0].stack} now needs more than was approved ({listed}), "
-                "and was left as it is. Deploy again to see the new plan."
-            )
+        _require_approved(approved, fresh.steps)
         return fresh
 
     def _apply(self, stage: str, plan: StagePlan) -> None:
@@ -152,21 +151,66 @@ class Rollout:
             going = {step.urn for step in plan.steps if step.op in ("delete", "replace")}
             lost += going.intersection(deployment.backend.states[stage].extension_releases)
             with released(deployment, stage, set(lost)), watching_pods(deployment, stage):
-                self._up(stage, refresh=bool(deployment.backend.states[stage].managed))
-        except (EngineError, KeyboardInterrupt):
+                cutover.take_over(deployment, stage)
+                if deployment.backend.states[stage].managed:
+                    self._refresh(stage, plan)
+                self._up(stage)
+        except BaseException:
             with suppress(RepotError):  # It must not hide the real error.
                 deployment.backend.load(stage)
                 reopen_failed_releases(deployment, stage)
             raise
 
-    def _up(self, stage: str, refresh: bool, only: Sequence[str] = ()) -> None:
-        cutover.take_over(self._deployment, stage)
-        self._deployment.backend.stack(stage).up(refresh, only)
+    def _refresh(self, stage: str, approved: StagePlan) -> None:
+        """Save the live system in state, and refuse unless the approved steps still suffice.
+
+        The update then runs with no refresh of its own, so it can take no other step. A refusal
+        puts the state back, since a refresh forgets the data that it did not find.
+        """
+        backend = self._deployment.backend
+        before, consented = backend.states[stage], {each.urn for each in approved.losses}
+        with backend.stack(stage).refreshed():
+            backend.load(stage)
+            after = backend.states[stage]
+            missing = [
+                *losses((), after.resources, before),
+                *missing_chart_claims(self._deployment, stage),
+            ]
+            if unforeseen := [str(each) for each in missing if each.urn not in consented]:
+                raise RefusedError(
+                    f"The stack {backend.name(stage)} has changed since it was planned, and was "
+                    f"left as it is. {' '.join(unforeseen)} Deploy again to see the new plan."
+                )
+            if _planned_from(after) != _planned_from(before):
+                _require_approved(approved, self._planner.stages.steps_from_state(stage))
+
+    def _up(self, stage: str, only: Sequence[str] = ()) -> None:
+        self._deployment.backend.stack(stage).up(only)
         self._deployment.backend.load(stage)
 
     def _require_turn(self) -> None:
         self._deployment.require_unedited()
         self._deployment.backend.require_lease()
+
+
+def _require_approved(approved: StagePlan, steps: Sequence[Step]) -> None:
+    if extra := beyond(approved.steps, steps):
+        listed = ", ".join(f"{step.op} {urn_name(step.urn)}" for step in extra)
+        raise RefusedError(
+            f"The stack {extra[0].stack} now needs more than was approved ({listed}), "
+            "and was left as it is. Deploy again to see the new plan."
+        )
+
+
+def _planned_from(state: StackState) -> dict[str, Any]:
+    """Return what a provider compares with the program's inputs.
+
+    Kubernetes' provider puts live values into the inputs, and its outputs change all the time.
+    """
+    return {
+        urn: each.get("inputs" if each["type"].startswith("kubernetes:") else "outputs")
+        for urn, each in state.managed.items()
+    }
 
 
 def _as_made(foreseen: StagePlan) -> StagePlan:

@@ -18,6 +18,7 @@ from repot.operations.adoption import cutover
 from repot.operations.deployment.fingerprints import is_as_last_applied
 from repot.operations.deployment.installed import Installed, stored_releases
 from repot.operations.deployment.opening import Deployment, open_deployed
+from repot.operations.gitops.grants import admin_grants
 from repot.operations.plans.planner import Planner
 
 # They end, and are then cleared away.
@@ -28,7 +29,7 @@ _PASSING = ("Job", "Pod")
 class Drift:
     stack: str
     resource: str  # Such as Deployment/traefik.
-    change: Literal["changed", "deleted"]
+    change: Literal["changed", "deleted", "granted"]  # With the last, `fields` has the roles.
     urn: str  # Its own, or that of the Helm release that it is in.
     fields: tuple[str, ...] = ()
     release: str | None = None  # The Helm release that it is in.
@@ -61,7 +62,20 @@ def drift(config: ConfigPath = DEFAULT_CONFIG, *, on_event: OnEvent | None = Non
         planner.look_at_cloud()
         found = side_by_side(STAGES, lambda stage, _: list(_in_stack(deployment, planner, stage)))
     in_charts = [each.drift for each in chart_drift(deployment)]
-    return [*(each for stage in STAGES for each in found[stage]), *in_charts]
+    return [
+        *(each for stage in STAGES for each in found[stage]),
+        *in_charts,
+        *grant_drift(deployment),
+    ]
+
+
+def grant_drift(deployment: Deployment) -> list[Drift]:
+    """Return the managed groups that have an administrator's role which no stack declares."""
+    stack = deployment.backend.name("services")
+    return [
+        Drift(stack=stack, resource=label(urn), change="granted", urn=urn, fields=tuple(roles))
+        for urn, roles in admin_grants(deployment).items()
+    ]
 
 
 def _in_stack(deployment: Deployment, planner: Planner, stage: str) -> Iterator[Drift]:

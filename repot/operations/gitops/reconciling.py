@@ -5,6 +5,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import partial
@@ -13,7 +14,7 @@ from typing import Any, Literal, get_args
 from repot.clouds.kubernetes.cluster import Cluster
 from repot.clouds.kubernetes.publishing import publish
 from repot.config.validating import DEFAULT_CONFIG, ConfigPath
-from repot.engine.events import OnEvent
+from repot.engine.events import OnEvent, Voice
 from repot.errors import DeclinedError, RefusedError, RepotError
 from repot.guard.plan import Plan, PlanRefusedError
 from repot.model.properties import reveal
@@ -21,7 +22,7 @@ from repot.model.stages import STAGES
 from repot.model.values import value_at
 from repot.operations.deployment.opening import Deployment
 from repot.operations.deploys.deploying import deploy
-from repot.operations.gitops.drifting import Drift, chart_drift, repair_charts
+from repot.operations.gitops.drifting import Drift, chart_drift, grant_drift, repair_charts
 from repot.operations.plans.choosing import as_names
 from repot.operations.plans.planning import plan
 from repot.operations.teardown.destroying import destroy
@@ -156,7 +157,12 @@ class _Pass:
         return replace(self.seen, outcome="destroyed", plan=done)
 
     def _drift(self) -> tuple[Drift, ...]:
-        return tuple(each.drift for each in chart_drift(Deployment(self._config, None)))
+        deployment = Deployment(self._config, None)
+        with suppress(RepotError):  # The plan reports a Keycloak that is out of reach.
+            for each in grant_drift(deployment):
+                said = f"{each.resource} was granted {', '.join(each.fields)} by hand, which stays."
+                Voice(self._emit).warn(said)
+        return tuple(each.drift for each in chart_drift(deployment))
 
     def _is_approved(self) -> bool:
         if self._approve and self._approve != self.seen.id:

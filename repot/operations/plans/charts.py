@@ -10,14 +10,13 @@ from repot.engine.previews import Change
 from repot.engine.templating import Rendered, render
 from repot.errors import EngineError, RepotError
 from repot.guard.holdings import MAKES_CLAIMS, Holdings, described, harms, holdings
+from repot.guard.judging import FATES
 from repot.guard.plan import Refusal
 from repot.guard.upgrades import UnforeseeableError, as_upgraded
 from repot.model.properties import Properties, urn_name
 from repot.operations.deployment.installed import Installed, basis, held_by, stored_releases
 from repot.operations.deployment.opening import Deployment
 from repot.operations.recovery.stuck_releases import is_overlooked
-
-_FATES = {"delete": "deleted", "replace": "replaced"}
 
 
 @dataclass(frozen=True)
@@ -41,6 +40,12 @@ def chart_losses(
         raise EngineError(f"The Helm releases of {name} could not be checked: {error}") from None
 
 
+def missing_chart_claims(deployment: Deployment, stage: str) -> list[Refusal]:
+    """Return a refusal for each release with a claim that is gone, which Helm would make empty."""
+    judge, releases = _Judge(deployment, stage), stored_releases(deployment.backend.states[stage])
+    return [found for urn, inputs in releases.items() for found in judge.missing(urn, inputs)]
+
+
 class _Judge:
     def __init__(self, deployment: Deployment, stage: str) -> None:
         self._deployment, self._stage = deployment, stage
@@ -55,14 +60,12 @@ class _Judge:
             if not (history := self._installed.history(inputs)):
                 continue
             change, current = planned.get(urn), basis(history)
-            if change and change.op in _FATES:
+            if change and change.op in FATES:
                 held = held_by(current) | held_by(history[0])
                 if held and urn not in self._state.data:  # Those are refused in any case.
-                    yield self._refusal(urn, held, _FATES[change.op])
+                    yield self._refusal(urn, held, FATES[change.op])
                 continue
-            if gone := [name for _, _, name in self._installed.missing_claims(history)]:
-                detail = f"Its claim {', '.join(gone)} is gone, or is being deleted."
-                yield self._refusal(urn, held_by(current, MAKES_CLAIMS), "missing", detail=detail)
+            yield from self.missing(urn, inputs)
             if change and (held := held_by(current)):
                 updates[change.urn] = _Update(urn, current, held)
             elif not change and is_overlooked(history[0]):
@@ -71,6 +74,14 @@ class _Judge:
         if updates:
             for urn, rendered in self._rendered(updates, declared()).items():
                 yield from self._verdict(updates[urn], rendered)
+
+    def missing(self, urn: str, inputs: Properties) -> Iterator[Refusal]:
+        history = self._installed.history(inputs)
+        if gone := [name for _, _, name in self._installed.missing_claims(history)]:
+            detail = f"Its claim {', '.join(gone)} is gone, or is being deleted."
+            yield self._refusal(
+                urn, held_by(basis(history), MAKES_CLAIMS), "missing", detail=detail
+            )
 
     def _rendered(self, updates: Mapping[str, _Update], now: Declaration) -> dict[str, Rendered]:
         found: dict[str, Rendered] = dict.fromkeys(updates, "a replay does not declare it")

@@ -45,5 +45,8 @@ def explained(
     }
     return (
         [replace(step, keys=found.get(step.urn, ())) for step in steps],
-        [replace(each, keys=found.get(renamed.get(each.urn, each.urn), ())) for each in refusals],
+        [
+            replace(it, keys=it.keys or found.get(renamed.get(it.urn, it.urn), ()))
+            for it in refusals
+        ],
     )

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Self
 
 from repot.config.risks import require_no_risks
+from repot.config.saved import files_folder
 from repot.engine.ordering import ResultOf, side_by_side
 from repot.engine.replay import Replayer
 from repot.errors import EngineError
@@ -24,7 +25,7 @@ from repot.operations.plans.certificate import require_verifiable_certificate
 from repot.operations.plans.choosing import as_names, chosen_stages
 from repot.operations.plans.database_image import running_image
 from repot.operations.plans.explaining import explained
-from repot.operations.plans.shared_crds import require_own_crds
+from repot.operations.plans.foreign_objects import require_none_taken_over
 from repot.operations.plans.stage_plan import StagePlan, same_upstream
 from repot.operations.plans.stage_planner import StagePlanner
 
@@ -45,6 +46,7 @@ class Planner:
         self._replayer = Replayer(
             deployment.path, deployment.config.deployment_name, deployment.lock
         )
+        self._replayer.files = files_folder(deployment.path)  # A replayed config has no folder.
         self.stages = StagePlanner(deployment, self._replayer, chosen, changed_only)
         deployment.restore_saved_files()
 
@@ -63,7 +65,7 @@ class Planner:
             require_verifiable_certificate(self._deployment)
         self.look_at_cloud()
         planned = side_by_side(STAGES, self._plan_and_say)
-        require_own_crds(self._deployment, planned)
+        require_none_taken_over(self._deployment, planned)
         return planned
 
     def look_at_cloud(self) -> None:
@@ -84,11 +86,12 @@ class Planner:
             steps, refusals = explained(
                 self._deployment, self._replayer, steps, refusals, renamed, explain
             )
-            refusals = with_retained_disks(self._deployment, refusals)
+            refusals = with_retained_disks(self._deployment, self._consent.withheld(refusals))
         if cause := new_cluster(steps):
             lost = {o.urn for each in planned.values() if each.is_foreseen for o in each.objections}
             swept = [replace(it, keys=cause.keys) if it.data else it for it in swept]
             refusals = [replace(it, keys=cause.keys) if it.urn in lost else it for it in refusals]
+            refusals = self._consent.withheld(refusals)
         steps += swept
         deferred = [self._backend.name(stage) for stage, each in planned.items() if each.deferred]
         loses_data = any(each.kind == "data" for each in refusals)

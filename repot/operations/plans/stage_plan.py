@@ -17,6 +17,7 @@ class StagePlan:
     objections: list[Refusal] = field(default_factory=list)  # With consent or without.
     losses: list[Refusal] = field(default_factory=list)  # Those whose data must be released.
     renamed: Mapping[str, str] = field(default_factory=dict)  # From URNs in state to steps'.
+    created: list[Properties] = field(default_factory=list, repr=False)  # Kubernetes objects.
     has_work: bool = False
     skipped: bool = False
     deferred: bool = False

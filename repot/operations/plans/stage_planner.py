@@ -1,5 +1,6 @@
 """Previews one stack with given upstream outputs, and has the guard judge it."""
 
+import json
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -8,22 +9,31 @@ from functools import cache, partial
 from repot.engine.declaration import Declaration
 from repot.engine.previews import Change, Preview
 from repot.engine.replay import Replayer, planned_text
+from repot.engine.stack import EngineStack
 from repot.engine.state import StoredAnswers
 from repot.engine.turns import Turns
 from repot.errors import EngineError, RepotError
 from repot.guard.foreseeing import in_a_new_cluster, outside_cluster, with_replacements
-from repot.guard.judging import losses, steps_of
-from repot.guard.plan import Refusal
-from repot.model.properties import UNKNOWN, Properties, leaves, urn_name
+from repot.guard.judging import dropped_secrets, losses, steps_of
+from repot.guard.plan import Refusal, Step
+from repot.guard.sizes import nfs_servers, renamed_servers
+from repot.migrate.manifests import is_object
+from repot.model.outputs import NFS_SERVERS_VARIABLE
+from repot.model.properties import UNKNOWN, Properties, leaves, urn_name, urn_type
 from repot.model.stages import upstream
+from repot.model.values import value_at
 from repot.operations.adoption import lockdown
 from repot.operations.deployment.fingerprints import is_as_last_applied
 from repot.operations.deployment.identity import require_same_state_type
 from repot.operations.deployment.opening import Deployment
 from repot.operations.plans.charts import chart_losses
+from repot.operations.plans.contents import Contents
 from repot.operations.plans.objections import Objections
 from repot.operations.plans.previewing import live_preview
 from repot.operations.plans.stage_plan import StagePlan
+
+# The fates of data whose protection an update must take off.
+_RELEASED = ("deleted", "replaced", "missing")
 
 
 class StagePlanner:
@@ -38,13 +48,18 @@ class StagePlanner:
         self._replayer, self._chosen, self._changed_only = replayer, chosen, changed_only
         self._turns = Turns()
 
+    def steps_from_state(self, stage: str) -> list[Step]:
+        """Return what an update with no refresh would do now."""
+        changes = self.preview_as_stored(stage, refresh=False).changes
+        return steps_of(self._backend.name(stage), changes, ())
+
     def preview_as_stored(self, stage: str, refresh: bool) -> Preview:
         """With the outputs that its upstream has now, whatever is pending there."""
         states = self._backend.states
         outputs = {each: states[each].outputs for each in (*upstream(stage), stage)}
         planned = planned_text(outputs, self._deployment.lock)
         with self._turns.of(states[stage].managed.values()):
-            return self._backend.stack(stage).preview(states[stage], planned, refresh)
+            return self._stack(stage).preview(states[stage], planned, refresh)
 
     def plan(self, stage: str, given: Mapping[str, Properties]) -> StagePlan:
         state = self._backend.states[stage]
@@ -62,17 +77,19 @@ class StagePlanner:
         outputs = {**given, stage: state.outputs}
         declared = cache(partial(self._replayer.stack, stage, outputs, StoredAnswers(state)))
         if (skipped := self.skipped(stage, given)).is_held:
-            return self._plan_held(stage, skipped, self._preview(stage, outputs), declared)
+            return self._plan_held(
+                stage, skipped, self._preview(stage, outputs, declared), declared
+            )
         if stage == "cluster":
             self._deployment.cloud.require_unchanged(self._deployment.config, state.outputs)
         try:
-            preview = self._preview(stage, outputs)
+            preview = self._preview(stage, outputs, declared)
         except EngineError as error:
             return self._refuse_resizing(stage, given, declared, error)
         if state.managed and UNKNOWN in leaves(dict(given)):
             preview = replace(preview, changes=with_replacements(preview.changes, declared, state))
         objections = self._objections(stage, preview, declared)
-        lost = [each for each in objections if each.kind == "data" and each.fate != "emptied"]
+        lost = [each for each in objections if each.kind == "data" and each.fate in _RELEASED]
         return StagePlan(
             given=given,
             outputs=preview.outputs,
@@ -80,6 +97,7 @@ class StagePlanner:
             losses=lost,
             objections=objections,
             renamed={each.was: each.urn for each in preview.changes if each.was},
+            created=_created_objects(preview, declared),
             outdated_providers=preview.outdated_providers,
             has_work=bool(preview.changes or lost)
             or preview.rewrites_state
@@ -128,9 +146,11 @@ class StagePlanner:
         if stage == "services" and preview.changes:
             require_same_state_type(deployment)
         lost = losses(preview.changes, preview.found, state)
+        known = [*lost, *chart_losses(deployment, stage, preview.changes, declared)]
         return [
-            *lost,
-            *chart_losses(deployment, stage, preview.changes, declared),
+            *known,
+            *Contents(deployment, stage, declared).losses(preview.changes, known),
+            *dropped_secrets(preview, state),
             *Objections(deployment, stage, declared).to(preview.changes, lost),
         ]
 
@@ -146,9 +166,10 @@ class StagePlanner:
         with suppress(RepotError):
             updates = [Change("update", urn, ("spec",)) for urn in state.data]
             refusals = Objections(self._deployment, stage, declared).to_sizes(updates)
+            refusals += renamed_servers(declared(), state)
         if not refusals:
             raise error
-        changes = [each for each in updates if any(each.urn == one.urn for one in refusals)]
+        changes = [Change("update", urn, ("spec",)) for urn in {each.urn for each in refusals}]
         steps = steps_of(self._backend.name(stage), changes, refusals)
         return StagePlan(given=given, outputs=state.outputs, steps=steps, objections=refusals)
 
@@ -169,13 +190,15 @@ class StagePlanner:
             held_steps=[each for each in steps if each not in closing],
         )
 
-    def _preview(self, stage: str, outputs: Mapping[str, Properties]) -> Preview:
+    def _preview(
+        self, stage: str, outputs: Mapping[str, Properties], replayed: Callable[[], Declaration]
+    ) -> Preview:
         state = self._backend.states[stage]
         if state.managed:
             with self._turns.of(state.managed.values()):
                 return self._engine_preview(stage, planned_text(outputs, self._deployment.lock))
         # Nothing exists that an engine could compare, and its providers may have no address yet.
-        declared = self._replayer.stack(stage, outputs)
+        declared = replayed()
         for warning in declared.warnings:
             self._deployment.say("warning", stage, warning)
         known = state.resources
@@ -183,5 +206,19 @@ class StagePlanner:
         return Preview([Change("create", urn) for urn in new], declared.exports, frozenset())
 
     def _engine_preview(self, stage: str, planned: str) -> Preview:
-        stack, state = self._backend.stack(stage), self._backend.states[stage]
-        return live_preview(stack, state, planned)
+        return live_preview(self._stack(stage), self._backend.states[stage], planned)
+
+    def _stack(self, stage: str) -> EngineStack:
+        """Return the stack, with its program told where its NFS volumes expect their servers."""
+        stack, servers = self._backend.stack(stage), nfs_servers(self._backend.states[stage])
+        stack.tell_program({NFS_SERVERS_VARIABLE: json.dumps(servers)})
+        return stack
+
+
+def _created_objects(preview: Preview, declared: Callable[[], Declaration]) -> list[Properties]:
+    urns = {it.urn for it in preview.changes if it.op in ("create", "replace")}
+    if not any(urn_type(urn).startswith("kubernetes:") for urn in urns):
+        return []
+    # A patch is meant for an object that exists, and a generated name is free.
+    objects = (it for it in declared() if is_object(it.type) and not it.type.endswith("Patch"))
+    return [it.plain for it in objects if it.urn in urns and value_at(it.plain, "metadata.name")]

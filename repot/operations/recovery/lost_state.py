@@ -8,6 +8,7 @@ from repot.engine.replay import Replayer
 from repot.errors import RefusedError, RepotError
 from repot.model.stages import STAGES, downstream, upstream
 from repot.operations.deployment.opening import Deployment
+from repot.operations.recovery.dropped import require_none_dropped
 
 _CLAIM, _RELEASE = "kubernetes:core/v1:PersistentVolumeClaim", "kubernetes:helm.sh/v3:Release"
 
@@ -19,6 +20,7 @@ def require_none_forgotten(deployment: Deployment) -> None:
             f"The state of {deployment.backend.name(stage)} is empty, but its {running} exists. "
             "Run `repot recover` to restore or rebuild that state."
         )
+    require_none_dropped(deployment)
 
 
 def lost_stages(deployment: Deployment) -> list[str]:

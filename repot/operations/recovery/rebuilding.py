@@ -8,6 +8,7 @@ from pathlib import Path
 from repot.clouds.finding import running_values
 from repot.clouds.finding.kubernetes import NEBARI_MANAGERS
 from repot.clouds.kubernetes.cluster import Cluster
+from repot.clouds.kubernetes.neighbours import labelled_namespaces
 from repot.engine.ordering import side_by_side
 from repot.engine.replay import Replayer, planned_text
 from repot.engine.state import STACK_REFERENCE, StackState
@@ -85,9 +86,10 @@ class _Rebuilder:
     def survey(self, stages: Collection[str]) -> dict[str, LiveStack]:
         """The stacks that have been deployed."""
         live = {"cluster": self._survey("cluster")} if "cluster" in stages else {}
+        lock = self._replayer.lock
         self._read_deployed_config()
         for stage in stages:
-            if stage not in live or self.deployed.text:
+            if stage not in live or self.deployed.text or self._replayer.lock != lock:
                 live[stage] = self._survey(stage)
         running = {stage for stage, each in live.items() if each.exists}
         running |= {stage for stage, state in self._states.items() if state.managed}
@@ -154,8 +156,19 @@ class _Rebuilder:
         if is_known(kubeconfig):
             cluster = Cluster(kubeconfig, deployment.cloud.kube_context(deployment.config))
             self.deployed = read_deployed_config(cluster, deployment.resolved)
+            self._take_names_from(cluster)
         if self.deployed.text:
             self._outputs[self.deployed.text] = dict(self._outputs[None])
+
+    def _take_names_from(self, cluster: Cluster) -> None:
+        """A new lock has a new deployment's names, but one that 0.5.0 made has Nebari's."""
+        deployment, namespace = self._deployment, self._deployment.config.namespace
+        lock, is_recorded = deployment.lock, any(it.record for it in self._states.values())
+        if is_recorded or not (lock.upgrades and cluster.has_namespace(namespace)):
+            return
+        if namespace not in labelled_namespaces(cluster):
+            upgrades = lock.upgrades.model_copy(update={"has_own_names": None})
+            deployment.lock = self._replayer.lock = lock.model_copy(update={"upgrades": upgrades})
 
     def _survey(self, stage: str) -> LiveStack:
         """Once with markers for the secrets, and if there are any, again with the real ones."""

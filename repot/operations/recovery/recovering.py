@@ -18,6 +18,7 @@ from repot.operations.deployment.secrets import OfferKeyFile
 from repot.operations.deployment.volumes import stranded_volumes
 from repot.operations.plans.choosing import as_names
 from repot.operations.recovery import rebuilding
+from repot.operations.recovery.dropped import dropped_data, putting_back
 from repot.operations.recovery.lost_state import lost_stages
 from repot.operations.recovery.restoring import (
     all_backups,
@@ -117,6 +118,7 @@ class _Search:
             return
         yield from self._state_rounds()
         yield pending_operations(deployment)
+        yield [putting_back(deployment, *each) for each in dropped_data(deployment).items()]
         yield [self._protection(stage) for stage in STAGES if backend.states[stage].exposed]
         if backend.states["addons"].managed and not cutover.is_pending(deployment):
             try:
@@ -137,7 +139,8 @@ class _Search:
         chosen = {split_stack_name(each.stack)[1]: each for each in self._chosen}
         if self._backend.has_store and not self._rebuild:
             stages = {*lost, *(missing if has_lock else ())} - chosen.keys()
-            newest = {each: newest_backup(deployment, each) for each in sorted(stages)}
+            running = lost if deployment.has_own_stacks else ()
+            newest = {it: newest_backup(deployment, it, it in running) for it in sorted(stages)}
             chosen |= {stage: backup for stage, backup in newest.items() if backup}
         if lost and not (chosen or self._rebuild or self._was_ours):
             deployment.say(

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from functools import partial
 
 from repot.engine.backups import StateBackup
+from repot.engine.decrypting import decrypted
 from repot.engine.state import StackState
-from repot.errors import RefusedError, RepotError
+from repot.errors import EngineError, RefusedError, RepotError
 from repot.model.properties import Properties, label
 from repot.model.stages import STAGES, split_stack_name
 from repot.operations.deployment.opening import Deployment
 from repot.operations.deployment.repairs import Repair
+from repot.operations.deployment.secrets import OLD_PASSPHRASE_VARIABLE, former_passphrases
 
 
 def all_backups(deployment: Deployment) -> list[StateBackup]:
@@ -29,11 +31,22 @@ def named_backups(deployment: Deployment, ids: Sequence[str]) -> list[StateBacku
     return chosen
 
 
-def newest_backup(deployment: Deployment, stage: str) -> StateBackup | None:
-    """Unless it is of an empty stack."""
+def newest_backup(deployment: Deployment, stage: str, is_running: bool) -> StateBackup | None:
+    """Return the newest backup that can be read, or None if it shows the stack as emptied.
+
+    While the stack's resources run, an empty backup is of the loss itself, and is passed over.
+    """
     backups = deployment.backend.backups
-    newest = next(reversed(backups.of(deployment.backend.name(stage))), None)
-    return newest if newest and _resources(backups.read(newest)) else None
+    for backup in reversed(backups.of(deployment.backend.name(stage))):
+        try:
+            if _resources(backups.read(backup)):
+                return backup
+        except RepotError as error:
+            deployment.say("warning", stage, str(error))
+            continue
+        if not is_running:
+            break
+    return None
 
 
 def restoration(deployment: Deployment, backup: StateBackup) -> Repair:
@@ -70,6 +83,18 @@ def _resources(exported: Properties) -> list[Properties]:
 
 def _restore(deployment: Deployment, stage: str, exported: Properties) -> None:
     backend = deployment.backend
-    backend.stack(stage).restore(exported)
-    backend.project.forget_key(backend.name(stage))
+    stack = backend.stack(stage)
+    try:
+        stack.restore(exported)
+    except EngineError as error:
+        if "incorrect passphrase" not in str(error):
+            raise
+        opened = decrypted(exported, stack.name, former_passphrases(backend.deployment))
+        if opened is None:
+            raise RepotError(
+                f"The backup of {stack.name} has another passphrase, such as one from before a "
+                f"rekey. Give that in {OLD_PASSPHRASE_VARIABLE}, and run this again."
+            ) from None
+        stack.overwrite(opened["resources"])
+    backend.project.forget_key(stack.name)
     backend.load(stage)

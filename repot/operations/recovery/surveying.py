@@ -185,7 +185,8 @@ def _unread(wanted: Registration, surveys: Sequence[Survey]) -> str | None:
         for new in each.declaration
         if new.custom and any(wanted.urn in on for on in new.property_dependencies.values())
     }
-    if running := sorted(label(urn) for urn, exists in users.items() if exists):
+    declared = {new.urn: new for each in surveys for new in each.declaration}
+    if running := sorted(_as_shown(declared[urn]) for urn, exists in users.items() if exists):
         raise RefusedError(
             f"The secret {label(wanted.urn)} is in use by {', '.join(running)}, and nothing that "
             "runs gives it back. Restore a backup of the state. Or, if they hold no data, delete "
@@ -195,3 +196,10 @@ def _unread(wanted: Registration, surveys: Sequence[Survey]) -> str | None:
         return None
     # A spare, which nothing is declared to use.
     return "".join(secrets.choice(string.ascii_letters) for _ in range(wanted.plain["length"]))
+
+
+def _as_shown(new: Registration) -> str:
+    """Return the name by which an operator finds the resource in the running platform."""
+    if new.type.startswith("keycloak:") and "username" in new.inputs:
+        return f"Keycloak's user {new.plain['username']} in the realm {new.plain['realmId']}"
+    return label(new.urn)

@@ -5,6 +5,7 @@ from contextlib import nullcontext, suppress
 from dataclasses import replace
 
 from repot.clouds.kubernetes import rook
+from repot.clouds.kubernetes.neighbours import other_users
 from repot.config.validating import DEFAULT_CONFIG, ConfigPath
 from repot.engine.events import OnEvent
 from repot.engine.ordering import ResultOf, side_by_side
@@ -15,7 +16,8 @@ from repot.guard.keeping import IN_CLUSTER, IN_KEYCLOAK, kept, of_types, without
 from repot.guard.plan import Confirm, Kept, Plan, PlanRefusedError, Refusal, Step, make_plan
 from repot.model.ceph import CLUSTER_RELEASE
 from repot.model.counting import counted
-from repot.model.properties import urn_type
+from repot.model.properties import reveal, some_of, urn_type
+from repot.model.sharing import CRD
 from repot.model.stages import STAGES, downstream
 from repot.operations.adoption import cutover
 from repot.operations.backups.age import backup_remark
@@ -109,12 +111,13 @@ class _Teardown:
             )
         self._is_inhabited = any(of_types(state, IN_CLUSTER) for state in states.values())
         self._staying = self._to_keep() if keep_data else {stage: set() for stage in STAGES}
+        self._shared = set() if keep_data else self._crds_in_use()
 
     def plan(self, consented: bool) -> Plan:
         steps: list[Step] = []
         refusals: list[Refusal] = []
         for stage, state in self._backend.states.items():
-            changes = [Change("delete", urn) for urn in self._going(stage)]
+            changes = [Change("delete", it) for it in self._going(stage) if it not in self._shared]
             lost = losses(changes, state.resources, state)
             steps += steps_of(self._backend.name(stage), changes, lost)
             refusals += [] if consented else lost
@@ -134,6 +137,28 @@ class _Teardown:
         if any(self._staying.values()):
             deployment.say("notice", None, self._cost_text())
         return clearing.remaining(deployment, grounds, [*self._seen, *self._buckets_left])
+
+    def _crds_in_use(self) -> set[str]:
+        """Return the URNs of our CRDs if anyone else uses them. They are then only forgotten."""
+        definitions = {
+            urn: reveal(each["inputs"])
+            for state in self._backend.states.values()
+            for urn, each in state.managed.items()
+            if each["type"] == CRD
+        }
+        claims = self._grounds.claims
+        if not (definitions and claims):
+            return set()
+        users = sorted(other_users(claims.cluster, definitions.values(), claims.namespace))
+        if users and self._grounds.leftovers:
+            raise RefusedError(
+                f"This deployment's cluster would be deleted, but the namespace {some_of(users)} "
+                "has another deployment or its routes. Remove those first."
+            )
+        if users:
+            said = f"The CRDs stay, since the namespace {some_of(users)} uses them too."
+            self._deployment.say("notice", None, said)
+        return set(definitions) if users else set()
 
     def _to_keep(self) -> dict[str, set[str]]:
         states, claims = self._backend.states, self._grounds.claims
@@ -159,7 +184,9 @@ class _Teardown:
             return
         self._deployment.say("progress", stage, "destroying")
         self._grounds.aim(stage)
-        self._forget(stage, self._already_gone(stage))
+        self._forget(
+            stage, self._already_gone(stage) | (self._shared - staying) & state.managed.keys()
+        )
         if not staying:
             self._delete_all(stage)
         elif self._going(stage):

@@ -11,7 +11,13 @@ STEP = repot.Step(stack="a.services", op="update", urn="urn", type="type")
 @pytest.fixture
 def deploy(monkeypatch):
     plan = repot.Plan(id="abc", steps=(STEP,))
-    stand_ins = {"plan": plan, "deploy": plan, "chart_drift": [], "Deployment": None}
+    stand_ins = {
+        "plan": plan,
+        "deploy": plan,
+        "chart_drift": [],
+        "grant_drift": [],
+        "Deployment": None,
+    }
     for name, result in stand_ins.items():
         monkeypatch.setattr(reconciling, name, Mock(return_value=result))
     return reconciling.deploy

@@ -12,21 +12,27 @@ ORIGIN = f"http://127.0.0.1:{Port.KEYCLOAK_HTTP}"
 CLIENT = "sandbox"
 CLIENT_LOGIN = {"grant_type": "client_credentials", "client_id": CLIENT, "client_secret": CLIENT}
 
-_http = httpx.Client(base_url=f"{ORIGIN}/auth", timeout=120, trust_env=False, verify=False)
+_http = httpx.Client(timeout=120, trust_env=False, verify=False)
 
 
 class Admin:
-    def __init__(self, login: Mapping[str, str] = CLIENT_LOGIN) -> None:
-        self._login = login
+    def __init__(
+        self, login: Mapping[str, str] = CLIENT_LOGIN, port: int = Port.KEYCLOAK_HTTP
+    ) -> None:
+        self._login, self._base = login, f"http://127.0.0.1:{port}/auth"
 
     def token(self) -> str:
-        response = _http.post("/realms/master/protocol/openid-connect/token", data=self._login)
+        response = _http.post(
+            f"{self._base}/realms/master/protocol/openid-connect/token", data=self._login
+        )
         return str(response.raise_for_status().json()["access_token"])
 
     def call(self, method: str, path: str, body: object = None) -> Any:
         # A token lasts a minute, and names the realms that existed when it was issued.
         headers = {"Authorization": f"Bearer {self.token()}"}
-        response = _http.request(method, f"/admin/realms{path}", json=body, headers=headers)
+        response = _http.request(
+            method, f"{self._base}/admin/realms{path}", json=body, headers=headers
+        )
         return response.json() if response.raise_for_status().content else None
 
     def users(self) -> dict[str, str]:

@@ -4,6 +4,7 @@ import logging
 import re
 import threading
 import time
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -23,7 +24,11 @@ log = logging.getLogger(__name__)
 
 
 class KeycloakPods:
-    def __init__(self, api: Api, keycloak: Keycloak, logs: Path) -> None:
+    def __init__(
+        self, api: Api, keycloak: Keycloak, logs: Path, serves: Callable[[str], bool]
+    ) -> None:
+        """`serves` tells whether a namespace's deployment is this server's."""
+        self.serves = serves
         self._api, self._keycloak, self._logs = api, keycloak, logs
         self._lock = threading.RLock()
         self._booted = False
@@ -73,4 +78,5 @@ class KeycloakPods:
 
     def _database_claims(self) -> set[str]:
         claims = self._api.call("GET", "/api/v1/persistentvolumeclaims")["items"]
-        return {c["metadata"]["uid"] for c in claims if DATABASE_CLAIM.match(c["metadata"]["name"])}
+        own = (it["metadata"] for it in claims if self.serves(it["metadata"]["namespace"]))
+        return {each["uid"] for each in own if DATABASE_CLAIM.match(each["name"])}

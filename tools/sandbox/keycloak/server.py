@@ -32,15 +32,18 @@ class Keycloak:
         directory: Path,
         logs: Path,
         https: int = Port.KEYCLOAK_HTTPS,
+        http: int = Port.KEYCLOAK_HTTP,
     ) -> None:
-        self.distribution = distribution
+        self.distribution, self._http = distribution, http
         shutil.copytree(distribution.data, directory / "data")
         run(require("mount"), "--bind", directory / "data", distribution.data)
-        self._daemon = launch(distribution, directory, logs / "keycloak.log", {}, https)
+        self._daemon = launch(
+            distribution, directory, logs / f"{directory.name}.log", {}, https, http
+        )
 
     def admin(self) -> Admin:
         """Waits until the server has booted."""
-        admin = Admin()
+        admin = Admin(port=self._http)
         self._daemon.wait_until(admin.token)
         return admin
 
@@ -51,6 +54,7 @@ def launch(
     log: Path,
     environment: Mapping[str, str],
     https: int = Port.KEYCLOAK_HTTPS,
+    http: int = Port.KEYCLOAK_HTTP,
 ) -> Daemon:
     # Unlike JAVA_TOOL_OPTIONS, this prevails over the start script's flags.
     java = {"JAVA_HOME": str(distribution.java_home), "_JAVA_OPTIONS": f"{QUICK_START} {ROOM}"}
@@ -58,11 +62,11 @@ def launch(
         chain = Authority(directory / "tls", "Untrusted").issue(x509.DNSName("localhost"))
         command = ["bin/kc.sh", "start", "--optimized", "--cache=local", "--hostname-strict=false"]
         command += ["--http-host=127.0.0.1", "--http-enabled=true"]
-        command += [f"--http-port={Port.KEYCLOAK_HTTP}", f"--https-port={https}"]
+        command += [f"--http-port={http}", f"--https-port={https}"]
         command += [f"--https-certificate-file={chain}", f"--https-certificate-key-file={chain}"]
     else:
         java["LAUNCH_JBOSS_IN_BACKGROUND"] = "1"  # The script then passes signals on.
         command = ["bin/standalone.sh", "-b", "127.0.0.1", "-Djboss.management.http.port=19990"]
-        command += [f"-Djboss.http.port={Port.KEYCLOAK_HTTP}"]
+        command += [f"-Djboss.http.port={http}"]
         command += [f"-Djboss.https.port={https}"]
     return Daemon(command, log, distribution.home, {**java, **CONCURRENT_SIGN_INS, **environment})

@@ -69,4 +69,5 @@ def assign(config: Any, traits: Mapping[str, Mapping[str, Any]]) -> None:
 
 def _instance(settings: Mapping[str, Any]) -> dict[str, str]:
     name, namespace = settings["gateway_service_name"], settings["gateway_service_namespace"]
-    return {"gateway_instance": name, "api_url": f"http://{name}.{namespace}:{_PORT}/api"}
+    instance = settings.get("gateway_instance", name)
+    return {"gateway_instance": instance, "api_url": f"http://{name}.{namespace}:{_PORT}/api"}
