@@ -110,7 +110,7 @@ def test_own_keys_win_over_merged_ones_and_earlier_merges_over_later(load):
         (b"a:\n    b: 1\n  c: 2\n", 3, "indentation"),
         ("a: caf\u00e9\n".encode("cp1252"), None, "save it again as UTF-8"),
         (b"a: &loop [*loop]\n", 1, "its own anchor"),
-        (b"a:\n" + b"- " * 2000 + b"b", None, "levels deep"),
+        (b"a:\n" + b"- " * 2000 + b"b", 2, "levels deep"),
         (b"#" * (2**20 + 1), None, "larger than 1 MiB"),
         (b"qhub_version: 0.4.5\n", 1, "QHub"),
         (b"security:\n  users: {}\n", 2, "QHub"),

@@ -164,12 +164,7 @@ def test_one_bundle_reaches_everything_that_calls_the_platform(write_config):
         "jupyterhub",
         "monitoring",
     }
-    assert lenient(plain["services"]) - lenient(services) == {
-        "argo",
-        "jupyterhub",
-        "keycloak",
-        "monitoring",
-    }
+    assert lenient(plain["services"]) == lenient(services) == set()
     hooks = [it.plain["webhooks"][0] for it in services if "WebhookConfiguration" in it.type]
     assert [base64.b64decode(it["clientConfig"]["caBundle"]).decode() for it in hooks] == [pem] * 2
 

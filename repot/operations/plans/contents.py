@@ -116,7 +116,7 @@ class Contents:
             it.urn for it in changes if it.op == "create" and urn_type(it.urn) == volumes.CLAIM
         ]
         names = {value_at(self._inputs[urn], "metadata.name"): urn for urn in created}
-        disks = volumes.abandoned_disks(self._deployment, names) if names else {}
+        disks = volumes.abandoned_disks(self._deployment, names) if any(names) else {}
         for name, disk in disks.items():
             yield Refusal(
                 label=urn_name(names[name]),
