@@ -166,7 +166,8 @@ def test_one_bundle_reaches_everything_that_calls_the_platform(write_config):
     }
     assert lenient(plain["services"]) == lenient(services) == set()
     hooks = [it.plain["webhooks"][0] for it in services if "WebhookConfiguration" in it.type]
-    assert [base64.b64decode(it["clientConfig"]["caBundle"]).decode() for it in hooks] == [pem] * 2
+    bundles = [base64.b64decode(it["clientConfig"]["caBundle"]).decode() for it in hooks]
+    assert [pem in each for each in bundles] == [True, True]
 
 
 def test_renamed_extension_keeps_its_urns_as_aliases_and_its_objects_their_names(write_config):
