@@ -34,6 +34,7 @@ POD_FIXES = {
     "containers.*.env.SSL_CERT_FILE.*": "Likewise.",
 }
 DASK_FIXES = {
+    "*.cluster_max_workers": "One user cannot take every node.",
     "*_extra_container_config.securityContext.fsGroup": "No container has that field.",
     "*_extra_container_config.securityContext.allowPrivilegeEscalation": "None is needed.",
     "*_extra_container_config.volumeMounts.*.readOnly": "Nobody can alter an environment.",

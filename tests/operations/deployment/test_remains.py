@@ -7,12 +7,14 @@ import subprocess
 import time
 from datetime import UTC, datetime
 
+import psutil
 import pytest
 
 from repot.engine.lease import DEAD_AFTER_SECONDS, Holder, Lease
 from repot.engine.marks import MARK_VARIABLE
 from repot.engine.stores import PULUMIS, FolderStore
 from repot.errors import RepotError
+from repot.operations.deployment import remains
 from repot.operations.deployment.remains import Remains
 
 STACK = "demo-dev.services"
@@ -102,5 +104,18 @@ def test_only_the_crashed_runs_own_processes_are_ended(crash, ended):
         finally:
             orphan.kill()
             other.kill()
+
+    assert crash.pulumis.read(LOCK) is None
+
+
+def test_process_that_has_lost_its_mark_but_not_yet_ended_is_waited_for(crash, ended, monkeypatch):
+    crash.leave_lease(process=ended, run="crashed")
+    with psutil.Popen(["sleep", "0.5"]) as dying:
+        shown = [dying]
+        monkeypatch.setattr(remains, "marked", lambda _: list(shown))
+        monkeypatch.setattr(remains, "end", lambda _: shown.clear())
+        crash.leave_lock(socket.gethostname(), dying.pid)
+
+        crash.clear()
 
     assert crash.pulumis.read(LOCK) is None

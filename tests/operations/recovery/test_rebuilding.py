@@ -99,6 +99,18 @@ def test_secret_that_is_in_use_and_cannot_be_read_is_refused(marked, running):
         secrets_in_use([damaged], StackState())
 
 
+def test_keycloak_user_that_must_be_deleted_is_named_as_keycloak_has_it(write_config):
+    config = write_config(
+        changes={"argo_workflows.nebari_workflow_controller.allow_impersonation": True}
+    )
+    running = replay_stages(config, Drawing("real"))
+    marked = replay_stage(config, "services", exports(running), Drawing())
+    damaged = survey(marked, running, without=["Secret/argo-controller-reader"])
+
+    with pytest.raises(RefusedError, match="Keycloak's user read-only-user in the realm master"):
+        secrets_in_use([damaged], StackState())
+
+
 def test_secret_whose_users_do_not_exist_is_left_for_the_next_deploy(marked, running):
     partial = survey(marked, running, without=["Secret/jupyterhub-apps"])
 
