@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 import boto3
 
+from repot.model.keycloak import PASSWORD_STEP
 from tests.adoption.nebari import get, kubectl
 
 # The control plane rewrites these by itself.
@@ -25,9 +26,11 @@ def changed(before, after):
 
 
 def assert_only_holes_were_closed(nebari, before, after):
-    """Routes and webhooks have changed, and nothing else."""
+    """Routes, webhooks and the realm's defences have changed, and nothing else."""
     kinds = ("IngressRoute ", "Middleware ", "MutatingWebhook", "ValidatingWebhook")
-    differing = changed(before, after)
+    # Keycloak 15 makes the second by itself, when a realm's settings are first saved.
+    of_realm = (PASSWORD_STEP, "declarative-user-profile")
+    differing = [it for it in changed(before, after) if it in before or after[it] not in of_realm]
     (webhook,) = (after[key] for key in differing if key.startswith("MutatingWebhook"))
     path = urlsplit(webhook[0]["clientConfig"]["url"]).path
     rules = str(after[f"IngressRoute {nebari.namespace}/argo-workflows spec"])
@@ -88,7 +91,15 @@ def _identified(value):
     """The ID and name of everything in it that has one."""
     if isinstance(value, dict):
         if identifier := value.get("id") or value.get("internalId"):
-            names = ("clientId", "username", "alias", "name", "realm")
+            names = (
+                "clientId",
+                "username",
+                "alias",
+                "name",
+                "realm",
+                "authenticator",
+                "providerId",
+            )
             yield identifier, next((value[key] for key in names if key in value), "")
         value = list(value.values())
     if isinstance(value, list):

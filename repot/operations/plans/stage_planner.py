@@ -146,11 +146,14 @@ class StagePlanner:
         if stage == "services" and preview.changes:
             require_same_state_type(deployment)
         lost = losses(preview.changes, preview.found, state)
+        replaced = (urn_type(each.urn) for each in preview.changes if each.op == "replace")
+        replaces_service = any(each.endswith(":Service") for each in replaced)
         known = [*lost, *chart_losses(deployment, stage, preview.changes, declared)]
         return [
             *known,
             *Contents(deployment, stage, declared).losses(preview.changes, known),
             *dropped_secrets(preview, state),
+            *(renamed_servers(declared(), state) if replaces_service else ()),
             *Objections(deployment, stage, declared).to(preview.changes, lost),
         ]
 
