@@ -41,7 +41,7 @@ PARTS += full-accidents full-neighbours full-damage
 PARTS += full-keycloak full-backup full-gitops full-upgrade
 PARTS += full-platform full-platform-newest full-from-release adopt-harden adopt-optional full-optional
 PARTS += full-unit full-buckets adopt-aws adopt-newest full-ways full-newest adopt-as-run
-PARTS += adopt-oldest full-gcp full-types
+PARTS += adopt-oldest full-gcp full-profiles full-types
 # A part that has passed is not run again until a file changes, other than the docs, the
 # benchmark and the live tests of other parts. No live test file is imported by another.
 APART := ':!*.md' ':!docs' ':!tools/benchmark'
@@ -125,7 +125,13 @@ full-gitops: .venv/.test
 	$(SANDBOX) --release 2025.10 -- pytest -m live $(LIVE)/test_gitops.py
 
 full-upgrade: .venv/.test
-	$(SANDBOX) --release 2025.10 --provider aws -- pytest -m live $(LIVE)/test_aws_upgrade.py
+	$(SANDBOX) --release 2025.10 --provider aws -- pytest -m live \
+		$(LIVE)/test_aws_preflight.py $(LIVE)/test_aws_upgrade.py
+
+# The hub is installed first, since a sandbox has no network.
+full-profiles: .venv/.test
+	$(BIN)/python -c 'from tools.sandbox.runtime.programs import hub; hub()'
+	$(SANDBOX) --release 2025.10 -- pytest -m live $(LIVE)/test_profiles.py
 
 full-ways: .venv/.test
 	$(SANDBOX) --release 2025.10 -- pytest -m live \

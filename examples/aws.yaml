@@ -10,7 +10,6 @@ amazon_web_services:
   availability_zones:
     - us-west-2a
     - us-west-2b
-  kubernetes_version: "1.32"
   # Who may administer the cluster besides its creator, such as CI or a colleague.
   cluster_admins:
     - arn:aws:iam::123456789012:role/platform-admins

@@ -7,17 +7,16 @@ domain: nebari.example.com # Point it at the load balancer.
 provider: azure
 azure:
   region: Central US
-  kubernetes_version: "1.33"
   node_groups:
     general:
-      instance: Standard_D8_v3 # This one cannot be changed later by an edit.
+      instance: Standard_D8s_v5 # This one cannot be changed later by an edit.
       min_nodes: 1
       max_nodes: 1
     user:
-      instance: Standard_D4_v3
+      instance: Standard_D4s_v5
       max_nodes: 5
     worker:
-      instance: Standard_D4_v3
+      instance: Standard_D4s_v5
       max_nodes: 5
       spot: true
 

@@ -7,7 +7,6 @@ domain: nebari.example.com # Point it at the load balancer.
 provider: do
 digital_ocean:
   region: nyc3
-  kubernetes_version: 1.33.1-do.0 # Leave it out for the newest.
   node_groups:
     general: # Part of the cluster itself, so its instance cannot change later.
       instance: g-8vcpu-32gb

@@ -10,7 +10,6 @@ google_cloud_platform:
   region: us-central1
   availability_zones:
     - us-central1-a
-  kubernetes_version: "1.32"
   networking_mode: VPC_NATIVE
 
 # Keycloak's root password is generated at the first deploy, and kept in encrypted state.

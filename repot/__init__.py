@@ -1,5 +1,6 @@
 """Deploy a Nebari data science platform with Pulumi. These functions never print or exit."""
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -15,14 +16,21 @@ _LIGHT = {
     "init": "repot.config.starting",
     "plugins": "repot.config.about",
     "schema": "repot.config.schema",
-    "validate": "repot.config.validating",
+    "validate": "repot.operations.validate",
 }
+
+
+def require_supported_system() -> None:
+    """Raise on Windows, which lacks the forks and signals with which repot runs its program."""
+    if sys.platform == "win32":
+        raise OSError("repot needs Linux, macOS or WSL. On Windows, run it inside WSL.")
 
 
 def __getattr__(name: str) -> Any:
     # On demand, since the Pulumi program and the components are in this package too.
     if name.startswith("_") and name != "__all__":
         raise AttributeError(name)
+    require_supported_system()
     if name in _LIGHT:
         return getattr(import_module(_LIGHT[name]), name)
     api = import_module("repot.api")

@@ -4,7 +4,6 @@ from repot.config import ConfigError, Problem, Report
 from repot.config.about import Info, InstalledPlugin, info, plugins
 from repot.config.schema import schema
 from repot.config.starting import Initialised, init
-from repot.config.validating import validate
 from repot.engine.backups import StateBackup
 from repot.engine.differences import Difference
 from repot.engine.events import Event
@@ -44,6 +43,7 @@ from repot.operations.software import ListedChart, ListedImage, Software, images
 from repot.operations.supporting import support
 from repot.operations.teardown.destroying import destroy
 from repot.operations.upgrades import Upgrade, UpgradeStep, upgrade, upgrade_steps
+from repot.operations.validate import validate
 from repot.pipelines import Pipeline, generate_ci
 
 __all__ = [

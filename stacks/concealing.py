@@ -16,13 +16,12 @@ def traced_secrets(config: Config) -> frozenset[str]:
     return config.secret_texts(apart_from=("security", "keycloak", "initial_root_password"))
 
 
-def lab_profiles(config: Config) -> list[dict[str, Any]]:
+def with_secret_variables(profiles: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """Return the profiles of users' servers, with their environment variables marked secret."""
 
     def marked(path: KeyPath, value: Any) -> Any:
         return pulumi.Output.secret(value) if is_variable(path) and value is not None else value
 
-    profiles = [profile.model_dump() for profile in config.profiles.jupyterlab]
     return list(map_values(profiles, marked, ("profiles", "jupyterlab")))
 
 

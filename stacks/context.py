@@ -72,13 +72,18 @@ class Context:
             kept_checksums=self.kept.get(quirks.CHECKSUMS, {}),
             hardened=hardened,
             private_networks=config.security.private_networks,
-            has_own_names=bool(self.upgrades.has_own_names),
+            has_own_names=self.has_new_defaults,
             nfs_servers=json.loads(os.environ.get(NFS_SERVERS_VARIABLE, "{}")),
         )
 
     def has_taken(self, step: str) -> bool:
         """Return whether the deployment has taken an upgrade step, or was created past it."""
         return step in self.upgrades.done
+
+    @property
+    def has_new_defaults(self) -> bool:
+        """Whether it was created with the names and defaults that no running one can take."""
+        return bool(self.upgrades.has_new_defaults)
 
     @property
     def has_nebaris_keycloak(self) -> bool:
@@ -153,7 +158,7 @@ def _upgraded(release: SoftwareRelease, upgrades: Upgrades) -> SoftwareRelease:
     """With the pieces of the newest release that it has taken ahead of the rest."""
     newest, has_nodes = RELEASES[max(RELEASES)], NODES in upgrades.done
     taken = {
-        "autoscaler": has_nodes or upgrades.autoscaler,
+        "autoscaler": has_nodes,
         "keycloak-database": upgrades.has_keycloak_copy,
     }
     return replace(

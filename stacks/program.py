@@ -10,7 +10,7 @@ import pulumi
 
 from repot.components.kit.component import SAFEGUARDS
 from repot.config import Config, load_config
-from repot.config.lock import RECORD_OUTPUT, Identity, Record, Upgrades, lock_path, with_look_ups
+from repot.config.lock import RECORD_OUTPUT, Identity, Record, Upgrades, lock_path, resolve
 from repot.errors import RepotError
 from repot.model.stages import SERVICES_ONLY_KEYS, split_stack_name, stack_name, upstream
 from repot.stacks.adoption import declare_saved_files, require_taken_over
@@ -39,7 +39,7 @@ async def _declare() -> dict[str, Any]:
             raise RepotError(f"Deploy the stack {stack_name(deployment, each)} before this one.")
 
     record = _record(config_path, config, outputs)
-    config = with_look_ups(config, record.lock.looked_up if record.lock else {})
+    config = resolve(config, record)
     for safeguard in SAFEGUARDS:  # Components bring their own, but a provider is in none.
         pulumi.runtime.register_stack_transformation(safeguard)
     conceal(traced_secrets(config))

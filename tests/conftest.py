@@ -6,7 +6,8 @@ from ruamel.yaml import YAML
 from repot import redaction
 from repot.engine.installing import NO_DOWNLOAD_VARIABLE
 from repot.engine.program_server import PRELOADED, preload
-from tests.support import EXAMPLES, OLDEST, edited
+from tests import support
+from tests.support import OLDEST, edited
 
 os.environ[NO_DOWNLOAD_VARIABLE] = "1"
 # Otherwise every replay, being a fork, would load these again.
@@ -25,7 +26,7 @@ def write_config(tmp_path):
     def write(example="existing", changes=None):
         path = tmp_path / "nebari-config.yaml"
         yaml = YAML(typ="safe")
-        yaml.dump(edited(yaml.load(EXAMPLES / f"{example}.yaml"), OLDEST | (changes or {})), path)
+        yaml.dump(edited(support.example(example), OLDEST | (changes or {})), path)
         return path
 
     return write

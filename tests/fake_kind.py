@@ -25,7 +25,9 @@ case "$1 $2" in
 esac
 """
 _DOCKER = """case "$1 $2" in
-"info --format") echo 28.0.0 ;;
+"info --format")
+    if [ -e "$home/resources" ]; then /bin/cat "$home/resources"
+    else echo x86_64 8 34359738368; fi ;;
 "network inspect") echo "fc00:f853:ccd:e793::/64 172.18.0.0/16 " ;;
 *) exit 2 ;;
 esac

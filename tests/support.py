@@ -14,6 +14,12 @@ EXAMPLES = ROOT / "examples"
 REMOVED = object()
 # Most tests start from it, and say where the newest release differs.
 OLDEST = {"nebari_version": "2025.10.1"}
+_VERSIONS = {
+    "aws": {"amazon_web_services.kubernetes_version": "1.32"},
+    "azure": {"azure.kubernetes_version": "1.33"},
+    "do": {"digital_ocean.kubernetes_version": "1.33.1-do.0"},
+    "gcp": {"google_cloud_platform.kubernetes_version": "1.32"},
+}
 _COPIES = tempfile.TemporaryDirectory()
 
 
@@ -22,12 +28,22 @@ def authority_pem():
         return Authority(Path(folder), "Laboratory").pem.decode()
 
 
+def example(name):
+    """Return an example's settings, with the version of Kubernetes that a plan would look up."""
+    return edited(YAML(typ="safe").load(EXAMPLES / f"{name}.yaml"), _VERSIONS.get(name, {}))
+
+
 @cache
-def on_oldest(example):
-    """Return the path of a copy of an example that is on the oldest release."""
-    path = Path(_COPIES.name, f"{example}.yaml")
-    YAML().dump(edited(YAML(typ="safe").load(EXAMPLES / path.name), OLDEST), path)
+def example_path(name, is_on_oldest=False):
+    """Return the path of a file with those settings."""
+    path = Path(tempfile.mkdtemp(dir=_COPIES.name), f"{name}.yaml")
+    YAML().dump(edited(example(name), OLDEST if is_on_oldest else {}), path)
     return path
+
+
+def on_oldest(name):
+    """Return the path of a copy of an example that is on the oldest release."""
+    return example_path(name, True)
 
 
 def edited(data, changes):

@@ -7,6 +7,7 @@ import pulumi
 
 from repot.components.kit import Chart, ChartArgs, Component, Site
 from repot.model.aws import AUTOSCALER_ACCOUNT
+from repot.model.releases import autoscaler_for
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,7 +16,7 @@ class AutoscalerArgs:
     cluster_name: pulumi.Input[str]
     region: str
     role_arn: pulumi.Input[str] | None = None  # With none, it uses its node's role.
-    kubernetes_version: str | None = None  # A minor one. With none, it is the chart's own.
+    kubernetes_version: str | None = None  # With none, it is the software release's own.
 
 
 class Autoscaler(Component):
@@ -36,10 +37,12 @@ class Autoscaler(Component):
             "affinity": args.site.general.affinity,
             "rbac": rbac,
         }
+        pin = args.site.release.charts["autoscaler"]
         if args.kubernetes_version:
-            values["image"] = {"tag": f"v{args.kubernetes_version}.0"}
+            pin, tag = autoscaler_for(args.kubernetes_version)
+            values["image"] = {"tag": tag}
         chart = ChartArgs(
-            site=args.site, chart="autoscaler", release_name="cluster-autoscaler", values=values
+            site=args.site, chart=pin, release_name="cluster-autoscaler", values=values
         )
         Chart(name, chart, self.child())
         self.register_outputs({})

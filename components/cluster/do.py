@@ -17,6 +17,14 @@ class PoolSpec:
     min_nodes: int = 1
     max_nodes: int = 1
     taints: Sequence[Taint] = ()
+    current_nodes: int | None = None  # If the bounds exclude it, it moves to the nearer one.
+
+    @property
+    def forced_size(self) -> int | None:
+        """The size to send. Otherwise the provider sends the present one, even out of bounds."""
+        if self.current_nodes is None or self.min_nodes <= self.current_nodes <= self.max_nodes:
+            return None
+        return min(max(self.current_nodes, self.min_nodes), self.max_nodes)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,10 +40,11 @@ class DigitalOceanClusterArgs:
     # After creation the version is DigitalOcean's, which upgrades a cluster that falls behind.
     follows_upgrades: bool = False
     tags: Sequence[str] = ()
+    highly_available: bool | None = False  # None leaves it as it is. It cannot be switched off.
 
 
 class DigitalOceanCluster(Component):
-    """No autoscaled pool is sent `node_count`, which would reset it. It starts at its minimum."""
+    """A cluster whose pools start at their minimums, and are then sized by the autoscaler."""
 
     def __init__(
         self, name: str, args: DigitalOceanClusterArgs, opts: pulumi.ResourceOptions | None = None
@@ -46,6 +55,7 @@ class DigitalOceanCluster(Component):
             name=args.cluster_name,
             region=args.region,
             version=args.kubernetes_version,
+            ha=args.highly_available,
             node_pool=_inline_pool(args),
             tags=list(args.tags),
             destroy_all_associated_resources=False,  # Those include every volume.
@@ -80,6 +90,7 @@ class DigitalOceanCluster(Component):
             name=group,
             size=spec.size,
             auto_scale=True,
+            node_count=spec.forced_size,
             min_nodes=spec.min_nodes,
             max_nodes=spec.max_nodes,
             labels={GROUP_LABEL: group},
@@ -104,7 +115,7 @@ def _inline_pool(args: DigitalOceanClusterArgs) -> digitalocean.KubernetesCluste
         name=group,
         size=spec.size,
         auto_scale=not is_fixed,
-        node_count=spec.min_nodes if is_fixed else None,
+        node_count=spec.min_nodes if is_fixed else spec.forced_size,
         min_nodes=None if is_fixed else spec.min_nodes,
         max_nodes=None if is_fixed else spec.max_nodes,
         labels=None if is_bare else {GROUP_LABEL: group},

@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import pulumi
 from pulumi_ovh import cloudproject
@@ -63,22 +64,27 @@ class OvhCluster(Component):
             private_network_configuration=_routing(network),
             opts=self.child(data="the whole platform, and every volume with users' files"),
         )
-        for group, spec in args.pools.items():
-            self._pool(group, spec, args.project_id, cluster.id)
+        pools = {
+            group: self._pool(group, spec, args.project_id, cluster.id).apply(
+                partial(_require_working, group)
+            )
+            for group, spec in args.pools.items()
+        }
         # A secret. OVHcloud gives no tokens, but a client certificate that lasts until a reset.
         self.kubeconfig: pulumi.Output[str] = pulumi.Output.secret(
             cluster.kubeconfig_attributes[0].apply(lambda it: _kubeconfig(args.cluster_name, it))
         )
-        self.register_outputs({"kubeconfig": self.kubeconfig})
+        self.register_outputs({"kubeconfig": self.kubeconfig, "pools": pools})
 
     def _pool(
         self, group: str, spec: PoolSpec, project: pulumi.Input[str], cluster: pulumi.Input[str]
-    ) -> None:
+    ) -> pulumi.Output[str]:
+        """Declare a pool, and return its status."""
         # The provider leaves out a bound that is not given, and OVHcloud has taken that for zero.
         most = max(spec.min_nodes, 1) if spec.max_nodes is None else spec.max_nodes
         forced = _forced_size(spec.min_nodes, most, spec.current_nodes)
         taints = [{"key": it.key, "value": it.value, "effect": it.effect} for it in spec.taints]
-        cloudproject.KubeNodePool(
+        pool = cloudproject.KubeNodePool(
             self.part(group),
             service_name=project,
             kube_id=cluster,
@@ -102,6 +108,20 @@ class OvhCluster(Component):
                 # Said outright, since the provider deletes first whatever has a given name.
                 delete_before_replace=False,
             ),
+        )
+        status: pulumi.Output[str] = pool.status
+        return status
+
+
+def _require_working(group: str, status: str) -> None:
+    """Fail the update, so that the pool that this one replaces is not deleted.
+
+    The provider takes a pool in ERROR for one that was made. A preview passes, to allow a repair.
+    """
+    if status == "ERROR" and not pulumi.runtime.is_dry_run():
+        raise pulumi.RunError(
+            f"OVHcloud reports the pool of the node group {group} as failed, so no pool was "
+            "deleted. Give that group another `instance`, or repair the pool, and deploy again."
         )
 
 

@@ -1,6 +1,6 @@
 """A Helm release."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -12,6 +12,7 @@ from repot.components.kit.encoding import terraform_json_output
 from repot.components.kit.secrets import secret_leaves
 from repot.components.kit.site import Site
 from repot.model.chart_images import mirror_values
+from repot.model.outputs import WARNING_PREFIX
 from repot.model.patches import patched
 from repot.model.releases import ChartPin
 from repot.model.values import Values, merge_values
@@ -41,6 +42,7 @@ class ChartArgs:
     overrides: Values = field(default_factory=dict)
     # Go over the overrides in turn: generated passwords, and whatever else must hold.
     enforced: Values = field(default_factory=dict)
+    merged: Sequence[str] = ()  # The dotted paths at which `enforced` includes the override.
     claims: ChartClaims | None = None
     creates_namespace: bool = False
 
@@ -53,6 +55,7 @@ class Chart(Component):
     ) -> None:
         super().__init__("repot:kit:Chart", name, opts)
         pin = args.site.release.charts[args.chart] if isinstance(args.chart, str) else args.chart
+        _warn_of_idle_overrides(args)
         args = _mirrored(args, pin)
         in_registry = pin.repository.startswith("oci://")
         self.release = k8s.helm.v3.Release(
@@ -86,6 +89,25 @@ class Chart(Component):
             replacement_trigger=terraform_json_output(shape),
             delete_before_replace=True,
         )
+
+
+def _warn_of_idle_overrides(args: ChartArgs) -> None:
+    for path in _overwritten(args.overrides, args.enforced):
+        if path not in args.merged:
+            pulumi.log.warn(
+                f"{WARNING_PREFIX}The override `{path}` of the Helm release {args.release_name} "
+                "has no effect, as the platform sets that itself. Remove it."
+            )
+
+
+def _overwritten(overrides: Values, enforced: Values) -> Iterator[str]:
+    """Yield the dotted path of each override that an enforced value replaces."""
+    for key in sorted(overrides.keys() & enforced.keys()):
+        given, fixed = overrides[key], enforced[key]
+        if isinstance(given, Mapping) and isinstance(fixed, Mapping):
+            yield from (f"{key}.{path}" for path in _overwritten(given, fixed))
+        elif given != fixed:
+            yield key
 
 
 def _mirrored(args: ChartArgs, pin: ChartPin) -> ChartArgs:

@@ -20,6 +20,7 @@ class Rule:
     port: int
     paths: pulumi.Input[str] | None = None  # A Traefik matcher, such as PathPrefix(`/hub`).
     middlewares: Sequence[pulumi.Input[str]] = ()
+    priority: int | None = None  # The highest wins. By default it is the length of the rule.
     names_namespace: bool = False  # Means the same either way. Nebari's routes differ in it.
 
 
@@ -80,6 +81,8 @@ def _route(rule: Rule, args: RouteArgs) -> dict[str, Any]:
     paths = [] if rule.paths is None else [" && ", rule.paths]
     match = pulumi.Output.concat("Host(`", args.host, "`)", *paths)
     route: dict[str, Any] = {"kind": "Rule", "match": match, "services": [service]}
+    if rule.priority is not None:
+        route["priority"] = rule.priority
     if rule.middlewares:
         route["middlewares"] = [{"name": name, **namespace} for name in rule.middlewares]
     return route

@@ -6,6 +6,8 @@ import sys
 import sysconfig
 from contextlib import suppress
 
+from repot import require_supported_system
+
 # These add their commands to the app.
 from repot.cli import (  # noqa: F401
     accounts,
@@ -27,6 +29,10 @@ INTERRUPTED = 130
 
 
 def main(arguments: list[str] | None = None) -> None:
+    try:
+        require_supported_system()
+    except OSError as error:
+        sys.exit(str(error))
     # A cancelled pipeline or a closed terminal stops a run as cleanly as Ctrl-C does.
     for ending in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(ending) == signal.SIG_DFL:  # Not under nohup.

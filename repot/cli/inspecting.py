@@ -23,13 +23,16 @@ from repot.cli.application import (
 @app.command()
 def validate(
     config: ConfigOption = DEFAULT_CONFIG,
+    quick: Annotated[
+        bool, typer.Option("--quick", help="Check only the file, and not what it declares.")
+    ] = False,
     as_json: Json = False,
     commenting: Annotated[
         bool, idle("--enable-commenting", why="`plan --format markdown` makes a comment.")
     ] = False,
 ) -> None:
-    """Check the config, offline."""
-    report = repot.validate(config)
+    """Check the config and what it declares, offline and with no secret."""
+    report = repot.validate(config, quick=quick)
     if as_json:
         display.print_json(asdict(report))
     else:

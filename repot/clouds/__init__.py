@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import Any, Protocol, cast
 
+from repot.clouds.preflight import Preflight
 from repot.clouds.stored import Store
 from repot.config import Config
 from repot.errors import RepotError
@@ -15,7 +16,9 @@ class Cloud(Protocol):
 
     Where the operator's own machine must be set up to reach the load balancer, it also has
     `why_out_of_reach(address) -> str | None`. Where add-ons and nodes do not follow the control
-    plane, it has `followers(config)`, which gives an `aws.upgrades.Followers`.
+    plane, it has `followers(config)`, which gives an `aws.upgrades.Followers`. Where the provider
+    does not wait for an upgrade, it has `await_cluster(config)`. Where `upgrade_version` can
+    skip minor versions, it has `skipping_command(config, version)`.
     """
 
     def target(self, config: Config) -> dict[str, str]:
@@ -36,11 +39,14 @@ class Cloud(Protocol):
     def live_environment(self, config: Config) -> dict[str, str]:
         """Variables that tell the program what has changed by itself, such as a group's size."""
 
-    def kubernetes_version(self, config: Config, ahead: int) -> str | None:
-        """The running one, or one that many minor versions on, as the config would spell it.
+    def preflight(self, config: Config) -> Preflight:
+        """Return this cloud's checks of a config, whose looked-up values are in place."""
 
-        None if there is no cluster, if repot does not upgrade it, or if that one is not offered.
-        """
+    def running_version(self, config: Config) -> str | None:
+        """Return the cluster's Kubernetes version, or None if it has none that repot upgrades."""
+
+    def upgrade_version(self, config: Config) -> str | None:
+        """Return the next version that the cloud offers this cluster, as the config spells it."""
 
     def require_unchanged(self, config: Config, outputs: Properties) -> None:
         """Refuses an edit that the cloud would ignore, given the cluster stack's last outputs."""

@@ -71,7 +71,7 @@ class NetworkProfile(Section):
 
 
 class Azure(Section):
-    dumped_if_set = ("existing_resource_group",)
+    dumped_if_set = ("existing_resource_group", "grant_subnet_access")
 
     region: Region
     kubernetes_version: AksVersion | None = None
@@ -85,6 +85,7 @@ class Azure(Section):
         AfterValidator(with_default_taints),
     ] = default_groups("Standard_D8_v3", "Standard_D4_v3")
     vnet_subnet_id: SubnetId | None = None
+    grant_subnet_access: bool | None = None  # Makes the cluster a Network Contributor on it.
     private_cluster_enabled: bool = False
     tags: dict[TagName, str] = Field(default_factory=dict)
     network_profile: NetworkProfile | None = None
@@ -120,6 +121,14 @@ class Azure(Section):
         if self.private_cluster_enabled and self.authorized_ip_ranges not in ([], [EVERYWHERE]):
             message = "cannot be set on a private cluster, which has no public address; remove it"
             yield Finding((_BLOCK, "authorized_ip_ranges"), message)
+        if "node_groups" in self.model_fields_set and any(
+            re.fullmatch(r"(?i)Standard_D\d+s?_v3", it.instance) for it in self.node_groups.values()
+        ):
+            message = (
+                "has machines of the Dv3 series, for which Azure grants no more quota, and which "
+                "it retires in November 2029; use a later one, such as Standard_D4s_v5"
+            )
+            yield Finding((_BLOCK, "node_groups"), message, warning=True)
         if self.network_profile:
             yield from _network_findings(self.network_profile)
 
@@ -142,6 +151,8 @@ def _network_findings(profile: NetworkProfile) -> Iterator[Finding]:
         yield Finding(path, "must have both service_cidr and dns_service_ip, or neither")
     elif services and dns and ip_address(dns) not in ip_network(services):
         yield Finding((*path, "dns_service_ip"), "must be an address within service_cidr")
+    if profile.network_policy == "cilium" and profile.network_plugin not in (None, "azure"):
+        yield Finding((*path, "network_policy"), "can be cilium only with `network_plugin: azure`")
     if profile.docker_bridge_cidr:
         message = "has no effect, since AKS no longer runs Docker; remove it"
         yield Finding((*path, "docker_bridge_cidr"), message, warning=True)

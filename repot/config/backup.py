@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from pydantic import AfterValidator, Field, SecretStr
 
-from repot.config.base import AnyImage, Count, Cron, ObjectName, Section, matching
+from repot.config.base import AnyImage, Count, Cron, ObjectName, Section, VariableName, matching
 from repot.config.findings import Finding
 from repot.model.jobs.backup import HUB, KEYCLOAK, PARTS
 from repot.model.values import value_at
@@ -36,7 +36,6 @@ def _password(password: SecretStr) -> SecretStr:
 
 
 Repository = Annotated[str, AfterValidator(_repository)]
-VariableName = Annotated[str, matching(r"[A-Za-z_]\w*", "a variable's name")]
 FileName = Annotated[str, matching(r"(?!repot-)\w[\w.-]*", "a file's name, such as key.json")]
 
 

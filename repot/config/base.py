@@ -17,6 +17,8 @@ from pydantic import (
     model_validator,
 )
 
+from repot.model.amounts import MEMORY_PATTERN, plain_cores
+
 if TYPE_CHECKING:
     from repot.config.findings import Finding
     from repot.config.root import Config
@@ -145,11 +147,17 @@ or_blank = WrapValidator(lambda text, check: text if text == "" else check(text)
 FreeForm = Annotated[dict[str, Any], BeforeValidator(untyped)]
 Count = Annotated[int, Field(ge=0, lt=2**31)]
 Positive = Annotated[int, Field(ge=1, lt=2**31)]
-Cores = Annotated[float, Field(ge=0, allow_inf_nan=False), AfterValidator(_whole_if_possible)]
+Cores = Annotated[
+    float,
+    Field(ge=0, allow_inf_nan=False),
+    BeforeValidator(plain_cores),
+    AfterValidator(_whole_if_possible),
+]
 Cidr = Annotated[str, AfterValidator(_cidr)]
 IpAddress = Annotated[str, AfterValidator(_address)]
 Line = Annotated[str, matching(r"[^\x00-\x1f\x7f]+", "one line of text, and not empty")]
 Word = Annotated[str, matching(r"\w[\w.-]*", "one word of letters, digits, '-', '_' or '.'")]
+VariableName = Annotated[str, matching(r"[A-Za-z_]\w*", "a variable's name")]
 Host = Annotated[
     str, matching(_HOST, "a host name such as nebari.example.com, with no https://, port or path")
 ]
@@ -173,9 +181,7 @@ Size = Annotated[
         "a Kubernetes quantity above zero with its unit, such as 200Gi (not GB, and no space)",
     ),
 ]
-Memory = Annotated[
-    str, matching(r"\d+(?:\.\d+)?(?:[KMGT]i?|k)?", "an amount of memory, such as 8G or 512M")
-]
+Memory = Annotated[str, matching(MEMORY_PATTERN, "an amount of memory, such as 8G or 512M")]
 ImageName = Annotated[str, matching(_IMAGE, "an image name with no tag, such as quay.io/org/name")]
 ImageTag = Annotated[
     str, matching(rf"{_TAG}(?:@sha256:[0-9a-f]{{64}})?", "an image tag, such as 2025.10.1")

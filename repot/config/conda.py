@@ -13,6 +13,7 @@ from repot.config.base import (
     Positive,
     Section,
     Size,
+    VariableName,
     Word,
     matching,
     untyped,
@@ -58,9 +59,12 @@ EnvironmentFile = Annotated[
 
 
 class Environment(Section):
+    dumped_if_set = ("variables",)
+
     name: Word
     channels: list[Line] | None = None
     dependencies: list[Annotated[str | dict[str, list[str]], PlainValidator(_dependency)]]
+    variables: dict[VariableName, str] = Field(default_factory=dict)
 
 
 class WorkerResources(Section):

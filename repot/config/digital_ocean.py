@@ -32,7 +32,7 @@ VersionSlug = Annotated[
     str,
     matching(
         r"1\.\d+\.\d+-do\.\d+",
-        "a whole version such as 1.33.1-do.0, from `doctl kubernetes options versions`",
+        "a whole version such as 1.36.1-do.0, from `doctl kubernetes options versions`",
     ),
 ]
 Tag = Annotated[str, matching(r"[\w:-]{1,255}", "at most 255 letters, digits, ':', '-' or '_'")]
@@ -43,6 +43,8 @@ class DigitalOceanNodeGroup(NodeGroup):
 
 
 class DigitalOcean(Section):
+    dumped_if_set = ("ha",)
+
     region: Region
     kubernetes_version: VersionSlug | None = None
     node_groups: Annotated[
@@ -51,6 +53,7 @@ class DigitalOcean(Section):
         AfterValidator(with_default_taints),
     ] = Field(default=_DEFAULT_GROUPS, validate_default=True)
     tags: list[Tag] = Field(default_factory=list)
+    ha: bool | None = None  # A highly available control plane, which is billed and stays for good.
 
     def findings(self, config: "Config") -> Iterator[Finding]:
         yield from without_spot(_BLOCK, self.node_groups)

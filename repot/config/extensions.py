@@ -7,6 +7,7 @@ from pydantic import Field, SecretStr
 
 from repot.config.base import AnyImage, FreeForm, Line, ObjectName, Section, matching, or_blank
 from repot.config.findings import Finding
+from repot.model.extensions import PLATFORM_PATHS, is_platform_path
 
 if TYPE_CHECKING:
     from repot.config.root import Config
@@ -30,10 +31,6 @@ ChartRepository = Annotated[
     str, matching(r"(?:https?|oci)://\S+", "an https:// or oci:// address of a chart repository")
 ]
 
-_PLATFORM_PATHS = (
-    *("_oauth", "admin", "argo", "auth", "conda-store", "gateway"),
-    *("home", "hub", "monitoring", "services", "token", "user"),
-)
 _PLATFORM_RELEASES = (
     *("keycloak", "nebari", "nebari-promtail"),
     *(f"nebari-conda-store-{store}" for store in ("minio", "postgresql", "redis")),
@@ -98,12 +95,15 @@ def clashes(config: "Config") -> Iterator[Finding]:
         if chart.first_name in taken:
             message = "is the name of one of the platform's own Helm releases; choose another"
             yield Finding(("helm_extensions", index, "name"), message)
-    owners = dict.fromkeys(_PLATFORM_PATHS, "the platform itself")
+    first_at: dict[str, int] = {}
     for index, each in enumerate(config.tf_extensions):
-        if each.urlslug in owners:
-            message = f"is served by {owners[each.urlslug]}; choose another"
-            yield Finding(("tf_extensions", index, "urlslug"), message)
-        owners.setdefault(each.urlslug, f"the extension at position {index}")
+        path = ("tf_extensions", index, "urlslug")
+        if (other := first_at.setdefault(each.urlslug, index)) != index:
+            yield Finding(path, f"is served by the extension at position {other}; choose another")
+        elif is_platform_path(each.urlslug):
+            message = "is served by the platform itself; choose another"
+            is_longer = each.urlslug not in PLATFORM_PATHS  # A running deployment may have that.
+            yield Finding(path, message, warning=is_longer, is_error_if_new=True)
 
 
 def _platform_releases(config: "Config") -> set[str]:

@@ -77,6 +77,13 @@ class GcpNodeGroup(NodeGroup):
     guest_accelerators: list[GuestAccelerator] = Field(default_factory=list)
     availability_zones: Zones | None = None  # In place of the block's.
 
+    @property
+    def own_labels(self) -> dict[str, str]:
+        return self.labels
+
+    def gpu_count(self, built_in: int | None) -> int | None:
+        return sum(each.count for each in self.guest_accelerators) or built_in
+
 
 class IpAllocationPolicy(Section):
     cluster_secondary_range_name: Annotated[Name, or_blank] = ""
@@ -127,6 +134,10 @@ class GoogleCloudPlatform(Section):
     @field_serializer("availability_zones")
     def _as_nebari_dumps(self, zones: list[str] | None) -> list[str]:
         return zones or []
+
+    def zones_of(self, group: str) -> list[str] | None:
+        """Return the zones in which a group starts nodes, or None if they are yet to be chosen."""
+        return self.node_groups[group].availability_zones or self.availability_zones
 
     def findings(self, config: "Config") -> Iterator[Finding]:
         # The shortest limit is that of the nodes' service account, which has this name.

@@ -3,7 +3,7 @@
 import copy
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -73,6 +73,12 @@ def load_with_warnings(
     if config is None or report.errors:
         raise ConfigError(Path(path), report.errors)
     return config, report.warnings
+
+
+def locate(path: Path, findings: Iterable[Finding]) -> list[Problem]:
+    """Return findings about the config in this file as problems with their lines, in order."""
+    document = read_document(path)
+    return _in_order([_locate(each, document, Overlay()) for each in findings])
 
 
 def _examine(
@@ -190,6 +196,8 @@ def _locate(finding: Finding, document: Document, overlay: Overlay) -> Problem:
         message, line = f"{message} (from {', '.join(sources)})", None
     elif finding.hint:
         message = f"{message}; {finding.hint}"
+    if finding.warning and finding.is_error_if_new:
+        message += " (`plan` refuses this, unless it is deployed already)"
     return Problem(_shown(path), line, message)
 
 

@@ -9,11 +9,12 @@ from packaging.version import Version
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from repot.config.limits import MAX_LOCK_BYTES, read_file
+from repot.config.new_defaults import with_new_defaults
 from repot.config.providers import PROVIDER_BLOCKS
 from repot.config.release import Release
 from repot.config.root import Config
 from repot.errors import RefusedError, RepotError
-from repot.model.upgrades import HARDEN, NETWORK
+from repot.model.upgrades import HARDEN, NETWORK, POD_CODE
 from repot.version import VERSION
 
 FORMAT = 1
@@ -97,14 +98,13 @@ class Upgrades(_Stored):
     done: list[str] = Field(default_factory=list)  # A step is here once it is declared.
     under_way: str | None = None
     has_keycloak_copy: bool = False  # Keycloak 26's database is declared, even beside 15.
-    autoscaler: str | None = None  # The minor version of Kubernetes that it is for.
-    # Whether cluster-wide objects are named after the namespace. It is set only at creation.
-    has_own_names: bool | None = None
+    # Whether it was created with the names and defaults of repot 0.6.0. No step changes that.
+    has_new_defaults: bool | None = None
 
     @classmethod
     def at_creation(cls) -> Self:
         """Return the steps that a new deployment starts with, since it needs none of them."""
-        return cls(done=[HARDEN, NETWORK], has_own_names=True)
+        return cls(done=[HARDEN, NETWORK], has_new_defaults=True)
 
     def having(self, *steps: str) -> Self:
         return self.model_copy(update={"done": sorted({*self.done, *steps})})
@@ -132,6 +132,11 @@ class Lock(_Stored):
     def has_taken(self, step: str) -> bool:
         """Return whether the deployment has taken an upgrade step, or was created past it."""
         return self.upgrades is not None and step in self.upgrades.done
+
+    @property
+    def has_own_code(self) -> bool:
+        """Whether pods run repot's code. An adopted deployment's run Nebari's until `pod-code`."""
+        return not (self.adoption and self.adoption.files) or self.has_taken(POD_CODE)
 
     @property
     def is_hardened(self) -> bool:
@@ -203,6 +208,19 @@ def write_lock(config_path: Path, lock: Lock) -> None:
     draft = path.with_suffix(".lock.draft")
     draft.write_text(json.dumps(lock.model_dump(), indent=2, sort_keys=True) + "\n")
     draft.replace(path)
+
+
+def resolve(config: Config, source: Lock | Record | None) -> Config:
+    """Return the config with the defaults and looked-up values of one deployment in place.
+
+    With no lock or record, the deployment is a new one.
+    """
+    if isinstance(source, Record):
+        source = source.lock or source
+    upgrades = source.upgrades if source else Upgrades.at_creation()
+    if upgrades and upgrades.has_new_defaults:
+        config = with_new_defaults(config)
+    return with_look_ups(config, source.looked_up if isinstance(source, Lock) else {})
 
 
 def with_look_ups(config: Config, looked_up: Mapping[str, Any]) -> Config:

@@ -44,6 +44,15 @@ class NodeGroup(Section):
     def instance_types(self) -> list[str]:
         return [name.strip() for name in self.instance.split(",")]
 
+    @property
+    def own_labels(self) -> Mapping[str, str]:
+        """The labels that the config puts on its nodes, besides the group's name."""
+        return {}
+
+    def gpu_count(self, built_in: int | None) -> int | None:
+        """Return how many GPUs a node offers to pods, given its machine's. None is not known."""
+        return built_in
+
     @field_validator("instance", mode="before")
     @classmethod
     def _from_list(cls, value: Any) -> Any:

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import ConfigDict, Field, field_validator
 
-from repot.config.base import Cores, FreeForm, Line, Memory, Positive, Section
+from repot.config.base import Cores, FreeForm, Line, Memory, Positive, Section, Word
 
 
 class KubeSpawnerOverride(Section):
@@ -49,8 +49,11 @@ class ProfileOption(Section):
 
 
 class JupyterLabProfile(Section):
+    dumped_if_set = ("slug",)
+
     access: Literal["all", "yaml", "keycloak"] = "all"
     display_name: Line
+    slug: Word | None = None  # What forms and the hub's API call it, in place of its name.
     description: str
     default: bool = False
     users: list[str] | None = None

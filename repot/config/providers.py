@@ -17,7 +17,9 @@ class Provider:
     block: str  # Its key in the config.
     default_region: str | None = None
     project: Project | None = None  # If the cloud has projects.
-    group_labels: tuple[str, ...] = (GROUP_LABEL,)  # Node labels whose value is the group's name.
+    # Node labels whose value is the group's name. The platform's own pods select on the first.
+    group_labels: tuple[str, ...] = (GROUP_LABEL,)
+    spot_taint: str | None = None  # The key of the taint that the cloud puts on spot nodes.
     is_nebaris: bool = False  # Whether any Nebari release had it.
 
 
@@ -40,7 +42,8 @@ PROVIDERS = {
     "azure": Provider(
         block="azure",
         default_region="Central US",
-        group_labels=(azure.GROUP_LABEL,),
+        group_labels=(azure.GROUP_LABEL, "agentpool", "kubernetes.azure.com/agentpool"),
+        spot_taint=azure.SPOT_LABEL,
         is_nebaris=True,
     ),
     "do": Provider(

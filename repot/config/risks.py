@@ -5,7 +5,6 @@ from urllib.parse import urlsplit
 
 from repot.config.findings import Finding
 from repot.config.root import Config
-from repot.errors import RepotError
 
 _AWS = "amazon_web_services"
 _THIS_MACHINE = ("localhost", "127.0.0.1")
@@ -15,14 +14,6 @@ def risks(config: Config) -> Iterator[Finding]:
     """Yield a warning for each such setting."""
     for find in (_extensions, _gallery, _stores, _half_a_network):
         yield from find(config)
-
-
-def require_no_risks(config: Config) -> None:
-    """Raise if there is such a setting. It is for a deployment that does not exist yet."""
-    if found := [f"{'.'.join(map(str, each.path))} {each.message}." for each in risks(config)]:
-        raise RepotError(
-            "\n  ".join(["A new deployment cannot start with these settings:", *found])
-        )
 
 
 def _extensions(config: Config) -> Iterator[Finding]:

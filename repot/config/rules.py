@@ -1,7 +1,7 @@
 """Keys that another key makes necessary, or leaves with no effect."""
 
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from repot.config.base import Section
@@ -10,11 +10,12 @@ from repot.config.findings import Finding
 from repot.config.keys import KeyPath, default_at, select
 from repot.config.nodes import ROLES
 from repot.config.overlay import CLOUDFLARE_VARIABLE, PREFIX, SIGN_IN_VARIABLES
+from repot.config.profile_checks import profile_findings
 from repot.config.providers import PROVIDER_BLOCKS
 from repot.config.risks import risks
 from repot.config.root import Config
-from repot.config.selectors import unschedulable
 from repot.model.chart_images import CHART_IMAGES
+from repot.model.releases import NEWEST_KUBERNETES, is_too_new
 
 _AWS = "amazon_web_services"
 _CONTROLLER = "argo_workflows.nebari_workflow_controller"
@@ -82,7 +83,7 @@ def conflicts(config: Config) -> Iterator[Finding]:
     yield from _certificate_and_dns(config)
     yield from clashes(config)
     yield from _profiles(config)
-    yield from unschedulable(config, data)
+    yield from _kubernetes_version(config)
     yield from _network(config)
     yield from risks(config)
     yield from _leftovers(config)
@@ -155,13 +156,8 @@ def _certificate_and_dns(config: Config) -> Iterator[Finding]:
         yield Finding(("dns", "auto_provision"), message, given=(("dns", "provider"),))
 
 
-_SERVER_BOUNDS = {"cpu_guarantee": "cpu_limit", "mem_guarantee": "mem_limit"}
-_WORKER_BOUNDS = {"worker_cores": "worker_cores_limit", "worker_memory": "worker_memory_limit"}
-
-
 def _profiles(config: Config) -> Iterator[Finding]:
     defaults = 0
-    first_at: dict[str, int] = {}
     for index, profile in enumerate(config.profiles.jupyterlab):
         path = ("profiles", "jupyterlab", index)
         for key in ("users", "groups"):
@@ -172,32 +168,19 @@ def _profiles(config: Config) -> Iterator[Finding]:
         if profile.default and defaults > 1:
             message = "has no effect for users who are offered an earlier default; keep it on one"
             yield Finding((*path, "default"), message, warning=True)
-        # KubeSpawner knows a profile by this short form of its name.
-        slug = "-".join(re.findall(r"[^\W_]+", profile.display_name.lower()))
-        if (first := first_at.setdefault(slug, index)) != index:
-            message = (
-                f"differs from that of the profile at position {first} only in case or "
-                "punctuation, or not at all, so a user who picks it may get that one; rename it"
-            )
-            yield Finding((*path, "display_name"), message)
-        if sizes := profile.kubespawner_override:
-            yield from _above_limits((*path, "kubespawner_override"), sizes, _SERVER_BOUNDS)
-    for name, worker in config.profiles.dask_worker.items():
-        yield from _above_limits(("profiles", "dask_worker", name), worker, _WORKER_BOUNDS)
+    nodes = (PROVIDER_BLOCKS[config.provider], "node_groups")
+    yield from (replace(each, given=(nodes,)) for each in profile_findings(config))
 
 
-def _above_limits(path: KeyPath, sizes: object, bounds: Mapping[str, str]) -> Iterator[Finding]:
-    for guarantee, limit in bounds.items():
-        # A limit of zero is no limit.
-        if 0 < _amount(getattr(sizes, limit)) < _amount(getattr(sizes, guarantee)):
-            message = f"is above {limit}, so Kubernetes would refuse the pod; lower it"
-            yield Finding((*path, guarantee), message, given=((*path, limit),))
-
-
-def _amount(size: float | str) -> float:
-    """Return cores or bytes. The hub and Dask both count a G as 1024 M."""
-    number, unit = re.findall(r"([\d.e+-]+)(\w?)", str(size))[0]
-    return float(float(number) * 1024 ** " KMGT".index(unit.upper() or " "))
+def _kubernetes_version(config: Config) -> Iterator[Finding]:
+    block = PROVIDER_BLOCKS[config.provider]
+    version = getattr(getattr(config, block), "kubernetes_version", None)
+    if version and is_too_new(version):
+        message = (
+            f"is later than {NEWEST_KUBERNETES}, the last for which this repot has an autoscaler "
+            "and charts, so no cluster is made on it or moved to it; lower it, or upgrade repot"
+        )
+        yield Finding((block, "kubernetes_version"), message, warning=True)
 
 
 def _network(config: Config) -> Iterator[Finding]:

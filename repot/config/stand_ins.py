@@ -6,13 +6,16 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from repot.config.base import untyped
 from repot.config.findings import Finding
 from repot.config.keys import KeyPath, block_of, is_within, leaves
 from repot.config.overlay import missing_credentials, put, variable_for
 from repot.config.root import parse_config
 from repot.config.spelling import has_placeholder, is_placeholder, may_hold_variable
 from repot.config.wording import path_of
+from repot.model.values import value_at
 
+_ACCESS_KEYS = ("access_key_id", "secret_access_key")
 # A key gets the first that it takes. Each is numbered, because some lists refuse a repeat.
 _TEXTS = (
     "unfilled-{}",
@@ -41,6 +44,7 @@ def fill_in(data: dict[str, Any], supplied: Collection[KeyPath]) -> dict[KeyPath
     }
     keys = [path for path in filled if not may_hold_variable(path)]
     keys += [put(data, parts, "") for parts, _ in missing_credentials(data)]
+    keys += [put(data, key.split("."), "") for key in _missing_secrets(data)]
     left = dict(enumerate(keys, 1))
     for text in _TEXTS:
         for number, path in left.items():
@@ -62,6 +66,23 @@ def stand_in_warnings(filled: dict[KeyPath, str | None]) -> Iterator[Finding]:
             used = "its default" if text is None else "a stand-in"
             message = f"has no value here, so {used} is used; write it, or set {variable_for(path)}"
             yield Finding(path, message, warning=True)
+
+
+def _missing_secrets(data: dict[str, Any]) -> Iterator[str]:
+    """Yield the secrets that other settings need, and that only NEBARI_SECRET__ can supply."""
+    store = data.get("object_storage")
+    needed = {
+        "backup.password": value_at(data, "backup.schedule"),
+        **dict.fromkeys(
+            (f"external_container_reg.{key}" for key in _ACCESS_KEYS),
+            untyped(value_at(data, "external_container_reg.enabled")) is True,
+        ),
+        **dict.fromkeys(
+            (f"object_storage.{key}" for key in _ACCESS_KEYS),
+            isinstance(store, dict) and store.get("type") in (None, "s3"),
+        ),
+    }
+    yield from (key for key in needed if needed[key] and value_at(data, key) is None)
 
 
 def _wrong_keys(data: dict[str, Any]) -> set[KeyPath]:

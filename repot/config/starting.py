@@ -16,6 +16,7 @@ from repot.config.base import Unquoted
 from repot.config.document import UnreadableError, read_document
 from repot.config.keys import default_at, type_at
 from repot.config.loader import load_config
+from repot.config.new_defaults import NEW_DEFAULTS, with_new_defaults
 from repot.config.overlay import SIGN_IN_VARIABLES
 from repot.config.problems import ConfigError, Problem
 from repot.config.providers import PROVIDER_BLOCKS, PROVIDERS
@@ -25,6 +26,7 @@ from repot.config.validating import DEFAULT_CONFIG, ConfigPath
 from repot.errors import RepotError
 from repot.model.values import merge_values, nested, value_at
 
+_WRITTEN_OUT = ("node_groups", "release_channel")
 _HEADING = """\
 # `repot config` prints every default, and `repot validate` checks an edit.
 # Keycloak's root password is generated at the first deploy, and kept in encrypted state.
@@ -121,6 +123,7 @@ def _defaults(provider: str) -> dict[str, Any]:
     """The node groups are written out, since they are what it costs."""
     project = PROVIDERS[provider].project
     block = PROVIDER_BLOCKS[provider]
+    newer = NEW_DEFAULTS.get(provider, {})
     from_shell = os.environ.get("AWS_DEFAULT_REGION") if provider == "aws" else None
     return _keyed(
         {
@@ -128,6 +131,7 @@ def _defaults(provider: str) -> dict[str, Any]:
             f"{block}.region": from_shell or PROVIDERS[provider].default_region,
             f"{block}.project": project and os.environ.get(project.variable),
             f"{block}.node_groups": default_at(Config, (block, "node_groups")),
+            **{f"{block}.{key}": it for key, it in newer.items() if key in _WRITTEN_OUT},
         }
     )
 
@@ -172,7 +176,7 @@ def _spelled_out(config: Config) -> dict[str, Any]:
             if f"{prefix}{key}" not in config.unfilled
         }
 
-    data = without_stand_ins(config.revealed(), "")
+    data = without_stand_ins(with_new_defaults(config).revealed(), "")
     return {key: value for key, value in data.items() if value is not None}
 
 

@@ -61,10 +61,12 @@ class Replayer:
         with forked(request, stack, {}) as declared:
             return cast(Declaration, declared)
 
-    def deployment(self, answers: Answers | None = None) -> dict[str, Declaration]:
+    def deployment(
+        self, answers: Answers | None = None, config: bytes | None = None
+    ) -> dict[str, Declaration]:
         """Every stack of a new deployment."""
         declared: dict[str, Declaration] = {}
         for stage in STAGES:
             outputs = {name: each.exports for name, each in declared.items()}
-            declared[stage] = self.stack(stage, outputs, answers)
+            declared[stage] = self.stack(stage, outputs, answers, config)
         return declared

@@ -1,5 +1,6 @@
 """What the driver and the program both know of Azure."""
 
+import hashlib
 import re
 from collections.abc import Mapping
 from typing import Any, Self
@@ -12,6 +13,7 @@ RESOURCE_GROUP = "azure-native:resources:ResourceGroup"
 REGISTRY = "azure-native:containerregistry:Registry"
 CLUSTER = "azure-native:containerservice:ManagedCluster"
 POOL = "azure-native:containerservice:AgentPool"
+ROLE_ASSIGNMENT = "azure-native:authorization:RoleAssignment"
 CREDENTIALS = "azure-native:containerservice:listManagedClusterUserCredentials"
 
 GROUP_LABEL = "azure-node-pool"
@@ -40,8 +42,13 @@ def cluster_name(project_name: str, namespace: str) -> str:
     return f"{project_on_azure(project_name)}-{namespace}"
 
 
-def registry_name(project_name: str, namespace: str) -> str:
-    return re.sub(r"[^a-zA-Z0-9]", "", cluster_name(project_name, namespace))
+def registry_name(project_name: str, namespace: str, subscription: str | None = None) -> str:
+    """Return the registry's name. It is unique across Azure only if `subscription` is given."""
+    name = re.sub(r"[^a-zA-Z0-9]", "", cluster_name(project_name, namespace))
+    if subscription is None:
+        return name
+    digest = hashlib.sha256(f"{subscription.lower()}/{project_name}/{namespace}".encode())
+    return name[:42] + digest.hexdigest()[:8]
 
 
 def node_resource_group(resource_group: str) -> str:

@@ -69,6 +69,9 @@ CHART_IMAGES: dict[tuple[str, str], tuple[ChartImage, ...]] = {
     ("cluster-autoscaler", "9.52.1"): (
         _repository("image", "registry.k8s.io/autoscaling/cluster-autoscaler:v1.34.1"),
     ),
+    ("cluster-autoscaler", "9.59.0"): (
+        _repository("image", "registry.k8s.io/autoscaling/cluster-autoscaler:v1.35.0"),
+    ),
     ("jupyterhub", "4.2.0"): (
         _named("hub.image", f"{_HUB}/k8s-hub:4.2.0"),
         _named("prePuller.hook.image", f"{_HUB}/k8s-image-awaiter:4.2.0"),

@@ -6,7 +6,6 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from repot.errors import RefusedError, RepotError
-from repot.model.nodes import version_numbers
 
 BLOCK = "google_cloud_platform"
 ZONES, VERSION = f"{BLOCK}.availability_zones", f"{BLOCK}.kubernetes_version"
@@ -24,12 +23,6 @@ LASTING_KEYS = {
     "private_cluster_config": "Keep it, and set its switches to false",
     "subnetwork": "Put it back",
 }
-
-
-def is_within(version: str, wanted: str) -> bool:
-    """Whether it is `wanted`, or one of its patches."""
-    numbers = version_numbers(wanted)
-    return version_numbers(version)[: len(numbers)] == numbers
 
 
 def network_path(project: str, network: str) -> str:

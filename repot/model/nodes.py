@@ -31,3 +31,9 @@ def version_numbers(version: str) -> tuple[int, ...]:
 def minor_version(version: str, ahead: int = 0) -> str:
     major, minor, *_ = version_numbers(version)
     return f"{major}.{minor + ahead}"
+
+
+def is_within(version: str, wanted: str) -> bool:
+    """Return whether a version is `wanted`, or one of its patches."""
+    numbers = version_numbers(wanted)
+    return version_numbers(version)[: len(numbers)] == numbers

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from repot.model.nodes import minor_version, version_numbers
+
 
 @dataclass(frozen=True)
 class ChartPin:
@@ -82,6 +84,14 @@ _IMAGES = {
     "workflow-controller": "quay.io/nebari/nebari-workflow-controller:2025.10.1",
 }
 
+# The newest minor version that repot makes a cluster on, or moves one to.
+NEWEST_KUBERNETES = "1.36"
+# From 1.35 the autoscaler needs rights that only the later chart grants.
+AUTOSCALER_CHARTS = tuple(
+    ChartPin(_AUTOSCALER, "cluster-autoscaler", version) for version in ("9.52.1", "9.59.0")
+)
+_AUTOSCALER_PATCHES = {"1.34": 5, "1.35": 2, "1.36": 1}
+
 # What an adopted deployment goes on running until `repot upgrade harden`.
 NEBARI_IMAGES = {
     "git": "bitnami/git",
@@ -114,7 +124,7 @@ RELEASES = {
         amazon_linux="AL2023",
         charts={
             **_CHARTS,
-            "autoscaler": ChartPin(_AUTOSCALER, "cluster-autoscaler", "9.52.1"),
+            "autoscaler": AUTOSCALER_CHARTS[0],
             "keycloak": ChartPin(_CODECENTRIC, "keycloakx", "7.1.3"),
             "keycloak-database": ChartPin(
                 "oci://registry-1.docker.io/bitnamicharts", "postgresql", "18.0.15"
@@ -123,3 +133,18 @@ RELEASES = {
         images={**_IMAGES, "keycloak": "quay.io/keycloak/keycloak:26.4.7"},
     ),
 }
+
+
+def is_too_new(kubernetes: str) -> bool:
+    """Return whether a version of Kubernetes is past the newest that repot knows."""
+    return version_numbers(kubernetes)[:2] > version_numbers(NEWEST_KUBERNETES)
+
+
+def autoscaler_for(kubernetes: str) -> tuple[ChartPin, str]:
+    """Return the autoscaler's chart and image tag for a cluster, whose minor it must have.
+
+    A cluster that runs a later version than repot knows gets the newest pair.
+    """
+    minor = NEWEST_KUBERNETES if is_too_new(kubernetes) else minor_version(kubernetes)
+    chart = AUTOSCALER_CHARTS[version_numbers(minor) >= (1, 35)]
+    return chart, f"v{minor}.{_AUTOSCALER_PATCHES.get(minor, 0)}"

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from repot.clouds import load_cloud
 from repot.config import Config, load_config
+from repot.config.loader import locate
 from repot.config.validating import DEFAULT_CONFIG, ConfigPath
 from repot.engine.installing import pulumi_command
 from repot.errors import RepotError
@@ -14,6 +15,7 @@ from repot.operations.checks import Status, from_outside
 from repot.operations.checks.failures import Doubt
 from repot.operations.deployment.opening import Deployment
 from repot.operations.deployment.secrets import PASSPHRASE, has_passphrase, require_passphrase
+from repot.operations.plans.preflight import preflight_findings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,6 +37,7 @@ def doctor(config: ConfigPath = DEFAULT_CONFIG) -> list[Diagnosis]:
         "pulumi": (it.has_pulumi, ()),
         "credentials": (it.signs_in, ("config",)),
         "state": (it.reads_state, ("pulumi", "credentials")),
+        "preflight": (it.passes_preflight, ("state",)),
         "key": (it.has_key, ("state",)),
         "lease": (it.is_settled, ("state",)),
         "cluster": (it.reaches_cluster, ("state",)),
@@ -87,6 +90,19 @@ class _Machine:
     def reads_state(self) -> str:
         self._deployment.require_unclaimed()
         return self._deployment.backend.url + ("" if self._deployment.is_deployed else " (empty)")
+
+    def passes_preflight(self) -> str:
+        deployment = self._deployment
+        if self._config.provider == "local":  # The host's limits can change at any restart.
+            found = deployment.cloud.preflight(self._config).of_new_cluster()
+        elif deployment.is_deployed:
+            return "The cluster exists, and `repot plan` checks each change to it."
+        else:
+            found = preflight_findings(deployment, ["cluster"], None)
+        said = "\n".join(map(str, locate(deployment.path, found)))
+        if found:
+            raise Doubt(said) if all(each.warning for each in found) else RepotError(said)
+        return "Nothing was found that would stop a deploy."
 
     def has_key(self) -> str:
         provider = self._deployment.lock.secrets_provider

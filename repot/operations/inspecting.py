@@ -6,7 +6,8 @@ from typing import Any
 
 from repot.clouds import load_cloud
 from repot.config import Config, load_config
-from repot.config.lock import Identity, Lock, Upgrades, read_lock, with_look_ups
+from repot.config.lock import Identity, Lock, Upgrades, read_lock, resolve
+from repot.config.saved import files_folder
 from repot.config.validating import DEFAULT_CONFIG, ConfigPath
 from repot.engine.declaration import Declaration
 from repot.engine.replay import Replayer
@@ -28,7 +29,7 @@ def resolved_config(config: ConfigPath = DEFAULT_CONFIG) -> dict[str, Any]:
     """The config with its defaults and the lock file's look-ups, and with secrets masked."""
     loaded = load_config(config)
     lock = _lock_of(Path(config), loaded)
-    return with_look_ups(loaded, lock.looked_up if lock else {}).masked()
+    return resolve(loaded, lock).masked()
 
 
 def render(config: ConfigPath = DEFAULT_CONFIG) -> list[RenderedResource]:
@@ -48,8 +49,9 @@ def render(config: ConfigPath = DEFAULT_CONFIG) -> list[RenderedResource]:
     ]
 
 
-def replay_offline(config: ConfigPath) -> dict[str, Declaration]:
-    path, loaded = Path(config).absolute(), load_config(config)
+def replay_offline(config: ConfigPath, loaded: Config | None = None) -> dict[str, Declaration]:
+    """Return what each stack declares. `loaded` may have stand-ins for the secrets."""
+    path, loaded = Path(config).absolute(), loaded or load_config(config)
     lock = _lock_of(path, loaded) or Lock(
         identity=Identity.of(loaded),
         state_url="",
@@ -58,7 +60,10 @@ def replay_offline(config: ConfigPath) -> dict[str, Declaration]:
         upgrades=Upgrades.at_creation(),
     )
     with Replayer(path, loaded.deployment_name, lock) as replayer:
-        return replayer.deployment()
+        replayer.files = files_folder(path)
+        return replayer.deployment(
+            config=resolve(loaded, lock).as_file() if loaded.unfilled else None
+        )
 
 
 def _lock_of(path: Path, config: Config) -> Lock | None:

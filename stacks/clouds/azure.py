@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -45,7 +45,9 @@ def declare_cluster(context: Context) -> ClusterOutputs:
             "Set it in the config, or run `repot prepare`."
         )
     last = azure.Applied.from_details(context.last_output("cluster", "details"))
+    version = at_least_running(settings.kubernetes_version)
     default = azure_pools.default_pool(settings, context.kept)
+    default = default.model_copy(update={"kubernetes_version": version})
     pools, first_machines = azure_pools.pools(settings, default.name, last)
     ranges = _ranges(context, settings, last)
     wanted = {
@@ -60,11 +62,13 @@ def declare_cluster(context: Context) -> ClusterOutputs:
         region=settings.region,
         resource_group=settings.resource_group(config),
         existing_resource_group=bool(settings.existing_resource_group),
-        kubernetes_version=at_least_running(settings.kubernetes_version),
+        kubernetes_version=version,
         pools=pools,
         default_pool=default.name,
         update_default_pool=azure_pools.must_be_sent(default, pools[default.name], last),
         subnet_id=settings.vnet_subnet_id,
+        grants_subnet_access=bool(settings.grant_subnet_access),
+        registry_name=_registry_name(context),
         network=_network(settings, enforces_policies=context.has_taken(NETWORK)),
         max_pods=settings.max_pods,
         private=settings.private_cluster_enabled,
@@ -83,9 +87,10 @@ def declare_cluster(context: Context) -> ClusterOutputs:
         first_machines=first_machines,
         pool_names={name: spec.pool_name or name for name, spec in pools.items()},
     )
+    named = {"registry_name": args.registry_name} if args.registry_name else {}
     return ClusterOutputs(
         kubeconfig=_kubeconfig(config, cluster.cluster_id, provider),
-        details={"applied": applied.model_dump_json(), "registry": cluster.registry_url},
+        details={"applied": applied.model_dump_json(), "registry": cluster.registry_url, **named},
     )
 
 
@@ -119,6 +124,18 @@ def _provider(context: Context) -> pulumi.ProviderResource:
     return provider
 
 
+def _registry_name(context: Context) -> str | None:
+    """Return a name that no other subscription has. An older deployment keeps Nebari's."""
+    if not context.has_new_defaults:
+        return None
+    last = context.last_output("cluster", "details")
+    if isinstance(last, Mapping) and isinstance(name := last.get("registry_name"), str):
+        return name
+    # Under plain Pulumi with no lock file, the subscription is not known.
+    subscription = context.lock.target.get(azure.SUBSCRIPTION, "") if context.lock else ""
+    return azure.registry_name(context.config.project_name, context.config.namespace, subscription)
+
+
 def _ranges(context: Context, settings: Azure, last: azure.Applied) -> list[str]:
     """AKS takes none for a private cluster, and early releases of Nebari sent none."""
     never_had = context.kept.get(azure.KEPT_WITHOUT_RANGES) and "ranges" not in last.features
@@ -140,12 +157,13 @@ def _network(settings: Azure, enforces_policies: bool) -> Network | None:
             service_cidr=profile.service_cidr,
             dns_service_ip=profile.dns_service_ip,
         )
-    if enforces_policies and network.policy is None:
-        if network.plugin is None:
-            cilium = {"plugin_mode": "overlay", "dataplane": "cilium", "policy": "cilium"}
-            return replace(network, plugin="azure", **cilium)
-        if network.plugin != "none":  # With that, the operator brings the plugin.
-            return replace(network, policy="calico")
+    if enforces_policies and network.policy is None and network.plugin != "none":
+        network = replace(network, policy="calico" if network.plugin else "cilium")
+    if network.policy == "cilium":
+        network = replace(network, plugin="azure", dataplane="cilium")
+    if enforces_policies and network.plugin == "azure":
+        # Otherwise a node takes only 30 pods, which is too few for the platform's own.
+        network = replace(network, plugin_mode="overlay")
     return None if network == Network() else network
 
 

@@ -9,7 +9,7 @@ from repot.errors import RefusedError, RepotError
 from repot.model.digital_ocean import KEPT_INLINE_GROUP, POOL_LABEL, VERSION_KEY
 from repot.model.outputs import ClusterOutputs
 from repot.stacks.clouds import Capabilities
-from repot.stacks.clouds.live import at_least_running
+from repot.stacks.clouds.live import at_least_running, node_counts
 from repot.stacks.clouds.nodes import taints
 from repot.stacks.context import Context
 
@@ -39,6 +39,7 @@ def declare_cluster(context: Context) -> ClusterOutputs:
             min_nodes=group.min_nodes,
             max_nodes=group.max_nodes,
             taints=taints(group),
+            current_nodes=node_counts().get(name),
         )
         for name, group in settings.node_groups.items()
     }
@@ -51,6 +52,7 @@ def declare_cluster(context: Context) -> ClusterOutputs:
         bare_inline_pool=KEPT_INLINE_GROUP in context.kept,
         follows_upgrades=bool(context.lock and context.lock.looked_up.get(VERSION_KEY) == version),
         tags=_tags(config),
+        highly_available=settings.ha,
     )
     # The token comes from the environment each time, and so never enters state.
     opts = pulumi.ResourceOptions(providers=[pulumi_digitalocean.Provider("digitalocean")])

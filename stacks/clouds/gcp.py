@@ -20,12 +20,11 @@ from repot.model.gcp import (
     POOL_LABEL,
     Kept,
     KeptPool,
-    is_within,
     network_path,
     require_none_removed,
     subnetwork_path,
 )
-from repot.model.nodes import GROUP_LABEL
+from repot.model.nodes import GROUP_LABEL, is_within
 from repot.model.outputs import ClusterOutputs
 from repot.model.upgrades import NETWORK
 from repot.stacks.clouds import Capabilities
@@ -72,6 +71,7 @@ def declare_cluster(context: Context) -> ClusterOutputs:
         zones=zones,
         kubernetes_version=patch if patch and is_within(patch, version) else version,
         release_channel=settings.release_channel,
+        holds_nodes_back=context.has_new_defaults,
         network=_network(settings, kept),
         pools=_pools(settings, zones, kept, labelled, context.config.storage.type == "cephfs"),
         node_roles=None if context.site.hardened else kept.node_roles,

@@ -13,6 +13,7 @@ from repot.components.services.dask_gateway.workloads import (
     packaged_controller_code,
     packaged_gateway_code,
 )
+from repot.config.profile_values import dask_profiles
 from repot.config.quirks import NULL_TOLERATIONS, Part
 from repot.stacks.context import Context
 from repot.stacks.saved import saved_part
@@ -26,7 +27,9 @@ def declare(
     forward_auth_middleware: pulumi.Input[str],
 ) -> DaskGateway:
     config = context.config
-    profiles = config.profiles.dask_worker
+    # While the gateway runs Nebari's code, any other settings would restart it.
+    has_own_code = not saved_part(context, Part.DASK_GATEWAY, {})
+    as_written = config.profiles.model_dump(mode="json")["dask_worker"]
     args = DaskGatewayArgs(
         site=context.site,
         host=context.ingress.host,
@@ -34,7 +37,8 @@ def declare(
             nodes=context.capabilities.worker,
             blank_toleration=None if context.kept.get(NULL_TOLERATIONS) else "",
             provider=config.provider,
-            profiles={name: each.model_dump(mode="json") for name, each in profiles.items()},
+            profiles=dask_profiles(config) if has_own_code else as_written,
+            keeps_order=has_own_code,
         ),
         conda_store=CondaStoreAccess(
             local_endpoint=conda_store.local_endpoint,

@@ -51,6 +51,7 @@ def declare_containers(
             config_secret=config_secret if each.nebariconfigyaml else None,
             variables=[(it.name, pulumi.Output.secret(it.value)) for it in each.envs or ()],
             placed=not is_adopted,
+            has_priority=context.site.hardened or not is_adopted,
         )
         name = _logical_name(
             ContainerExtension.TYPE, CONTAINER_PREFIX, each.name, each.former_names

@@ -18,7 +18,8 @@ from repot.components.services.jupyterhub import (
     SignOut,
 )
 from repot.config import Config, quirks
-from repot.stacks.concealing import lab_profiles
+from repot.config.profile_values import server_profiles
+from repot.stacks.concealing import with_secret_variables
 from repot.stacks.context import Context
 from repot.stacks.services.hub_files import hub_files
 
@@ -48,6 +49,10 @@ def declare(
 ) -> JupyterHub:
     config = context.config
     services = ["dask-gateway", *(["monitoring"] if config.monitoring.enabled else [])]
+    files = hub_files(context)
+    # While the hub runs Nebari's code, any other spelling of a profile would restart it.
+    as_written = [profile.model_dump() for profile in config.profiles.jupyterlab]
+    profiles = server_profiles(config) if files.hub_package else as_written
     args = JupyterHubArgs(
         site=context.site,
         realm=access,
@@ -56,7 +61,7 @@ def declare(
         blank_toleration=None if context.kept.get(quirks.NULL_TOLERATIONS) else "",
         home_claim=context.storage.home_claim,
         conda_store=_conda_store_access(config, conda_store),
-        profiles=lab_profiles(config),
+        profiles=with_secret_variables(profiles),
         theme=_theme(context),
         lab=_lab_settings(context),
         config_maps={"/etc/dask": dask_config_map},
@@ -67,7 +72,7 @@ def declare(
         apps_enabled=config.jhub_apps.enabled,
         apps_overrides=config.jhub_apps.overrides,
         overrides=config.jupyterhub.overrides,
-        files=hub_files(context),
+        files=files,
     )
     return JupyterHub("jupyterhub", args, opts)
 

@@ -6,6 +6,7 @@ from repot.components.kit import OutsideBucket, RealmAccess
 from repot.components.services.monitoring import Logs, LogsArgs, Monitoring, MonitoringArgs
 from repot.components.services.monitoring.dashboards import dashboard_files
 from repot.config.quirks import LOKI_SELF_MONITORING, SCRAPED_KEYCLOAK, Part
+from repot.model.values import value_at
 from repot.stacks.context import Context
 from repot.stacks.saved import saved_part
 
@@ -30,13 +31,16 @@ def declare(
         else None,
     )
     metrics = Monitoring("monitoring", args, opts)
-    is_guest = context.site.has_own_names and context.config.provider == "existing"
+    is_guest = context.has_new_defaults and context.config.provider == "existing"
+    # Nebari and 0.5.0 ignored this override, so obeying it now would resize their disks.
+    size = context.has_new_defaults and value_at(settings.overrides.minio, "persistence.size")
     logs = LogsArgs(
         site=context.site,
         bucket=bucket,
         minio=settings.minio_enabled,
         loki_overrides=settings.overrides.loki,
         promtail_overrides=settings.overrides.promtail,
+        minio_size=size or LogsArgs.minio_size,
         minio_overrides=settings.overrides.minio,
         # On a cluster that others use too, their logs are not this platform's to read.
         namespaces=[context.site.namespace] if is_guest else (),

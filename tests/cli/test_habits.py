@@ -8,6 +8,7 @@ import sys
 import pytest
 
 import repot
+from repot import cli
 from tests import plugin
 from tests.support import EXAMPLES
 
@@ -75,7 +76,10 @@ def repot_in_a_process(*arguments, **variables):
     ("arguments", "spared"),
     [
         (["--help"], {"pydantic", "rich", "ruamel.yaml", "pulumi"}),
-        (["validate", "-c", EXAMPLES / "aws.yaml"], {"pulumi", "kubernetes", "boto3", "httpx"}),
+        (
+            ["validate", "--quick", "-c", EXAMPLES / "aws.yaml"],
+            {"pulumi", "kubernetes", "boto3", "httpx"},
+        ),
     ],
 )
 def test_quick_commands_load_no_heavy_library(arguments, spared):
@@ -102,3 +106,12 @@ def test_installed_plugin_is_listed_and_in_the_schema(tmp_path):
         ("datasette", None)
     ]
     assert "datasette" in json.loads(schema)["properties"]
+
+
+def test_windows_is_told_at_once_to_use_wsl(monkeypatch):
+    monkeypatch.setattr(sys, "platform", "win32")
+
+    with pytest.raises(SystemExit, match="Linux, macOS or WSL"):
+        cli.main(["--help"])
+    with pytest.raises(OSError, match="Linux, macOS or WSL"):
+        repot.plan()

@@ -11,6 +11,8 @@ from azure.core.credentials import AccessToken
 
 SUBSCRIPTION = "11111111-1111-1111-1111-111111111111"
 KEY = base64.b64encode(b"not a real key").decode()
+OWNER = {"actions": ["*"]}
+CONTRIBUTOR = {"actions": ["*"], "notActions": ["Microsoft.Authorization/*/Write"]}
 
 
 class SignedIn:
@@ -30,6 +32,9 @@ class FakeAzure(ThreadingHTTPServer):
         self.leases = {}  # The metadata of each leased blob.
         self.denied = []  # Parts of paths that get 403.
         self.writes = []
+        self.taken = set()  # Names that other subscriptions have.
+        self.roles = [OWNER]  # The caller's, within every scope.
+        self.redundancies = ["Standard_GRS", "Standard_ZRS", "Standard_LRS"]  # The region's.
 
     def add(self, path, **body):
         self.resources[path] = {"id": path, "name": path.rpartition("/")[2], **body}
@@ -55,7 +60,23 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _manage(self, path, body):
         azure, (parent, _, last) = self.server, path.rpartition("/")
-        if self.command == "PUT":
+        if (
+            self.command == "PUT"
+            and parent.endswith("/roleAssignments")
+            and OWNER not in azure.roles
+        ):
+            return self._fail(403, "AuthorizationFailed")
+        if (
+            parent.endswith("/storageAccounts")
+            and body
+            and body["sku"]["name"] not in azure.redundancies
+        ):
+            return self._fail(400, "RedundancyConfigurationNotAvailableInRegion")
+        if last == "permissions":
+            found = {"value": azure.roles}
+        elif last == "checkNameAvailability":
+            found = {"nameAvailable": body["name"] not in azure.taken}
+        elif self.command == "PUT":
             azure.writes.append(path)
             made = body.get("properties", {}) | {"provisioningState": "Succeeded"}
             found = azure.add(path, **body | {"properties": made})

@@ -18,6 +18,7 @@ from repot.clouds.azure import store as azure_store
 from repot.clouds.finding import search_for
 from repot.clouds.finding.azure import running_values
 from repot.config import load_config
+from repot.config.lock import resolve
 from repot.engine import blob_store
 from repot.engine.lease import Lease
 from repot.engine.state import StackState
@@ -25,7 +26,8 @@ from repot.engine.stores import open_store
 from repot.errors import RefusedError, RepotError
 from repot.model import azure
 from repot.model.properties import UNKNOWN
-from tests.clouds.fake_azure import KEY, SUBSCRIPTION, FakeAzure, SignedIn
+from tests.clouds.fake_azure import CONTRIBUTOR, KEY, OWNER, SUBSCRIPTION, FakeAzure, SignedIn
+from tests.clouds.findings import errors, warnings
 from tests.support import REMOVED
 
 GROUPS = f"/subscriptions/{SUBSCRIPTION}/resourceGroups"
@@ -115,37 +117,122 @@ def test_a_denial_is_never_taken_for_a_missing_cluster(fake, config):
         cloud.existing_cluster(config())
 
 
-def test_the_version_and_whether_the_group_exists_are_looked_up(fake, config):
-    versions = [
-        {"version": "1.34", "patchVersions": {"1.34.0": {}}},
-        {"version": "1.33", "isDefault": True, "patchVersions": {"1.33.9": {}, "1.33.10": {}}},
-    ]
-    place = "providers/Microsoft.ContainerService/locations/centralus/kubernetesVersions"
-    fake.add(f"/subscriptions/{SUBSCRIPTION}/{place}", values=versions)
+@pytest.fixture
+def region(fake):
+    """What the region offers: 1.32 only with long-term support, and 20 cores of Dsv5."""
+
+    def minor(name, *patches, plan="KubernetesOfficial"):
+        offered = {f"{name}.{each}": {} for each in patches}
+        return {"version": name, "patchVersions": offered, "capabilities": {"supportPlan": [plan]}}
+
+    def size(name, family, cores, **more):
+        abilities = {"vCPUs": cores, "MemoryGB": cores * 4, "MaxDataDiskCount": cores * 2}
+        listed = [{"name": key, "value": str(value)} for key, value in abilities.items()]
+        known = {"resourceType": "virtualMachines", "capabilities": listed}
+        return {"name": name, "family": family, **known, **more}
+
+    providers = f"/subscriptions/{SUBSCRIPTION}/providers"
+    versions = [minor("1.32", 9, plan="AKSLongTermSupport"), minor("1.35", 4)]
+    versions += [minor("1.36", 9, 10), minor("1.37", 0)]
+    fake.add(
+        f"{providers}/Microsoft.ContainerService/locations/centralus/kubernetesVersions",
+        values=versions,
+    )
+    sizes = [size(f"Standard_D{cores}s_v5", "standardDSv5Family", cores) for cores in (4, 8)]
+    sizes += [size("Standard_D4_v3", "standardDv3Family", 4, restrictions=[{"type": "Location"}])]
+    fake.add(f"{providers}/Microsoft.Compute/skus", value=sizes)
+    usages = [{"name": {"value": "standardDSv5Family"}, "limit": 20, "currentValue": 0}]
+    return fake.add(f"{providers}/Microsoft.Compute/locations/centralus/usages", value=usages)
+
+
+def new_cluster(config, changes):
+    newest = {"azure.kubernetes_version": "1.36"}
+    return cloud.preflight(resolve(config(newest | changes), None)).of_new_cluster()
+
+
+def test_the_version_and_whether_the_group_exists_are_looked_up(fake, region, config):
     fake.add(f"{GROUPS}/shared")
 
     assert cloud.look_up(config({"azure.kubernetes_version": REMOVED})) == {
-        "azure.kubernetes_version": "1.33.10",
+        "azure.kubernetes_version": "1.36.10",
         "azure.existing_resource_group": False,
     }
     shared = config({"azure.resource_group_name": "shared"})
     assert cloud.look_up(shared) == {"azure.existing_resource_group": True}
 
 
+def test_the_default_machines_can_be_had_and_a_low_quota_for_their_maximum_warns(region, config):
+    found = new_cluster(config, {"azure.node_groups": REMOVED})
+
+    assert errors(found) == {}
+    assert "would take 48 of the quota standardDSv5Family" in warnings(found)["node_groups"]
+
+
 @pytest.mark.parametrize(
-    ("name", "location", "addresses", "said"),
+    ("changes", "key", "said"),
     [
-        ("b", "centralus", "10.1.0.0/24", "no such subnet"),
-        ("a", "westeurope", "10.1.0.0/24", "is in westeurope"),
-        ("a", "centralus", "10.0.3.0/24", "overlaps 10.0.0.0/16"),
+        ({"kubernetes_version": "1.32"}, "kubernetes_version", "one of: 1.35, 1.36"),
+        ({"kubernetes_version": "1.37"}, "kubernetes_version", "1.36 or lower"),
+        ({"node_groups.user.instance": "Standard_D4_v3"}, "node_groups.user.instance", "may not"),
+        (
+            {"node_groups.general.instance": "Standard_D4s_v5"},
+            "node_groups.general.instance",
+            "8 disks",
+        ),
+        ({"node_groups.user.min_nodes": 4}, "node_groups.user", "needs 24 of the quota"),
     ],
 )
-def test_an_existing_subnet_is_checked_first(fake, config, name, location, addresses, said):
+def test_what_azure_would_refuse_is_found_first(region, config, changes, key, said):
+    found = new_cluster(config, {f"azure.{key}": value for key, value in changes.items()})
+
+    assert said in errors(found)[key]
+
+
+@pytest.mark.parametrize(
+    ("name", "location", "addresses", "role", "said"),
+    [
+        ("b", "centralus", "10.1.0.0/24", OWNER, "names no subnet"),
+        ("a", "westeurope", "10.1.0.0/24", OWNER, "is in westeurope"),
+        ("a", "centralus", "10.0.3.0/24", OWNER, "overlaps 10.0.0.0/16"),
+        ("a", "centralus", "10.1.0.0/24", CONTRIBUTOR, "grant_subnet_access: false"),
+    ],
+)
+def test_an_existing_subnet_is_checked_first(fake, config, name, location, addresses, role, said):
     fake.add(NETWORK, location=location)
     fake.add(f"{NETWORK}/subnets/{name}", properties={"addressPrefix": addresses})
+    fake.roles = [role]
 
-    with pytest.raises(RepotError, match=said):
-        cloud.look_up(config({"azure.vnet_subnet_id": f"{NETWORK}/subnets/a"}))
+    found = new_cluster(config, {"azure.vnet_subnet_id": f"{NETWORK}/subnets/a"})
+
+    assert said in errors(found)["vnet_subnet_id"]
+
+
+def test_a_contributor_and_a_taken_registry_are_found_before_anything_is_made(fake, config):
+    url = cloud.default_state_url(config())
+    assert cloud.preflight(config()).of_new_deployment(url) == []
+    fake.roles, fake.taken = [CONTRIBUTOR], {azure.registry_name("demo", "dev", SUBSCRIPTION)}
+
+    found = errors(cloud.preflight(config()).of_new_deployment(url))
+
+    assert "az role assignment create --assignee the-caller" in found["state.url"]
+    assert "the container registry demodev" in found["project_name"]
+    assert fake.writes == []
+
+
+def test_a_cluster_out_of_support_is_offered_the_oldest_supported_version(
+    fake, region, running, config
+):
+    upgrades = [{"kubernetesVersion": each} for each in ("1.32.9", "1.35.4", "1.36.9")]
+    fake.add(
+        f"{CLUSTER}/upgradeProfiles/default",
+        properties={"controlPlaneProfile": {"upgrades": upgrades}},
+    )
+
+    assert cloud.upgrade_version(config()) == "1.35.4"
+    edited = cloud.preflight(config({"azure.kubernetes_version": "1.35"})).of_version("1.31.8")
+    assert "repot upgrade kubernetes" in errors(edited)["kubernetes_version"]
+    running["supportPlan"] = "AKSLongTermSupport"
+    assert cloud.upgrade_version(config()) == "1.32.9"
 
 
 def test_the_program_is_told_each_groups_size(running, config):
@@ -178,19 +265,39 @@ def test_the_state_store_is_made_once_and_its_name_needs_no_postfix(fake, config
     cloud.create_state_store(config())
 
     assert open_store(url).exists()
-    _, role, account, service, container = (fake.resources[it]["properties"] for it in fake.writes)
+    made = [fake.resources[it]["properties"] for it in fake.writes]
+    _, role, account, service, expiry, container = made
+    assert expiry["policy"]["rules"][0]["definition"]["actions"].keys() == {"version"}
     assert role["principalId"] == "the-caller"
     assert (account["allowBlobPublicAccess"], account["minimumTlsVersion"]) == (False, "TLS1_2")
     assert (service["isVersioningEnabled"], container["publicAccess"]) == (True, "None")
 
 
-def test_a_store_that_stays_closed_names_the_role(fake, config, monkeypatch):
+def test_the_wait_for_access_tries_a_blob_and_not_the_container(fake, config, monkeypatch):
     monkeypatch.setattr(azure_store, "ACCESS_SECONDS", 0)
-    account = cloud.default_state_url(config()).rpartition("=")[2]
-    fake.denied += ["roleAssignments", f"{account}/state"]
+    fake.denied.append("/state/.repot/")
 
-    with pytest.raises(RepotError, match="Storage Blob Data Contributor"):
+    with pytest.raises(RepotError, match="--role 'Storage Blob Data Contributor'"):
         cloud.create_state_store(config())
+
+
+def test_a_contributor_is_told_at_once_what_an_owner_must_run(fake, config):
+    fake.roles = [CONTRIBUTOR]
+
+    with pytest.raises(RepotError, match="az role assignment create"):
+        cloud.create_state_store(config())
+
+    assert not [path for path in fake.writes if "storageAccounts" in path]
+    fake.roles.append({"dataActions": [azure_store.WRITE_BLOBS]})
+    cloud.create_state_store(config())
+
+
+def test_a_region_with_no_pair_gets_the_redundancy_that_it_has(fake, config):
+    fake.redundancies = ["Standard_LRS"]
+
+    cloud.create_state_store(config())
+
+    assert fake.resources[azure_store.account_path(config())]["sku"] == {"name": "Standard_LRS"}
 
 
 def test_the_store_keeps_files_under_its_prefix_and_holds_a_lease(fake):

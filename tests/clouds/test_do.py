@@ -11,8 +11,10 @@ from repot.engine.state import StackState
 from repot.errors import RefusedError, RepotError
 from repot.model.digital_ocean import CLUSTER, INLINE_TAG, NODE_POOL, VERSION_KEY
 from repot.operations.recovery.finding import seed
+from tests import support
+from tests.clouds.findings import errors
 from tests.clouds.small_fakes import KEY, SECRET, JsonApi, s3_service, serving
-from tests.support import EXAMPLES, REMOVED
+from tests.support import REMOVED
 
 TOKEN, CLUSTERS = "api-token-marker", "GET /v2/kubernetes/clusters"
 OURS = {"name": "demo-dev", "region": "nyc3", "nodePool": {"name": "general"}}
@@ -41,7 +43,7 @@ def having(api, *clusters):
 
 @pytest.fixture(scope="module")
 def config():
-    return load_config(EXAMPLES / "do.yaml")
+    return load_config(support.example_path("do"))
 
 
 @pytest.fixture(autouse=True)
@@ -121,15 +123,47 @@ def test_newest_version_is_looked_up_only_if_none_is_given(config, api, write_co
     assert do.assume(open_).keys() == running_values(open_).keys() == {VERSION_KEY}
 
 
-def test_next_version_is_the_newest_patch_of_the_next_minor_one(config, api):
-    slugs = ("1.35.0-do.0", "1.34.9-do.0", "1.34.10-do.0", "1.33.2-do.0")
-    api.routes["GET /v2/kubernetes/options"] = {
-        "options": {"versions": [{"slug": it} for it in slugs]}
+@pytest.mark.parametrize(
+    ("offered", "target"),
+    [
+        (["1.34.9-do.0", "1.34.10-do.0", "1.33.2-do.0"], "1.34.10-do.0"),
+        (["1.33.2-do.0", "1.33.5-do.1"], "1.33.5-do.1"),
+        ([], None),
+    ],
+)
+def test_upgrade_goes_where_digitalocean_lets_this_cluster_go(config, api, offered, target):
+    upgrades = [{"slug": each} for each in offered] or None
+    api.routes[f"{CLUSTERS}/c1/upgrades"] = {"available_upgrade_versions": upgrades}
+
+    assert do.upgrade_version(config) == target
+
+
+def test_upgrade_is_awaited(config, api, monkeypatch):
+    live = cluster(state="upgrading")
+    having(api, live)
+    monkeypatch.setattr(
+        "repot.clouds.waiting.pause", lambda _: live["status"].update(state="running")
+    )
+
+    do.await_cluster(config)
+
+    assert live["status"] == {"state": "running"}
+
+
+def test_retired_version_unknown_size_and_droplet_limit_are_found_together(config, api):
+    size = {"slug": "g-8vcpu-32gb", "vcpus": 8, "memory": 32768, "available": True}
+    api.routes |= {
+        "GET /v2/kubernetes/options": {"options": {"versions": [{"slug": "1.36.1-do.0"}]}},
+        "GET /v2/sizes": {"sizes": [size | {"regions": ["nyc3"]}]},
+        "GET /v2/account": {"account": {"droplet_limit": 3}},
+        "GET /v2/droplets": {"droplets": [], "meta": {"total": 3}},
     }
 
-    found = [do.kubernetes_version(config, ahead) for ahead in (0, 1, 3)]
+    found = errors(do.preflight(config).of_new_cluster())
 
-    assert found == ["1.33.1-do.0", "1.34.10-do.0", None]
+    assert "one of: 1.36.1-do.0" in found["kubernetes_version"]
+    assert "does not offer" in found["node_groups.user.instance"]
+    assert "which has 0 free" in found["node_groups.general"]
 
 
 def test_cluster_is_known_by_its_id_and_a_failed_listing_is_not_absence(config, api):

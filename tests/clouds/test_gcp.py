@@ -15,6 +15,7 @@ from repot.errors import RefusedError, RepotError
 from repot.model.gcp import AUTH_PLUGIN, BLOCK, CATCH_UP_VARIABLE, CLUSTER, POOL, VERSION, ZONES
 from repot.operations.adoption.legacy_states import find_states
 from tests import recorded
+from tests.clouds.findings import errors, warnings
 from tests.clouds.google import Google, refusal
 from tests.migrate.states import LOCK
 from tests.support import REMOVED
@@ -101,34 +102,90 @@ def test_what_is_left_out_is_the_first_zone_and_the_newest_suitable_version(conf
     assert gcp.look_up(config) == {}
 
 
-def test_a_retired_version_is_refused_only_when_it_is_new(google, config_with, cluster):
-    google.project.gke.versions = [NEW]
-    deployed = {"details": {"kubernetes_version": OLD}}
+def preflight(config_with, changes):
+    return gcp.preflight(config_with({f"{BLOCK}.release_channel": "REGULAR", **changes}))
 
-    gcp.require_unchanged(config_with({VERSION: OLD}), deployed)
-    gcp.require_unchanged(config_with({VERSION: "1.31"}), deployed)
-    with pytest.raises(RepotError, match=r"Choose one of: 1\.32\."):
-        gcp.require_unchanged(config_with({VERSION: "1.31.14"}), deployed)
+
+def test_a_retired_version_is_refused_only_when_it_is_new(google, config_with):
+    google.project.gke.versions = [NEW]
+
+    assert preflight(config_with, {VERSION: OLD}).of_version(OLD) == []
+    assert preflight(config_with, {VERSION: "1.31"}).of_version(OLD) == []
+    for running in (OLD, None):
+        found = preflight(config_with, {VERSION: "1.31.14"}).of_version(running)
+        assert "choose one of: 1.32" in errors(found)["kubernetes_version"]
+
+
+def test_an_upgrade_goes_to_an_offered_version_that_repot_knows(google, config, cluster):
+    assert gcp.upgrade_version(config) == "1.32"
+    cluster["currentMasterVersion"] = "1.36.2-gke.1"
+    assert gcp.upgrade_version(config) is None
+
+
+def test_machines_gpus_and_quotas_are_judged_together(google, config_with):
+    quotas = [
+        {"metric": "CPUS", "limit": 24, "usage": 10},
+        {"metric": "NVIDIA_T4_GPUS", "limit": 0},
+    ]
+    google.project.records[f"{ROOT}/regions/us-central1"]["quotas"] = quotas
+    gpu = {"instance": "n1-standard-4", "guest_accelerators": [{"name": "nvidia-tesla-t4"}]}
+    nodes = {
+        "general": {"instance": "e2-standard-8", "min_nodes": 1},
+        "user": {"instance": "e2-standard-8"},
+        "worker": {"instance": "e2-standrd-4"},
+        "gpu": gpu | {"availability_zones": ["us-central1-c"]},
+    }
+
+    found = errors(preflight(config_with, {f"{BLOCK}.node_groups": nodes}).of_new_cluster())
+
+    assert "it needs 16 of the quota CPUS, which has 14 free" in found.pop("node_groups.user")
+    assert "did you mean e2-standard-4?" in found.pop("node_groups.worker.instance")
+    assert "us-central1-c does not offer" in found.pop("node_groups.gpu.instance")
+    assert "NVIDIA_T4_GPUS" in found.pop("node_groups.gpu")
+    assert found == {}
+
+
+def test_a_call_that_is_denied_gives_only_a_warning(google, config_with):
+    google.refusing |= {"/serverConfig": refusal(403), "/machineTypes": refusal(403)}
+    bare = config_with({VERSION: REMOVED})
+
+    found = preflight(config_with, {}).of_new_cluster()
+
+    assert (errors(found), warnings(found).keys()) == ({}, {"kubernetes_version", "node_groups"})
+    assert gcp.look_up(bare) == {VERSION: "1.36"}
+
+
+def test_a_taken_name_and_a_store_that_cannot_be_made_are_found(google, config):
+    url = gcp.default_state_url(config)
+    assert gcp.preflight(config).of_new_deployment(url) == []
+    google.project.denied.add("storage.buckets.create")
+    post(google, f"{ROOT}/serviceAccounts", {"accountId": "demo-dev", "serviceAccount": {}})
+
+    found = errors(gcp.preflight(config).of_new_deployment(url))
+
+    assert "lack storage.buckets.create" in found["state.url"]
+    assert "the service account demo-dev@" in found["project_name"]
 
 
 @pytest.mark.parametrize(
-    ("changes", "message"),
+    ("changes", "key"),
     [
-        ({"network": "nowhere"}, "There is no network"),
-        ({"network": "lab", "subnetwork": "default"}, "lab has no subnet"),
+        ({"network": "nowhere"}, "network"),
+        ({"network": "lab", "subnetwork": "default"}, "subnetwork"),
         (
             {"subnetwork": "default", "ip_allocation_policy.cluster_secondary_range_name": "pods"},
-            "no secondary range pods",
+            "ip_allocation_policy",
         ),
     ],
 )
-def test_a_network_is_checked_before_a_cluster_is_put_in_it(google, config_with, changes, message):
+def test_a_network_is_checked_before_a_cluster_is_put_in_it(google, config_with, changes, key):
     config = config_with({f"{BLOCK}.{key}": value for key, value in changes.items()})
 
-    with pytest.raises(RepotError, match=message):
-        gcp.require_unchanged(config, {})
+    assert errors(gcp.preflight(config).of_new_cluster()).keys() == {key}
+    with pytest.raises(RepotError, match=f"{BLOCK}.{key}"):
+        gcp.require_unchanged(config, {"details": {"network": "another"}})
     google.refusing["networks/"] = refusal(403)  # As a Shared VPC's may be.
-    gcp.require_unchanged(config, {})
+    assert errors(gcp.preflight(config).of_new_cluster()) == {}
 
 
 def test_a_removal_that_the_cluster_would_ignore_is_refused(config):

@@ -1,6 +1,7 @@
 import base64
 import gzip
 import json
+from functools import partial
 from types import SimpleNamespace
 from unittest.mock import Mock
 
@@ -9,6 +10,9 @@ from kubernetes import client
 
 from repot.clouds.kubernetes.helm import read_releases
 from repot.errors import RepotError
+
+# Without a time in it, so that a test's ID is the same in every process.
+packed = partial(gzip.compress, mtime=0)
 
 
 def cluster_with(*packed):
@@ -20,7 +24,7 @@ def cluster_with(*packed):
 
 def record(version=1, status="deployed", **more):
     whole = {"name": "store", "version": version, "info": {"status": status}, **more}
-    return gzip.compress(json.dumps(whole).encode())
+    return packed(json.dumps(whole).encode())
 
 
 def test_latest_revision_is_read():

@@ -18,6 +18,7 @@ from repot.model.nodes import GROUP_LABEL
 from repot.model.ovh import CLUSTER, NODE_POOL
 from repot.model.properties import map_secrets, reveal
 from repot.operations.recovery.finding import seed
+from tests.clouds.findings import errors
 from tests.clouds.small_fakes import JsonApi, s3_service, serving
 from tests.support import EXAMPLES
 
@@ -132,6 +133,29 @@ def test_changes_that_would_fail_midway_are_refused_by_name(write_config):
     ):
         with pytest.raises(RefusedError, match=f"`ovh.{edit[0]}`"):
             check(*edit)
+
+
+def test_upgrade_goes_only_where_ovhcloud_lets_this_cluster_go(config, api):
+    assert ovh.upgrade_version(config) is None
+    having(api, cluster(nextUpgradeVersions=["1.33"]))
+
+    assert ovh.upgrade_version(config) == "1.33"
+
+
+def test_unavailable_flavor_and_low_quota_are_found_together(config, api):
+    flavors = [
+        {"name": "b3-32", "vCPUs": 8, "ram": 32, "gpus": 0, "state": "available"},
+        {"name": "b3-16", "vCPUs": 4, "ram": 16, "gpus": 0, "state": "unavailable"},
+    ]
+    used = {"maxCores": 10, "usedCores": 4, "maxInstances": 9, "usedInstances": 1}
+    api.routes[f"GET {ROOT}/capabilities/kube/flavors"] = flavors
+    api.routes[f"GET {ROOT}/quota"] = [{"region": "GRA11", "instance": used}]
+
+    assert errors(ovh.preflight(config).of_new_cluster()).keys() == {
+        "node_groups.general",
+        "node_groups.user.instance",
+        "node_groups.worker.instance",
+    }
 
 
 def test_cluster_is_known_by_its_id(config, api):

@@ -15,7 +15,8 @@ from repot.components.kit import RealmAccess
 from repot.config import load_config
 from repot.stacks.context import Context
 from repot.stacks.services import jupyterhub
-from tests.support import EXAMPLES, OLDEST, edited
+from tests import support
+from tests.support import OLDEST, edited
 
 RELEASE = ("kubernetes:helm.sh/v3:Release", "jupyterhub")
 REALM = RealmAccess(
@@ -33,7 +34,8 @@ CONDA_STORE = SimpleNamespace(
 
 def hub_program(folder, example, changes):
     yaml, path = YAML(typ="safe"), folder / "nebari-config.yaml"
-    yaml.dump(edited(yaml.load(EXAMPLES / f"{example}.yaml"), OLDEST | changes), path)
+    yaml.representer.sort_base_mapping_type_on_output = False
+    yaml.dump(edited(support.example(example), OLDEST | changes), path)
     config = load_config(path, environ={})
 
     def program():
@@ -93,11 +95,11 @@ def run_snippets(declared, folder):
             for name in (
                 "jupyterhub",
                 "jupyterhub.app",
-                "kubespawner",
                 "oauthenticator",
                 "traitlets",
             )
         },
+        "kubespawner": mock.Mock(KubeSpawner=object),
         "oauthenticator.generic": mock.Mock(GenericOAuthenticator=object),
         "jhub_apps": apps,
         "jhub_apps.configuration": apps.configuration,

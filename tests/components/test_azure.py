@@ -25,8 +25,8 @@ from repot.model.replacing import replacing_fields
 from repot.model.replacing.azure_native import REPLACED_BY
 from repot.stacks import program
 from repot.stacks.clouds.azure import capabilities
-from tests import azure_native
-from tests.support import EXAMPLES, REMOVED, edited
+from tests import azure_native, support
+from tests.support import REMOVED, edited
 
 CLUSTER, USER = (azure.CLUSTER, "cluster"), (azure.POOL, "cluster-user")
 GROUPS = "azure.node_groups"
@@ -71,7 +71,9 @@ class OnAzure(Answers):
     def resource(self, new):
         named = ("agentPoolName", "resourceName", "registryName", "resourceGroupName")
         name = next((new.inputs[key] for key in named if key in new.inputs), new.name)
-        return f"/made/{name}", {**new.inputs, "name": name, "loginServer": "acr.test"}
+        known = {"name": name, "loginServer": "acr.test"}
+        identity = {"identity": {"principalId": "cluster-identity"}}
+        return f"/made/{name}", new.inputs | known | (identity if new.type == azure.CLUSTER else {})
 
     def look_up(self, token, arguments):
         text = base64.b64encode(json.dumps(ISSUED).encode()).decode()
@@ -82,12 +84,12 @@ class OnAzure(Answers):
 def replay(tmp_path_factory):
     preload(
         f"pulumi_azure_native.{service}"
-        for service in ("containerregistry", "containerservice", "resources")
+        for service in ("authorization", "containerregistry", "containerservice", "resources")
     )
 
     def run(changes=None, after=None, told=None, answers=None, by_driver=True):
         path, yaml = tmp_path_factory.mktemp("azure") / "nebari-config.yaml", YAML(typ="safe")
-        yaml.dump(edited(yaml.load(EXAMPLES / "azure.yaml"), changes or {}), path)
+        yaml.dump(edited(support.example("azure"), changes or {}), path)
         outputs = {"cluster": after.exports} if after else {}
 
         async def stored(_, stage):
@@ -184,7 +186,7 @@ def test_every_key_reaches_its_resource(unusual):
 
 def test_a_spot_pool_has_the_taint_of_aks_and_its_pods_tolerate_it(usual):
     worker = usual[azure.POOL, "cluster-worker"].inputs
-    tolerated = capabilities(load_config(EXAMPLES / "azure.yaml")).worker.taints
+    tolerated = capabilities(load_config(support.example_path("azure"))).worker.taints
 
     assert (worker["scaleSetPriority"], worker["scaleSetEvictionPolicy"]) == ("Spot", "Delete")
     assert worker["nodeTaints"] == ["dedicated=nebari:NoSchedule", SPOT_TAINT]
@@ -405,3 +407,38 @@ def test_the_guard_and_the_checks_know_every_pool_with_the_default_one(usual):
 def test_what_aks_would_reject_is_refused_offline(write_config, changes, said):
     with pytest.raises(RepotError, match=said):
         load_config(write_config("azure", changes))
+
+
+def test_cluster_that_is_ahead_of_the_config_is_not_sent_its_pools_again(replay, monkeypatch):
+    monkeypatch.setenv("REPOT_KUBERNETES_VERSION", "1.35.4")
+    first = replay()
+    running = azure.Applied.from_details(first.exports["details"]).default_pool
+
+    again = replay(after=first, told={azure.POOLS_VARIABLE: {"general": running.model_dump()}})
+
+    assert running.kubernetes_version == "1.35.4"
+    assert {"agentPoolProfiles", "sku"} <= set(again[CLUSTER].ignore_changes)
+
+
+def test_pools_are_made_in_turn_after_the_cluster_may_use_its_subnet(replay):
+    declared = replay({"azure.vnet_subnet_id": SUBNET})
+
+    access = declared[azure.ROLE_ASSIGNMENT, "cluster-subnet-access"]
+    assert (access.inputs["scope"], access.inputs["principalId"]) == (SUBNET, "cluster-identity")
+    assert access.urn in declared[USER].dependencies
+    assert declared[USER].urn in declared[azure.POOL, "cluster-worker"].dependencies
+
+
+@pytest.mark.parametrize(
+    ("profile", "expected"),
+    [
+        ({"network_policy": "cilium"}, ["azure", "overlay", "cilium", "cilium"]),
+        ({"network_plugin": "azure"}, ["azure", "overlay", None, "calico"]),
+        ({"network_plugin": "kubenet"}, ["kubenet", None, None, "calico"]),
+    ],
+)
+def test_new_clusters_network_settings_go_together(replay, profile, expected):
+    sent = replay({"azure.network_profile": profile})[CLUSTER].inputs["networkProfile"]
+
+    keys = ("Plugin", "PluginMode", "Dataplane", "Policy")
+    assert [sent.get(f"network{key}") for key in keys] == expected

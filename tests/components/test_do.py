@@ -236,3 +236,12 @@ def test_least_that_nebari_took_gets_its_defaults(write_config):
 def test_what_the_cloud_cannot_do_is_refused_by_name(write_config, key, value, said):
     with pytest.raises(RepotError, match=f"{key}.*{said}"):
         load_config(write_config("do", {key: value}))
+
+
+def test_pool_is_sent_a_size_only_if_its_bounds_exclude_the_present_one(replay):
+    counts = {"REPOT_NODE_COUNTS": json.dumps({"user": 4, "worker": 4, "general": 1})}
+
+    declared = replay({f"{GROUPS}.user.max_nodes": 2}, environment=counts)
+
+    assert declared[NODE_POOL, "cluster-user"].inputs["nodeCount"] == 2
+    assert "nodeCount" not in declared[NODE_POOL, "cluster-worker"].inputs

@@ -17,8 +17,9 @@ from repot.model.outputs import PLANNED_VARIABLE
 from repot.model.properties import secret
 from repot.model.replacing import replacing_fields
 from repot.stacks.clouds.gcp import capabilities
+from tests import support
 from tests.components.conftest import Deployed
-from tests.support import EXAMPLES, REMOVED, edited
+from tests.support import REMOVED, edited
 
 NODES = {"instance": "e2-standard-4", "max_nodes": 5}
 HOST = "projects/host"
@@ -76,7 +77,7 @@ def replay(tmp_path_factory):
 
     def run(changes, behind="{}", stage="cluster", after=None):
         path, yaml = tmp_path_factory.mktemp("gcp") / "nebari-config.yaml", YAML(typ="safe")
-        yaml.dump(edited(yaml.load(EXAMPLES / "gcp.yaml"), changes), path)
+        yaml.dump(edited(support.example("gcp"), changes), path)
 
         def program():
             outputs = {"cluster": after.exports} if after else {}
@@ -212,7 +213,7 @@ def test_new_bounds_and_machine_types_replace_nothing_and_spot_does(replay, usua
 
 
 def test_pods_select_pools_by_name_and_tolerate_their_taints():
-    found = capabilities(load_config(EXAMPLES / "gcp.yaml"))
+    found = capabilities(load_config(support.example_path("gcp")))
 
     assert found.user.node_selector == {"cloud.google.com/gke-nodepool": "user"}
     assert ([each.key for each in found.user.taints], found.general.taints) == (["dedicated"], [])

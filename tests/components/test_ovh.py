@@ -3,6 +3,7 @@
 import json
 import re
 
+import pulumi
 import pytest
 
 from repot.clouds.ovh import cloud as ovh
@@ -224,3 +225,19 @@ def test_table_of_replacements_names_only_inputs_that_the_sdk_has():
 def test_what_the_cloud_cannot_do_is_refused_by_name(write_config, key, value, said):
     with pytest.raises(RepotError, match=f"{key}.*{said}"):
         load_config(write_config("ovh", {key: value}))
+
+
+def test_failed_pool_fails_an_update_so_that_the_old_one_stays_but_not_a_preview():
+    class Failing(OnOvh):
+        def resource(self, new):
+            identifier, outputs = super().resource(new)
+            return identifier, outputs | {"status": "ERROR" if new.type == NODE_POOL else "READY"}
+
+    def program(is_preview):
+        pulumi.runtime.is_dry_run = lambda: is_preview  # In the replay's own process.
+        pools = {"general": PoolSpec(flavor="b3-32")}
+        OvhCluster("c", OvhClusterArgs(cluster_name="c", project_id="p", region="r", pools=pools))
+
+    record(lambda: program(True), answers=Failing())
+    with pytest.raises(RepotError, match="general as failed, so no pool was deleted"):
+        record(lambda: program(False), answers=Failing())

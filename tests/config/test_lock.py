@@ -13,9 +13,10 @@ from repot.config.lock import (
     write_lock,
 )
 from repot.errors import RefusedError, RepotError
+from tests import support
 from tests.support import EXAMPLES
 
-AWS = load_config(EXAMPLES / "aws.yaml", environ={})
+AWS = load_config(support.example_path("aws"), environ={})
 LOCK = Lock(identity=Identity.of(AWS), state_url="s3://state", secrets_provider="passphrase")
 
 

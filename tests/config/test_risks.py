@@ -5,8 +5,7 @@ import pytest
 from repot.config import load_config, validate_config
 from repot.config.exposures import exposures
 from repot.config.lock import Adoption, Identity, Lock, Upgrades
-from repot.config.risks import require_no_risks
-from repot.errors import RepotError
+from repot.config.risks import risks
 
 EXTENSION = {"name": "site", "image": "example.com/site:1", "urlslug": "site"}
 EXHIBIT = {"git": "https://example.com/a.git", "title": "A", "account": "a", "token": "t"}
@@ -26,12 +25,12 @@ GALLERY = {"jupyterlab.gallery_settings.exhibits": [EXHIBIT]}
         ({"amazon_web_services.existing_security_group_id": "sg-1"}, "existing_subnet_ids"),
     ],
 )
-def test_risky_setting_warns_and_stops_a_new_deployment(write_config, changes, named):
+def test_risky_setting_gets_a_warning(write_config, changes, named):
     path = write_config("aws", changes)
 
-    assert len(validate_config(path).warnings) == 1
-    with pytest.raises(RepotError, match=named):
-        require_no_risks(load_config(path))
+    (warning,) = validate_config(path).warnings
+    assert named in str(warning)
+    assert len(list(risks(load_config(path)))) == 1
 
 
 def test_risk_that_was_chosen_is_no_warning(write_config):

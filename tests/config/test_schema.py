@@ -39,4 +39,4 @@ def test_examples_fit(fits, example):
 def test_schema_and_validate_agree(fits, write_config, changes, is_valid):
     path = write_config("aws", {GROUP: GROUPS} | changes)
 
-    assert (fits(path), not repot.validate(path).errors) == (is_valid, is_valid)
+    assert (fits(path), not repot.validate(path, quick=True).errors) == (is_valid, is_valid)

@@ -10,6 +10,7 @@ from repot.guard.causes import with_keys
 from repot.guard.former import former_configs, suspected_configs
 from repot.guard.plan import Step
 from repot.model.properties import urn_name
+from tests import support
 from tests.components.conftest import Deployed
 from tests.guard.states import CLAIM, RELEASE
 from tests.replaying import replay_stages
@@ -28,7 +29,7 @@ class Forking:
 
 @cache
 def deployed(example="existing"):
-    declared = replay_stages(EXAMPLES / f"{example}.yaml", Deployed())
+    declared = replay_stages(support.example_path(example), Deployed())
     return {
         stage: StackState({each.urn: vars(each) for each in (stack.root, *stack)})
         for stage, stack in declared.items()

@@ -7,7 +7,8 @@ from contextlib import contextmanager
 
 from ruamel.yaml import YAML
 
-from tests.support import EXAMPLES, edited
+from tests import support
+from tests.support import edited
 
 # With characters that mean something to a shell, to YAML and to Helm.
 ROOT_PASSWORD = """marker-root $HOME "a" 'b' {{c}}, `d`"""
@@ -82,7 +83,7 @@ class Checkout(Folder):
 
     def __init__(self, folder, settings=None, environment=None):
         super().__init__(folder, environment)
-        self.settings = YAML(typ="safe").load(EXAMPLES / f"{os.environ['SANDBOX_PROVIDER']}.yaml")
+        self.settings = support.example(os.environ["SANDBOX_PROVIDER"])
         self.edit({"nebari_version": VERSIONS[os.environ["SANDBOX_RELEASE"]], **(settings or {})})
 
 

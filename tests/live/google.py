@@ -30,3 +30,8 @@ def autoscale(cluster, pool, count):
 
 def steps(plan):
     return {(each.op, each.urn.rpartition("::")[2]) for each in plan.steps}
+
+
+def set_cores_quota(limit):
+    region = f"https://compute.googleapis.com/compute/v1/projects/{PROJECT}/regions/{REGION}"
+    httpx.put(region, json={"quotas": [{"metric": "CPUS", "limit": limit}]}).raise_for_status()

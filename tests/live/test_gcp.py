@@ -4,7 +4,17 @@ import pytest
 
 import repot
 from tests.live.checkout import Checkout
-from tests.live.google import BLOCK, CLUSTER_ONLY, GROUPS, autoscale, gke, pools, size, steps
+from tests.live.google import (
+    BLOCK,
+    CLUSTER_ONLY,
+    GROUPS,
+    autoscale,
+    gke,
+    pools,
+    set_cores_quota,
+    size,
+    steps,
+)
 from tests.support import REMOVED
 
 pytestmark = [pytest.mark.live, pytest.mark.full]
@@ -39,9 +49,27 @@ def deploy(checkout):
 
 @pytest.fixture(scope="module")
 def deployed(tmp_path_factory):
+    gke("PUT", "serverConfig", {"needsChannel": True})
     checkout = Checkout(tmp_path_factory.mktemp("fresh"), SETTINGS)
     deploy(checkout)
     return checkout
+
+
+def test_retired_version_unknown_machine_and_low_quota_stop_the_plan(tmp_path):
+    changes = {f"{BLOCK}.kubernetes_version": "1.29", f"{GROUPS}.user.instance": "e2-standard-5"}
+    checkout = Checkout(tmp_path, SETTINGS | changes)
+    set_cores_quota(6)
+
+    for command in (repot.plan, repot.deploy):
+        with pytest.raises(repot.ConfigError) as refused:
+            command(checkout.config, **CLUSTER_ONLY)
+        keys = {each.key.removeprefix(f"{BLOCK}.") for each in refused.value.problems}
+        assert keys >= {"kubernetes_version", "node_groups.user.instance", "node_groups.general"}
+
+    set_cores_quota(1000)
+    assert [each.name for each in tmp_path.iterdir()] == ["nebari-config.yaml"]
+    with pytest.raises(Exception, match="404"):
+        gke("GET", f"clusters/{NAME}")
 
 
 def test_a_private_cluster_is_made_in_an_existing_network(deployed):
@@ -56,6 +84,8 @@ def test_a_private_cluster_is_made_in_an_existing_network(deployed):
         "gpu": 0,
     }
     assert all(each["networkConfig"]["enablePrivateNodes"] for each in made.values())
+    assert cluster["releaseChannel"] == {"channel": "REGULAR"}
+    assert "NO_MINOR_OR_NODE_UPGRADES" in str(cluster["maintenancePolicy"])
     assert made["general"]["locations"] == ["us-central1-a"]
 
 

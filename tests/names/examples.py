@@ -10,9 +10,10 @@ from repot.config import load_config
 from repot.config.lock import RECORD_OUTPUT, Identity, Record, Upgrades
 from repot.engine.program_server import preload
 from repot.model.stages import STAGES
+from tests import support
 from tests.components.conftest import Deployed
 from tests.replaying import exports, replay_stage
-from tests.support import EXAMPLES, OLDEST, edited
+from tests.support import OLDEST, edited
 from tools.legacy.launcher import VARIANTS
 
 _AWS = "amazon_web_services"
@@ -85,10 +86,10 @@ def replayed(name):
     example, changes = CONFIGS[name]
     with tempfile.TemporaryDirectory() as folder:
         path, yaml = Path(folder) / "nebari-config.yaml", YAML(typ="safe")
-        yaml.dump(edited(yaml.load(EXAMPLES / f"{example}.yaml"), OLDEST | changes), path)
+        yaml.dump(edited(support.example(example), OLDEST | changes), path)
         stages = STAGES[:2] if example in _ONLY_A_CLUSTER else STAGES
         # A deployment that 0.5.0 made keeps its names, which are the ones in the snapshots.
-        upgrades = Upgrades.at_creation().model_copy(update={"has_own_names": None})
+        upgrades = Upgrades.at_creation().model_copy(update={"has_new_defaults": None})
         record = Record(identity=Identity.of(load_config(path)), upgrades=upgrades)
         own = {"cluster": {RECORD_OUTPUT: record.model_dump(exclude_none=True)}}
         declared = {}

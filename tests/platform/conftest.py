@@ -23,6 +23,7 @@ SETTINGS = {
     "tf_extensions": [
         {"name": "private", "image": ECHO, "urlslug": "private", "private": True},
         {"name": "public", "image": ECHO, "urlslug": "public", "private": False},
+        {"name": "guide", "image": ECHO, "urlslug": "user-guide", "private": False},
     ],
     "datasette": {"group": "users", "image": ECHO},
 }

@@ -159,17 +159,22 @@ def test_users_get_the_same_dask_options_and_clusters(site):
         found = {"cy": site.dask("cy").get("/gateway/api/v1/options").status_code}
         dask = site.dask("ada")
         form = dask.get("/gateway/api/v1/options").raise_for_status().json()["cluster_options"]
+        (profiles,) = (each for each in form if each["field"] == "profile")
+        defaults.append(profiles.pop("default"))
+        profiles["spec"]["options"].sort()
         found["ada"] = {"form": form, "cluster": cluster(dask)}
         return found
 
     source = ("dask_gateway_config.py", "dask-gateway/files/gateway_config.py")
     restart = ("app.kubernetes.io/component=dask-gateway-gateway", "/gateway/api/version")
 
+    defaults = []
     ours = options()
     with nebaris_file(site, "nebari-daskgateway-gateway", *source, *restart):
         theirs = options()
 
     assert_same_but_for(DASK_FIXES, ours, theirs)
+    assert defaults == ["Small Worker", "Medium Worker"]  # Nebari's is the first by alphabet.
     offered = site.dask("bob").get("/gateway/api/v1/options").json()["cluster_options"][0]
     assert set(offered["spec"]["options"]) == {
         "nebari-git/nebari-git-dask",

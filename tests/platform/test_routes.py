@@ -13,8 +13,9 @@ ROUTES = ("traefik.containo.us", "v1alpha1", NAMESPACE, "ingressroutes")
 
 
 def unlisted(found):
-    """The config asks for the extension under /public to be open."""
-    return {path for path in found if not (is_listed(path) or path.startswith("/public"))}
+    """The config asks for two extensions to be open."""
+    extensions = ("/public", "/user-guide")
+    return {path for path in found if not (is_listed(path) or path.startswith(extensions))}
 
 
 def test_only_the_listed_paths_answer_without_a_sign_in(site):
@@ -58,3 +59,10 @@ def test_traefik_has_no_api_for_pods_to_ask(site):
 
     assert inside.get("http://127.0.0.1:9000/ping").is_success
     assert inside.get("http://127.0.0.1:9000/api/rawdata").status_code == 404
+
+
+def test_extension_whose_path_starts_like_the_hubs_is_reached(site):
+    answer = site.visitor().get("/user-guide/")
+
+    assert answer.is_success
+    assert "/user-guide" in answer.text

@@ -14,8 +14,9 @@ from repot.config.base import Section
 from repot.config.providers import PROVIDER_BLOCKS
 from repot.engine.program_server import preload
 from repot.model.stages import STAGES
+from tests import support
 from tests.replaying import replay_stage
-from tests.support import EXAMPLES, edited
+from tests.support import edited
 
 pytestmark = pytest.mark.full
 
@@ -168,7 +169,7 @@ def written(tmp_path_factory):
     preload(SDKS)
 
     def write(block, changes):
-        example = EXAMPLES / f"{EXAMPLE_OF[block]}.yaml"
+        example = support.example_path(EXAMPLE_OF[block])
         data = YAML(typ="safe").load(example)
         data[block] = load_config(example, environ={}).revealed()[block]
         path = tmp_path_factory.mktemp("key") / "nebari-config.yaml"

@@ -8,9 +8,10 @@ from ruamel.yaml import YAML
 from repot.config import load_config, validate_config
 from repot.engine.program_server import preload
 from repot.model.stages import SERVICES_ONLY_KEYS, STAGES
+from tests import support
 from tests.components.aws.declared import OnAws
 from tests.replaying import exports, replay_stage, replay_stages
-from tests.support import EXAMPLES, authority_pem, edited
+from tests.support import authority_pem, edited
 from tools.sandbox.settings import EXAMPLE_CHART
 
 pytestmark = pytest.mark.full
@@ -150,7 +151,7 @@ def keys(data, prefix=""):
 
 def cases():
     on_existing, on_aws = (
-        load_config(EXAMPLES / f"{n}.yaml", environ={}).revealed() for n in ("existing", "aws")
+        load_config(support.example_path(n), environ={}).revealed() for n in ("existing", "aws")
     )
     other_providers = ("local", AWS, "google_cloud_platform", "azure")
     for key, default in (*keys(on_existing | {"patches": {}}), *((key, None) for key in UNSET)):
@@ -185,8 +186,8 @@ def written(tmp_path_factory):
     )
 
     def write(example, changes):
-        resolved = load_config(EXAMPLES / f"{example}.yaml", environ={}).revealed()
-        data = YAML(typ="safe").load(EXAMPLES / f"{example}.yaml")
+        resolved = load_config(support.example_path(example), environ={}).revealed()
+        data = support.example(example)
         data[AWS if example == "aws" else example] = resolved[AWS if example == "aws" else example]
         path = tmp_path_factory.mktemp("key") / "nebari-config.yaml"
         YAML().dump(edited(data, changes), path)

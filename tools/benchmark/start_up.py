@@ -35,10 +35,10 @@ def report() -> None:
     print("\n| Command | Seconds |\n|---|---|")
     for program, *arguments in (
         (repot, "--help"),
-        (repot, "validate", "-c", CONFIG),
+        (repot, "validate --quick", "-c", CONFIG),
         (nebari.install(), "validate", "-c", CONFIG),
     ):
-        seconds = median_seconds([program, *arguments])
+        seconds = median_seconds([program, *str(arguments[0]).split(), *arguments[1:]])
         print(f"| `{Path(program).name} {arguments[0]}` | {seconds:.2f} |")
     with tempfile.TemporaryDirectory() as folder, tarfile.open(RECORDING) as recording:
         recording.extractall(folder)

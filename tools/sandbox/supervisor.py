@@ -13,7 +13,7 @@ import threading
 import traceback
 from pathlib import Path
 
-from repot.model.releases import RELEASES
+from repot.model.releases import AUTOSCALER_CHARTS, RELEASES
 from tools.sandbox import aws, aws_nodes, control_plane, gcp, node
 from tools.sandbox.control_plane import Api, ControlPlane, Json
 from tools.sandbox.databases import runtime as databases
@@ -145,7 +145,7 @@ def _serve_charts(settings: Settings) -> list[Route]:
     over = databases.CHARTS if settings.databases else None
     repositories = Repositories(CHARTS if settings.platform else over)
     ours = [pin for release in RELEASES.values() for pin in release.charts.values()]
-    for pin in dict.fromkeys([*ours, EXAMPLE_CHART, *settings.charts]):
+    for pin in dict.fromkeys([*ours, *AUTOSCALER_CHARTS, EXAMPLE_CHART, *settings.charts]):
         repositories.publish(pin.repository, pin.name, pin.version)
     port = http_server(repositories.answer)
     return [Route(host, port) for host in repositories.hosts]

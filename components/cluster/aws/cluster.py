@@ -105,13 +105,15 @@ class AwsCluster(Component):
         return ControlPlane(name, control_plane, self.child())
 
     def _autoscaling_policy(self) -> pulumi.Output[str]:
-        cluster = self._account.cluster_name
+        cluster, site = self._account.cluster_name, self._args.site
         arn: pulumi.Output[str] = aws.iam.Policy(
             self.part("autoscaling"),
             name=self._args.autoscaling_policy_name or f"eks-worker-autoscaling-{cluster}",
             description=f"EKS worker node autoscaling policy for cluster {cluster}",
-            # The autoscaler that has a role is also the newer one, which asks for more.
-            policy=iam.autoscaling(cluster, autoscaler_has_role(self._args.site.release)),
+            # The autoscaler that has a role or is hardened is the newer one, which asks for more.
+            policy=iam.autoscaling(
+                cluster, autoscaler_has_role(site.release) or site.hardened, site.hardened
+            ),
             opts=self.child(),
         ).arn
         return arn
@@ -193,7 +195,8 @@ class AwsCluster(Component):
         summary = f"AWS resources project={project} and environment={namespace}"
         aws.resourcegroups.Group(
             name,
-            name=project,
+            # A name can be used once in a region, and staging may share the project's.
+            name=self._args.site.cluster_wide(project),
             description=f"project {project} - environment {namespace}",
             resource_query={"query": terraform_json(query)},
             tags={"Description": summary, **self._account.tags},

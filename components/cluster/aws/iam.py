@@ -97,7 +97,7 @@ def key_use(key_arn: str) -> str:
     return _allowing({"Action": actions, "Resource": key_arn})
 
 
-def autoscaling(cluster_name: str, reads_instance_types: bool) -> str:
+def autoscaling(cluster_name: str, reads_instance_types: bool, reads_activities: bool) -> str:
     """Seeing every autoscaling group, and resizing only this cluster's."""
     reading = [
         "autoscaling:DescribeAutoScalingGroups",
@@ -113,6 +113,8 @@ def autoscaling(cluster_name: str, reads_instance_types: bool) -> str:
             "ec2:GetInstanceTypesFromInstanceRequirements",
             "eks:DescribeNodegroup",
         ]
+    if reads_activities:  # Only these tell it that a group's machines are sold out.
+        reading.append("autoscaling:DescribeScalingActivities")
     resizing = [
         "autoscaling:SetDesiredCapacity",
         "autoscaling:TerminateInstanceInAutoScalingGroup",

@@ -1,11 +1,12 @@
 """The AKS cluster, and what Nebari makes beside it."""
 
+import uuid
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import pulumi
-from pulumi_azure_native import containerregistry, resources
+from pulumi_azure_native import authorization, containerregistry, resources
 from pulumi_azure_native import containerservice as aks
 
 from repot.components.cluster.azure.ignoring import ignored
@@ -14,6 +15,9 @@ from repot.components.kit import Component
 from repot.model import azure
 from repot.model.patches import Overlay
 
+_NETWORK_CONTRIBUTOR = (
+    "providers/Microsoft.Authorization/roleDefinitions/4d97b98b-1d4f-4787-a291-c67834d212e7"
+)
 # The SDK gives these a value, which would undo what an operator has set on the registry.
 _REGISTRY_DEFAULTS = (
     "adminUserEnabled",
@@ -63,6 +67,8 @@ class AzureClusterArgs:
     update_default_pool: bool = False
     existing_resource_group: bool = False
     subnet_id: pulumi.Input[str] | None = None
+    grants_subnet_access: bool = True  # Without it, the cluster can make no internal balancer.
+    registry_name: str | None = None  # It must be unique across Azure.
     network: Network | None = None
     max_pods: int | None = None
     private: bool = False
@@ -89,9 +95,14 @@ class AzureCluster(Component):
         )
         group = args.resource_group if args.existing_resource_group else self._group(name)
         cluster = self._cluster(name, group, nodes)
-        for key, spec in args.pools.items():
+        # AKS refuses a change to a pool while it makes another, so each waits for the last.
+        earlier: list[pulumi.Resource] = []
+        if args.subnet_id is not None and args.grants_subnet_access:
+            earlier = [self._subnet_access(cluster, args.subnet_id)]
+        for key, spec in sorted(args.pools.items()):
             if key != args.default_pool:
-                self._pool(key, spec, separate_pool(key, spec, nodes, group, cluster.name))
+                inputs = separate_pool(key, spec, nodes, group, cluster.name)
+                earlier = [self._pool(key, spec, inputs, earlier)]
         self.cluster_id: pulumi.Output[str] = cluster.id
         self.registry_url: pulumi.Output[str] = self._registry(name, group)
         self.register_outputs({"cluster_id": self.cluster_id})
@@ -113,7 +124,8 @@ class AzureCluster(Component):
     def _registry(self, name: str, group: pulumi.Input[str]) -> pulumi.Output[str]:
         inputs = containerregistry.RegistryArgs(
             resource_group_name=group,
-            registry_name=azure.registry_name(self._args.project, self._args.namespace),
+            registry_name=self._args.registry_name
+            or azure.registry_name(self._args.project, self._args.namespace),
             location=self._location,
             sku=containerregistry.SkuArgs(name="Standard"),
             tags=dict(self._args.tags),
@@ -144,22 +156,47 @@ class AzureCluster(Component):
         )
         _add_options(inputs, args)
         also = [f"addonProfiles.{each}" for each in _OTHER_ADDONS if inputs.addon_profiles]
-        paths = self._ignored(azure.CLUSTER, name, inputs, also)
+        # The tier is only where a cluster starts. Its owner may pay for a higher one.
+        paths = self._ignored(azure.CLUSTER, name, inputs, [*also, "sku"])
         # A refresh lists every pool here, at its present size. Sent back so, none is touched.
         if not args.update_default_pool:
             paths.append("agentPoolProfiles")
         opts = self.child(data="every volume's disk, and home directories", ignore_changes=paths)
         return aks.ManagedCluster(name, opts, **_keywords(inputs))
 
-    def _pool(self, key: str, spec: PoolSpec, inputs: aks.AgentPoolArgs) -> None:
+    def _subnet_access(
+        self, cluster: aks.ManagedCluster, subnet_id: pulumi.Input[str]
+    ) -> pulumi.Resource:
+        principal = cluster.identity.apply(lambda it: it and it.principal_id)
+        subnet = pulumi.Output.from_input(subnet_id)
+        inputs = authorization.RoleAssignmentArgs(
+            scope=subnet,
+            principal_id=principal,
+            principal_type="ServicePrincipal",  # Azure then waits for a new one to be known.
+            role_assignment_name=pulumi.Output.concat(subnet, principal).apply(
+                lambda both: str(uuid.uuid5(uuid.NAMESPACE_URL, both))
+            ),
+            role_definition_id=subnet.apply(
+                lambda it: f"/subscriptions/{it.split('/')[2]}/{_NETWORK_CONTRIBUTOR}"
+            ),
+        )
+        name = self.part("subnet-access")
+        granted: pulumi.Resource = authorization.RoleAssignment(name, inputs, self.child())
+        return granted
+
+    def _pool(
+        self, key: str, spec: PoolSpec, inputs: aks.AgentPoolArgs, after: Sequence[pulumi.Resource]
+    ) -> pulumi.Resource:
         name = self.part(key)
         # After creation the size is the autoscaler's, and AKS passes the cluster's tags on.
         also = ["tags", *([] if spec.is_out_of_bounds else ["count"])]
         opts = self.child(
+            depends_on=after,
             ignore_changes=self._ignored(azure.POOL, name, inputs, also),
             delete_before_replace=not spec.is_renamed,
         )
-        aks.AgentPool(name, opts, **_keywords(inputs))
+        pool: pulumi.Resource = aks.AgentPool(name, opts, **_keywords(inputs))
+        return pool
 
     def _ignored(self, type_: str, name: str, inputs: Any, also: Sequence[str] = ()) -> list[str]:
         patches = self._args.patches

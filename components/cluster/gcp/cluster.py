@@ -31,7 +31,8 @@ class GcpClusterArgs:
     kubernetes_version: str  # The lowest that the control plane may have.
     network: Network
     pools: Mapping[str, PoolSpec]  # By name.
-    release_channel: str = "UNSPECIFIED"
+    release_channel: str = "REGULAR"  # UNSPECIFIED asks for none, and follows any that GKE sets.
+    holds_nodes_back: bool = True  # On a channel, GKE then patches only the control plane unasked.
     node_roles: Sequence[str] | None = None  # In place of `NODE_ROLES`.
     workload_identity: bool = True
     registry: bool = True
@@ -101,11 +102,15 @@ class GcpCluster(Component):
                     disabled=False
                 )
             )
+        has_channel = args.release_channel != "UNSPECIFIED"
+        if has_channel and args.holds_nodes_back:
+            inputs.maintenance_policy = _holding_nodes_back()
+        followed = [] if has_channel else ["releaseChannel"]
         opts = self.child(
             data="every workload, and its link to its disks",
             # A change of the first would replace the cluster. One of the second would move
             # every pool's nodes, with no look at who is on them.
-            ignore_changes=["initialNodeCount", "nodeLocations"],
+            ignore_changes=["initialNodeCount", "nodeLocations", *followed],
             additional_secret_outputs=["masterAuth"],
             delete_before_replace=True,
         )
@@ -142,6 +147,21 @@ class GcpCluster(Component):
             opts=self.child(data="the images pushed to it"),
         )
         return f"{args.region}-docker.pkg.dev/{args.project.replace(':', '/')}/{args.cluster_name}"
+
+
+def _holding_nodes_back() -> "gcp.container.ClusterMaintenancePolicyArgs":
+    """Return the policy with which GKE drains no user's server until the version's support ends."""
+    options = gcp.container.ClusterMaintenancePolicyMaintenanceExclusionExclusionOptionsArgs(
+        scope="NO_MINOR_OR_NODE_UPGRADES", end_time_behavior="UNTIL_END_OF_SUPPORT"
+    )
+    exclusion = gcp.container.ClusterMaintenancePolicyMaintenanceExclusionArgs(
+        exclusion_name="repot", start_time="2026-12-01T00:00:00Z", exclusion_options=options
+    )
+    # The provider takes no exclusion without a window.
+    window = gcp.container.ClusterMaintenancePolicyDailyMaintenanceWindowArgs(start_time="03:00")
+    return gcp.container.ClusterMaintenancePolicyArgs(
+        daily_maintenance_window=window, maintenance_exclusions=[exclusion]
+    )
 
 
 def _allocation(ranges: PodRanges | None) -> "gcp.container.ClusterIpAllocationPolicyArgs | None":

@@ -54,6 +54,8 @@ class NodePool(Component):
         super().__init__("repot:gcp:NodePool", name, opts)
         spec, private = args.spec, args.private_nodes
         is_growing = spec.grow_to is not None
+        # GKE switches it on for good when it enrols the cluster in a channel.
+        followed = [] if args.auto_upgrade else ["management.autoUpgrade"]
         gcp.container.NodePool(
             name,
             name=args.pool_name,
@@ -73,7 +75,7 @@ class NodePool(Component):
             node_config=_nodes(spec, args.service_account),
             opts=self.child(
                 # It counts only at creation, and a change would replace the pool.
-                ignore_changes=[] if is_growing else ["initialNodeCount"],
+                ignore_changes=followed if is_growing else ["initialNodeCount", *followed],
                 # The provider takes the removal of the last GPU for no change.
                 replacement_trigger="GPUs" if spec.gpus else "no GPUs",
                 # Pods select the pool by its name, which no two can share.

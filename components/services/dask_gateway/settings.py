@@ -44,6 +44,7 @@ class Clusters:
     provider: str  # With "aws", pods select on the label `dedicated`, whatever `nodes.key` is.
     # Settings of KubeClusterConfig, by the name that users choose from.
     profiles: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    keeps_order: bool = True  # Whether the first profile is the default, or the first by alphabet.
     blank_toleration: str | None = ""  # The value that tolerates a taint with none.
 
 
@@ -78,6 +79,8 @@ def server_settings(
         "conda-store-mount": ENVIRONMENTS_PATH,
         "default-conda-store-namespace": conda_store.default_namespace,
     }
+    if clusters.keeps_order:
+        settings["profile-order"] = list(clusters.profiles)  # The JSON has its keys sorted.
     if site.hardened:
         settings["every-pod"] = {"initContainers": [site.firewall()]}
         settings["cluster"]["cluster_max_workers"] = _MOST_WORKERS

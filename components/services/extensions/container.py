@@ -23,7 +23,7 @@ from repot.components.kit import (
     generate,
     traefik_object,
 )
-from repot.model.extensions import OBJECT_PREFIX
+from repot.model.extensions import OBJECT_PREFIX, route_priority
 from repot.model.keycloak import BOT_USER
 
 Variables = Sequence[tuple[str, pulumi.Input[str]]]
@@ -52,6 +52,7 @@ class ContainerExtensionArgs:
     config_secret: pulumi.Input[str] | None = None  # To mount.
     variables: Variables = ()  # After the platform's, so they prevail.
     placed: bool = True
+    has_priority: bool = True  # Without one, the longest rule wins, as under Nebari.
 
 
 class ContainerExtension(Component):
@@ -74,6 +75,7 @@ class ContainerExtension(Component):
             service=service,
             port=_PORT,
             paths=f"PathPrefix(`/{args.slug}/`)",
+            priority=route_priority(args.slug) if args.has_priority else None,
             middlewares=[middleware] if args.sign_in is None else [args.sign_in, middleware],
         )
         route = RouteArgs(

@@ -20,7 +20,11 @@ from repot.components.kit import (
 from repot.components.services.jupyterhub import sign_in
 from repot.components.services.jupyterhub.args import JupyterHubArgs
 from repot.components.services.jupyterhub.user_files import UserFiles
-from repot.components.services.jupyterhub.values import added_environment, chart_values
+from repot.components.services.jupyterhub.values import (
+    added_environment,
+    chart_values,
+    enforced_values,
+)
 
 _DATABASE = ChartClaims(
     holds="the hub's database: users' API tokens, servers and apps",
@@ -49,7 +53,9 @@ class JupyterHub(Component):
             enforced={
                 "hub": {"extraEnv": self._environment()},
                 "proxy": {"secretToken": proxy_token},
+                **enforced_values(args),
             },
+            merged=["hub.extraEnv"],
             claims=_DATABASE,
         )
         # The hub loads the client's roles as it starts, and exits if it may not read them.

@@ -54,6 +54,13 @@ def chart_values(args: JupyterHubArgs, user_files: UserFiles, hub_config: Values
     return merge_values(values, own_code, hardened, _with_bundle(args.realm.trust))
 
 
+def enforced_values(args: JupyterHubArgs) -> Values:
+    """Return the values that no override can change."""
+    # The hub's code mounts each home directory, and lists the profiles.
+    own = {"storage": {"type": "none"}, "profileList": []}
+    return {"singleuser": own} if args.files.hub_package else {}
+
+
 def added_environment(overrides: Values) -> list[Any]:
     """The operator's `hub.extraEnv` as a list. The chart also takes a mapping."""
     hub = overrides.get("hub")
@@ -194,6 +201,7 @@ def _with_our_code(args: JupyterHubArgs) -> Values:
             "workflow-controller-enabled": args.workflow_controller_enabled,
         },
         "hub": {"extraFiles": modules},
+        "singleuser": {"storage": {"extraVolumeMounts": []}},
         # Nebari lets this Job run anywhere. Placing it is not worth restarting an adopted hub.
         "prePuller": {"hook": {"nodeSelector": args.site.general.node_selector}},
     }

@@ -42,6 +42,7 @@ class LogsArgs:
     bucket: OutsideBucket | None = None  # In place of MinIO.
     # With neither, `loki_overrides` must name another store under `loki.storage`.
     minio: bool = True
+    minio_size: str = "50Gi"
     loki_overrides: Values = field(default_factory=dict)
     promtail_overrides: Values = field(default_factory=dict)
     minio_overrides: Values = field(default_factory=dict)
@@ -94,7 +95,7 @@ class Logs(Component):
             site=args.site,
             release_name=_STORE,
             buckets=["chunks", "ruler", "admin", "loki"],
-            size="50Gi",
+            size=args.minio_size,
             holds=_STORE_HOLDS,
             overrides=args.minio_overrides,
         )

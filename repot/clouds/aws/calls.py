@@ -54,6 +54,19 @@ def caller(config: Config) -> dict[str, str]:
         return dict(sts.get_caller_identity())
 
 
+def principal(config: Config) -> str | None:
+    """Return the ARN of the user or role that the credentials belong to."""
+    arn: str = caller(config)["Arn"]
+    session = re.fullmatch(r"arn:([\w-]+):sts::(\d+):assumed-role/([^/]+)/.+", arn)
+    if session is None:
+        return arn if ":iam:" in arn else None  # A federated user cannot have an access entry.
+    partition, account, role = session.groups()
+    with calling(config, "iam") as iam:
+        # Only IAM knows the role's path, and many roles may not ask it.
+        found = unless({"AccessDenied", "NoSuchEntity"}, iam.get_role, RoleName=role)
+    return found["Role"]["Arn"] if found else f"arn:{partition}:iam::{account}:role/{role}"
+
+
 def unless(codes: set[str], call: Any, **arguments: Any) -> Any:
     """The call's answer, or None if it fails with one of the codes."""
     try:

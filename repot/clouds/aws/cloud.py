@@ -1,17 +1,16 @@
 """Amazon Web Services, with whatever credentials boto3's standard chain finds."""
 
 import json
-import re
 import shutil
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from packaging.version import Version
-
-from repot.clouds.aws import store
+from repot.clouds.aws import calls, store
 from repot.clouds.aws.calls import aws_settings, caller, calling, unless
+from repot.clouds.aws.preflight import AwsPreflight
 from repot.clouds.aws.states import read_bucket
 from repot.clouds.aws.upgrades import Followers
+from repot.clouds.preflight import next_version
 from repot.clouds.stored import Store
 from repot.config import Config
 from repot.errors import RepotError
@@ -24,13 +23,11 @@ from repot.model.aws import (
 )
 from repot.model.nodes import NODE_COUNTS_VARIABLE, NodeGroup, minor_version
 from repot.model.properties import UNKNOWN, Properties
-from repot.model.releases import RELEASES
+from repot.model.releases import NEWEST_KUBERNETES, RELEASES
 
 _BLOCK = "amazon_web_services"
 _ZONES = f"{_BLOCK}.availability_zones"
 _VERSION = f"{_BLOCK}.kubernetes_version"
-# The newest Kubernetes that the autoscaler's chart is made for.
-_LAST_VERSION = "1.34"
 # EKS puts no control plane in these. Accounts call them by different names.
 _ZONES_WITHOUT_EKS = {"use1-az3", "usw1-az2", "cac1-az3"}
 
@@ -42,18 +39,6 @@ def target(config: Config) -> dict[str, str]:
             "Install it: https://aws.amazon.com/cli/"
         )
     return {"AWS account": caller(config)["Account"]}
-
-
-def principal(config: Config) -> str | None:
-    arn: str = caller(config)["Arn"]
-    session = re.fullmatch(r"arn:([\w-]+):sts::(\d+):assumed-role/([^/]+)/.+", arn)
-    if session is None:
-        return arn if ":iam:" in arn else None  # A federated user cannot have an access entry.
-    partition, account, role = session.groups()
-    with calling(config, "iam") as iam:
-        # Only IAM knows the role's path, and many roles may not ask it.
-        found = unless({"AccessDenied", "NoSuchEntity"}, iam.get_role, RoleName=role)
-    return found["Role"]["Arn"] if found else f"arn:{partition}:iam::{account}:role/{role}"
 
 
 def look_up(config: Config) -> dict[str, Any]:
@@ -80,11 +65,17 @@ def live_environment(config: Config) -> dict[str, str]:
     return {NODE_COUNTS_VARIABLE: json.dumps(counts)}
 
 
-def kubernetes_version(config: Config, ahead: int) -> str | None:
+def running_version(config: Config) -> str | None:
     with calling(config, "eks") as eks:
         found = unless({"ResourceNotFoundException"}, eks.describe_cluster, name=_cluster(config))
-    version = found and minor_version(found["cluster"]["version"], ahead)
-    return version if not ahead or version in _offered_versions(config) else None
+    return minor_version(found["cluster"]["version"]) if found else None
+
+
+def upgrade_version(config: Config) -> str | None:
+    running = running_version(config)
+    return running and next_version(
+        running, (it.name for it in preflight(config).offered_versions())
+    )
 
 
 def followers(config: Config) -> Followers:
@@ -132,6 +123,8 @@ def nebari_states(config: Config) -> Store:
     return read_bucket(config)
 
 
+principal = calls.principal
+preflight = AwsPreflight
 default_state_url = store.default_state_url
 default_secrets_provider = store.default_secrets_provider
 create_state_store = store.create_state_store
@@ -202,21 +195,9 @@ def _first_zones(config: Config) -> list[str]:
 
 
 def _last_version(config: Config) -> str:
-    return LAST_AL2_VERSION if RELEASES[config.release].amazon_linux == "AL2" else _LAST_VERSION
-
-
-def _offered_versions(config: Config) -> list[str]:
-    with calling(config, "eks") as eks:
-        pages = eks.get_paginator("describe_cluster_versions").paginate()
-        return [each["clusterVersion"] for page in pages for each in page["clusterVersions"]]
+    is_older = RELEASES[config.release].amazon_linux == "AL2"
+    return LAST_AL2_VERSION if is_older else NEWEST_KUBERNETES
 
 
 def _newest_version(config: Config) -> str:
-    last, offered = _last_version(config), _offered_versions(config)
-    suitable = [version for version in offered if Version(version) <= Version(last)]
-    if not suitable:
-        raise RepotError(
-            f"Software release {config.release} runs on Kubernetes up to {last}, which EKS no "
-            f"longer offers. Choose a later `nebari_version`, or set `{_VERSION}`."
-        )
-    return str(max(suitable, key=Version))
+    return preflight(config).default_version(_last_version(config))

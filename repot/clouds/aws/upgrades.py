@@ -1,16 +1,19 @@
 """EKS upgrades only the control plane. No stack names the versions of the rest."""
 
+import json
 from collections.abc import Iterator
 from typing import Any
 
 from repot.clouds.aws.calls import aws_settings, calling
+from repot.clouds.kubernetes.cluster import Cluster
 from repot.clouds.waiting import left_after
 from repot.config import Config
 from repot.errors import RepotError
 from repot.model.nodes import version_numbers
+from repot.model.values import value_at
 
-# EKS installs it unmanaged, and nothing then upgrades it.
-_PROXY = "kube-proxy"
+# EKS installs these unmanaged, and nothing then upgrades them.
+_PROXY, _NETWORK = "kube-proxy", "vpc-cni"
 _LONGEST_SECONDS = 4 * 3600
 
 
@@ -20,32 +23,44 @@ class Followers:
     def __init__(self, config: Config, cluster: str) -> None:
         self._config, self._cluster = config, {"clusterName": cluster}
 
-    def are_behind(self, version: str) -> bool:
+    def groups_behind(self, version: str) -> list[str]:
+        """Return the groups whose nodes `upgrade_nodes` would replace."""
         with calling(self._config, "eks") as eks:
-            return any(it["amiType"] != "CUSTOM" for it in self._older_groups(eks, version))
+            older = self._older_groups(eks, version)
+        return [each["nodegroupName"] for each in older if each["amiType"] != "CUSTOM"]
 
-    def upgrade_addons(self, version: str) -> Iterator[str]:
+    def upgrade_addons(self, version: str, cluster: Cluster) -> Iterator[str]:
+        """Bring every add-on to the version that EKS has as its default."""
         with calling(self._config, "eks") as eks:
-            names = set(eks.get_paginator("list_addons").paginate(**self._cluster).search("addons"))
-            for name in sorted(names | {_PROXY}):
-                wanted, which = (
-                    _default_version(eks, name, version),
-                    {**self._cluster, "addonName": name},
-                )
-                if name in names:
-                    eks.get_waiter("addon_active").wait(**which)  # After a run that was cut short.
-                    running = eks.describe_addon(**which)["addon"]["addonVersion"]
-                    if wanted is None or version_numbers(running) >= version_numbers(wanted):
-                        continue
+            for name in sorted({*self._addons(eks), _PROXY, _NETWORK}):
+                yield from self._upgrade_addon(eks, name, version, cluster)
+
+    def upgrade_network(self, version: str, cluster: Cluster) -> Iterator[str]:
+        """Do that for the network plugin alone, since Amazon Linux 2023 needs 1.16.2 or later."""
+        with calling(self._config, "eks") as eks:
+            yield from self._upgrade_addon(eks, _NETWORK, version, cluster)
+
+    def _addons(self, eks: Any) -> list[str]:
+        return list(eks.get_paginator("list_addons").paginate(**self._cluster).search("addons"))
+
+    def _upgrade_addon(self, eks: Any, name: str, version: str, cluster: Cluster) -> Iterator[str]:
+        wanted, which = _default_version(eks, name, version), {**self._cluster, "addonName": name}
+        if wanted is None:
+            return
+        if name in self._addons(eks):
+            eks.get_waiter("addon_active").wait(**which)  # After a run that was cut short.
+            running = eks.describe_addon(**which)["addon"]["addonVersion"]
+            if version_numbers(running) < version_numbers(wanted):
                 yield f"Moving the add-on {name} to {wanted}."
-                if name in names:
-                    started = eks.update_addon(
-                        **which, addonVersion=wanted, resolveConflicts="PRESERVE"
-                    )
-                    self._await(eks, started, addonName=name)
-                else:
-                    eks.create_addon(**which, addonVersion=wanted, resolveConflicts="OVERWRITE")
-                    eks.get_waiter("addon_active").wait(**which)
+                started = eks.update_addon(
+                    **which, addonVersion=wanted, resolveConflicts="PRESERVE"
+                )
+                self._await(eks, started, addonName=name)
+            return
+        yield f"Moving the add-on {name} to {wanted}."
+        kept = _network_settings(eks, wanted, cluster) if name == _NETWORK else {}
+        eks.create_addon(**which, **kept, addonVersion=wanted, resolveConflicts="OVERWRITE")
+        eks.get_waiter("addon_active").wait(**which)
 
     def upgrade_nodes(self, version: str) -> Iterator[str]:
         """EKS starts new nodes, and drains the old ones."""
@@ -89,3 +104,21 @@ def _default_version(eks: Any, addon: str, version: str) -> str | None:
     )
     usual = pages.search("addons[].addonVersions[?compatibilities[?defaultVersion]][].addonVersion")
     return next(iter(usual), None)
+
+
+def _network_settings(eks: Any, version: str, cluster: Cluster) -> dict[str, str]:
+    """Return the arguments that keep the plugin's running settings, which EKS would reset."""
+    named = {"field_selector": "metadata.name=aws-node"}
+    found = cluster.listed(cluster.apps.list_namespaced_daemon_set, "kube-system", **named)
+    variables = found[0].spec.template.spec.containers[0].env or () if found else ()
+    if not variables:
+        return {}
+    about = eks.describe_addon_configuration(addonName=_NETWORK, addonVersion=version)
+    allowed = value_at(json.loads(about["configurationSchema"]), "definitions.Env.properties")
+    if not allowed:
+        raise RepotError(
+            f"EKS does not say which settings the add-on {_NETWORK} takes, so repot cannot keep "
+            "those of aws-node. Add that add-on in EKS yourself, and run this again."
+        )
+    kept = {it.name: it.value for it in variables if it.name in allowed and it.value is not None}
+    return {"configurationValues": json.dumps({"env": kept})}

@@ -1,7 +1,10 @@
 """Calls to Azure Resource Manager, with whatever credentials the standard chain finds."""
 
+import base64
+import json
 import logging
 import os
+from fnmatch import fnmatchcase
 from functools import cache
 from typing import Any
 
@@ -56,13 +59,20 @@ def token(scope: str) -> str:
         raise _not_signed_in(error) from None
 
 
+def caller_id() -> str:
+    """Return the object ID of whoever is signed in."""
+    claims = token(SCOPE).split(".")[1]
+    return str(json.loads(base64.urlsafe_b64decode(claims + "=="))["oid"])
+
+
 def call(
     method: str, path: str, body: Any = None, tolerated: tuple[int, ...] = ()
 ) -> Properties | None:
     """The answer, or None for a `tolerated` status. `path` may be a listing's next link."""
     _, found, rest = path.lower().rpartition("/providers/")
-    version = _API_VERSIONS[rest.partition("/")[0] if found else ""]
-    url = path if "://" in path else f"{ENDPOINT}{path}?api-version={version}"
+    url = path if "://" in path else f"{ENDPOINT}{path}"
+    if "?" not in path:
+        url += f"?api-version={_API_VERSIONS[rest.partition('/')[0] if found else '']}"
     steps: list[Any] = [
         ARMAutoResourceProviderRegistrationPolicy(),
         policies.RetryPolicy(retry_total=4),
@@ -94,6 +104,20 @@ def listed(path: str) -> list[Properties]:
         found += page["value"]
         page = call("GET", page["nextLink"]) if page.get("nextLink") else None
     return found
+
+
+def may(scope: str, action: str) -> bool:
+    """Return whether one of the caller's roles allows an action within a scope."""
+    # A wildcard among a role's actions does not reach the data in a store.
+    allowing, denying = (
+        ("dataActions", "notDataActions") if "/blobs/" in action else ("actions", "notActions")
+    )
+
+    def has(role: Properties, key: str) -> bool:
+        return any(fnmatchcase(action.lower(), each.lower()) for each in role.get(key) or ())
+
+    roles = listed(f"{scope}/providers/Microsoft.Authorization/permissions")
+    return any(has(role, allowing) and not has(role, denying) for role in roles)
 
 
 def status_of(resource: Properties) -> str | None:

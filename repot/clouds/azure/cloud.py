@@ -2,10 +2,7 @@
 
 import json
 import shutil
-from ipaddress import ip_network
 from typing import Any
-
-from packaging.version import Version
 
 from repot.clouds.azure import states as azure_states
 from repot.clouds.azure import store as azure_store
@@ -16,16 +13,18 @@ from repot.clouds.azure.calls import (
     group_path,
     subscription,
 )
+from repot.clouds.azure.preflight import AzurePreflight
+from repot.clouds.preflight import next_version
 from repot.clouds.stored import Store
 from repot.config import Config
 from repot.errors import RepotError
 from repot.model import azure
-from repot.model.nodes import NODE_COUNTS_VARIABLE, NodeGroup, minor_version
+from repot.model.nodes import NODE_COUNTS_VARIABLE, NodeGroup
 from repot.model.properties import Properties, reveal
+from repot.model.releases import NEWEST_KUBERNETES
+from repot.model.values import value_at
 
 _VERSION, _EXISTING_GROUP = "azure.kubernetes_version", "azure.existing_resource_group"
-_LIKELY_VERSION = "1.33"
-_DEFAULT_SERVICES = "10.0.0.0/16"
 
 
 def target(config: Config) -> dict[str, str]:
@@ -45,19 +44,17 @@ def principal(config: Config) -> None:
 
 
 def look_up(config: Config) -> dict[str, Any]:
-    settings, found = azure_settings(config), {}
-    running = get(cluster_path(config))
-    if settings.vnet_subnet_id and running is None:
-        _require_usable_subnet(config, settings.vnet_subnet_id)
+    settings = azure_settings(config)
+    found: dict[str, Any] = {}
     if settings.kubernetes_version is None:
-        found[_VERSION] = running["properties"]["kubernetesVersion"] if running else _usual(config)
+        found[_VERSION] = running_version(config) or preflight(config).default_version()
     if settings.existing_resource_group is None:
         found[_EXISTING_GROUP] = get(group_path(settings.resource_group(config))) is not None
     return found
 
 
 def assume(config: Config) -> dict[str, Any]:
-    return {} if azure_settings(config).kubernetes_version else {_VERSION: _LIKELY_VERSION}
+    return {} if azure_settings(config).kubernetes_version else {_VERSION: NEWEST_KUBERNETES}
 
 
 def live_environment(config: Config) -> dict[str, str]:
@@ -72,9 +69,32 @@ def live_environment(config: Config) -> dict[str, str]:
     }
 
 
-def kubernetes_version(config: Config, ahead: int) -> str | None:
+preflight = AzurePreflight
+
+
+def running_version(config: Config) -> str | None:
     running: str | None = _live_cluster(config).get("kubernetesVersion")
-    return minor_version(running, ahead) if running and ahead else running
+    return running
+
+
+def upgrade_version(config: Config) -> str | None:
+    """For a cluster that is out of support, this is the oldest supported version."""
+    if not (cluster := _live_cluster(config)):
+        return None
+    profile = get(f"{cluster_path(config)}/upgradeProfiles/default")
+    upgrades = value_at(profile, "properties.controlPlaneProfile.upgrades") or ()
+    supported = preflight(config).offered_versions(
+        cluster.get("supportPlan") or "KubernetesOfficial"
+    )
+    allowed = {it["kubernetesVersion"] for it in upgrades} & {it.name for it in supported}
+    return next_version(cluster["kubernetesVersion"], allowed)
+
+
+def skipping_command(config: Config, version: str) -> str:
+    """Return the command that skips minor versions, which AKS does only for all pools at once."""
+    group = azure_settings(config).resource_group(config)
+    name = azure.cluster_name(config.project_name, config.namespace)
+    return f"az aks upgrade --resource-group '{group}' --name {name} --kubernetes-version {version}"
 
 
 def require_unchanged(config: Config, outputs: Properties) -> None:
@@ -168,34 +188,3 @@ def _settings_of(pool: Properties, cluster: Properties) -> azure.PoolSettings:
         max_nodes=pool.get("maxCount") or 0,
         kubernetes_version=pool.get("orchestratorVersion", ""),
     )
-
-
-def _usual(config: Config) -> str:
-    """The latest patch of the version that AKS picks by itself."""
-    region = azure_settings(config).region
-    place = f"Microsoft.ContainerService/locations/{azure.location_of(region)}"
-    offered = get(f"/subscriptions/{subscription()}/providers/{place}/kubernetesVersions") or {}
-    for each in offered.get("values", ()):
-        if each.get("isDefault"):
-            return str(max(each.get("patchVersions") or [each["version"]], key=Version))
-    raise RepotError(f"AKS names no default version in {region}. Set `{_VERSION}`.")
-
-
-def _require_usable_subnet(config: Config, subnet_id: str) -> None:
-    settings = azure_settings(config)
-    network, subnet = get(subnet_id.rsplit("/", 2)[0]), get(subnet_id)
-    if network is None or subnet is None:
-        raise RepotError(f"`azure.vnet_subnet_id` is {subnet_id}, and there is no such subnet.")
-    if network["location"] != azure.location_of(settings.region):
-        raise RepotError(
-            f"`azure.vnet_subnet_id` is in {network['location']}, and a cluster's subnet must be "
-            f"in its own region, {settings.region}."
-        )
-    profile, found = settings.network_profile, subnet["properties"]
-    services = ip_network((profile and profile.service_cidr) or _DEFAULT_SERVICES)
-    for addresses in found.get("addressPrefixes") or [found["addressPrefix"]]:
-        if services.overlaps(ip_network(addresses)):
-            raise RepotError(
-                f"The subnet's range {addresses} overlaps {services}, that of the cluster's "
-                "Services. Choose another in `azure.network_profile.service_cidr`."
-            )

@@ -1,18 +1,43 @@
 """Makes the deployment's own state store, in a resource group that no stack touches."""
 
-import base64
 import hashlib
-import json
 import uuid
 
-from repot.clouds.azure import calls as azure_calls
-from repot.clouds.azure.calls import azure_settings, call, get, group_path, subscription
+from repot.clouds.azure.calls import (
+    azure_settings,
+    call,
+    caller_id,
+    get,
+    group_path,
+    may,
+    status_of,
+    subscription,
+)
 from repot.clouds.waiting import left_after
 from repot.config import Config
 from repot.engine.blob_store import ROLE, BlobStore
 from repot.errors import RepotError
 from repot.model.azure import location_of
+from repot.model.properties import Properties
 
+ASSIGN_ROLES = "Microsoft.Authorization/roleAssignments/write"
+WRITE_BLOBS = "Microsoft.Storage/storageAccounts/blobServices/containers/blobs/write"
+_PROBE = "access-check"
+_SKUS = ("Standard_GRS", "Standard_ZRS", "Standard_LRS")
+# Every heartbeat and checkpoint leaves a version behind. The current one is never touched.
+_EXPIRY = {
+    "rules": [
+        {
+            "name": "expireOldVersions",
+            "enabled": True,
+            "type": "Lifecycle",
+            "definition": {
+                "filters": {"blobTypes": ["blockBlob"]},
+                "actions": {"version": {"delete": {"daysAfterCreationGreaterThan": 90}}},
+            },
+        }
+    ]
+}
 _CONTAINER = "state"
 _ROLE_ID = "ba92f5b4-2d11-453d-a403-e96b0029c9fe"  # The same in every tenant.
 _KEPT_DAYS = 30
@@ -20,14 +45,38 @@ ACCESS_SECONDS = 600  # A new role takes up to ten minutes to count.
 
 
 def state_url(config: Config) -> str:
-    return f"azblob://{_CONTAINER}?storage_account={_account(config)}"
+    return f"azblob://{_CONTAINER}?storage_account={account_name(config)}"
+
+
+def account_name(config: Config) -> str:
+    """Unique across Azure, within 24 letters and digits, and the same at every run."""
+    digest = hashlib.sha256(f"{subscription()}/{config.deployment_name}".encode())
+    return f"repot{digest.hexdigest()[:19]}"
+
+
+def state_group(config: Config) -> str:
+    """Return the path of the resource group that holds the store."""
+    return group_path(f"{config.deployment_name}-repot-state")
+
+
+def account_path(config: Config) -> str:
+    return (
+        f"{state_group(config)}/providers/Microsoft.Storage/storageAccounts/{account_name(config)}"
+    )
+
+
+def how_to_get_access(scope: str) -> str:
+    """Return the sentence with the command that lets the caller use the blobs within a scope."""
+    return (
+        "An owner can grant what is needed: az role assignment create "
+        f"--assignee {caller_id()} --role '{ROLE}' --scope {scope}"
+    )
 
 
 def create(config: Config) -> None:
     settings = azure_settings(config)
     placed = {"location": location_of(settings.region), "tags": settings.tags}
-    group = group_path(f"{config.deployment_name}-repot-state")
-    account = f"{group}/providers/Microsoft.Storage/storageAccounts/{_account(config)}"
+    group, account = state_group(config), account_path(config)
     service = f"{account}/blobServices/default"
     container = f"{service}/containers/{_CONTAINER}"
     if get(group) is None:
@@ -35,52 +84,61 @@ def create(config: Config) -> None:
     if get(account) is None:
         # First, or a run that died in between could never again ask whether the store exists.
         _grant_access(group)
-        private = {"allowBlobPublicAccess": False, "supportsHttpsTrafficOnly": True}
-        kind = {"kind": "StorageV2", "sku": {"name": "Standard_GRS"}}
-        call(
-            "PUT",
-            account,
-            placed | kind | {"properties": private | {"minimumTlsVersion": "TLS1_2"}},
-        )
+        _create_account(account, placed)
     _wait_for(account)
     if get(container) is None:  # It comes last. What its owner has changed since then stays.
         kept = {"enabled": True, "days": _KEPT_DAYS}
         history = {"isVersioningEnabled": True, "containerDeleteRetentionPolicy": kept}
         call("PUT", service, {"properties": history})
+        call("PUT", f"{account}/managementPolicies/default", {"properties": {"policy": _EXPIRY}})
         call("PUT", container, {"properties": {"publicAccess": "None"}})
     if left := left_after(ACCESS_SECONDS, lambda: _in_the_way(state_url(config))):
-        raise RepotError(left[0])
+        raise RepotError(f"{left[0]}\n{how_to_get_access(group)}")
 
 
-def _account(config: Config) -> str:
-    """Unique across Azure, within 24 letters and digits, and the same at every run."""
-    digest = hashlib.sha256(f"{subscription()}/{config.deployment_name}".encode())
-    return f"repot{digest.hexdigest()[:19]}"
+def _create_account(account: str, placed: Properties) -> None:
+    """Create it with the most redundancy that the region has. Azure answers 400 for any other."""
+    private = {
+        "allowBlobPublicAccess": False,
+        "supportsHttpsTrafficOnly": True,
+        "minimumTlsVersion": "TLS1_2",
+    }
+    for sku in _SKUS:
+        body = placed | {"kind": "StorageV2", "sku": {"name": sku}, "properties": private}
+        if call("PUT", account, body, tolerated=() if sku == _SKUS[-1] else (400,)) is not None:
+            return
 
 
 def _grant_access(group: str) -> None:
     """Even a subscription's owner has no access to blobs."""
-    claims = azure_calls.token(azure_calls.SCOPE).split(".")[1]
-    caller = json.loads(base64.urlsafe_b64decode(claims + "=="))["oid"]
-    roles = "providers/Microsoft.Authorization"
+    caller, roles = caller_id(), "providers/Microsoft.Authorization"
     assignment = f"{group}/{roles}/roleAssignments/{uuid.uuid5(uuid.NAMESPACE_URL, group + caller)}"
     role = f"/subscriptions/{subscription()}/{roles}/roleDefinitions/{_ROLE_ID}"
-    granted = {"roleDefinitionId": role, "principalId": caller}
-    # One who may not grant roles may have been given this one. The wait for access shows it.
-    call("PUT", assignment, {"properties": granted}, tolerated=(403, 409))
+    granted = {"properties": {"roleDefinitionId": role, "principalId": caller}}
+    is_refused = call("PUT", assignment, granted, tolerated=(403, 409)) is None
+    # One who may not assign roles may have been given this one.
+    if is_refused and not (may(group, WRITE_BLOBS) or may(group, ASSIGN_ROLES)):
+        raise RepotError(
+            "These credentials can neither write the state store nor assign themselves the role "
+            f"for it. {how_to_get_access(group)}"
+        )
 
 
 def _wait_for(account: str) -> None:
     def unready() -> list[str]:
         found = get(account)
-        return [] if found and azure_calls.status_of(found) == "Succeeded" else [account]
+        return [] if found and status_of(found) == "Succeeded" else [account]
 
     if left_after(ACCESS_SECONDS, unready):
         raise RepotError(f"Azure has not finished making {account}. Run this again later.")
 
 
 def _in_the_way(url: str) -> list[str]:
+    """Try a blob, since reading the container's own properties needs no role on its data."""
     try:
-        return [] if BlobStore(url).exists() else [f"The new state store {url} does not answer."]
+        store = BlobStore(url)
+        store.write(_PROBE, b"")
+        store.delete(_PROBE)
     except RepotError as error:
-        return [f"{error}\nAn owner of its resource group can grant {ROLE}."]
+        return [str(error)]
+    return []

@@ -1,19 +1,25 @@
 """DigitalOcean, with the token that Pulumi's provider finds."""
 
+import json
 import subprocess
 from typing import Any
 
 from repot.clouds.do import spaces as do_spaces
 from repot.clouds.do.calls import calling, cluster_named, do_settings, part
+from repot.clouds.do.preflight import DigitalOceanPreflight
+from repot.clouds.preflight import newest_version, next_version
 from repot.clouds.s3_services import create_bucket
 from repot.clouds.stored import Store
+from repot.clouds.waiting import left_after
 from repot.config import Config
 from repot.errors import RepotError
 from repot.model.digital_ocean import CLUSTER, NODE_POOL, POOL_LABEL, VERSION_KEY
-from repot.model.nodes import NodeGroup, minor_version, version_numbers
+from repot.model.nodes import NODE_COUNTS_VARIABLE, NodeGroup, minor_version, version_numbers
 from repot.model.properties import Properties
+from repot.model.releases import NEWEST_KUBERNETES
 
-_LIKELY_VERSION = "1.33.1-do.0"
+_LIKELY_VERSION = f"{NEWEST_KUBERNETES}.0-do.0"
+_UPGRADE_SECONDS = 4 * 3600
 
 
 def target(config: Config) -> dict[str, str]:
@@ -29,7 +35,12 @@ def principal(config: Config) -> None:
 def look_up(config: Config) -> dict[str, Any]:
     if do_settings(config).kubernetes_version:
         return {}
-    return {VERSION_KEY: max(_offered(), key=version_numbers)}
+    # Unlike other clouds, it takes only a whole version, so none can be assumed.
+    if found := newest_version(preflight(config).offered_versions()):
+        return {VERSION_KEY: found}
+    raise RepotError(
+        f"DigitalOcean no longer offers Kubernetes {NEWEST_KUBERNETES}. Upgrade repot."
+    )
 
 
 def assume(config: Config) -> dict[str, Any]:
@@ -37,19 +48,41 @@ def assume(config: Config) -> dict[str, Any]:
 
 
 def live_environment(config: Config) -> dict[str, str]:
-    """DigitalOcean itself moves a pool into new bounds."""
-    return {}
+    """Return each pool's size, which the provider sends along with any new bounds."""
+    pools = (cluster_named(config.deployment_name) or {}).get("node_pools", ())
+    return {NODE_COUNTS_VARIABLE: json.dumps({it["name"]: it.get("count", 0) for it in pools})}
 
 
-def kubernetes_version(config: Config, ahead: int) -> str | None:
+preflight = DigitalOceanPreflight
+
+
+def running_version(config: Config) -> str | None:
+    live = cluster_named(config.deployment_name)
+    return str(live["version"]) if live else None
+
+
+def upgrade_version(config: Config) -> str | None:
+    """DigitalOcean offers the next minor version only to a cluster on the newest patch."""
     if not (live := cluster_named(config.deployment_name)):
         return None
-    if not ahead:
-        return str(live["version"])
-    wanted = minor_version(live["version"], ahead)
-    return max(
-        (it for it in _offered() if minor_version(it) == wanted), key=version_numbers, default=None
-    )
+    with calling() as api:
+        found = part(
+            api.kubernetes.get_available_upgrades(live["id"]), "available_upgrade_versions"
+        )
+    offered = [each["slug"] for each in found or ()]
+    patches = [it for it in offered if minor_version(it) == minor_version(live["version"])]
+    return next_version(live["version"], offered) or max(patches, key=version_numbers, default=None)
+
+
+def await_cluster(config: Config) -> None:
+    """Wait while the cluster is upgraded, since the provider only asks for that."""
+
+    def upgrading() -> list[Properties]:
+        live = cluster_named(config.deployment_name)
+        return [live] if live and live["status"]["state"] == "upgrading" else []
+
+    if left_after(_UPGRADE_SECONDS, upgrading):
+        raise RepotError("DigitalOcean is still upgrading the cluster. Run this again later.")
 
 
 def require_unchanged(config: Config, outputs: Properties) -> None:
@@ -127,8 +160,3 @@ def _require_doctl(team: str) -> None:
             "not read DIGITALOCEAN_TOKEN: set DIGITALOCEAN_ACCESS_TOKEN to the same token, or "
             "pick the team with `doctl auth init` or `doctl auth switch`."
         )
-
-
-def _offered() -> list[str]:
-    with calling() as api:
-        return [each["slug"] for each in part(api.kubernetes.list_options(), "options")["versions"]]

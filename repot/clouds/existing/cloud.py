@@ -7,6 +7,7 @@ from kubernetes import client
 
 from repot.clouds.kubernetes.cluster import Cluster
 from repot.clouds.kubernetes.state_secrets import LABEL, read_secrets
+from repot.clouds.preflight import Preflight
 from repot.clouds.stored import Store
 from repot.config import Config
 from repot.errors import RepotError
@@ -33,8 +34,14 @@ def live_environment(config: Config) -> dict[str, str]:
     return {}
 
 
-def kubernetes_version(config: Config, ahead: int) -> None:
+preflight = Preflight
+
+
+def running_version(config: Config) -> None:
     """The cluster is its operator's to upgrade."""
+
+
+upgrade_version = running_version
 
 
 def require_unchanged(config: Config, outputs: Properties) -> None:

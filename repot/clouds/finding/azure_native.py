@@ -1,5 +1,7 @@
 """Finds a deployment's resources on Azure. Each one's ID follows from its inputs."""
 
+import re
+
 from repot.clouds.azure.calls import call, get, status_of, subscription
 from repot.clouds.finding import Found
 from repot.clouds.waiting import settled
@@ -10,13 +12,15 @@ from repot.model.properties import UNKNOWN, Properties
 
 _UNDER_WAY = ("Creating", "Deleting", "ResolvingDNS")
 _CLUSTER = "/providers/Microsoft.ContainerService/managedClusters/{resourceName}"
-# Each type's path within the resource group.
+_ASSIGNMENT = "/providers/Microsoft.Authorization/roleAssignments/{roleAssignmentName}"
+# Each type's path within the resource group, or within its own `scope`.
 FINDERS = {
     azure.RESOURCE_GROUP: "",
     azure.REGISTRY: "/providers/Microsoft.ContainerRegistry/registries/{registryName}",
     azure.CLUSTER: _CLUSTER,
     azure.POOL: _CLUSTER + "/agentPools/{agentPoolName}",
     azure.CREDENTIALS: _CLUSTER,
+    azure.ROLE_ASSIGNMENT: _ASSIGNMENT,
 }
 
 
@@ -27,15 +31,18 @@ class Search:
     def find(self, type_: str, inputs: Properties) -> Found | None:
         if type_ not in FINDERS:
             raise RepotError(f"repot cannot look for a {type_} on Azure.")
-        within = "/resourceGroups/{resourceGroupName}" + FINDERS[type_]
-        if any(f"{{{key}}}" in within and not _is_name(value) for key, value in inputs.items()):
+        group = f"/subscriptions/{self._subscription}/resourceGroups/{{resourceGroupName}}"
+        within = ("{scope}" if type_ == azure.ROLE_ASSIGNMENT else group) + FINDERS[type_]
+        if not all(_is_name(inputs.get(key)) for key in re.findall(r"\{(\w+)\}", within)):
             return None  # What it would be in is absent too.
-        path = f"/subscriptions/{self._subscription}{within.format_map(inputs)}"
+        path = within.format_map(inputs)
         if (live := settled(lambda: get(path), status_of, path, _UNDER_WAY)) is None:
             return None
         if type_ == azure.CREDENTIALS:
             return Found(live["id"], call("POST", f"{path}/listClusterUserCredential") or {})
         outputs = {"name": live["name"]}
+        if type_ == azure.CLUSTER and "identity" in live:
+            outputs["identity"] = live["identity"]
         if type_ == azure.REGISTRY:
             outputs["loginServer"] = live["properties"]["loginServer"]
         return Found(live["id"], outputs)

@@ -8,11 +8,13 @@ from typing import Any
 
 from google.api_core.exceptions import Conflict
 
-from repot.clouds.gcp import offers as gcp_offers
 from repot.clouds.gcp.calls import COMPUTE, Api, gcp_settings
+from repot.clouds.gcp.preflight import GcpPreflight, first_zone, network_findings
 from repot.clouds.gcp.states import read_bucket
+from repot.clouds.preflight import next_version
 from repot.clouds.stored import Store
 from repot.config import Config
+from repot.config.keys import dotted
 from repot.engine.gcs_calls import credentials, explained, storage_client
 from repot.errors import RepotError
 from repot.model.gcp import (
@@ -23,12 +25,12 @@ from repot.model.gcp import (
     POOL_LABEL,
     VERSION,
     ZONES,
-    is_within,
     network_path,
     require_none_removed,
 )
-from repot.model.nodes import NodeGroup, minor_version, version_numbers
+from repot.model.nodes import NodeGroup, is_within, minor_version, version_numbers
 from repot.model.properties import Properties, reveal
+from repot.model.releases import NEWEST_KUBERNETES
 
 # Every heartbeat and checkpoint leaves a version behind.
 _OLD_VERSION_DAYS = 90
@@ -52,14 +54,14 @@ def look_up(config: Config) -> dict[str, Any]:
     settings, api = gcp_settings(config), Api(config)
     found: dict[str, Any] = {}
     if settings.availability_zones is None:
-        found[ZONES] = [gcp_offers.first_zone(api, settings.region)]
+        found[ZONES] = [first_zone(api, settings.region)]
     if settings.kubernetes_version is None:
-        found[VERSION] = gcp_offers.newest_version(api, settings.release_channel)
+        found[VERSION] = minor_version(preflight(config).default_version())  # It outlasts patches.
     return found
 
 
 def assume(config: Config) -> dict[str, Any]:
-    return {ZONES: [f"{gcp_settings(config).region}-a"], VERSION: gcp_offers.LAST_VERSION}
+    return {ZONES: [f"{gcp_settings(config).region}-a"], VERSION: NEWEST_KUBERNETES}
 
 
 def live_environment(config: Config) -> dict[str, str]:
@@ -77,22 +79,29 @@ def live_environment(config: Config) -> dict[str, str]:
     return {CATCH_UP_VARIABLE: json.dumps(behind)}
 
 
-def kubernetes_version(config: Config, ahead: int) -> str | None:
-    running = (Api(config).cluster() or {}).get("currentMasterVersion")
-    return minor_version(running, ahead) if running else None
+preflight = GcpPreflight
+
+
+def running_version(config: Config) -> str | None:
+    running: str | None = (Api(config).cluster() or {}).get("currentMasterVersion")
+    return running
+
+
+def upgrade_version(config: Config) -> str | None:
+    running = running_version(config)
+    found = running and next_version(
+        running, (it.name for it in preflight(config).offered_versions())
+    )
+    return found and minor_version(found)
 
 
 def require_unchanged(config: Config, outputs: Properties) -> None:
-    """Also asks for what is new, and only that, so that a retired version can stay."""
+    """Also asks whether another network can take the cluster."""
     settings, details = gcp_settings(config), reveal(outputs.get("details")) or {}
     require_none_removed(details, settings)
-    api, version = Api(config), settings.kubernetes_version
-    if version and version != details.get("kubernetes_version"):
-        running = (api.cluster() or {}).get("currentMasterVersion", "")
-        if version_numbers(running) < version_numbers(version):
-            gcp_offers.require_version(api, version, settings.release_channel)
-    if network_path(settings.project, settings.network) != details.get("network"):
-        gcp_offers.require_network(api, settings)
+    if details.get("network") not in (None, network_path(settings.project, settings.network)):
+        for finding in network_findings(Api(config), settings):
+            raise RepotError(f"`{dotted(finding.path)}` {finding.message}.")
 
 
 def node_group(type_: str, inputs: Properties) -> NodeGroup | None:

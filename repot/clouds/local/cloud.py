@@ -7,6 +7,7 @@ from typing import Any
 from repot.clouds.existing.cloud import states_in
 from repot.clouds.kubernetes.cluster import Cluster
 from repot.clouds.local import kind
+from repot.clouds.local.preflight import HostPreflight
 from repot.clouds.stored import Store
 from repot.config import Config
 from repot.errors import RefusedError, RepotError
@@ -38,8 +39,14 @@ def live_environment(config: Config) -> dict[str, str]:
     return {}
 
 
-def kubernetes_version(config: Config, ahead: int) -> None:
+preflight = HostPreflight
+
+
+def running_version(config: Config) -> None:
     """kind cannot upgrade a cluster."""
+
+
+upgrade_version = running_version
 
 
 def require_unchanged(config: Config, outputs: Properties) -> None:

@@ -9,6 +9,7 @@ from repot.model import kind
 from repot.model.properties import Properties, reveal
 
 _SECONDS = 60
+_RESOURCES = "{{.Architecture}} {{.NCPU}} {{.MemTotal}}"
 
 
 def require_engine() -> None:
@@ -16,6 +17,14 @@ def require_engine() -> None:
         if not shutil.which(program):
             raise RepotError(f"Provider local needs `{program}` on the PATH. See https://{source}.")
     _run("Docker does not answer. Start it", "docker", "info", "--format", "{{.ServerVersion}}")
+
+
+def engine_resources() -> tuple[str, int, int]:
+    """Return the architecture, the cores and the bytes of memory that Docker has."""
+    said = _run("Docker does not answer", "docker", "info", "--format", _RESOURCES).split()
+    if len(said) != 3 or not "".join(said[1:]).isdecimal():
+        raise RepotError("Docker does not say how many cores and how much memory it has.")
+    return said[0], int(said[1]), int(said[2])
 
 
 def exists(cluster: str = kind.CLUSTER) -> bool:

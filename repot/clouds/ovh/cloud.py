@@ -5,16 +5,17 @@ import re
 from typing import Any
 
 from repot.clouds.ovh.calls import Project, ovh_settings
+from repot.clouds.ovh.preflight import OvhPreflight
+from repot.clouds.preflight import next_version
 from repot.clouds.s3_services import bucket_url, create_bucket, state_bucket
 from repot.clouds.stored import Store
 from repot.config import Config
-from repot.errors import RefusedError, RepotError
+from repot.errors import RepotError
 from repot.model.nodes import (
     GROUP_LABEL,
     NODE_COUNTS_VARIABLE,
     NodeGroup,
     minor_version,
-    version_numbers,
 )
 from repot.model.ovh import CLUSTER, NETWORK, NODE_POOL, require_same_settings
 from repot.model.properties import Properties, reveal
@@ -48,9 +49,17 @@ def live_environment(config: Config) -> dict[str, str]:
     return {NODE_COUNTS_VARIABLE: json.dumps(counts)}
 
 
-def kubernetes_version(config: Config, ahead: int) -> str | None:
+preflight = OvhPreflight
+
+
+def running_version(config: Config) -> str | None:
     live = Project(config).cluster_named(config.deployment_name, ovh_settings(config).region)
-    return minor_version(live["version"], ahead) if live else None
+    return minor_version(live["version"]) if live else None
+
+
+def upgrade_version(config: Config) -> str | None:
+    live = Project(config).cluster_named(config.deployment_name, ovh_settings(config).region)
+    return next_version(live["version"], live.get("nextUpgradeVersions") or ()) if live else None
 
 
 def require_unchanged(config: Config, outputs: Properties) -> None:
@@ -58,8 +67,6 @@ def require_unchanged(config: Config, outputs: Properties) -> None:
     require_same_settings(recorded, settings.fixed_settings)
     if recorded.get(NETWORK) != settings.fixed_settings.get(NETWORK):
         _require_network(config)
-    if recorded:
-        _require_reachable_version(config)
 
 
 def node_group(type_: str, inputs: Properties) -> NodeGroup | None:
@@ -148,17 +155,4 @@ def _require_network(config: Config) -> None:
             raise RepotError(
                 f"`ovh.private_network.{key}` is not a subnet of that network, which has "
                 f"{', '.join(subnets)}."
-            )
-
-
-def _require_reachable_version(config: Config) -> None:
-    """The provider plans any version as an update, and finds this out midway."""
-    settings = ovh_settings(config)
-    wanted = settings.kubernetes_version
-    if wanted and (live := Project(config).cluster_named(config.deployment_name, settings.region)):
-        minor = int(live["version"].split(".")[1])
-        if version_numbers(wanted) > (1, minor + 1):
-            raise RefusedError(
-                f"`ovh.kubernetes_version` is {wanted}, but the cluster runs 1.{minor}, and "
-                f"OVHcloud goes only to the next. Set it to 1.{minor} or 1.{minor + 1}."
             )

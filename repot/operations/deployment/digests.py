@@ -13,7 +13,15 @@ from repot.config.installed import Plugin
 
 
 def config_digest(config: Config) -> str:
-    return slow_hash(config.revealed())
+    return slow_hash([config.revealed(), ordered_keys(config)])
+
+
+def ordered_keys(config: Config) -> list[list[str]]:
+    """Return the keys whose order has a meaning. A hash ignores the order of all others."""
+    order = [list(config.profiles.dask_worker)]
+    for profile in config.profiles.jupyterlab:
+        order += [[name, *option.choices] for name, option in profile.profile_options.items()]
+    return order
 
 
 def code_digests(config: Config) -> list[str]:

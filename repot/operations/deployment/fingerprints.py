@@ -6,7 +6,7 @@ from repot.config.saved import files_folder, read_saved
 from repot.model.properties import Properties, reveal
 from repot.model.stages import SERVICES_ONLY_KEYS, STAGES, upstream
 from repot.operations.deployment.at_rest import note_at_rest
-from repot.operations.deployment.digests import code_digests, slow_hash
+from repot.operations.deployment.digests import code_digests, ordered_keys, slow_hash
 from repot.operations.deployment.notes import note_config
 from repot.operations.deployment.opening import Deployment
 
@@ -57,4 +57,5 @@ def _fingerprint(deployment: Deployment, stage: str, outputs: Mapping[str, Prope
     names = deployment.lock.adoption.files if deployment.lock.adoption else []
     saved = read_saved(files_folder(deployment.path), names, stage)
     code = code_digests(deployment.config)
-    return slow_hash([settings, saved, earlier, code, written_at]).encode()
+    order = ordered_keys(deployment.config) if stage == "services" else []
+    return slow_hash([settings, order, saved, earlier, code, written_at]).encode()

@@ -19,7 +19,7 @@ from repot.config.lock import (
     Upgrades,
     lock_path,
     read_lock,
-    with_look_ups,
+    resolve,
     write_lock,
 )
 from repot.config.saved import files_folder, saved_path, write_saved
@@ -103,7 +103,8 @@ class Deployment:
 
     @property
     def resolved(self) -> Config:
-        return with_look_ups(self.config, self.lock.looked_up)
+        """The config with this deployment's defaults and looked-up values in place."""
+        return resolve(self.config, self.lock)
 
     def say(
         self, kind: Literal["progress", "warning", "notice"], stage: str | None, message: str
@@ -289,7 +290,7 @@ class Deployment:
             cluster_creator=None if deployed else self.cloud.principal(config),
             state_url=self._configured_url,
             secrets_provider=in_use or choose_provider(config, self.cloud),
-            looked_up=dict(self._looked_up or self.cloud.look_up(config)),
+            looked_up=dict(self._looked_up or self.cloud.look_up(resolve(config, cluster.record))),
             upgrades=cluster.record.upgrades if cluster.record else Upgrades.at_creation(),
         )
 

@@ -89,6 +89,10 @@ class Rollout:
         if stage == "services" and (plan.is_held or not plan.skipped):
             add_defences(self._deployment)
         if not plan.skipped:
+            if stage == "cluster" and (
+                wait := getattr(self._deployment.cloud, "await_cluster", None)
+            ):
+                wait(self._deployment.config)
             if stage == "services":  # A check of this stack looks for that.
                 retain_volumes(self._deployment)
             buckets.mark_new(self._deployment, stage)

@@ -79,18 +79,27 @@ class Objections:
 
     @cached_property
     def _occupancy(self) -> outages.Occupancy:
-        core, namespace = self._cluster.core, self._deployment.config.namespace
-        return outages.Occupancy(
-            namespace=namespace,
-            nodes=self._listed(core.list_node),
-            pods=self._listed(core.list_namespaced_pod, namespace),
-            volumes=self._listed(core.list_persistent_volume),
-        )
+        return read_occupancy(self._deployment)
 
     @cached_property
     def _cluster(self) -> Cluster:
         return self._deployment.cluster()
 
     def _listed(self, call: Any, *arguments: str) -> list[Properties]:
-        found = self._cluster.listed(call, *arguments)
-        return list(self._cluster.core.api_client.sanitize_for_serialization(found))
+        return _listed(self._cluster, call, *arguments)
+
+
+def read_occupancy(deployment: Deployment) -> outages.Occupancy:
+    """Return the cluster's nodes and volumes, and the platform's pods."""
+    cluster, namespace = deployment.cluster(), deployment.config.namespace
+    return outages.Occupancy(
+        namespace=namespace,
+        nodes=_listed(cluster, cluster.core.list_node),
+        pods=_listed(cluster, cluster.core.list_namespaced_pod, namespace),
+        volumes=_listed(cluster, cluster.core.list_persistent_volume),
+    )
+
+
+def _listed(cluster: Cluster, call: Any, *arguments: str) -> list[Properties]:
+    found = cluster.listed(call, *arguments)
+    return list(cluster.core.api_client.sanitize_for_serialization(found))

@@ -4,7 +4,6 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Self
 
-from repot.config.risks import require_no_risks
 from repot.config.saved import files_folder
 from repot.engine.ordering import ResultOf, side_by_side
 from repot.engine.replay import Replayer
@@ -26,6 +25,7 @@ from repot.operations.plans.choosing import as_names, chosen_stages
 from repot.operations.plans.database_image import running_image
 from repot.operations.plans.explaining import explained
 from repot.operations.plans.foreign_objects import require_none_taken_over
+from repot.operations.plans.preflight import require_deployable
 from repot.operations.plans.stage_plan import StagePlan, same_upstream
 from repot.operations.plans.stage_planner import StagePlanner
 
@@ -40,8 +40,7 @@ class Planner:
         allow_outage: Collection[str] = (),
     ) -> None:
         self._deployment, self._backend = deployment, deployment.backend
-        chosen = chosen_stages(deployment, only)
-        self._has_services = "services" in chosen
+        chosen = self._chosen = chosen_stages(deployment, only)
         self._consent = Consent(as_names(allow_data_loss), as_names(allow_outage))
         self._replayer = Replayer(
             deployment.path, deployment.config.deployment_name, deployment.lock
@@ -59,23 +58,24 @@ class Planner:
 
     def plan_all(self) -> dict[str, StagePlan]:
         require_not_renamed(self._deployment)
-        if not self._deployment.is_deployed:
-            require_no_risks(self._deployment.config)
-        if self._has_services:
+        require_deployable(self._deployment, self._chosen, self.look_at_cloud())
+        if "services" in self._chosen:
             require_verifiable_certificate(self._deployment)
-        self.look_at_cloud()
         planned = side_by_side(STAGES, self._plan_and_say)
         require_none_taken_over(self._deployment, planned)
         return planned
 
-    def look_at_cloud(self) -> None:
-        """Tells the program what the cloud has changed by itself."""
+    def look_at_cloud(self) -> str | None:
+        """Tell the program what the cloud has changed by itself. Return the cluster's version."""
+        running = None
         if self._backend.states["cluster"].managed:
             cloud, config = self._deployment.cloud, self._deployment.config
-            running = {RUNNING_VERSION_VARIABLE: cloud.kubernetes_version(config, 0) or ""}
-            self._backend.stack("cluster").tell_program(cloud.live_environment(config) | running)
+            running = cloud.running_version(config)
+            told = cloud.live_environment(config) | {RUNNING_VERSION_VARIABLE: running or ""}
+            self._backend.stack("cluster").tell_program(told)
         if image := running_image(self._deployment):
             self._backend.stack("identity").tell_program({DATABASE_IMAGE_VARIABLE: image})
+        return running
 
     def combine(self, planned: Mapping[str, StagePlan], explain: bool = False) -> Plan:
         steps = [step for each in planned.values() if not each.is_foreseen for step in each.steps]

@@ -6,6 +6,8 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
 
+from repot.config import ConfigError
+from repot.config.loader import locate
 from repot.engine.declaration import Declaration
 from repot.engine.previews import Change, Preview
 from repot.engine.replay import Replayer, planned_text
@@ -28,6 +30,7 @@ from repot.operations.deployment.identity import require_same_state_type
 from repot.operations.deployment.opening import Deployment
 from repot.operations.plans.charts import chart_losses
 from repot.operations.plans.contents import Contents
+from repot.operations.plans.limits import limit_findings
 from repot.operations.plans.objections import Objections
 from repot.operations.plans.previewing import live_preview
 from repot.operations.plans.stage_plan import StagePlan
@@ -81,11 +84,15 @@ class StagePlanner:
                 stage, skipped, self._preview(stage, outputs, declared), declared
             )
         if stage == "cluster":
-            self._deployment.cloud.require_unchanged(self._deployment.config, state.outputs)
+            self._deployment.cloud.require_unchanged(self._deployment.resolved, state.outputs)
         try:
             preview = self._preview(stage, outputs, declared)
         except EngineError as error:
+            # The API server's own refusal names no key.
+            self._require_within_limits(stage, declared)
             return self._refuse_resizing(stage, given, declared, error)
+        if preview.changes:
+            self._require_within_limits(stage, declared)
         if state.managed and UNKNOWN in leaves(dict(given)):
             preview = replace(preview, changes=with_replacements(preview.changes, declared, state))
         objections = self._objections(stage, preview, declared)
@@ -136,6 +143,18 @@ class StagePlanner:
         state = self._backend.states[stage]
         is_held = state.status == "held"
         return StagePlan(given=given, outputs=state.outputs, skipped=True, is_held=is_held)
+
+    def _require_within_limits(self, stage: str, declared: Callable[[], Declaration]) -> None:
+        deployment = self._deployment
+        try:
+            resources = declared()
+        except (RepotError, RuntimeError):
+            return  # A program that replay cannot run is left to the engine.
+        found = limit_findings(
+            deployment.resolved, resources, self._backend.states[stage].resources
+        )
+        if errors := [each for each in found if not each.warning]:
+            raise ConfigError(deployment.path, locate(deployment.path, errors))
 
     def _objections(
         self, stage: str, preview: Preview, declared: Callable[[], Declaration]

@@ -167,7 +167,7 @@ class _Rebuilder:
         if is_recorded or not (lock.upgrades and cluster.has_namespace(namespace)):
             return
         if namespace not in labelled_namespaces(cluster):
-            upgrades = lock.upgrades.model_copy(update={"has_own_names": None})
+            upgrades = lock.upgrades.model_copy(update={"has_new_defaults": None})
             deployment.lock = self._replayer.lock = lock.model_copy(update={"upgrades": upgrades})
 
     def _survey(self, stage: str) -> LiveStack:

@@ -1,14 +1,24 @@
 """One minor version of Kubernetes: the control plane, add-ons, autoscaler and nodes."""
 
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 from repot.config.providers import PROVIDER_BLOCKS
 from repot.config.rewriting import with_value
-from repot.errors import RefusedError
-from repot.guard.plan import Plan
+from repot.engine.previews import Change
+from repot.errors import RefusedError, RepotError
+from repot.guard.judging import Consent
+from repot.guard.outages import stranding
+from repot.guard.plan import Plan, Refusal
 from repot.model.nodes import minor_version, version_numbers
+from repot.model.properties import reveal
+from repot.model.stages import STAGES
 from repot.model.upgrades import KUBERNETES, NODES, RELEASE
+from repot.operations.checks import check, skipped_checks
+from repot.operations.plans.objections import read_occupancy
 from repot.operations.upgrades.moving import Goal
 from repot.operations.upgrades.steps import Step
 
@@ -27,25 +37,72 @@ class Kubernetes(Step):
         return self._target is not None
 
     def forward(self) -> Goal:
-        if self._target is None:
+        target, running = self._target, self._running
+        if target is None or running is None:
             raise RefusedError("The cluster is gone, or its cloud offers no later version.")
-        text = with_value(self.mover.text, (self._block, "kubernetes_version"), self._target)
-        pin = {"autoscaler": minor_version(self._target)} if self._followers else {}
-        return Goal(text, self.begun.having(KUBERNETES).model_copy(update=pin))
+        skips = version_numbers(target)[:2] > version_numbers(minor_version(running, 1))
+        if skips and (command := getattr(self.deployment.cloud, "skipping_command", None)):
+            raise RefusedError(
+                f"Kubernetes {running} is out of support, and the cloud moves it only straight to "
+                f"{target}, with every pool at once. Make a backup, and run: "
+                f"{command(self.deployment.config, target)}\nThen run this again."
+            )
+        text = with_value(self.mover.text, (self._block, "kubernetes_version"), target)
+        return Goal(text, self.begun.having(KUBERNETES))
 
     def preview(self, goal: Goal) -> Plan:
         plan = super().preview(goal)
-        return self.with_node_outage(plan) if self._followers else plan
+        if not self._followers:
+            return plan
+        consent = Consent(self.mover.allowed_data, self.mover.allowed_outage)
+        stranded = consent.withheld(list(self._stranded_disks()))
+        return self.with_node_outage(replace(plan, refusals=(*plan.refusals, *stranded)))
 
     def take(self, goal: Goal) -> None:
-        followers, version = self._followers, str(goal.upgrades.autoscaler)
+        deployment, followers, version = self.deployment, self._followers, str(self._target)
+        before = Goal(self.mover.text, self.mover.upgrades.model_copy(update={"under_way": None}))
         self.mover.commit(goal)
-        self.mover.deploy("cluster")
-        for sentence in followers.upgrade_addons(version) if followers else ():
-            self.deployment.say("notice", None, sentence)
+        try:
+            self.mover.deploy("cluster")
+        except RepotError:
+            self._give_up_unless_moved(before)
+            raise
+        for sentence in (
+            followers.upgrade_addons(version, deployment.cluster()) if followers else ()
+        ):
+            deployment.say("notice", None, sentence)
         self.mover.deploy()
-        for sentence in followers.upgrade_nodes(version) if followers else ():
-            self.deployment.say("notice", None, sentence)
+        if followers:
+            for sentence in followers.upgrade_nodes(version):
+                deployment.say("notice", None, sentence)
+            for stage in STAGES:  # The deploy's own checks saw the earlier nodes.
+                check(deployment, stage, skipped_checks(()))
+
+    def _give_up_unless_moved(self, before: Goal) -> None:
+        """Put the config back if the cloud refused, so that the step does not block all others."""
+        is_ahead = version_numbers(str(self._target)) > version_numbers(str(self._running))
+        with suppress(RepotError):  # It must not hide the cloud's own refusal.
+            if (
+                is_ahead
+                and self.deployment.cloud.running_version(self.deployment.config) == self._running
+            ):
+                self.mover.commit(before)
+                self.deployment.say(
+                    "notice", None, "The cluster has not moved. The config is as it was."
+                )
+
+    def _stranded_disks(self) -> Iterator[Refusal]:
+        """Yield a refusal for each group whose new nodes could start away from their disks."""
+        cloud, config = self.deployment.cloud, self.deployment.config
+        behind = self._followers.groups_behind(self._target)
+        occupancy = read_occupancy(self.deployment)
+        for urn, stored in self.deployment.backend.states["cluster"].managed.items():
+            inputs = reveal(stored.get("inputs"))
+            group = cloud.node_group(stored["type"], inputs)
+            if group and group.name in behind and (disks := occupancy.zones_of_claims(group)):
+                yield from stranding(
+                    Change("update", urn), group, disks, cloud.node_zones(config, inputs)
+                )
 
     @property
     def _block(self) -> str:
@@ -57,17 +114,21 @@ class Kubernetes(Step):
         return find and find(self.deployment.config)
 
     @cached_property
+    def _running(self) -> str | None:
+        return self.deployment.cloud.running_version(self.deployment.config)
+
+    @cached_property
     def _target(self) -> str | None:
         """What is behind the control plane catches up with it, before that moves again."""
-        cloud, config = self.deployment.cloud, self.deployment.config
-        if (running := cloud.kubernetes_version(config, 0)) is None:
+        config, running = self.deployment.resolved, self._running
+        if running is None:
             return None
-        configured = getattr(self.deployment.resolved, self._block).kubernetes_version or running
+        configured = getattr(config, self._block).kubernetes_version or running
         now, wanted = version_numbers(running)[:2], version_numbers(configured)[:2]
-        if wanted == now and self.mover.upgrades.under_way == KUBERNETES:
+        if wanted >= now and self.mover.upgrades.under_way == KUBERNETES:
             return str(configured)
-        if wanted < now or (
-            wanted == now and self._followers and self._followers.are_behind(running)
-        ):
-            return running
-        return cloud.kubernetes_version(config, 1)
+        has_older_nodes = self._followers and self._followers.groups_behind(running)
+        if wanted < now or (wanted == now and has_older_nodes):
+            # A config with a minor version keeps that form, which outlasts the patches.
+            return minor_version(running) if configured == minor_version(configured) else running
+        return self.deployment.cloud.upgrade_version(config)

@@ -156,6 +156,18 @@ class Nodes(Step):
         groups = self.deployment.backend.states["cluster"].managed.values()
         return any(str(reveal(it["inputs"]).get("amiType")).startswith("AL2_") for it in groups)
 
+    def take(self, goal: Goal) -> None:
+        from repot.clouds.aws import cloud as aws  # Only AWS has this step, and its SDK.
+
+        deployment = self.deployment
+        followers, version = (
+            aws.followers(deployment.config),
+            aws.running_version(deployment.config),
+        )
+        for sentence in followers.upgrade_network(str(version), deployment.cluster()):
+            deployment.say("notice", None, sentence)
+        super().take(goal)
+
     def backward(self) -> Goal:
         if self.deployment.config.release != release_of(LAST_ON_KEYCLOAK_15):
             raise RefusedError("Release 2026.3 needs Amazon Linux 2023, which therefore stays.")

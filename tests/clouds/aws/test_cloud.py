@@ -97,12 +97,12 @@ def test_general_group_whose_lock_was_lost_keeps_its_subnets(cloud, config, runn
     assert aws.look_up(config) == expected
 
 
-@pytest.mark.parametrize(("nebari", "version"), [("2025.10.1", "1.32"), ("2026.3.1", "1.34")])
+@pytest.mark.parametrize(("nebari", "version"), [("2025.10.1", "1.32"), ("2026.3.1", "1.36")])
 def test_look_ups_suit_eks_and_the_release(cloud, config_with, nebari, version):
     ids = {"us-east-1c": "use1-az1", "us-east-1a": "use1-az3", "us-east-1b": "use1-az2"}
     zones = [{"ZoneName": name, "ZoneId": each} for name, each in ids.items()]
     cloud.ec2.add_response("describe_availability_zones", {"AvailabilityZones": zones})
-    offer_versions(cloud, "1.35", "1.31", "1.34", "1.32", "1.33")
+    offer_versions(cloud, "1.37", "1.36", "1.35", "1.31", "1.34", "1.32", "1.33")
     cloud.eks.add_client_error("describe_nodegroup", "ResourceNotFoundException")
 
     found = aws.look_up(config_with({**UNSET, "nebari_version": nebari}))

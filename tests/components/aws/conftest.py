@@ -14,9 +14,10 @@ from repot.engine.recorder import record
 from repot.engine.replay import planned_text
 from repot.model.nodes import NODE_COUNTS_VARIABLE
 from repot.model.outputs import PLANNED_VARIABLE
+from tests import support
 from tests.components.aws.declared import BLOCK, GROUPS, IAM, UNUSUAL, OnAws
 from tests.components.conftest import site_of
-from tests.support import EXAMPLES, OLDEST, edited
+from tests.support import OLDEST, edited
 
 
 @pytest.fixture(scope="package")
@@ -28,7 +29,7 @@ def replay(tmp_path_factory):
 
     def run(stage, changes, cluster=None, counts=None):
         path, yaml = tmp_path_factory.mktemp("aws") / "nebari-config.yaml", YAML(typ="safe")
-        yaml.dump(edited(yaml.load(EXAMPLES / "aws.yaml"), OLDEST | changes), path)
+        yaml.dump(edited(support.example("aws"), OLDEST | changes), path)
         outputs = dict.fromkeys(("cluster", "addons"), cluster.exports) if cluster else {}
 
         def program():

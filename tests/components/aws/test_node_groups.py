@@ -12,6 +12,7 @@ from repot.config import load_config
 from repot.errors import RepotError
 from repot.model.properties import is_secret
 from repot.stacks.clouds.aws import capabilities
+from tests import support
 from tests.components.aws.declared import (
     BLOCK,
     CLUSTER,
@@ -22,7 +23,6 @@ from tests.components.aws.declared import (
     group,
     of_kind,
 )
-from tests.support import EXAMPLES
 
 
 def test_inserting_a_node_group_changes_nothing_else(replay, usual):
@@ -206,7 +206,7 @@ def test_an_adopted_machine_image_and_policy_name_are_kept(from_args):
 
 
 def test_users_and_workers_are_placed_with_their_groups_taints():
-    found = capabilities(load_config(EXAMPLES / "aws.yaml"))
+    found = capabilities(load_config(support.example_path("aws")))
 
     assert found.general.node_selector == {"eks.amazonaws.com/nodegroup": "general"}
     assert [(each.key, each.value) for each in found.user.taints] == [("dedicated", "nebari")]

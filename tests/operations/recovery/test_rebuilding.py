@@ -21,6 +21,7 @@ from repot.model.properties import is_secret, label, reveal, secret
 from repot.operations.recovery.finding import Finder, Searches
 from repot.operations.recovery.live_state import LiveStack
 from repot.operations.recovery.surveying import Survey, is_generated, secrets_in_use
+from tests import support
 from tests.components.conftest import Deployed
 from tests.replaying import everything, exports, replay_stage, replay_stages
 from tests.support import EXAMPLES
@@ -73,7 +74,7 @@ def test_every_type_that_is_declared_or_imported_has_a_finder(running):
         import_module(f"{rows.__name__}.{each.name}") for each in iter_modules(rows.__path__)
     ]
     types = {type_ for module in modules for type_ in getattr(module, "ROWS", ())}
-    on_aws = replay_stages(EXAMPLES / "aws.yaml", stages=("cluster", "addons", "storage"))
+    on_aws = replay_stages(support.example_path("aws"), stages=("cluster", "addons", "storage"))
     types |= {new.type for new in [*everything(on_aws), *everything(running)] if new.custom}
 
     for type_ in types:

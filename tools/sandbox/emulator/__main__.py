@@ -1,12 +1,13 @@
 """Usage: python -m emulator PORT CLUSTER_CA_FILE"""
 
+import io
 import json
 import sys
 import threading
 from functools import cache
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 from moto.autoscaling.exceptions import ValidationError
 from moto.autoscaling.models import AutoScalingBackend
@@ -14,6 +15,7 @@ from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_ba
 from werkzeug import Request, Response
 from werkzeug.serving import make_server
 
+from .account import Account
 from .controllers import Controllers
 from .eks import Eks
 from .keep_alive import KeepAlive
@@ -27,6 +29,7 @@ class Aws:
         self._moto = DomainDispatcherApplication(create_backend_app)
         # It lists moto's folders at every request.
         self._moto.get_backend_for_host = cache(self._moto.get_backend_for_host)
+        self._account = Account()
         self._eks: dict[str, Eks] = {}
         self._controllers: dict[str, Controllers] = {}
         self._backup_policies: dict[str, Any] = {}
@@ -44,9 +47,23 @@ class Aws:
             case ["oidc", "eks", *_]:  # Clients want only the certificate of the handshake.
                 return _json({})
             case ["eks", region, "amazonaws", _]:
+                is_upgrade = request.method == "POST" and request.path.endswith("/updates")
+                if is_upgrade and self._account.denies("eks:UpdateClusterVersion"):
+                    denial = {"x-amzn-ErrorType": "AccessDeniedException"}
+                    return _json({"message": "Not authorized."}, 403, denial)
                 return self._answer_own(request, region, self._eks)
             case ["controllers", region]:  # Asked only by the sandbox's stand-ins.
                 return self._answer_own(request, region, self._controllers)
+            case ["account"]:
+                return _json(self._account.change(json.loads(request.get_data())))
+            case ["servicequotas", *_]:
+                return _json(*self._account.quota(json.loads(request.get_data())))
+            case ["iam", *_]:
+                body = request.get_data()
+                form = dict(parse_qsl(body.decode()))
+                if form.get("Action") == "SimulatePrincipalPolicy":
+                    return Response(self._account.simulation(form), content_type="text/xml")
+                request.environ["wsgi.input"] = io.BytesIO(body)  # moto reads it again.
             case ["elasticfilesystem", *_] if request.path.endswith("/backup-policy"):
                 return self._backup_policy(request)
         return Response.from_app(self._moto, request.environ, buffered=True)

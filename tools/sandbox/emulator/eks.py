@@ -1,6 +1,7 @@
 """One region of EKS. moto's has no add-ons or access entries, and cannot report an update."""
 
 import base64
+import json
 import uuid
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -12,7 +13,7 @@ from .records import ACCOUNT, InUse, Json, NotFound, Refusal, Table, created, fi
 if TYPE_CHECKING:
     from .side_effects import SideEffects
 
-VERSIONS = ("1.34", "1.33", "1.32", "1.31", "1.30", "1.29")
+VERSIONS = ("1.37", "1.36", "1.35", "1.34", "1.33", "1.32", "1.31", "1.30", "1.29")
 ADDON_VERSIONS = {
     "aws-ebs-csi-driver": "v1.51.1-eksbuild.1",
     "aws-efs-csi-driver": "v2.1.13-eksbuild.1",
@@ -22,6 +23,7 @@ ADDON_VERSIONS = {
     "snapshot-controller": "v8.3.0-eksbuild.1",
     "vpc-cni": "v1.20.4-eksbuild.1",
 }
+_NETWORK_SCHEMA: Json = {"definitions": {"Env": {"properties": {"ENABLE_PREFIX_DELEGATION": {}}}}}
 LOG_TYPES = ["api", "audit", "authenticator", "controllerManager", "scheduler"]
 
 
@@ -60,6 +62,10 @@ class Cluster:
             yield from ((record[key], record) for record in table.values())
 
     def _update(self, request: Json) -> None:
+        if version := request.get("version"):
+            _require_offered(version)
+            if VERSIONS.index(self.description["version"]) - VERSIONS.index(version) != 1:
+                raise Refusal(f"Unsupported Kubernetes minor version update to {version}")
         if access := request.get("accessConfig"):
             self.access.check_mode_change(access["authenticationMode"])
         for key, value in request.items():
@@ -119,6 +125,8 @@ class Eks:
                 return {"clusterVersions": _versions(request)}
             case "GET", ["addons", "supported-versions"]:
                 return {"addons": [_addon_versions(request)]}
+            case "GET", ["addons", "configuration-schemas"]:
+                return {"configurationSchema": json.dumps(_NETWORK_SCHEMA)}
             case "GET", ["clusters"]:
                 return {"clusters": sorted(self._clusters)}
             case "POST", ["clusters"]:
@@ -137,6 +145,7 @@ class Eks:
     def _create(self, request: Json) -> Json:
         name, identifier = request["name"], uuid.uuid4().hex.upper()
         self._clusters.check_free(name)
+        _require_offered(request.get("version", VERSIONS[0]))
         issuer = f"https://oidc.eks.{self._region}.amazonaws.com/id/{identifier}"
         defaults = {
             "arn": f"arn:aws:eks:{self._region}:{ACCOUNT}:cluster/{name}",
@@ -182,6 +191,11 @@ class Eks:
             k: v for k, v in tags.items() if k not in request.get("tagKeys", [])
         }
         return {"tags": records[arn]["tags"]}
+
+
+def _require_offered(version: str) -> None:
+    if version not in VERSIONS:
+        raise Refusal(f"unsupported Kubernetes version {version}")
 
 
 def _versions(request: Json) -> list[Json]:

@@ -38,6 +38,7 @@ class NodeGroups:
         self.groups.check_free(name)
         if "launchTemplate" in request and "diskSize" in request:
             raise Refusal("Disk size must be specified within the launch template.")
+        self._effects.require_instance_types(request.get("instanceTypes", []))
         arn = self._cluster["arn"].replace(":cluster/", ":nodegroup/")
         defaults = {
             "nodegroupArn": f"{arn}/{name}/{identifier}",

@@ -3,6 +3,7 @@
 from moto.autoscaling.models import autoscaling_backends
 from moto.ec2.exceptions import InvalidSubnetIdError
 from moto.ec2.models import ec2_backends
+from moto.ec2.models.instance_types import INSTANCE_TYPES
 
 from .records import ACCOUNT, Json, Refusal
 
@@ -20,6 +21,10 @@ class SideEffects:
 
     def remove_security_group(self, identifier: str) -> None:
         self._ec2.delete_security_group(group_id=identifier)
+
+    def require_instance_types(self, names: list[str]) -> None:
+        if unknown := [each for each in names if each not in INSTANCE_TYPES]:
+            raise Refusal(f"The following supplied instance types do not exist: {unknown}")
 
     def launch_template(self, reference: Json) -> Json:
         """EKS answers with both the ID and the name, whichever it was given."""

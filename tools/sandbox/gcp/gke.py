@@ -12,7 +12,8 @@ _NODE_DEFAULTS = {"diskSizeGb": 100, "diskType": "pd-balanced", "imageType": "CO
 class Gke:
     def __init__(self, records: Records) -> None:
         self._records = records
-        self.versions = ["1.35.1-gke.100", "1.32.9-gke.1092000", "1.31.13-gke.1023000"]
+        self.versions = ["1.37.1-gke.100", "1.32.9-gke.1092000", "1.31.13-gke.1023000"]
+        self.needs_channel = False  # True for a customer who is new since August 2026.
 
     def answer(self, method: str, path: str, body: Json) -> Json:
         path, _, verb = re.sub(r"/(set[A-Z]\w+)$", r":\1", path).partition(":")
@@ -20,8 +21,9 @@ class Gke:
         match method, path.split("/")[4:]:
             case "GET", ["serverConfig"]:
                 return {"validMasterVersions": self.versions}
-            case "PUT", ["serverConfig"]:  # Not in GKE's API: a test retires a version with it.
-                self.versions = body["validMasterVersions"]
+            case "PUT", ["serverConfig"]:  # Not in GKE's API: tests change the offer with it.
+                self.versions = body.get("validMasterVersions", self.versions)
+                self.needs_channel = body.get("needsChannel", self.needs_channel)
             case "GET", ["clusters", _]:
                 return records[path] | {"nodePools": records.within(f"{path}/nodePools")}
             case "GET", ["clusters", _, "nodePools"]:
@@ -57,6 +59,8 @@ class Gke:
 
     def _add_cluster(self, path: str, sent: Json) -> None:
         version = self._offered(sent["initialClusterVersion"])
+        if self.needs_channel and sent.get("releaseChannel", {}).get("channel") == "UNSPECIFIED":
+            raise Refusal(400, "Clusters must be enrolled in a release channel.")
         issued = {"clusterCaCertificate": _encoded(f"authority {uuid.uuid4()}")}
         auth = sent.get("masterAuth", {})
         if auth.get("clientCertificateConfig", {}).get("issueClientCertificate"):
@@ -79,7 +83,13 @@ class Gke:
 
     def _add_pool(self, cluster_path: str, sent: Json) -> None:
         cluster, path = self._records[cluster_path], f"{cluster_path}/nodePools/{sent['name']}"
-        asked = sent.get("version")
+        asked, machine = sent.get("version"), sent.get("config", {}).get("machineType")
+        for zone in sent.get("locations") or cluster["locations"]:
+            if (
+                machine
+                and f"projects/{PROJECT}/zones/{zone}/machineTypes/{machine}" not in self._records
+            ):
+                raise Refusal(400, f"Machine type {machine} is not found in {zone}.")
         defaults = {
             "locations": cluster["locations"],
             "upgradeSettings": {"maxSurge": 1, "strategy": "SURGE"},
@@ -115,6 +125,8 @@ class Gke:
                 cluster["currentMasterVersion"] = self._offered(value)
             elif key == "desiredReleaseChannel":
                 cluster["releaseChannel"] = value
+                for each in self._records.within(f"{path}/nodePools"):
+                    each.setdefault("management", {})["autoUpgrade"] = True
             elif key == "desiredControlPlaneEndpointsConfig":
                 cluster["controlPlaneEndpointsConfig"] = value
             else:

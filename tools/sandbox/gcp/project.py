@@ -2,13 +2,16 @@
 
 import json
 import re
+from itertools import product
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from tools.sandbox.gcp.gke import Gke
 from tools.sandbox.gcp.records import COMPUTE, DONE, PROJECT, REGION, Json, Records, Refusal
 
 _ROOT = f"projects/{PROJECT}"
-_LISTS = ("firewalls", "forwardingRules", "instanceGroupManagers", "zones")
+_LISTS = ("firewalls", "forwardingRules", "instanceGroupManagers", "machineTypes", "zones")
+_CORES = (2, 4, 8, 16)
+_METRICS = ("CPUS", "N2_CPUS", "NVIDIA_T4_GPUS")
 
 
 class Project:
@@ -17,9 +20,13 @@ class Project:
         self.gke = Gke(records)
         self._policy: Json = {"version": 1, "etag": "AA==", "bindings": []}
         records[_ROOT] = {"name": PROJECT, "projectNumber": "123456789012"}
+        self.denied: set[str] = set()  # Permissions that the caller lacks.
+        quotas = [{"metric": each, "limit": 1000, "usage": 0} for each in _METRICS]
+        records[f"{_ROOT}/regions/{REGION}"] = {"name": REGION, "quotas": quotas}
         for letter in "abc":
             zone = {"name": f"{REGION}-{letter}", "region": f"{COMPUTE}/{_ROOT}/regions/{REGION}"}
             records[f"{_ROOT}/zones/{zone['name']}"] = zone | {"status": "UP"}
+            self._add_machines(f"{_ROOT}/zones/{zone['name']}", has_gpus=letter != "c")
         for name, ranges in (("default", ()), ("lab", ("pods", "services"))):
             records[f"{_ROOT}/global/networks/{name}"] = {"name": name}
             records[f"{_ROOT}/regions/{REGION}/subnetworks/{name}"] = {
@@ -27,6 +34,14 @@ class Project:
                 "network": f"{COMPUTE}/{_ROOT}/global/networks/{name}",
                 "secondaryIpRanges": [{"rangeName": each} for each in ranges],
             }
+
+    def _add_machines(self, zone: str, has_gpus: bool) -> None:
+        for family, cores in product(("e2", "n1", "n2"), _CORES):
+            name = f"{family}-standard-{cores}"
+            size = {"name": name, "guestCpus": cores, "memoryMb": cores * 4096}
+            self.records[f"{zone}/machineTypes/{name}"] = size
+        if has_gpus:
+            self.records[f"{zone}/acceleratorTypes/nvidia-tesla-t4"] = {"name": "nvidia-tesla-t4"}
 
     def answer(self, method: str, url: str, sent: bytes) -> tuple[int, Json]:
         parts = urlsplit(url)
@@ -62,6 +77,11 @@ class Project:
                 return DONE | {"response": {"name": gone["name"]}}
             case "POST", "b":  # A bucket, which can hold no object.
                 return records.add(f"b/{body['name']}", body | {"id": body["name"]})
+            case "PUT", _ if last == REGION:  # Not in the API: a test sets the quotas with it.
+                records[path]["quotas"] = body["quotas"]
+                return DONE
+            case "POST", "testIamPermissions":
+                return {"permissions": [it for it in body["permissions"] if it not in self.denied]}
             case "POST", "getIamPolicy":
                 return self._policy
             case "POST", "setIamPolicy":

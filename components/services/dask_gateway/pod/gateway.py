@@ -53,7 +53,7 @@ async def cluster_options(settings: Mapping[str, Any], user: Any) -> Any:
     choices = access.environment_choices(settings, environments, user.name, user.groups)
     lists = (
         ("conda_environment", "Environment", choices),
-        ("profile", "Cluster Profile", list(settings["profiles"])),
+        ("profile", "Cluster Profile", settings.get("profile-order") or list(settings["profiles"])),
     )
     return options.Options(
         *(options.Select(name, entries, label=label) for name, label, entries in lists if entries),

@@ -4,7 +4,7 @@
 set -eu
 export LC_ALL=C
 psql --no-psqlrc --quiet --tuples-only --no-align --set=ON_ERROR_STOP=1 --output="$1" <<'SQL'
-SELECT format('%s %s %s', kind, to_json(name), md5(fields)) FROM (
+SELECT format('%s %s %s', kind, to_json(name), encode(sha256(convert_to(fields, 'UTF8')), 'hex')) FROM (
   SELECT 'user', username, ROW(id, realm_id, email, email_verified, enabled, first_name, last_name,
     federation_link)::text FROM user_entity
   UNION ALL SELECT 'credential of', username, ROW(u.id, type, secret_data, credential_data)::text

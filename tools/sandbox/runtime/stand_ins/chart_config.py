@@ -41,11 +41,20 @@ c.KubeSpawner.update(
         "environment": value("singleuser.extraEnv", {}),
         "image": "{name}:{tag}".format(**value("singleuser.image")),
         "image_pull_secrets": value("imagePullSecrets"),
+        "init_containers": value("singleuser.initContainers", []),
         "namespace": value("custom.namespace"),
         "node_selector": value("singleuser.nodeSelector"),
         "start_timeout": value("singleuser.startTimeout"),
+        "tolerations": value("singleuser.extraTolerations", []),
+        "volume_mounts": value("singleuser.storage.extraVolumeMounts", []),
+        "volumes": value("singleuser.storage.extraVolumes", []),
     }
 )
+if files := value("singleuser.extraFiles"):
+    c.KubeSpawner.volumes += [{"name": "files", "secret": {"secretName": "singleuser"}}]
+    c.KubeSpawner.volume_mounts += [
+        {"name": "files", "mountPath": it["mountPath"], "subPath": key} for key, it in files.items()
+    ]
 for bound in ("guarantee", "limit"):
     c.KubeSpawner[f"cpu_{bound}"] = value(f"singleuser.cpu.{bound}")
     c.KubeSpawner[f"mem_{bound}"] = value(f"singleuser.memory.{bound}")

@@ -8,7 +8,8 @@ import repot_hub.apps
 import repot_hub.environments
 import repot_hub.profiles
 import z2jh
-from kubespawner import KubeSpawner
+from kubespawner import KubeSpawner  # noqa: F401
+from repot_hub.spawner import AddingSpawner
 
 DEFAULT_PAGE_SIZE_LIMIT = repot_hub.environments.PAGE_SIZE
 generate_paged_urls = repot_hub.environments.page_urls
@@ -45,10 +46,10 @@ def _install_apps(c, custom):
     c.JAppsConfig.update(repot_hub.apps.traits(custom, get_conda_store_environments))
     # jhub-apps runs this file in its own process too, and there logs the config with its keys.
     logging.getLogger("jhub_apps.service.utils").addFilter(lambda it: it.levelno > logging.INFO)
-    jhub_apps.configuration.install_jhub_apps(c, KubeSpawner, oauth_no_confirm=True)
+    jhub_apps.configuration.install_jhub_apps(c, AddingSpawner, oauth_no_confirm=True)
 
 
-c.JupyterHub.spawner_class = KubeSpawner
+c.JupyterHub.spawner_class = AddingSpawner
 c.JupyterHub.allow_named_servers = False
 c.Spawner.pre_spawn_hook = get_username_hook
 if z2jh.get_config("custom.jhub-apps-enabled"):

@@ -113,4 +113,14 @@ def complete(
         settings = combine(settings, layer)
     settings["environment"] = {**settings.get("environment", {}), **environment}
     # KubeSpawner and jhub-apps edit what they get, and the chart's values serve every user.
-    return copy.deepcopy({**profile, "kubespawner_override": settings})
+    completed = copy.deepcopy({**profile, "kubespawner_override": settings})
+    if options := completed.get("profile_options"):
+        completed["profile_options"] = _in_order(options)
+        for option in options.values():
+            option["choices"] = _in_order(option.get("choices", {}))
+    return completed
+
+
+def _in_order(entries: Settings) -> Settings:
+    """Return the entries in the config's order, which Helm has replaced with the alphabet's."""
+    return dict(sorted(entries.items(), key=lambda pair: pair[1].pop("position", 0)))

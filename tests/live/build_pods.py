@@ -1,0 +1,83 @@
+"""Builds each user's pod with the real KubeSpawner. The hub's own Python runs this.
+
+It reads a list of the chart's values, and prints for each the pod of every combination of choices.
+"""
+
+import asyncio
+import json
+import os
+import sys
+import tempfile
+from functools import reduce
+from itertools import product
+from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import AsyncMock, Mock
+
+from kubernetes_asyncio.client import ApiClient
+from kubespawner import KubeSpawner
+from traitlets.config import Config
+
+CLAIMS = {"preferred_username": "ada", "groups": ["/developer"]}
+AUTH_STATE = {"oauth_user": CLAIMS, "groups_with_permission_to_mount": ["/developer"]}
+
+
+def configured(values, chart_config):
+    """Return the hub's config, as the chart's own code and then our snippets leave it."""
+
+    def get_config(key, default=None):
+        found = reduce(lambda block, part: (block or {}).get(part), key.split("."), values)
+        return default if found is None else found
+
+    sys.modules["z2jh"] = SimpleNamespace(get_config=get_config)
+    snippets = values["hub"]["extraConfig"]
+    values["hub"]["extraConfig"] = {k: v for k, v in snippets.items() if k[:2] in ("02", "03")}
+    names = {"c": Config()}
+    exec(chart_config, names)
+    return names["c"]
+
+
+async def build(config, options):
+    user = Mock(id=1, url="/user/ada/", escaped_name="ada", groups=[])
+    user.name, user.get_auth_state = "ada", AsyncMock(return_value=AUTH_STATE)
+    hub = Mock(api_url="http://hub:8081/hub/api", base_url="/hub/", public_host="")
+    spawner = config.JupyterHub.spawner_class(config=config, user=user, hub=hub, _mock=True)
+    spawner.user_options = options
+    try:
+        await spawner.load_user_options()
+        async with ApiClient() as api:
+            pod = api.sanitize_for_serialization(await spawner.get_pod_manifest())
+    except Exception as error:
+        return {"options": options, "error": repr(error)}
+    finally:
+        await spawner.api.api_client.close()
+    return {"options": options, "pod": pod}
+
+
+async def pods_of(values, chart_config):
+    config, built = configured(values, chart_config), []
+    for profile in values["custom"]["profiles"]:
+        slug = profile.get("slug") or profile["display_name"].lower()
+        options = profile["profile_options"]
+        for chosen in product(*([None, *it["choices"]] for it in options.values())):
+            picked = {name: it for name, it in zip(options, chosen, strict=True) if it}
+            built.append(await build(config, {"profile": slug, **picked}))
+    return built
+
+
+async def main():
+    cases, chart_config = json.load(sys.stdin), Path(sys.argv[1]).read_text()
+    os.environ["POD_IP"] = "127.0.0.1"
+    with tempfile.TemporaryDirectory() as folder:
+        for file in cases[0]["hub"]["extraFiles"].values():
+            path = Path(folder, *Path(file["mountPath"]).parts[-2:])
+            path.parent.mkdir(exist_ok=True)
+            path.write_text(file["stringData"])
+        sys.path.insert(0, folder)
+        built = [await pods_of(values, chart_config) for values in cases]
+    settings = sorted(KubeSpawner.class_trait_names(config=True))
+    json.dump({"pods": built, "settings": settings}, sys.stdout)
+
+
+if __name__ == "__main__":
+    asyncio.run(main())
