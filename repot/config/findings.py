@@ -12,7 +12,7 @@ class Finding:
     warning: bool = False
     # Other keys that it rests on. It is withheld while one of those is itself wrong.
     given: tuple[KeyPath, ...] = ()
-    # For a warning: `plan` makes it an error, unless the deployment has that setting already.
-    is_error_if_new: bool = False
     # More to say, which quotes the value.
     hint: str = ""
+    # For a warning: `plan` makes it an error, unless the deployment has that setting already.
+    is_error_if_new: bool = False

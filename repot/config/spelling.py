@@ -6,16 +6,13 @@ from typing import Any
 
 from repot.config.base import Unquoted
 from repot.config.findings import Finding
-from repot.config.keys import KeyPath, leaves, section_of, select, type_at
+from repot.config.keys import KeyPath, leaves, select, type_at
 from repot.config.masking import is_free_form
 from repot.config.overlay import variable_for
-from repot.config.problems import nearest
 from repot.config.providers import PROVIDER_BLOCKS
 from repot.config.root import Config, providers_present
 
 _PLACEHOLDER = re.compile(r"\$\{[A-Za-z_]\w*\}")
-# These pass unknown keys on, so pydantic does not see a typo in them.
-_OPEN_SECTIONS = ("profiles.jupyterlab.*.kubespawner_override", "profiles.dask_worker.*")
 
 
 def other_format(data: dict[str, Any]) -> Finding | None:
@@ -39,7 +36,6 @@ def other_format(data: dict[str, Any]) -> Finding | None:
 
 def misreadings(data: dict[str, Any], supplied: Collection[KeyPath]) -> Iterator[Finding]:
     yield from _unclear_provider(data)
-    yield from _near_misses(data)
     for path, zones in select(data, "amazon_web_services.availability_zones"):
         if isinstance(zones, list) and len(zones) == 1:
             message = "has no effect: EKS needs two zones, so the first two are used; add another"
@@ -54,20 +50,6 @@ def _unclear_provider(data: dict[str, Any]) -> Iterator[Finding]:
     if not data.get("provider") and len(blocks) != 1:
         found = f"there are blocks for {' and '.join(blocks)}" if blocks else "no block implies it"
         yield Finding(("provider",), f"is required, as {found}; write aws or existing")
-
-
-def _near_misses(data: dict[str, Any]) -> Iterator[Finding]:
-    for pattern in _OPEN_SECTIONS:
-        for path, block in select(data, pattern):
-            section = section_of(type_at(Config, path))
-            if section is None or not isinstance(block, dict):
-                continue
-            known = section.known_keys()
-            absent = [key for key in known if key not in block]
-            for key in block:
-                if key not in known and (meant := nearest(key, absent)):
-                    message = f"is passed on unchecked; did you mean {meant}?"
-                    yield Finding((*path, key), message, warning=True)
 
 
 def _misread(path: KeyPath, value: Any) -> Finding | None:

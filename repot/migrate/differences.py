@@ -142,6 +142,11 @@ DIFFERENCES = [
     ),
     Difference(
         "Release/jupyterhub",
+        ["values.singleuser.storage.type", "values.singleuser.storage.extraVolumeMounts.0"],
+        "repot's own hub code makes every mount itself, and adds the operator's to them.",
+    ),
+    Difference(
+        "Release/jupyterhub",
         ["values.prePuller"],
         "The Job that waits for image pulls runs on the general nodes; Nebari left it unplaced.",
     ),
@@ -188,6 +193,16 @@ DIFFERENCES = [
         "Deployment/dask-gateway-*",
         ["spec.template.metadata.annotations.checksum/config-map"],
         "The checksum of repot's own pod code.",
+    ),
+    Difference(
+        "Secret/dask-gateway-settings",
+        ["data.config.json.profile-order"],
+        "repot's own gateway code offers the first profile in the file as the default.",
+    ),
+    Difference(
+        "Deployment/dask-gateway-*",
+        ["spec.template.metadata.annotations.checksum/secret"],
+        "The checksum of those settings.",
     ),
     # Monitoring, and the config's own copy
     Difference(
@@ -253,6 +268,11 @@ WHEN_CUSTOMISED = [
         "Deployment/extension-*",
         ["spec.template.spec.affinity"],
         "An extension runs on the general nodes; Nebari left it unplaced.",
+    ),
+    Difference(
+        "IngressRoute/extension-*",
+        ["spec.routes.0.priority"],
+        "An extension's route can neither capture a platform path nor be hidden by one.",
     ),
     Difference("IngressRoute/argo", ["spec.routes.*"], _CONTROLLER_OFF),
     Difference("argo-workflows.kubernetes_*", [], _CONTROLLER_OFF),

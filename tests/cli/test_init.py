@@ -8,6 +8,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from repot.config import load_config, validate_config
+from repot.config.new_defaults import with_new_defaults
 from repot.config.providers import PROVIDER_BLOCKS
 
 PROJECTS = {"gcp": "my-lab-123456", "ovh": "0123" * 8}
@@ -27,7 +28,7 @@ def test_short_and_explicit_configs_are_valid_and_mean_the_same(run, tmp_path, p
     short, long = tmp_path / "nebari-config.yaml", tmp_path / "long.yaml"
     assert validate_config(short) == validate_config(long)
     assert (validate_config(short).errors, validate_config(short).warnings) == ([], [])
-    assert load_config(short).revealed() == load_config(long).revealed()
+    assert with_new_defaults(load_config(short)).revealed() == load_config(long).revealed()
     assert load_config(short).release == "2026.3"
     assert len(short.read_text().splitlines()) < 30 < len(long.read_text().splitlines())
 

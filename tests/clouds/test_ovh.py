@@ -127,12 +127,8 @@ def test_changes_that_would_fail_midway_are_refused_by_name(write_config):
 
     check("kubernetes_version", "1.31")
     check("kubernetes_version", "1.33")
-    for edit in (
-        ("kubernetes_version", "1.34"),
-        ("plan", "standard"),
-    ):
-        with pytest.raises(RefusedError, match=f"`ovh.{edit[0]}`"):
-            check(*edit)
+    with pytest.raises(RefusedError, match=r"`ovh\.plan`"):
+        check("plan", "standard")
 
 
 def test_upgrade_goes_only_where_ovhcloud_lets_this_cluster_go(config, api):

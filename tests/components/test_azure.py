@@ -4,6 +4,7 @@ import base64
 import copy
 import json
 import os
+import re
 import runpy
 
 import pytest
@@ -52,6 +53,7 @@ EVERY_KEY = {
         "alpha": {"instance": "Standard_D4_v3", "taints": ["a=b:NoExecute"]},
     },
     "vnet_subnet_id": SUBNET,
+    "grant_subnet_access": True,
     "private_cluster_enabled": False,
     "tags": {"team": "lab"},
     "network_profile": {
@@ -147,10 +149,8 @@ def test_names_are_nebaris_and_data_is_protected(usual):
 
     assert cluster.inputs["resourceName"] == cluster.inputs["resourceGroupName"] == "demo-dev"
     assert cluster.inputs["nodeResourceGroup"] == "demo-dev-node-resource-group"
-    assert (registry.inputs["registryName"], registry.inputs["location"]) == (
-        "demodev",
-        "centralus",
-    )
+    assert re.fullmatch("demodev[0-9a-f]{8}", registry.inputs["registryName"])
+    assert registry.inputs["location"] == "centralus"
     assert cluster.protect
     assert registry.protect
     assert usual[azure.RESOURCE_GROUP, "cluster"].retain_on_delete
@@ -167,6 +167,7 @@ def test_every_key_reaches_its_resource(unusual):
     assert cluster["apiServerAccessProfile"] == {"authorizedIPRanges": ["203.0.113.0/24"]}
     assert cluster["networkProfile"] == {
         "networkPlugin": "azure",
+        "networkPluginMode": "overlay",
         "networkPolicy": "calico",
         "serviceCidr": "10.9.0.0/24",
         "dnsServiceIP": "10.9.0.10",
@@ -308,7 +309,7 @@ def test_a_replaced_pool_keeps_its_new_name_and_is_made_before_the_old_one_goes(
 @pytest.mark.parametrize(
     ("key", "value", "said"),
     [
-        (f"{GROUPS}.general.instance", "Standard_E8_v3", "general.instance` is Standard_D8_v3"),
+        (f"{GROUPS}.general.instance", "Standard_E8_v3", "general.instance` is Standard_D8s_v5"),
         pytest.param("azure.max_pods", 30, "max_pods` is not set", marks=full),
         pytest.param("azure.vnet_subnet_id", SUBNET, "subnet_id` is not set", marks=full),
         pytest.param("azure.private_cluster_enabled", True, "enabled` is false", marks=full),

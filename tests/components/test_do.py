@@ -58,6 +58,7 @@ def test_cluster_has_nebaris_names_and_is_protected(example):
         "region": "nyc3",
         "version": "1.33.1-do.0",
         "tags": TAGS,
+        "ha": False,
         "destroyAllAssociatedResources": False,
         "nodePool": {
             "name": "general",

@@ -290,7 +290,9 @@ def test_jhub_apps_gets_its_overrides_and_links_only_to_what_is_installed(
 ):
     hub = run_snippets(changed, tmp_path)
 
-    hub.install_apps.assert_called_once_with(hub.c, hub.names["KubeSpawner"], oauth_no_confirm=True)
+    (call,) = hub.install_apps.call_args_list
+    assert (call.args[0], call.args[1].__name__) == (hub.c, "AddingSpawner")
+    assert call.kwargs == {"oauth_no_confirm": True}
     assert hub.c.JAppsConfig.service_workers == 1
     assert hub.c.JupyterHub.bind_url == "https://nebari.example.com"
     assert [each["name"] for each in hub.c.JupyterHub.services] == ["Users", "Environments"]

@@ -119,7 +119,7 @@ def test_merge_conflict_is_named_with_its_line(tmp_path, ending):
     assert (problem.line, "merge conflict" in problem.message) == (2, True)
 
 
-def test_profiles_that_clash_or_cannot_start_are_refused(write_config):
+def test_profiles_that_clash_or_cannot_start_are_named(write_config):
     def profile(name, **sizes):
         return {"display_name": name, "description": "", "kubespawner_override": SIZES | sizes}
 
@@ -132,7 +132,8 @@ def test_profiles_that_clash_or_cannot_start_are_refused(write_config):
 
     report = validate_config(write_config(changes={"profiles.jupyterlab": profiles}))
 
-    assert {each.key.removeprefix("profiles.jupyterlab.") for each in report.errors} == {
+    assert {each.key.removeprefix("profiles.jupyterlab.") for each in report.warnings} == {
+        "0.display_name",
         "1.display_name",
         "1.kubespawner_override.cpu_guarantee",
         "2.kubespawner_override.mem_guarantee",

@@ -16,7 +16,7 @@ def check_keys(check):
     """Checks a sound AWS config with some dotted keys changed."""
 
     def check_keys(changes):
-        groups = {name: {"instance": "m5.large"} for name in ("general", "user", "worker")}
+        groups = {name: {"instance": "m5.2xlarge"} for name in ("general", "user", "worker")}
         data = {
             "project_name": "demo",
             "nebari_version": "2025.10.1",

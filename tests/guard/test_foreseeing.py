@@ -191,6 +191,7 @@ def stacks(monkeypatch):
     monkeypatch.setattr(
         "repot.operations.plans.planner.require_verifiable_certificate", lambda _: None
     )
+    monkeypatch.setattr("repot.operations.plans.planner.require_deployable", lambda *_: None)
     monkeypatch.setattr(rollout, "add_defences", lambda _: None)
     monkeypatch.setattr(rollout, "retain_volumes", lambda _: None)
     monkeypatch.setattr("repot.operations.plans.planner.config_digest", lambda _: "")

@@ -38,7 +38,7 @@ def test_every_problem_is_listed_with_its_key_and_nothing_is_created(checkout):
         assert f"{BLOCK}.node_groups.user: cannot start" in said
         assert "lacks s3:CreateBucket" in said
 
-    assert [each.name for each in checkout.folder.iterdir()] == ["nebari-config.yaml"]
+    assert [each.name for each in checkout.folder.glob("[!.]*")] == ["nebari-config.yaml"]
     assert "trial" not in str(boto3.client("s3").list_buckets()["Buckets"])
     assert "trial-dev" not in boto3.client("eks").list_clusters()["clusters"]
 

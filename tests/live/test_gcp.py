@@ -67,7 +67,7 @@ def test_retired_version_unknown_machine_and_low_quota_stop_the_plan(tmp_path):
         assert keys >= {"kubernetes_version", "node_groups.user.instance", "node_groups.general"}
 
     set_cores_quota(1000)
-    assert [each.name for each in tmp_path.iterdir()] == ["nebari-config.yaml"]
+    assert [each.name for each in tmp_path.glob("[!.]*")] == ["nebari-config.yaml"]
     with pytest.raises(Exception, match="404"):
         gke("GET", f"clusters/{NAME}")
 

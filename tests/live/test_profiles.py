@@ -166,6 +166,10 @@ def test_profile_that_passes_gives_a_pod_with_its_home_that_fits_and_is_admitted
             takers = groups_that_take(spec)
             assert takers, (changes, result["options"])
             assert "general" not in takers or "'dedicated': 'general'" in str(changes), changes
+            # The API server takes a number as a quantity, and the Python client only text.
+            for container in (*spec["initContainers"], *spec["containers"]):
+                for amounts in container.get("resources", {}).values():
+                    amounts.update({name: str(amount) for name, amount in amounts.items()})
             core.create_namespaced_pod(
                 "dev", result["pod"], dry_run="All", field_validation="Strict"
             )

@@ -39,7 +39,7 @@ def offline(monkeypatch):
     monkeypatch.setattr(
         registries, "client", lambda: httpx.Client(transport=httpx.MockTransport(answer))
     )
-    monkeypatch.setattr(Replayer, "deployment", lambda _: replayed("existing"))
+    monkeypatch.setattr(Replayer, "deployment", lambda _, **__: replayed("existing"))
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pytest
 from repot.model.artifacts import chart_of
 from repot.model.chart_images import CHART_IMAGES
 from repot.model.properties import leaves
-from repot.model.releases import RELEASES
+from repot.model.releases import AUTOSCALER_CHARTS, RELEASES
 from tests.names.examples import replayed
 from tests.replaying import everything
 
@@ -70,5 +70,6 @@ def test_every_route_and_address_leads_to_a_service_that_exists(config):
 
 def test_no_chart_is_pinned_at_a_version_that_was_not_read():
     pins = {(it.name, it.version) for each in RELEASES.values() for it in each.charts.values()}
+    pins |= {(it.name, it.version) for it in AUTOSCALER_CHARTS}
 
     assert pins == CHART_IMAGES.keys() >= SERVICES.keys()

@@ -1,3 +1,5 @@
+from unittest.mock import Mock
+
 import boto3
 import pytest
 from botocore import exceptions
@@ -50,21 +52,26 @@ def test_a_failure_names_its_cause_and_no_credential(config, monkeypatch, error,
     assert raised.value.__suppress_context__
 
 
-def test_a_wait_that_ends_badly_names_the_status_and_not_the_credentials(cloud, config):
+def offer_coredns(cloud):
+    usual = {"addonVersion": "v1.12.0", "compatibilities": [{"defaultVersion": True}]}
     cloud.eks.add_response("list_addons", {"addons": ["coredns"]})
-    cloud.eks.add_response("describe_addon_versions", {"addons": []})
+    cloud.eks.add_response("describe_addon_versions", {"addons": [{"addonVersions": [usual]}]})
+    cloud.eks.add_response("list_addons", {"addons": ["coredns"]})
+
+
+def test_a_wait_that_ends_badly_names_the_status_and_not_the_credentials(cloud, config):
+    offer_coredns(cloud)
     cloud.eks.add_response("describe_addon", {"addon": {"status": "DEGRADED"}})
 
     with pytest.raises(RepotError, match=r"AWS did not finish.*DEGRADED"):
-        list(aws.followers(config).upgrade_addons("1.33"))
+        list(aws.followers(config).upgrade_addons("1.33", Mock()))
 
 
 def test_credentials_that_expire_during_a_wait_are_not_repeated(cloud, config):
-    cloud.eks.add_response("list_addons", {"addons": ["coredns"]})
-    cloud.eks.add_response("describe_addon_versions", {"addons": []})
+    offer_coredns(cloud)
     cloud.eks.add_client_error("describe_addon", "ExpiredToken", "MARKER")
 
     with pytest.raises(RepotError, match="ExpiredToken") as raised:
-        list(aws.followers(config).upgrade_addons("1.33"))
+        list(aws.followers(config).upgrade_addons("1.33", Mock()))
 
     assert "MARKER" not in str(raised.value)
