@@ -10,13 +10,13 @@ if TYPE_CHECKING:
 # These start in a fraction of the time, without Pulumi's and Kubernetes' libraries.
 _LIGHT = {
     "ConfigError": "repot.config",
-    "deploy": "repot.operations.deploys.deploying",
-    "generate_ci": "repot.pipelines",
-    "info": "repot.config.about",
-    "init": "repot.config.starting",
-    "plugins": "repot.config.about",
-    "schema": "repot.config.schema",
-    "validate": "repot.operations.validate",
+    "deploy": "repot.commands.deploy.command",
+    "generate_ci": "repot.commands.ci.command",
+    "info": "repot.commands.info",
+    "init": "repot.commands.init",
+    "plugins": "repot.commands.plugin",
+    "schema": "repot.commands.schema",
+    "validate": "repot.commands.validate",
 }
 
 

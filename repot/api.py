@@ -1,16 +1,21 @@
 """The Python API. Use these names from `repot` itself."""
 
-from repot.config import ConfigError, Problem, Report
-from repot.config.about import Info, InstalledPlugin, info, plugins
-from repot.config.schema import schema
-from repot.config.starting import Initialised, init
-from repot.engine.backups import StateBackup
-from repot.engine.differences import Difference
-from repot.engine.events import Event
-from repot.errors import DeclinedError, EngineError, RefusedError, RepotError
-from repot.guard.plan import Kept, Plan, PlanRefusedError, Refusal, Step
-from repot.migrate.report import Adopted, ImportBlockedError, ImportReport, Skipped
-from repot.operations.accounts import (
+from repot.commands.backup.command import backup, list_backups
+from repot.commands.backup.repository import DataBackup
+from repot.commands.check.command import check
+from repot.commands.check.runner import CheckFailedError, CheckResult
+from repot.commands.ci.command import Pipeline, generate_ci
+from repot.commands.config import resolved_config
+from repot.commands.deploy.command import deploy
+from repot.commands.destroy.command import destroy
+from repot.commands.doctor import Diagnosis, doctor
+from repot.commands.drift import Drift, drift
+from repot.commands.images import ListedChart, ListedImage, Software, images
+from repot.commands.import_.command import import_deployment
+from repot.commands.import_.undo import undo_import
+from repot.commands.info import Info, info
+from repot.commands.init import Initialised, init
+from repot.commands.keycloak import (
     Group,
     User,
     add_user,
@@ -20,31 +25,29 @@ from repot.operations.accounts import (
     list_users,
     reset_root_password,
 )
-from repot.operations.adoption.importing import import_deployment
-from repot.operations.adoption.undoing import undo_import
-from repot.operations.backups.making import backup, list_backups
-from repot.operations.backups.repository import DataBackup
-from repot.operations.backups.restoring import Restoration, restore
-from repot.operations.checks import CheckFailedError, CheckResult
-from repot.operations.checks.checking import check
-from repot.operations.deployment.repairs import Repair
-from repot.operations.deploys.deploying import deploy
-from repot.operations.deploys.preparing import Prepared, prepare
-from repot.operations.diagnosing import Diagnosis, doctor
-from repot.operations.gitops.drifting import Drift, drift
-from repot.operations.gitops.reconciling import Reconciliation, reconcile
-from repot.operations.inspecting import RenderedResource, render, resolved_config
-from repot.operations.plans.planning import plan
-from repot.operations.recovery.recovering import recover, state_backups
-from repot.operations.rekeying import rekey
-from repot.operations.reporting import StackStatus, Status, kubeconfig, outputs, status
-from repot.operations.rotating import SecretInfo, list_secrets, reveal_secret, rotate_secret
-from repot.operations.software import ListedChart, ListedImage, Software, images
-from repot.operations.supporting import support
-from repot.operations.teardown.destroying import destroy
-from repot.operations.upgrades import Upgrade, UpgradeStep, upgrade, upgrade_steps
-from repot.operations.validate import validate
-from repot.pipelines import Pipeline, generate_ci
+from repot.commands.kubeconfig import kubeconfig
+from repot.commands.outputs import outputs
+from repot.commands.plan.command import plan
+from repot.commands.plugin import InstalledPlugin, plugins
+from repot.commands.prepare import Prepared, prepare
+from repot.commands.reconcile import Reconciliation, reconcile
+from repot.commands.recover.command import recover, state_backups
+from repot.commands.render import RenderedResource, render
+from repot.commands.restore.command import Restoration, restore
+from repot.commands.schema import schema
+from repot.commands.secret import SecretInfo, list_secrets, rekey, reveal_secret, rotate_secret
+from repot.commands.status import StackStatus, Status, status
+from repot.commands.support import support
+from repot.commands.upgrade.command import Upgrade, UpgradeStep, upgrade, upgrade_steps
+from repot.commands.validate import validate
+from repot.config import ConfigError, Problem, Report
+from repot.engine.differences import Difference
+from repot.engine.events import Event
+from repot.errors import DeclinedError, EngineError, RefusedError, RepotError
+from repot.guard.plan import Kept, Plan, PlanRefusedError, Refusal, Step
+from repot.migrate.report import Adopted, ImportBlockedError, ImportReport, Skipped
+from repot.model.repair import Repair
+from repot.state.backups import StateBackup
 
 __all__ = [
     "Adopted",

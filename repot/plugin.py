@@ -2,6 +2,6 @@
 
 from repot.config.base import Section
 from repot.config.findings import Finding
-from repot.config.installed import Plugin
+from repot.config.plugin_registry import Plugin
 
 __all__ = ["Finding", "Plugin", "Section"]

@@ -14,9 +14,9 @@ from repot.config.lock import RECORD_OUTPUT, Identity, Record, Upgrades, lock_pa
 from repot.errors import RepotError
 from repot.model.stages import SERVICES_ONLY_KEYS, split_stack_name, stack_name, upstream
 from repot.stacks.adoption import declare_saved_files, require_taken_over
-from repot.stacks.concealing import conceal, concealed, traced_secrets
 from repot.stacks.context import Context
-from repot.stacks.patching import apply_patches, patches_for
+from repot.stacks.patches import apply_patches, patches_for
+from repot.stacks.secret_inputs import conceal, concealed, traced_secrets
 from repot.stacks.upstream import given_lock, read_outputs
 
 

@@ -2,7 +2,7 @@
 
 import copy
 
-from repot.migrate.shapes import input_names
+from repot.migrate.sdk_classes import input_names
 
 
 def refreshed(type_, inputs, outputs, live):

@@ -4,8 +4,8 @@ import pytest
 from ruamel.yaml import YAML
 
 from repot import redaction
-from repot.engine.installing import NO_DOWNLOAD_VARIABLE
-from repot.engine.program_server import PRELOADED, preload
+from repot.engine.fork_server import PRELOADED, preload
+from repot.engine.install import NO_DOWNLOAD_VARIABLE
 from tests import support
 from tests.support import OLDEST, edited
 

@@ -2,7 +2,7 @@
 
 import json
 
-from repot.clouds.kubernetes.helm import Release
+from repot.clients.kubernetes.helm import Release
 
 
 def claim(name="disk", size="8Gi", **metadata):

@@ -1,6 +1,6 @@
 """Replays whole stacks in forks of the test process, which has the SDKs loaded already."""
 
-from repot.engine.program_server import replay
+from repot.engine.fork_server import replay
 from repot.engine.replay import Request, planned_text
 from repot.model.stages import STAGES
 

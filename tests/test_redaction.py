@@ -5,7 +5,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from repot import redaction
-from repot.engine.events import Event, Voice
+from repot.engine.events import Event, EventSink
 from repot.errors import RepotError
 
 
@@ -66,7 +66,7 @@ def test_registered_secret_is_masked_in_errors_and_events_but_a_plain_word_is_no
     redaction.register(["s3cret-value", "password"])
     heard = []
 
-    Voice(heard.append).emit(Event("notice", None, "root-password is s3cret-value"))
+    EventSink(heard.append).emit(Event("notice", None, "root-password is s3cret-value"))
 
     assert heard[0].message == "root-password is [secret]"
     assert str(RepotError("It said s3cret-value.")) == "It said [secret]."
@@ -77,7 +77,7 @@ def test_error_of_a_callback_is_raised_again_by_every_later_event():
         if event.message == "first":
             raise BrokenPipeError
 
-    voice = Voice(fail_once)
+    voice = EventSink(fail_once)
 
     for message in ("first", "second"):
         with pytest.raises(BrokenPipeError):

@@ -6,7 +6,7 @@ import pulumi
 import pulumi_kubernetes as k8s
 
 from repot.components.kit import Component
-from repot.model.sharing import PLATFORM_LABEL
+from repot.model.shared_cluster import PLATFORM_LABEL
 
 
 @dataclass(frozen=True, kw_only=True)

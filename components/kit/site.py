@@ -11,7 +11,7 @@ from repot.components.kit.images import Images
 from repot.model.firewall import METADATA_ADDRESS, firewall_container
 from repot.model.patches import Overlay
 from repot.model.releases import SoftwareRelease
-from repot.model.sharing import suffix_of
+from repot.model.shared_cluster import suffix_of
 
 
 @dataclass(frozen=True)

@@ -10,19 +10,39 @@ from repot import require_supported_system
 
 # These add their commands to the app.
 from repot.cli import (  # noqa: F401
-    accounts,
-    backups,
-    commands,
-    gitops,
-    inspecting,
-    running,
-    secrets,
-    starting,
-    upgrading,
+    backup,
+    check,
+    ci,
+    config,
+    deploy,
+    destroy,
+    dev,
+    doctor,
+    drift,
+    images,
+    import_,
+    info,
+    init,
+    keycloak,
+    kubeconfig,
+    outputs,
+    plan,
+    plugin,
+    prepare,
+    reconcile,
+    recover,
+    render,
+    restore,
+    schema,
+    secret,
+    status,
+    support,
+    upgrade,
+    validate,
 )
 from repot.cli.application import ERROR, REFUSED, Finished, app
 from repot.cli.display import end_progress, say
-from repot.engine.collecting import collect_seldom
+from repot.engine.garbage_collection import reduce_garbage_collection
 from repot.errors import RefusedError, RepotError
 
 INTERRUPTED = 130
@@ -37,7 +57,7 @@ def main(arguments: list[str] | None = None) -> None:
     for ending in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(ending) == signal.SIG_DFL:  # Not under nohup.
             signal.signal(ending, signal.default_int_handler)
-    collect_seldom()
+    reduce_garbage_collection()
     _offer_own_scripts()
     try:
         app(arguments, prog_name="repot")

@@ -1,4 +1,6 @@
-"""The command itself, and the flags that several subcommands share."""
+"""The `repot` command itself, and the flags that several subcommands share."""
+
+from __future__ import annotations
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -121,3 +123,11 @@ def _options(
 
     Exit status: 0 done, 1 error, 2 changes pending, 3 refused by the guard.
     """
+
+
+Parts = Annotated[
+    list[str] | None,
+    typer.Option(metavar="PART", help="Just keycloak, hub, conda-store or home. Can be repeated."),
+]
+
+DisableRender = Annotated[bool, idle("--disable-render", why="repot renders no files.")]

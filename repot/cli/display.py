@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, TextIO
 
 import repot
 from repot.errors import RepotError
-from repot.model.counting import counted
+from repot.model.plurals import counted
 from repot.model.properties import map_leaves, short_type, urn_name
 from repot.redaction import redact
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Sequence
 
-from repot.engine.state import StackState
 from repot.errors import RefusedError
 from repot.model.properties import Properties, reveal
+from repot.state.stack_state import StackState
 
 
 def stored_ids(state: StackState, type_: str) -> set[str]:

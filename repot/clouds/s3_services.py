@@ -7,8 +7,8 @@ from urllib.parse import urlsplit
 from botocore.exceptions import BotoCoreError, ClientError
 
 from repot.clouds.aws.calls import unless
-from repot.engine.s3_store import cause, s3_client
 from repot.errors import RepotError
+from repot.state.s3_store import cause, s3_client
 
 _ENCRYPTION = {"Rules": [{"ApplyServerSideEncryptionByDefault": {"SSEAlgorithm": "AES256"}}]}
 

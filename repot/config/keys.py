@@ -10,7 +10,7 @@ from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
 from repot.config.base import Section
-from repot.config.installed import installed_plugins
+from repot.config.plugin_registry import installed_plugins
 
 KeyPath = tuple[str | int, ...]
 

@@ -10,19 +10,19 @@ from typing import Any
 from pydantic import ValidationError
 
 from repot.config.document import Document, UnreadableError, read_document
+from repot.config.error_messages import explain, path_of
 from repot.config.findings import Finding
-from repot.config.installed import load_failures
 from repot.config.keys import KeyPath, dotted, is_within, leaves, section_of, type_at
+from repot.config.lint import misreadings, other_format
 from repot.config.overlay import Overlay, apply_overlay
+from repot.config.placeholders import fill_in, stand_in_warnings
+from repot.config.plugin_registry import load_failures
 from repot.config.plugins import plugin_blocks
 from repot.config.problems import ConfigError, Problem, Report
 from repot.config.root import Config, parse_config, provider_of
 from repot.config.rules import conflicts
-from repot.config.spelling import misreadings, other_format
-from repot.config.stand_ins import fill_in, stand_in_warnings
-from repot.config.support import unsupported
-from repot.config.wording import explain, path_of
-from repot.model.counting import counted
+from repot.config.unsupported import unsupported
+from repot.model.plurals import counted
 from repot.redaction import register
 
 _MAX_ERRORS = 200

@@ -27,7 +27,6 @@ from repot.config.digital_ocean import DigitalOcean
 from repot.config.extensions import ContainerExtension, ExternalRegistry, HelmExtension
 from repot.config.gcp import GoogleCloudPlatform
 from repot.config.ingress import Certificate, Dns, Ingress
-from repot.config.installed import Plugin, installed_plugins
 from repot.config.jupyter import DefaultImages, JhubApps, JupyterHub, JupyterLab, Telemetry, Theme
 from repot.config.keys import KeyPath, default_at, dotted
 from repot.config.local import Local
@@ -35,6 +34,7 @@ from repot.config.nodes import ExistingCluster
 from repot.config.object_storage import ObjectStorage
 from repot.config.ovh import Ovh
 from repot.config.patches import Patches
+from repot.config.plugin_registry import Plugin, installed_plugins
 from repot.config.plugins import check_plugin_name, plugin_blocks, plugin_of
 from repot.config.profiles import Profiles
 from repot.config.providers import OUR_BLOCKS, PROVIDER_BLOCKS

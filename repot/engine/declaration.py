@@ -4,7 +4,13 @@ from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from repot.model.properties import Properties, is_provider, label, reveal
+from repot.model.properties import (
+    Properties,
+    is_provider,
+    label,
+    reveal,
+)
+from repot.state.stack_state import StackState
 
 
 @dataclass(kw_only=True)
@@ -85,3 +91,16 @@ class Answers:
     def look_up(self, token: str, arguments: Properties) -> Properties | None:
         """The result of a provider function, or None if it is unknown."""
         return None
+
+
+class StoredAnswers(Answers):
+    """Under replay, gives each resource the ID and outputs that it has in state."""
+
+    def __init__(self, state: StackState) -> None:
+        self._resources = state.resources
+
+    def resource(self, new: Registration) -> tuple[str, Properties]:
+        stored = self._resources.get(new.urn_in(self._resources))
+        if stored is None:
+            return super().resource(new)
+        return stored["id"], dict(stored.get("outputs") or {})

@@ -20,7 +20,7 @@ class Event:
 OnEvent = Callable[[Event], None]
 
 
-class Voice:
+class EventSink:
     """Passes events on one at a time with secrets masked, and each warning only once.
 
     Once the callback has raised, every later event raises the same error. So it ends the run, even

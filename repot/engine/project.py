@@ -11,7 +11,7 @@ from typing import cast
 from pulumi import automation as auto
 from pulumi.automation._stack import StackInitMode
 
-from repot.engine.installing import pulumi_command
+from repot.engine.install import pulumi_command
 from repot.model.stages import PROJECT
 
 # An edited copy of a config. By its stem it has the same lock and state, but its own project.

@@ -9,7 +9,7 @@ from typing import Self, cast
 
 from repot.config.lock import Lock
 from repot.engine.declaration import Answers, Declaration
-from repot.engine.programs import forked, kept_loaded
+from repot.engine.fork_client import forked, shared_fork_server
 from repot.model.properties import Properties
 from repot.model.stages import STAGES, stack_name
 
@@ -41,7 +41,7 @@ class Replayer:
         self._held = ExitStack()
 
     def __enter__(self) -> Self:
-        self._held.enter_context(kept_loaded())
+        self._held.enter_context(shared_fork_server())
         return self
 
     def __exit__(self, *_: object) -> None:

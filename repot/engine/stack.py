@@ -8,14 +8,12 @@ from typing import Any
 
 from pulumi import automation as auto
 
-from repot.engine.backups import Backups
+from repot.engine.cli_process import cancel
 from repot.engine.events import Event, OnEvent
-from repot.engine.installing import pulumi_command
-from repot.engine.previews import CHANGES, Preview, is_shown, read_preview
-from repot.engine.processes import cancel
-from repot.engine.programs import Hosting, forked
+from repot.engine.fork_client import Hosting, forked
+from repot.engine.install import pulumi_command
+from repot.engine.preview import CHANGES, Preview, is_shown, read_preview
 from repot.engine.project import Project, Stack
-from repot.engine.state import ROOT, StackState
 from repot.errors import EngineError, RepotError
 from repot.model.outputs import PLANNED_VARIABLE, WARNING_PREFIX
 from repot.model.properties import (
@@ -25,6 +23,8 @@ from repot.model.properties import (
     urn_type,
 )
 from repot.redaction import register
+from repot.state.backups import Backups
+from repot.state.stack_state import ROOT, StackState
 
 # Most steps wait for a cluster or a cloud, so the default of four for each core is too few.
 _PARALLEL = 32
@@ -50,9 +50,9 @@ class EngineStack:
         self._workspace = project.workspace()
         self._stack = Stack(name, self._workspace)
         # A field that kubectl or OpenTofu last set is theirs, and would conflict with the plan.
-        self.tell_program({"PULUMI_K8S_ENABLE_PATCH_FORCE": "true"})
+        self.set_program_environment({"PULUMI_K8S_ENABLE_PATCH_FORCE": "true"})
         # Deployments share CRDs. A plan refuses to create any other object that exists.
-        self.tell_program({"PULUMI_K8S_UPSERT_EXISTING_OBJECTS": "true"})
+        self.set_program_environment({"PULUMI_K8S_UPSERT_EXISTING_OBJECTS": "true"})
         self._callback_error: BaseException | None = None
 
     def state(self) -> StackState:
@@ -107,7 +107,7 @@ class EngineStack:
                 self._run("stack", "import", given=before)
             raise
 
-    def tell_program(self, variables: Mapping[str, str]) -> None:
+    def set_program_environment(self, variables: Mapping[str, str]) -> None:
         self._workspace.env_vars = {**self._workspace.env_vars, **variables}
 
     def preview(self, stored: StackState, planned: str, refresh: bool = True) -> Preview:

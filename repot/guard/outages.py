@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from repot.engine.previews import Change
-from repot.engine.state import StackState
+from repot.engine.preview import Change
 from repot.guard.plan import Refusal
 from repot.model.nodes import NodeGroup
 from repot.model.properties import Properties, reveal, urn_name
+from repot.state.stack_state import StackState
 
 _FATES = {"delete": "deleted", "replace": "replaced"}
 _SERVICE = "kubernetes:core/v1:Service"

@@ -8,10 +8,10 @@ from typing import Any
 from kubernetes.utils import parse_quantity
 
 from repot.engine.declaration import Registration
-from repot.engine.state import StackState
 from repot.guard.plan import Refusal
 from repot.model.properties import UNKNOWN, Properties, reveal, urn_name
 from repot.model.values import value_at
+from repot.state.stack_state import StackState
 
 CLAIM, VOLUME = "kubernetes:core/v1:PersistentVolumeClaim", "kubernetes:core/v1:PersistentVolume"
 

@@ -6,11 +6,10 @@ from typing import Any
 
 from repot.config.lock import RECORD_OUTPUT
 from repot.engine.declaration import Declaration, Registration
-from repot.engine.state import ROOT
-from repot.migrate.bridged import row_for
 from repot.migrate.mapping import MappedStack, provider_id
 from repot.migrate.releases import DEFAULT_TIMEOUT, RELEASE
-from repot.migrate.shapes import input_names, output_names
+from repot.migrate.sdk_classes import input_names, output_names
+from repot.migrate.type_mapping import row_for
 from repot.model.properties import (
     SECRET_MARK,
     UNKNOWN,
@@ -19,6 +18,7 @@ from repot.model.properties import (
     map_secrets,
     secret,
 )
+from repot.state.stack_state import ROOT
 
 FIELD_MANAGER = "repot"
 

@@ -14,10 +14,10 @@ from ruamel.yaml.error import YAMLError
 
 from repot.engine.declaration import Registration
 from repot.migrate import manifests, releases
-from repot.migrate.bridged import legacy_outputs, row_for
 from repot.migrate.matching import well_formed
-from repot.migrate.shapes import input_names
-from repot.migrate.state import LegacyResource
+from repot.migrate.sdk_classes import input_names
+from repot.migrate.tfstate.resources import LegacyResource
+from repot.migrate.type_mapping import legacy_outputs, row_for
 from repot.model.properties import Properties, label
 
 ABSENT = "(absent)"

@@ -1,6 +1,6 @@
 """A generated secret exists only in state, so it goes by a table: our name, Nebari's address."""
 
-from repot.config.installed import usable_plugins
+from repot.config.plugin_registry import usable_plugins
 from repot.model.extensions import CONTAINER_PREFIX
 
 _CONDA_STORE = "kubernetes-conda-store-server"

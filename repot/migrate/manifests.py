@@ -4,8 +4,8 @@ import base64
 from typing import Any
 
 from repot.migrate.releases import RELEASE
-from repot.migrate.shapes import convert
-from repot.migrate.state import LegacyResource
+from repot.migrate.sdk_classes import convert
+from repot.migrate.tfstate.resources import LegacyResource
 from repot.model.properties import UNKNOWN, Properties
 
 # An attribute of our own: the keys of a claim's spec that OpenTofu itself sent.

@@ -10,10 +10,10 @@ from typing import Any
 from repot.config import Config
 from repot.engine.declaration import Answers, Declaration, Registration
 from repot.errors import RepotError
-from repot.migrate.bridged import row_for
 from repot.migrate.matching import LegacyAnswers, well_formed
 from repot.migrate.releases import values_of
-from repot.migrate.state import LegacyResource, LegacyState
+from repot.migrate.tfstate.resources import LegacyResource, LegacyState
+from repot.migrate.type_mapping import row_for
 from repot.model.kuberhealthy import CHECK_TYPE
 from repot.model.nebari import PLATFORM_STAGES, SOURCES
 from repot.model.properties import UNKNOWN, Properties, leaves, secret

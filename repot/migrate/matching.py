@@ -11,10 +11,10 @@ from ruamel.yaml.error import YAMLError
 from repot.engine.declaration import Answers, Registration
 from repot.errors import RepotError
 from repot.migrate import manifests
-from repot.migrate.bridged import legacy_id, legacy_outputs, row_for, rows_of
 from repot.migrate.generated import address_of
 from repot.migrate.releases import RELEASE
-from repot.migrate.state import LegacyResource
+from repot.migrate.tfstate.resources import LegacyResource
+from repot.migrate.type_mapping import legacy_id, legacy_outputs, row_for, rows_of
 from repot.model.properties import Properties, label
 
 Pair = tuple[Registration, LegacyResource | None]

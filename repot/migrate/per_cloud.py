@@ -5,7 +5,7 @@ from typing import Any
 
 from repot.config import Config
 from repot.migrate.rows import contributions
-from repot.migrate.state import LegacyResource
+from repot.migrate.tfstate.resources import LegacyResource
 
 
 def kept_values(legacy: Sequence[LegacyResource]) -> dict[str, Any]:

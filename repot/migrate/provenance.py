@@ -13,7 +13,7 @@ from ruamel.yaml.error import YAMLError
 from repot.config.providers import PROVIDER_BLOCKS
 from repot.errors import RepotError
 from repot.migrate.rows import contributions
-from repot.migrate.state import LegacyResource, LegacyState
+from repot.migrate.tfstate.resources import LegacyResource, LegacyState
 from repot.model import nebari
 
 VERSION = "nebari_version"

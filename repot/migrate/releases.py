@@ -8,7 +8,7 @@ from ruamel.yaml.error import YAMLError
 
 from repot.config.limits import MAX_DEPTH, MAX_VALUES, line_past_limits
 from repot.errors import RepotError
-from repot.migrate.state import LegacyResource
+from repot.migrate.tfstate.resources import LegacyResource
 from repot.model.properties import Properties
 from repot.model.values import merge_values, nested
 

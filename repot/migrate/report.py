@@ -5,7 +5,7 @@ from typing import Any
 
 from repot.errors import RepotError
 from repot.guard.plan import Step
-from repot.model.counting import counted
+from repot.model.plurals import counted
 
 
 @dataclass(frozen=True)

@@ -7,16 +7,16 @@ from typing import Any
 from packaging.version import Version
 
 from repot.config import Config
-from repot.guard.judging import steps_of
+from repot.guard.data_loss import steps_of
 from repot.guard.plan import Step
-from repot.migrate.differences import AT_CUTOVER, is_locked_down, reason_for
-from repot.migrate.leftovers import is_named, reason_to_skip
+from repot.migrate.assessment import StackVerdict
+from repot.migrate.known_differences import AT_CUTOVER, is_locked_down, reason_for
 from repot.migrate.manifests import is_object
 from repot.migrate.mapping import MappedStack
 from repot.migrate.report import Adopted, ImportReport, Skipped
-from repot.migrate.state import LegacyResource, LegacyState
 from repot.migrate.suggestions import known_secrets, overlay
-from repot.migrate.verdict import StackVerdict
+from repot.migrate.tfstate.resources import LegacyResource, LegacyState
+from repot.migrate.unmatched import is_named, reason_to_skip
 from repot.model.nebari import NEBARI_STAGES, PLATFORM_STAGES
 from repot.model.properties import label, urn_type
 from repot.model.stages import stack_name

@@ -85,3 +85,8 @@ def short_type(type_: str) -> str:
 def some_of(paths: Sequence[str], most: int = 6) -> str:
     more = f" and {len(paths) - most} more" if len(paths) > most else ""
     return ", ".join(paths[:most]) + more
+
+
+def package_of(type_: str) -> str:
+    """Return the Pulumi package of a resource type, such as "aws"."""
+    return type_.partition(":")[0]

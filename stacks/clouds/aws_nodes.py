@@ -19,7 +19,7 @@ from repot.model.aws import (
     autoscaler_has_role,
     is_arm,
 )
-from repot.model.aws_kept import Kept, KeptGroup, KeptTemplate, settings_digest
+from repot.model.aws_quirks import Kept, KeptGroup, KeptTemplate, settings_digest
 from repot.model.upgrades import NETWORK, NODES
 from repot.stacks.clouds.live import node_counts
 from repot.stacks.clouds.nodes import taints

@@ -19,8 +19,8 @@ from repot.components.services.jupyterhub import (
 )
 from repot.config import Config, quirks
 from repot.config.profile_values import server_profiles
-from repot.stacks.concealing import with_secret_variables
 from repot.stacks.context import Context
+from repot.stacks.secret_inputs import with_secret_variables
 from repot.stacks.services.hub_files import hub_files
 
 if TYPE_CHECKING:

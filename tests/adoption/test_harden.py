@@ -6,8 +6,8 @@ from unittest.mock import Mock
 import pytest
 from kubernetes import config
 
-from repot.operations.deployment import generated
-from repot.operations.upgrades import upgrade
+from repot.commands.upgrade.command import upgrade
+from repot.deployment import generated_secrets
 from tests.live.safe_state import assert_is_safe, claim_volumes, exposed_secrets
 
 pytestmark = [pytest.mark.live, pytest.mark.full]
@@ -27,7 +27,7 @@ def test_hardened_deployment_is_safe_and_has_every_claim_user_and_password(
     adopted.run("repot", "upgrade", "pod-code", "--yes")
 
     # The worst moment for a crash: Keycloak has the bot's new password, and state does not.
-    monkeypatch.setattr(generated, "exchange", Mock(side_effect=KeyboardInterrupt))
+    monkeypatch.setattr(generated_secrets, "exchange", Mock(side_effect=KeyboardInterrupt))
     with pytest.raises(KeyboardInterrupt):
         upgrade(adopted.config, step="harden", skip_backup=True)
     adopted.run("repot", "upgrade", "harden", "--yes")

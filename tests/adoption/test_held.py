@@ -2,7 +2,7 @@
 
 import pytest
 
-from repot.migrate.differences import is_locked_down
+from repot.migrate.known_differences import is_locked_down
 from tests.adoption.snapshot import assert_only_holes_were_closed
 from tests.live.safe_state import assert_realms_are_defended
 

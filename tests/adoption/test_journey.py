@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from repot.migrate.differences import is_locked_down
+from repot.migrate.known_differences import is_locked_down
 from repot.model.properties import label
 from repot.model.stages import STAGES
 from tests.adoption.nebari import get

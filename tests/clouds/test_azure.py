@@ -11,24 +11,26 @@ from azure.core.exceptions import ClientAuthenticationError
 from azure.mgmt.core.policies import ARMChallengeAuthenticationPolicy
 
 from repot.clouds.azure import calls as azure_calls
-from repot.clouds.azure import cloud
-from repot.clouds.azure import leftovers as azure_leftovers
 from repot.clouds.azure import login as azure_login
+from repot.clouds.azure import orphans as azure_leftovers
 from repot.clouds.azure import store as azure_store
-from repot.clouds.finding import search_for
-from repot.clouds.finding.azure import running_values
+from repot.clouds.azure.cloud import AzureCloud
+from repot.clouds.azure.discovery import running_values
+from repot.clouds.registry import search_for
 from repot.config import load_config
 from repot.config.lock import resolve
-from repot.engine import blob_store
-from repot.engine.lease import Lease
-from repot.engine.state import StackState
-from repot.engine.stores import open_store
 from repot.errors import RefusedError, RepotError
 from repot.model import azure
 from repot.model.properties import UNKNOWN
+from repot.state import blob_store
+from repot.state.lease import Lease
+from repot.state.stack_state import StackState
+from repot.state.store import open_store
 from tests.clouds.fake_azure import CONTRIBUTOR, KEY, OWNER, SUBSCRIPTION, FakeAzure, SignedIn
 from tests.clouds.findings import errors, warnings
 from tests.support import REMOVED
+
+cloud = AzureCloud()
 
 GROUPS = f"/subscriptions/{SUBSCRIPTION}/resourceGroups"
 CLUSTER = f"{GROUPS}/demo-dev/providers/Microsoft.ContainerService/managedClusters/demo-dev"
@@ -85,7 +87,7 @@ def encoded(value):
 
 
 def test_the_subscription_is_the_named_one_or_the_only_one(fake, config, monkeypatch):
-    monkeypatch.setattr(cloud.shutil, "which", lambda name: name)
+    monkeypatch.setattr("shutil.which", lambda name: name)
     assert cloud.target(config()) == {"Azure subscription": SUBSCRIPTION}
 
     fake.add("/subscriptions/other", subscriptionId="other")
@@ -425,7 +427,7 @@ def test_only_the_disks_of_claims_are_listed(fake, config):
 
 def test_a_crashed_creation_is_found_once_azure_has_finished_it(fake, config, monkeypatch):
     pool = fake.add(f"{CLUSTER}/agentPools/user", properties={"provisioningState": "Creating"})
-    monkeypatch.setattr("repot.clouds.waiting.pause", lambda _: pool["properties"].clear())
+    monkeypatch.setattr("repot.clients.wait.pause", lambda _: pool["properties"].clear())
     search = search_for("azure-native", config(), {"subscriptionId": SUBSCRIPTION})
     inputs = {"resourceGroupName": "demo-dev", "resourceName": "demo-dev", "agentPoolName": "user"}
 

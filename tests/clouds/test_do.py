@@ -2,19 +2,21 @@
 
 import pytest
 
-from repot.clouds import waiting
-from repot.clouds.do import cloud as do
-from repot.clouds.do import leftovers as do_leftovers
-from repot.clouds.finding import running_values, search_for
+from repot.clients import wait
+from repot.clouds.do import orphans as do_leftovers
+from repot.clouds.do.cloud import DigitalOceanCloud
+from repot.clouds.registry import search_for
+from repot.commands.recover.discovery import seed
 from repot.config import load_config
-from repot.engine.state import StackState
 from repot.errors import RefusedError, RepotError
 from repot.model.digital_ocean import CLUSTER, INLINE_TAG, NODE_POOL, VERSION_KEY
-from repot.operations.recovery.finding import seed
+from repot.state.stack_state import StackState
 from tests import support
 from tests.clouds.findings import errors
 from tests.clouds.small_fakes import KEY, SECRET, JsonApi, s3_service, serving
 from tests.support import REMOVED
+
+do = DigitalOceanCloud()
 
 TOKEN, CLUSTERS = "api-token-marker", "GET /v2/kubernetes/clusters"
 OURS = {"name": "demo-dev", "region": "nyc3", "nodePool": {"name": "general"}}
@@ -120,7 +122,7 @@ def test_newest_version_is_looked_up_only_if_none_is_given(config, api, write_co
 
     assert (do.look_up(config), api.calls) == ({}, [])
     assert do.look_up(open_) == {VERSION_KEY: "1.34.1-do.10"}
-    assert do.assume(open_).keys() == running_values(open_).keys() == {VERSION_KEY}
+    assert do.assume(open_).keys() == do.running_values(open_).keys() == {VERSION_KEY}
 
 
 @pytest.mark.parametrize(
@@ -142,7 +144,7 @@ def test_upgrade_is_awaited(config, api, monkeypatch):
     live = cluster(state="upgrading")
     having(api, live)
     monkeypatch.setattr(
-        "repot.clouds.waiting.pause", lambda _: live["status"].update(state="running")
+        "repot.clients.wait.pause", lambda _: live["status"].update(state="running")
     )
 
     do.await_cluster(config)
@@ -199,7 +201,7 @@ def test_only_the_clusters_load_balancers_are_deleted_and_disks_only_listed(conf
 
 def test_crashed_creation_is_found_once_it_has_ended(config, api, monkeypatch):
     having(api, cluster(state="provisioning"))
-    monkeypatch.setattr(waiting, "pause", lambda seconds: having(api, cluster()))
+    monkeypatch.setattr(wait, "pause", lambda seconds: having(api, cluster()))
     credentials = {"certificate_authority_data": "Q0E=", "token": "week-long"}
     api.routes[f"{CLUSTERS}/c1/credentials"] = credentials
     search = search_for("digitalocean", config, {})

@@ -5,11 +5,13 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from repot.clouds.existing import cloud as existing
+from repot.clouds.existing.cloud import ExistingCloud
 from repot.config import load_config
 from repot.errors import RepotError
 from repot.model.nebari import INGRESS, SERVICES
 from tests.migrate.states import lease, secrets, state
+
+existing = ExistingCloud()
 
 SECRETS = "/api/v1/namespaces/default/secrets"
 LEASES = "/apis/coordination.k8s.io/v1/namespaces/default/leases"

@@ -4,22 +4,24 @@ import json
 
 import pytest
 
-from repot.clouds.finding import gcp as gcp_finding
-from repot.clouds.gcp import cloud as gcp
-from repot.clouds.gcp import leftovers as gcp_leftovers
+from repot.clouds.gcp import discovery as gcp_finding
+from repot.clouds.gcp import orphans as gcp_leftovers
+from repot.clouds.gcp.cloud import GcpCloud
+from repot.commands.import_.nebari_states import find_states
 from repot.config import load_config
-from repot.engine.lease import Lease
-from repot.engine.state import StackState
-from repot.engine.stores import open_store
 from repot.errors import RefusedError, RepotError
 from repot.model.gcp import AUTH_PLUGIN, BLOCK, CATCH_UP_VARIABLE, CLUSTER, POOL, VERSION, ZONES
-from repot.operations.adoption.legacy_states import find_states
+from repot.state.lease import Lease
+from repot.state.stack_state import StackState
+from repot.state.store import open_store
 from tests import recorded
 from tests.clouds.findings import errors, warnings
 from tests.clouds.google import Google, refusal
 from tests.migrate.states import LOCK
 from tests.support import REMOVED
 from tools.sandbox.gcp.records import COMPUTE
+
+gcp = GcpCloud()
 
 ROOT = "projects/example-project"
 CLUSTERS = f"{ROOT}/locations/us-central1/clusters"

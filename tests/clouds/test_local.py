@@ -5,9 +5,9 @@ import socket
 
 import pytest
 
-from repot.clouds.finding import command as command_finding
-from repot.clouds.local import cloud as local
-from repot.clouds.local import leftovers as local_leftovers
+from repot.clouds.local import discovery as command_finding
+from repot.clouds.local import orphans as local_leftovers
+from repot.clouds.local.cloud import KindCloud
 from repot.components.cluster.kind import KindCluster, KindClusterArgs
 from repot.config import load_config, validate_config
 from repot.engine.declaration import Answers
@@ -20,6 +20,8 @@ from tests.fake_kind import KEY, Machine, kubeconfig
 from tests.guard.states import resource, state
 from tests.replaying import exports, replay_stage, replay_stages
 from tests.support import EXAMPLES
+
+local = KindCloud()
 
 COMMAND = "command:local:Command"
 EXAMPLE = EXAMPLES / "local.yaml"
@@ -218,10 +220,10 @@ def test_cluster_of_a_crashed_run_is_found_with_what_its_command_printed(machine
 
 
 def test_load_balancer_out_of_reach_comes_with_the_remedy_for_macos(monkeypatch):
-    monkeypatch.setattr(local.sys, "platform", "darwin")
+    monkeypatch.setattr("sys.platform", "darwin")
     with socket.socket() as server:
         server.bind(("127.0.0.1", 0))
-        monkeypatch.setattr(local, "HTTPS_PORT", server.getsockname()[1])
+        monkeypatch.setattr("repot.clouds.local.cloud.HTTPS_PORT", server.getsockname()[1])
 
         assert "docker-mac-net-connect" in local.why_out_of_reach("127.0.0.1")
         server.listen()

@@ -6,21 +6,23 @@ import re
 import ovh as sdk
 import pytest
 
-from repot.clouds import waiting
-from repot.clouds.finding import search_for
-from repot.clouds.ovh import cloud as ovh
-from repot.clouds.ovh import leftovers as ovh_leftovers
+from repot.clients import wait
+from repot.clouds.ovh import orphans as ovh_leftovers
+from repot.clouds.ovh.cloud import OvhCloud
+from repot.clouds.registry import search_for
 from repot.clouds.s3_services import bucket_url
+from repot.commands.recover.discovery import seed
 from repot.config import load_config
-from repot.engine.state import StackState
 from repot.errors import RefusedError, RepotError
 from repot.model.nodes import GROUP_LABEL
 from repot.model.ovh import CLUSTER, NODE_POOL
 from repot.model.properties import map_secrets, reveal
-from repot.operations.recovery.finding import seed
+from repot.state.stack_state import StackState
 from tests.clouds.findings import errors
 from tests.clouds.small_fakes import JsonApi, s3_service, serving
 from tests.support import EXAMPLES
+
+ovh = OvhCloud()
 
 PROJECT = "0123456789abcdef0123456789abcdef"
 ROOT = f"/cloud/project/{PROJECT}"
@@ -188,7 +190,7 @@ def test_only_the_clusters_load_balancers_are_deleted_and_disks_only_listed(conf
 
 def test_crashed_creation_is_found_with_its_key_kept_secret(config, api, monkeypatch):
     having(api, cluster(status="INSTALLING"))
-    monkeypatch.setattr(waiting, "pause", lambda seconds: having(api, cluster()))
+    monkeypatch.setattr(wait, "pause", lambda seconds: having(api, cluster()))
     kubeconfig = {
         "clusters": [{"cluster": {"server": f"https://{URL}", "certificate-authority-data": "CA"}}],
         "users": [{"user": {"client-certificate-data": "CERT", "client-key-data": "key-marker"}}],

@@ -5,14 +5,14 @@ import runpy
 
 from repot.config import load_config
 from repot.config.lock import Identity, Lock
-from repot.engine.program_server import preload
+from repot.engine.fork_server import preload
 from repot.engine.recorder import record
 from repot.engine.replay import planned_text
-from repot.engine.state import StackState
 from repot.migrate.checkpoint import encoded, entries_of
 from repot.model import digital_ocean, ovh
 from repot.model.outputs import PLANNED_VARIABLE
 from repot.model.replacing import replacing_fields
+from repot.state.stack_state import StackState
 from tests.components.conftest import Deployed
 
 TOKEN, CLIENT_KEY = "week-long-token-marker", "client-key-marker"

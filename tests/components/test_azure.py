@@ -10,15 +10,15 @@ import runpy
 import pytest
 from ruamel.yaml import YAML
 
-from repot.clouds.azure.cloud import node_group
+from repot.clouds.azure.cloud import AzureCloud
 from repot.config import load_config
 from repot.config.azure import Azure
 from repot.engine.declaration import Answers
-from repot.engine.program_server import preload
+from repot.engine.fork_server import preload
 from repot.engine.recorder import record
 from repot.engine.replay import planned_text
 from repot.errors import RepotError
-from repot.migrate.shapes import input_names
+from repot.migrate.sdk_classes import input_names
 from repot.model import azure
 from repot.model.outputs import PLANNED_VARIABLE
 from repot.model.properties import UNKNOWN
@@ -28,6 +28,8 @@ from repot.stacks import program
 from repot.stacks.clouds.azure import capabilities
 from tests import azure_native, support
 from tests.support import REMOVED, edited
+
+node_group = AzureCloud().node_group
 
 CLUSTER, USER = (azure.CLUSTER, "cluster"), (azure.POOL, "cluster-user")
 GROUPS = "azure.node_groups"

@@ -5,15 +5,15 @@ import json
 import pytest
 from ruamel.yaml import YAML
 
-from repot.clouds.do import cloud as do
+from repot.clouds.do.cloud import DigitalOceanCloud
 from repot.config import load_config
 from repot.config.lock import Adoption
-from repot.engine.previews import Change
+from repot.engine.preview import Change
 from repot.engine.replay import Replayer
 from repot.errors import RepotError
-from repot.guard.causes import with_keys
-from repot.guard.judging import losses, steps_of
-from repot.migrate.shapes import input_names
+from repot.guard.data_loss import losses, steps_of
+from repot.guard.explain import with_keys
+from repot.migrate.sdk_classes import input_names
 from repot.model.digital_ocean import CLUSTER, KEPT_INLINE_GROUP, NODE_POOL, VERSION_KEY
 from repot.model.replacing.digitalocean import REPLACED_BY
 from repot.stacks.clouds.do import capabilities
@@ -27,6 +27,8 @@ from tests.components.small_clouds import (
 )
 from tests.migrate.project import replay_in_forks
 from tests.support import REMOVED, on_oldest
+
+do = DigitalOceanCloud()
 
 GROUPS = "digital_ocean.node_groups"
 TAGS = ["namespace::dev", "owner::nebari", "project::demo", "provision::terraform"]

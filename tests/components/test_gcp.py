@@ -8,7 +8,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from repot.config import load_config
-from repot.engine.program_server import preload
+from repot.engine.fork_server import preload
 from repot.engine.recorder import record
 from repot.engine.replay import planned_text
 from repot.errors import RepotError

@@ -11,10 +11,9 @@ from repot.components.services.conda_store.pod import traits
 from repot.components.services.monitoring import Logs, LogsArgs
 from repot.config import load_config
 from repot.config.object_storage import ObjectStorage
-from repot.engine.program_server import preload
-from repot.engine.state import StackState
+from repot.engine.fork_server import preload
 from repot.errors import RepotError
-from repot.guard.causes import with_keys
+from repot.guard.explain import with_keys
 from repot.guard.plan import Step
 from repot.migrate.checkpoint import encoded, entries_of
 from repot.model.buckets import BUCKET, SUBSCRIPTION
@@ -23,6 +22,7 @@ from repot.model.replacing import replacing_fields
 from repot.model.stages import upstream
 from repot.stacks.context import Context
 from repot.stacks.object_storage import buckets
+from repot.state.stack_state import StackState
 from tests.components.conftest import Deployed
 from tests.components.mounted import settings_in
 from tests.replaying import everything, exports, replay_stage, replay_stages

@@ -6,12 +6,12 @@ import re
 import pulumi
 import pytest
 
-from repot.clouds.ovh import cloud as ovh
+from repot.clouds.ovh.cloud import OvhCloud
 from repot.components.cluster.ovh import OvhCluster, OvhClusterArgs, PoolSpec, pool_name
 from repot.config import load_config
 from repot.engine.recorder import record
 from repot.errors import RepotError
-from repot.migrate.shapes import input_names
+from repot.migrate.sdk_classes import input_names
 from repot.model.ovh import CLUSTER, NODE_POOL
 from repot.model.properties import is_secret, reveal
 from repot.model.replacing.ovh import REPLACED_BY
@@ -25,6 +25,8 @@ from tests.components.small_clouds import (
     state_of,
 )
 from tests.support import on_oldest
+
+ovh = OvhCloud()
 
 GROUPS, EXAMPLE = "ovh.node_groups", on_oldest("ovh")
 PROJECT = "0123456789abcdef0123456789abcdef"

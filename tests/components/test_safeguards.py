@@ -6,10 +6,11 @@ import pytest
 
 from repot.components.kit import Component, renames
 from repot.components.kit.renames import Rename
+from repot.engine.declaration import StoredAnswers
 from repot.engine.recorder import record
-from repot.engine.state import StackState, StoredAnswers
 from repot.errors import RepotError
 from repot.model.data import DATA_KINDS
+from repot.state.stack_state import StackState
 from tests.names.releases import RELEASES, declared_by
 from tests.replaying import exports, replay_stage, replay_stages
 from tests.support import on_oldest

@@ -7,12 +7,12 @@ import os
 import pytest
 
 import repot
+from repot.commands.import_.nebari_states import find_states
 from repot.config import limits, load_config, validate_config
 from repot.config.lock import Identity, Lock, read_lock
 from repot.errors import RepotError
 from repot.migrate.releases import values_of
-from repot.migrate.state_format import read_json
-from repot.operations.adoption.legacy_states import find_states
+from repot.migrate.tfstate.envelope import read_json
 from tests.migrate.states import block, read_states, state
 
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60))

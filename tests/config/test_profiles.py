@@ -5,8 +5,8 @@ import pytest
 from repot.config import load_config, validate_config
 from repot.config.profile_checks import profile_findings
 from repot.config.profile_values import dask_profiles, server_profiles
+from repot.deployment.digests import config_digest
 from repot.model.machines import Machine
-from repot.operations.deployment.digests import config_digest
 
 SIZES = {"cpu_limit": 1, "cpu_guarantee": 1, "mem_limit": "1G", "mem_guarantee": "1G"}
 WORKER = {"worker_cores": 1, "worker_cores_limit": 1, "worker_memory": "2G"}

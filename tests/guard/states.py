@@ -1,6 +1,6 @@
 """Small states, written as Pulumi exports them."""
 
-from repot.engine.state import StackState
+from repot.state.stack_state import StackState
 
 CLAIM, SERVICE = "kubernetes:core/v1:PersistentVolumeClaim", "kubernetes:core/v1:Service"
 RELEASE = "kubernetes:helm.sh/v3:Release"

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from repot.guard.destinations import redirections
-from repot.guard.holdings import harms, holdings
+from repot.guard.helm import harms, holdings
 from repot.model.claims import storage_requests
 from repot.model.properties import UNKNOWN
 from repot.model.values import nested

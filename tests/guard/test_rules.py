@@ -4,12 +4,14 @@ from types import SimpleNamespace
 
 import pytest
 
-from repot.clouds.aws.cloud import node_group
-from repot.engine.previews import Change
+from repot.clouds.aws.cloud import AwsCloud
+from repot.engine.preview import Change
 from repot.guard import outages
 from repot.guard.sizes import VOLUME, resizings
 from repot.model.properties import UNKNOWN
 from tests.guard.states import CLAIM, SERVICE, resource, state, urn
+
+node_group = AwsCloud().node_group
 
 NODES = "aws:eks/nodeGroup:NodeGroup"
 GENERAL, USER = (

@@ -9,7 +9,7 @@ import pytest
 from kubernetes import client
 
 import repot
-from repot.engine.stores import folder_of
+from repot.state.store import folder_of
 from tests.live.checkout import Folder, summary
 from tests.live.running import Running
 from tests.live.workloads import claims, delete_claim

@@ -6,12 +6,12 @@ import boto3
 import pytest
 
 import repot
+from repot.commands.check import runner
+from repot.commands.plan.planner import Planner
 from repot.config.lock import STATE_TYPE
+from repot.deployment.deployment import Deployment
 from repot.model.properties import UNKNOWN
 from repot.model.stages import STAGES, upstream
-from repot.operations import checks
-from repot.operations.deployment.opening import Deployment
-from repot.operations.plans.planner import Planner
 from tests.live.checkout import summary
 from tests.live.fresh import fresh
 from tools.sandbox.aws_nodes import SOLD_OUT
@@ -129,12 +129,12 @@ def test_raised_minimum_takes_the_size_with_it(platform, eks):
 def test_pool_that_stays_empty_fails_the_deploy(platform, eks, monkeypatch):
     for name, value in platform.environment.items():
         monkeypatch.setenv(name, value)
-    monkeypatch.setattr(checks, "NODE_ATTEMPTS", 2)
+    monkeypatch.setattr(runner, "NODE_ATTEMPTS", 2)
     groups = platform.settings["amazon_web_services"].get("node_groups", DEFAULT_GROUPS)
     scarce = {"instance": SOLD_OUT, "min_nodes": 1, "max_nodes": 1}
 
     with platform.trying({GROUPS: groups | {"scarce": scarce}}):
-        with pytest.raises(checks.CheckFailedError) as raised:
+        with pytest.raises(runner.CheckFailedError) as raised:
             repot.deploy(platform.config, only=["cluster"])
         made = node_group(eks, "scarce")
     platform.json("deploy", "--yes", "--only", "cluster")

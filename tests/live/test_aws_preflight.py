@@ -24,7 +24,19 @@ def checkout(tmp_path):
     change_account()
 
 
+def sign_in_as_user(checkout):
+    """IAM can say what a user may do, and the emulator's usual caller is not one."""
+    iam = boto3.client("iam")
+    iam.create_user(UserName="operator")
+    key = iam.create_access_key(UserName="operator")["AccessKey"]
+    checkout.environment = {
+        "AWS_ACCESS_KEY_ID": key["AccessKeyId"],
+        "AWS_SECRET_ACCESS_KEY": key["SecretAccessKey"],
+    }
+
+
 def test_every_problem_is_listed_with_its_key_and_nothing_is_created(checkout):
+    sign_in_as_user(checkout)
     change_account(quotas={"L-1216C47A": 10}, denied=["s3:CreateBucket"])
     checkout.edit(
         {f"{BLOCK}.kubernetes_version": "1.27", f"{BLOCK}.node_groups.worker.instance": "m5.2xlarg"}

@@ -11,8 +11,8 @@ from types import SimpleNamespace
 import pytest
 from kubernetes import client
 
-from repot.clouds.kubernetes.cluster import Cluster
-from repot.clouds.kubernetes.pausing import Pauses
+from repot.clients.kubernetes.cluster import Cluster
+from repot.clients.kubernetes.pauses import Pauses
 from tests.live.checkout import Checkout
 from tests.live.keycloak import Keycloak
 from tests.live.stores import (

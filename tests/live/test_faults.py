@@ -10,9 +10,9 @@ import psutil
 import pytest
 from kubernetes import watch
 
+from repot.deployment.deployment import Deployment
 from repot.model.properties import reveal
 from repot.model.stages import STAGES
-from repot.operations.deployment.opening import Deployment
 from tests.live.checkout import ROOT_PASSWORD, summary
 from tests.live.keycloak import Keycloak
 from tests.live.relay import Relay

@@ -4,14 +4,17 @@ Google's provider 6.14 wrote that state, and 7.33 plans from it.
 """
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 import repot
+from repot.clouds.registry import CLOUDS
+from repot.commands.import_ import command as importing
+from repot.commands.import_ import scratch_stack, write_state
+from repot.deployment.deployment import Deployment
 from repot.model.nebari import INFRASTRUCTURE, NEBARI_STAGES
-from repot.operations.adoption import importing, legacy_states, recording, rehearsal
-from repot.operations.deployment.opening import Deployment
 from tests.live.checkout import Folder
 from tests.live.google import CLUSTER_ONLY, GROUPS, autoscale, gke, pools, size, steps
 
@@ -25,10 +28,10 @@ def project():
     """An import takes every stage or none. With no Kubernetes API, there is only the one."""
     with pytest.MonkeyPatch.context() as patch:
         absent = set(NEBARI_STAGES) - {INFRASTRUCTURE}
-        patch.setattr(legacy_states, "dispensable_stages", lambda _: absent)
+        patch.setitem(CLOUDS, "gcp", replace(CLOUDS["gcp"], nebari_stages_to_skip=absent))
         patch.setattr(importing, "stacks_for", lambda _: ["cluster"])
-        patch.setattr(rehearsal, "STAGES", ("cluster",))
-        patch.setattr(recording, "STAGES", ("cluster",))
+        patch.setattr(scratch_stack, "STAGES", ("cluster",))
+        patch.setattr(write_state, "STAGES", ("cluster",))
         patch.setattr(Deployment, "is_import_unfinished", False)
         yield Folder(Path(os.environ["LEGACY_PROJECT"]))
 

@@ -6,7 +6,7 @@ import json
 import pytest
 from kubernetes import client
 
-from repot.engine.stores import folder_of
+from repot.state.store import folder_of
 from tests.live.checkout import Checkout
 from tests.live.workloads import eventually
 

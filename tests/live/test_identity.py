@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from ruamel.yaml import YAML
 
-from repot.engine.stores import folder_of
+from repot.state.store import folder_of
 from tests.live.fresh import fresh
 from tests.support import REMOVED
 

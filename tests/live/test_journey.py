@@ -10,10 +10,10 @@ from pathlib import Path
 import pytest
 from kubernetes import client
 
+from repot.deployment.deployment import Deployment
+from repot.engine.declaration import StoredAnswers
 from repot.engine.replay import Replayer
-from repot.engine.state import StoredAnswers
 from repot.model.stages import STAGES
-from repot.operations.deployment.opening import Deployment
 from tests.live.checkout import SUPPLIED_SECRET, Checkout, summary
 from tests.live.keycloak import Keycloak
 from tests.live.replayed import assert_declares_what_is_stored

@@ -11,7 +11,7 @@ import sys
 import pytest
 from botocore.exceptions import ClientError
 
-from repot.clouds.buckets import MARK
+from repot.clients.s3 import MARK
 from tests.live import vultr_plugin
 from tests.live.checkout import Checkout, summary
 from tests.live.workloads import consent

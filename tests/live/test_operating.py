@@ -11,9 +11,9 @@ import pytest
 from kubernetes import client
 
 import repot
-from repot.clouds import keycloak as admin_api
-from repot.engine.stores import folder_of
+from repot.clients import keycloak as admin_api
 from repot.model.stages import STAGES
+from repot.state.store import folder_of
 from tests.live.checkout import ROOT_PASSWORD, SUPPLIED_SECRET, Checkout, Folder
 from tests.live.keycloak import Keycloak
 from tests.support import EXAMPLES

@@ -10,9 +10,9 @@ import subprocess
 
 import pytest
 
-from repot.engine.stores import folder_of
+from repot.deployment.deployment import Deployment
 from repot.model.properties import reveal, urn_name
-from repot.operations.deployment.opening import Deployment
+from repot.state.store import folder_of
 from tests.live.running import VICTIMS, Running
 from tests.live.workloads import claims, delete_claim
 

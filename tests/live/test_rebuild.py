@@ -10,15 +10,15 @@ from urllib.parse import urlsplit
 import boto3
 import pytest
 
-from repot.clouds.finding import GENERATING_PACKAGES, package_of
-from repot.engine.state import StackState
-from repot.engine.stores import folder_of
+from repot.clients.discovery import GENERATING_PACKAGES
+from repot.commands.recover.discovery import Finder
+from repot.commands.recover.rebuild import rebuild
+from repot.deployment.deployment import Deployment
 from repot.errors import RefusedError
-from repot.model.properties import reveal, urn_name
+from repot.model.properties import package_of, reveal, urn_name
 from repot.model.stages import STAGES
-from repot.operations.deployment.opening import Deployment
-from repot.operations.recovery.finding import Finder
-from repot.operations.recovery.rebuilding import rebuild
+from repot.state.stack_state import StackState
+from repot.state.store import folder_of
 from tests.live.checkout import SUPPLIED_SECRET, summary
 
 pytestmark = [pytest.mark.live, pytest.mark.full]

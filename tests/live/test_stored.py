@@ -9,13 +9,13 @@ import subprocess
 import pytest
 
 from repot.config.lock import read_lock
-from repot.engine.programs import kept_loaded
+from repot.deployment.deployment import Deployment
+from repot.engine.declaration import StoredAnswers
+from repot.engine.fork_client import shared_fork_server
 from repot.engine.replay import Replayer
-from repot.engine.state import StoredAnswers
 from repot.guard.destinations import redirections
 from repot.model.properties import reveal
 from repot.model.stages import STAGES
-from repot.operations.deployment.opening import Deployment
 from tests.live.stored import ENVIRONMENT, FOLDER
 
 pytestmark = pytest.mark.live
@@ -26,7 +26,7 @@ def stored(request, tmp_path, monkeypatch):
     subprocess.run(["tar", "-xf", request.param, "-C", tmp_path], check=True)
     for name, value in ENVIRONMENT.items():
         monkeypatch.setenv(name, value)
-    with kept_loaded():
+    with shared_fork_server():
         yield Deployment(tmp_path / "nebari-config.yaml", None, check_target=False)
 
 

@@ -13,11 +13,11 @@ from dataclasses import dataclass, field
 import pytest
 
 from repot.config import load_config, validate_config
-from repot.engine.program_server import preload
-from repot.engine.state import StoredAnswers
+from repot.deployment.deployment import Deployment
+from repot.engine.declaration import StoredAnswers
+from repot.engine.fork_server import preload
 from repot.errors import RepotError
 from repot.model.stages import SERVICES_ONLY_KEYS, STAGES
-from repot.operations.deployment.opening import Deployment
 from tests.live.inventory import inventory
 from tests.replaying import replay_stage
 from tests.stacks.test_every_key import AWS, GITHUB, GIVEN, another, cases

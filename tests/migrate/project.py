@@ -7,7 +7,7 @@ from unittest.mock import Mock
 from ruamel.yaml import YAML
 
 import repot
-from repot.engine.program_server import replay
+from repot.engine.fork_server import replay
 from tests import recorded
 from tests.support import edited
 
@@ -16,7 +16,7 @@ EXISTING, AWS = "existing-2025.10.1-defaults", "aws-2025.10.1-whole"
 
 def replay_in_forks(patch):
     """Spares each import the start of a process that loads the SDKs."""
-    patch.setattr("repot.engine.programs._server", Mock())
+    patch.setattr("repot.engine.fork_client._server", Mock())
     patch.setattr("repot.engine.replay.forked", lambda request, *_: nullcontext(replay(request)))
 
 

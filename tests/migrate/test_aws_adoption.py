@@ -11,13 +11,13 @@ import pytest
 
 from repot.config import load_config
 from repot.config.lock import Adoption, Identity, Lock
-from repot.engine.program_server import preload
+from repot.engine.fork_server import preload
 from repot.errors import RepotError
-from repot.migrate.bridged import row_for
 from repot.migrate.matching import LegacyAnswers
 from repot.migrate.per_cloud import kept_values, looked_up_values
-from repot.migrate.state import LegacyResource
-from repot.model.aws_kept import Kept
+from repot.migrate.tfstate.resources import LegacyResource
+from repot.migrate.type_mapping import row_for
+from repot.model.aws_quirks import Kept
 from repot.model.properties import is_secret
 from repot.stacks.clouds.aws_nodes import device_plugin
 from tests import recorded

@@ -4,14 +4,14 @@ import json
 
 import pytest
 
+from repot.commands.import_ import command as importing
 from repot.config import load_config
-from repot.engine.program_server import preload
+from repot.engine.fork_server import preload
 from repot.errors import RepotError
 from repot.migrate.checkpoint import checkpoint, decoded
 from repot.migrate.per_cloud import shifted
 from repot.model import azure
 from repot.model.replacing import replacing_fields
-from repot.operations.adoption import importing
 from tests import azure_native, recorded
 from tests.migrate.project import Project, blocks, replay_in_forks
 from tests.migrate.states import read_states

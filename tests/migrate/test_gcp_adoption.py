@@ -4,7 +4,7 @@ import pytest
 
 from repot.config import load_config
 from repot.config.lock import Adoption, Identity, Lock
-from repot.engine.program_server import preload
+from repot.engine.fork_server import preload
 from repot.errors import RepotError
 from repot.migrate.comparison import differences
 from repot.migrate.matching import LegacyAnswers

@@ -7,7 +7,8 @@ import json
 
 import pytest
 
-from repot.clouds.kubernetes.state_secrets import read_secrets
+from repot.clients.kubernetes.state_secrets import read_secrets
+from repot.commands.import_.nebari_states import find_states
 from repot.config import load_config
 from repot.config.lock import Adoption, Identity, Lock
 from repot.engine.declaration import Answers
@@ -16,7 +17,6 @@ from repot.migrate.checkpoint import checkpoint
 from repot.migrate.mapping import map_stacks
 from repot.migrate.per_cloud import kept_values
 from repot.model.properties import SECRET_MARK, label
-from repot.operations.adoption.legacy_states import find_states
 from tests import recorded
 from tests.fake_kind import KEY, kubeconfig
 from tests.migrate.project import EXISTING, Project, block, replay_in_forks
@@ -149,7 +149,7 @@ def test_clusters_own_state_is_a_file_and_the_others_are_in_the_cluster(project,
         for item in secrets(f"{config.deployment_name}-{name.removesuffix('.tfstate')}", content)
     ]
     store = read_secrets(items, config.deployment_name, "default", "the cluster")
-    monkeypatch.setattr("repot.clouds.local.cloud.nebari_states", lambda _: store)
+    monkeypatch.setattr("repot.clouds.local.cloud.KindCloud.nebari_states", lambda *_: store)
 
     with pytest.raises(MissingStateError, match=f"stages/{STAGE}/local/terraform.tfstate"):
         find_states(config, project.config)

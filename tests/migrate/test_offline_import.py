@@ -8,7 +8,7 @@ import sys
 import pytest
 
 import repot
-from repot.migrate.differences import AT_CUTOVER
+from repot.migrate.known_differences import AT_CUTOVER
 from repot.model.properties import label
 from tests import recorded
 from tests.migrate.project import AWS, EXISTING, Project, block, blocks, replay_in_forks

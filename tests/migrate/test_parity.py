@@ -10,7 +10,7 @@ import pytest
 from repot.config import load_config
 from repot.config.lock import Adoption, Identity, Lock
 from repot.migrate.comparison import ABSENT
-from repot.migrate.differences import DIFFERENCES, WHEN_CUSTOMISED, reason_for, unexplained
+from repot.migrate.known_differences import DIFFERENCES, WHEN_CUSTOMISED, reason_for, unexplained
 from repot.migrate.matching import LegacyAnswers
 from tests import recorded
 from tests.migrate.comparing import compare

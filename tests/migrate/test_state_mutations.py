@@ -7,10 +7,10 @@ from contextlib import suppress
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from repot.clouds.kubernetes.state_secrets import read_secrets
+from repot.clients.kubernetes.state_secrets import read_secrets
 from repot.errors import RepotError
-from repot.migrate.sameness import deployed_settings, require_same
-from repot.migrate.state import parse_state
+from repot.migrate.consistency import deployed_settings, require_same
+from repot.migrate.tfstate.resources import parse_state
 from repot.model import nebari
 from tests.migrate.states import PASSWORD, block, lease, secrets, state
 

@@ -8,7 +8,7 @@ from ruamel.yaml import YAML
 
 from repot.config import load_config
 from repot.config.lock import RECORD_OUTPUT, Identity, Record, Upgrades
-from repot.engine.program_server import preload
+from repot.engine.fork_server import preload
 from repot.model.stages import STAGES
 from tests import support
 from tests.components.conftest import Deployed

@@ -7,9 +7,9 @@ from types import SimpleNamespace
 
 import pytest
 
+from repot.commands.check.safety import probe_job
 from repot.config import load_config
 from repot.model.firewall import METADATA_ADDRESS, firewall_container
-from repot.operations.checks.safety import probe_job
 from tests.guard.states import state
 from tools.sandbox.isolation import isolated
 from tools.toolchain.programs import require

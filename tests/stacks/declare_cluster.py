@@ -7,10 +7,10 @@ import json
 import sys
 from pathlib import Path
 
-from repot.clouds import load_cloud
+from repot.clouds.registry import load_cloud
 from repot.config import load_config
 from repot.config.lock import Identity, Lock
-from repot.engine.program_server import replay
+from repot.engine.fork_server import replay
 from repot.engine.replay import Request, planned_text
 
 if __name__ == "__main__":

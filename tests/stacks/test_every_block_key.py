@@ -12,7 +12,7 @@ from ruamel.yaml import YAML
 from repot.config import Config, load_config, validate_config
 from repot.config.base import Section
 from repot.config.providers import PROVIDER_BLOCKS
-from repot.engine.program_server import preload
+from repot.engine.fork_server import preload
 from repot.model.stages import STAGES
 from tests import support
 from tests.replaying import replay_stage

@@ -6,7 +6,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from repot.config import load_config, validate_config
-from repot.engine.program_server import preload
+from repot.engine.fork_server import preload
 from repot.model.stages import SERVICES_ONLY_KEYS, STAGES
 from tests import support
 from tests.components.aws.declared import OnAws

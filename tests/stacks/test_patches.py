@@ -13,7 +13,7 @@ from repot.errors import RepotError
 from repot.model.patches import PatchError, patched, patched_paths
 from repot.model.properties import UNKNOWN, label_of, mask
 from repot.model.releases import RELEASES
-from repot.stacks.patching import apply_patches, patches_for
+from repot.stacks.patches import apply_patches, patches_for
 from tests.components.aws.declared import OnAws
 from tests.replaying import exports, replay_stage, replay_stages
 

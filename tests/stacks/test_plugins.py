@@ -6,9 +6,9 @@ import sys
 import pytest
 
 from repot.config import load_config, validate_config
-from repot.config.installed import installed_plugins
+from repot.config.plugin_registry import installed_plugins
 from repot.errors import RepotError
-from repot.migrate.bridged import row_for
+from repot.migrate.type_mapping import row_for
 from tests import plugin
 from tests.components.conftest import Deployed
 from tests.migrate.project import Project, block, replay_in_forks

@@ -6,7 +6,7 @@ import pytest
 
 from repot.config import load_config
 from repot.config.lock import Identity, Lock
-from repot.engine.program_server import replay
+from repot.engine.fork_server import replay
 from repot.engine.replay import Request
 from repot.errors import RepotError
 from repot.model.properties import UNKNOWN, mask, reveal, secret

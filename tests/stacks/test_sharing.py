@@ -1,6 +1,6 @@
 """Two deployments declare no cluster-wide object of one name, but for the CRDs."""
 
-from repot.model.sharing import SHARED_GROUPS, suffix_of
+from repot.model.shared_cluster import SHARED_GROUPS, suffix_of
 from tests.replaying import everything, replay_stages
 
 

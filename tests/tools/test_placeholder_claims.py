@@ -5,7 +5,7 @@ import subprocess
 import pytest
 from ruamel.yaml import YAML
 
-from repot.guard.holdings import harms, holdings
+from repot.guard.helm import harms, holdings
 from repot.model.releases import RELEASES
 from tools.sandbox import control_plane
 from tools.sandbox.repositories import archive

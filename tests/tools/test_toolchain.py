@@ -6,7 +6,7 @@ from time import sleep
 
 import pytest
 
-from repot.engine import installing
+from repot.engine import install as installing
 from tools import toolchain
 from tools.toolchain import build, official, programs
 from tools.toolchain.cache import Part, ToolError

@@ -3,9 +3,9 @@
 import sys
 from pathlib import Path
 
-from repot.engine.installing import pulumi_command
-from repot.engine.ordering import ResultOf, side_by_side
+from repot.engine.install import pulumi_command
 from repot.engine.project import Stack, Workspace
+from repot.engine.scheduler import ResultOf, run_concurrently
 from repot.model.stages import STAGES, upstream
 
 
@@ -30,7 +30,7 @@ def main(work: str, folder: Path) -> None:
         stack.export_stack()
         stack.preview(refresh=True)
 
-    side_by_side(STAGES, first if work == "first" else same)
+    run_concurrently(STAGES, first if work == "first" else same)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from functools import partial
 from importlib import metadata
 from pathlib import Path
 
-from repot.engine.installing import OutOfReach
+from repot.engine.install import OutOfReach
 from tools.toolchain import build, official
 from tools.toolchain.cache import Part, ToolError, root, say
 

@@ -7,12 +7,12 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
-from repot.engine import installing
-from repot.engine.installing import INSTALLER, download
+from repot.engine import install
+from repot.engine.install import INSTALLER, download
 from tools.toolchain.cache import ToolError, root, say
 from tools.toolchain.programs import run
 
-OLDEST_CLI = (installing.OLDEST_CLI.major, installing.OLDEST_CLI.minor)
+OLDEST_CLI = (install.OLDEST_CLI.major, install.OLDEST_CLI.minor)
 
 
 def installed_cli() -> Path | None:

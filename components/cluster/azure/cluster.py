@@ -9,7 +9,7 @@ import pulumi
 from pulumi_azure_native import authorization, containerregistry, resources
 from pulumi_azure_native import containerservice as aks
 
-from repot.components.cluster.azure.ignoring import ignored
+from repot.components.cluster.azure.ignore_changes import ignored
 from repot.components.cluster.azure.pools import Nodes, PoolSpec, default_pool, separate_pool
 from repot.components.kit import Component
 from repot.model import azure

@@ -27,7 +27,7 @@ from repot.components.kit import (
 from repot.components.kit.workload import requests
 from repot.components.services.monitoring.dashboards import dashboard_files
 from repot.components.services.monitoring.scraping import scrape_configs
-from repot.model.sharing import node_port_of
+from repot.model.shared_cluster import node_port_of
 
 _GRAFANA_CLAIM = "nebari-grafana-data"
 _PREFIX = "/monitoring"

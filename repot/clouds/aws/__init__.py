@@ -1,1 +1,20 @@
 """Amazon Web Services."""
+
+from repot.clouds.aws.ci import ACCESS
+from repot.clouds.aws.limits import limits_of
+from repot.clouds.base import Cloud, CloudPackage
+
+
+def _load() -> Cloud:
+    from repot.clouds.aws.cloud import AwsCloud
+
+    return AwsCloud()
+
+
+PACKAGE = CloudPackage(
+    load=_load,
+    pulumi_package="aws",
+    ci=ACCESS,
+    limits_of=limits_of,
+    has_key_service=True,
+)

@@ -5,15 +5,18 @@ import shutil
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from repot.clouds.aws import calls, store
+from repot.clients.discovery import Search
+from repot.clouds.aws import calls, discovery, store
+from repot.clouds.aws import orphans as aws_orphans
 from repot.clouds.aws.calls import aws_settings, caller, calling, unless
+from repot.clouds.aws.nebari_states import read_bucket
 from repot.clouds.aws.preflight import AwsPreflight
-from repot.clouds.aws.states import read_bucket
-from repot.clouds.aws.upgrades import Followers
+from repot.clouds.aws.upgrades import EksUpgrades
+from repot.clouds.base import Cloud
 from repot.clouds.preflight import next_version
-from repot.clouds.stored import Store
 from repot.config import Config
 from repot.errors import RepotError
+from repot.migrate.tfstate.store import Store
 from repot.model.aws import (
     GENERAL_SUBNET,
     GROUP_LABEL,
@@ -32,107 +35,119 @@ _VERSION = f"{_BLOCK}.kubernetes_version"
 _ZONES_WITHOUT_EKS = {"use1-az3", "usw1-az2", "cac1-az3"}
 
 
-def target(config: Config) -> dict[str, str]:
-    if shutil.which("aws") is None:
-        raise RepotError(
-            "The AWS CLI, which signs in to the cluster, is not on PATH. "
-            "Install it: https://aws.amazon.com/cli/"
+class AwsCloud(Cloud):
+    """The driver's calls to Amazon Web Services."""
+
+    orphans = aws_orphans
+
+    def target(self, config: Config) -> dict[str, str]:
+        if shutil.which("aws") is None:
+            raise RepotError(
+                "The AWS CLI, which signs in to the cluster, is not on PATH. "
+                "Install it: https://aws.amazon.com/cli/"
+            )
+        return {"AWS account": caller(config)["Account"]}
+
+    def look_up(self, config: Config) -> dict[str, Any]:
+        finders = {_ZONES: _first_zones, _VERSION: _newest_version}
+        found = {key: finders[key](config) for key in _left_open(config)}
+        if not _is_general_placed(config) and (subnet := _general_subnet(config, found)):
+            found[GENERAL_SUBNET] = subnet
+        return found
+
+    def assume(self, config: Config) -> dict[str, Any]:
+        region = aws_settings(config).region
+        likely = {_ZONES: [f"{region}a", f"{region}b"], _VERSION: _last_version(config)}
+        found = {key: likely[key] for key in _left_open(config)}
+        if not _is_general_placed(config):
+            found[GENERAL_SUBNET] = _subnets(config, found)[0]
+        return found
+
+    def live_environment(self, config: Config) -> dict[str, str]:
+        """The size that the autoscaler has asked of each group."""
+        groups = _live_groups(config, aws_settings(config).node_groups)
+        counts = {name: each["scalingConfig"]["desiredSize"] for name, each in groups.items()}
+        return {NODE_COUNTS_VARIABLE: json.dumps(counts)}
+
+    def running_version(self, config: Config) -> str | None:
+        with calling(config, "eks") as eks:
+            found = unless(
+                {"ResourceNotFoundException"}, eks.describe_cluster, name=_cluster(config)
+            )
+        return minor_version(found["cluster"]["version"]) if found else None
+
+    def upgrade_version(self, config: Config) -> str | None:
+        running = self.running_version(config)
+        return running and next_version(
+            running, (it.name for it in self.preflight(config).offered_versions())
         )
-    return {"AWS account": caller(config)["Account"]}
 
+    def separate_upgrades(self, config: Config) -> EksUpgrades:
+        return EksUpgrades(config, _cluster(config))
 
-def look_up(config: Config) -> dict[str, Any]:
-    finders = {_ZONES: _first_zones, _VERSION: _newest_version}
-    found = {key: finders[key](config) for key in _left_open(config)}
-    if not _is_general_placed(config) and (subnet := _general_subnet(config, found)):
-        found[GENERAL_SUBNET] = subnet
-    return found
+    def require_unchanged(self, config: Config, outputs: Properties) -> None:
+        require_same_key(outputs.get("details"), aws_settings(config).eks_kms_arn)
 
+    def node_group(self, type_: str, inputs: Properties) -> NodeGroup | None:
+        if type_ != "aws:eks/nodeGroup:NodeGroup":
+            return None
+        name = inputs["nodeGroupName"]
+        return NodeGroup(
+            name=name,
+            labels={GROUP_LABEL: name},
+            min_nodes=int(inputs["scalingConfig"]["minSize"]),
+            renewed_by=frozenset({"launchTemplate", "releaseVersion", "version"}),
+            zone_key=f"{_BLOCK}.node_groups.{name}.subnet",
+        )
 
-def assume(config: Config) -> dict[str, Any]:
-    region = aws_settings(config).region
-    likely = {_ZONES: [f"{region}a", f"{region}b"], _VERSION: _last_version(config)}
-    found = {key: likely[key] for key in _left_open(config)}
-    if not _is_general_placed(config):
-        found[GENERAL_SUBNET] = _subnets(config, found)[0]
-    return found
+    def node_zones(self, config: Config, inputs: Properties) -> set[str]:
+        subnets = inputs["subnetIds"]
+        if UNKNOWN in subnets:
+            raise RepotError("Its subnets are yet to be made, so its zones are not known.")
+        return _zones_of(config, subnets)
 
+    def existing_cluster(self, config: Config) -> str | None:
+        name = _cluster(config)
+        with calling(config, "eks") as eks:
+            found = unless({"ResourceNotFoundException"}, eks.describe_cluster, name=name)
+        return f"the EKS cluster {name} in {aws_settings(config).region}" if found else None
 
-def live_environment(config: Config) -> dict[str, str]:
-    """The size that the autoscaler has asked of each group."""
-    groups = _live_groups(config, aws_settings(config).node_groups)
-    counts = {name: each["scalingConfig"]["desiredSize"] for name, each in groups.items()}
-    return {NODE_COUNTS_VARIABLE: json.dumps(counts)}
+    def nebari_states(self, config: Config) -> Store:
+        return read_bucket(config)
 
+    def principal(self, config: Config) -> str | None:
+        return calls.principal(config)
 
-def running_version(config: Config) -> str | None:
-    with calling(config, "eks") as eks:
-        found = unless({"ResourceNotFoundException"}, eks.describe_cluster, name=_cluster(config))
-    return minor_version(found["cluster"]["version"]) if found else None
+    def preflight(self, config: Config) -> AwsPreflight:
+        return AwsPreflight(config)
 
+    def default_state_url(self, config: Config) -> str:
+        return store.default_state_url(config)
 
-def upgrade_version(config: Config) -> str | None:
-    running = running_version(config)
-    return running and next_version(
-        running, (it.name for it in preflight(config).offered_versions())
-    )
+    def default_secrets_provider(self, config: Config) -> str:
+        return store.default_secrets_provider(config)
 
+    def create_state_store(self, config: Config) -> None:
+        store.create_state_store(config)
 
-def followers(config: Config) -> Followers:
-    return Followers(config, _cluster(config))
+    def create_secrets_key(self, config: Config) -> None:
+        store.create_secrets_key(config)
 
+    def search(self, config: Config, provider: Properties) -> Search:
+        return discovery.Search(config, provider)
 
-def require_unchanged(config: Config, outputs: Properties) -> None:
-    require_same_key(outputs.get("details"), aws_settings(config).eks_kms_arn)
-
-
-def node_group(type_: str, inputs: Properties) -> NodeGroup | None:
-    if type_ != "aws:eks/nodeGroup:NodeGroup":
-        return None
-    name = inputs["nodeGroupName"]
-    return NodeGroup(
-        name=name,
-        labels={GROUP_LABEL: name},
-        min_nodes=int(inputs["scalingConfig"]["minSize"]),
-        renewed_by=frozenset({"launchTemplate", "releaseVersion", "version"}),
-        zone_key=f"{_BLOCK}.node_groups.{name}.subnet",
-    )
-
-
-def node_zones(config: Config, inputs: Properties) -> set[str]:
-    subnets = inputs["subnetIds"]
-    if UNKNOWN in subnets:
-        raise RepotError("Its subnets are yet to be made, so its zones are not known.")
-    with calling(config, "ec2") as ec2:
-        found = ec2.describe_subnets(SubnetIds=subnets)["Subnets"]
-    return {each["AvailabilityZone"] for each in found}
-
-
-def kube_context(config: Config) -> None:
-    """The cluster stack exports a kubeconfig of its own."""
-
-
-def existing_cluster(config: Config) -> str | None:
-    name = _cluster(config)
-    with calling(config, "eks") as eks:
-        found = unless({"ResourceNotFoundException"}, eks.describe_cluster, name=name)
-    return f"the EKS cluster {name} in {aws_settings(config).region}" if found else None
-
-
-def nebari_states(config: Config) -> Store:
-    return read_bucket(config)
-
-
-principal = calls.principal
-preflight = AwsPreflight
-default_state_url = store.default_state_url
-default_secrets_provider = store.default_secrets_provider
-create_state_store = store.create_state_store
-create_secrets_key = store.create_secrets_key
+    def running_values(self, config: Config) -> dict[str, Any]:
+        return discovery.running_values(config)
 
 
 def _cluster(config: Config) -> str:
     return cluster_name(config.project_name, config.namespace)
+
+
+def _zones_of(config: Config, subnets: list[str]) -> set[str]:
+    with calling(config, "ec2") as ec2:
+        found = ec2.describe_subnets(SubnetIds=subnets)["Subnets"]
+    return {each["AvailabilityZone"] for each in found}
 
 
 def _live_groups(config: Config, names: Iterable[str]) -> dict[str, Properties]:
@@ -157,7 +172,7 @@ def _general_subnet(config: Config, looked_up: Properties) -> str | None:
         return _subnets(config, looked_up)[0]
     if len(ids := running["subnets"]) > 1:
         return None
-    return str(ids[0]) if _has_network(config) else min(node_zones(config, {"subnetIds": ids}))
+    return str(ids[0]) if _has_network(config) else min(_zones_of(config, ids))
 
 
 def _subnets(config: Config, looked_up: Properties) -> list[str]:
@@ -200,4 +215,4 @@ def _last_version(config: Config) -> str:
 
 
 def _newest_version(config: Config) -> str:
-    return preflight(config).default_version(_last_version(config))
+    return AwsPreflight(config).default_version(_last_version(config))

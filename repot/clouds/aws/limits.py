@@ -5,10 +5,8 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
-import botocore.session
-
-from repot.clouds.limits import Limit, count_limit, text_limits
 from repot.config.problems import nearest
+from repot.model.limits import Limit, count_limit, text_limits
 from repot.model.properties import Properties
 
 # The call that creates each type, and its name for the resource's `name`.
@@ -43,6 +41,8 @@ def limits_of(type_: str, inputs: Properties) -> Iterator[Limit]:
 
 @cache
 def _model(service: str) -> Any:
+    import botocore.session  # The registry loads this module, also where AWS is not installed.
+
     return botocore.session.get_session().get_service_model(service)
 
 

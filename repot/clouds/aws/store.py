@@ -6,8 +6,8 @@ from typing import Any
 
 from botocore import exceptions
 
+from repot.clients.wait import wait_until_empty
 from repot.clouds.aws.calls import aws_settings, caller, calling, error_code, unless
-from repot.clouds.waiting import left_after
 from repot.config import Config
 from repot.errors import RepotError
 from repot.model.aws import project_on_aws
@@ -76,7 +76,7 @@ def _wait_for_alias(kms: Any, alias: str) -> None:
     def unknown() -> list[str]:
         return [] if unless({"NotFoundException"}, kms.describe_key, KeyId=alias) else [alias]
 
-    if left_after(_ALIAS_SECONDS, unknown):
+    if wait_until_empty(_ALIAS_SECONDS, unknown):
         raise RepotError(f"KMS does not yet know the new key {alias}. Run this again later.")
 
 

@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from repot.clients.kubernetes.cluster import Cluster
+from repot.clients.wait import wait_until_empty
 from repot.clouds.aws.calls import aws_settings, calling
-from repot.clouds.kubernetes.cluster import Cluster
-from repot.clouds.waiting import left_after
 from repot.config import Config
 from repot.errors import RepotError
 from repot.model.nodes import version_numbers
@@ -17,7 +17,7 @@ _PROXY, _NETWORK = "kube-proxy", "vpc-cni"
 _LONGEST_SECONDS = 4 * 3600
 
 
-class Followers:
+class EksUpgrades:
     """Each step gives a sentence for each thing that it does, before it does it."""
 
     def __init__(self, config: Config, cluster: str) -> None:
@@ -89,7 +89,7 @@ class Followers:
             which = {"name": self._cluster["clusterName"], "updateId": started["update"]["id"]}
             return dict(eks.describe_update(**which, **subject)["update"])
 
-        left_after(
+        wait_until_empty(
             _LONGEST_SECONDS, lambda: [it for it in [look()] if it["status"] == "InProgress"]
         )
         if (update := look())["status"] != "Successful":

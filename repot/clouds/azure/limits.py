@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from repot.clouds.limits import Limit, count_limit, text_limits
 from repot.model import azure
+from repot.model.limits import Limit, count_limit, text_limits
 from repot.model.properties import Properties
 
 _NAMES: dict[str, dict[str, tuple[Any, ...]]] = {

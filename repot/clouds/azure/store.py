@@ -3,6 +3,7 @@
 import hashlib
 import uuid
 
+from repot.clients.wait import wait_until_empty
 from repot.clouds.azure.calls import (
     azure_settings,
     call,
@@ -13,12 +14,11 @@ from repot.clouds.azure.calls import (
     status_of,
     subscription,
 )
-from repot.clouds.waiting import left_after
 from repot.config import Config
-from repot.engine.blob_store import ROLE, BlobStore
 from repot.errors import RepotError
 from repot.model.azure import location_of
 from repot.model.properties import Properties
+from repot.state.blob_store import ROLE, BlobStore
 
 ASSIGN_ROLES = "Microsoft.Authorization/roleAssignments/write"
 WRITE_BLOBS = "Microsoft.Storage/storageAccounts/blobServices/containers/blobs/write"
@@ -92,7 +92,7 @@ def create(config: Config) -> None:
         call("PUT", service, {"properties": history})
         call("PUT", f"{account}/managementPolicies/default", {"properties": {"policy": _EXPIRY}})
         call("PUT", container, {"properties": {"publicAccess": "None"}})
-    if left := left_after(ACCESS_SECONDS, lambda: _in_the_way(state_url(config))):
+    if left := wait_until_empty(ACCESS_SECONDS, lambda: _in_the_way(state_url(config))):
         raise RepotError(f"{left[0]}\n{how_to_get_access(group)}")
 
 
@@ -129,7 +129,7 @@ def _wait_for(account: str) -> None:
         found = get(account)
         return [] if found and status_of(found) == "Succeeded" else [account]
 
-    if left_after(ACCESS_SECONDS, unready):
+    if wait_until_empty(ACCESS_SECONDS, unready):
         raise RepotError(f"Azure has not finished making {account}. Run this again later.")
 
 

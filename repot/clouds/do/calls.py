@@ -12,7 +12,7 @@ from azure.core.credentials import AzureKeyCredential
 from azure.core.exceptions import AzureError, HttpResponseError
 from azure.core.pipeline.policies import AzureKeyCredentialPolicy
 
-from repot.clouds.finding import only
+from repot.clients.discovery import only
 from repot.config import Config
 from repot.config.digital_ocean import DigitalOcean
 from repot.errors import RepotError

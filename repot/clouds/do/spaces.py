@@ -5,13 +5,13 @@ import os
 from botocore.exceptions import BotoCoreError, ClientError
 
 from repot.clouds.aws.calls import error_code
-from repot.clouds.aws.states import nebari_bucket, read_states
+from repot.clouds.aws.nebari_states import nebari_bucket, read_states
 from repot.clouds.do.calls import do_settings
 from repot.clouds.s3_services import bucket_url, state_bucket
-from repot.clouds.stored import Store
 from repot.config import Config
-from repot.engine.s3_store import cause, s3_client
 from repot.errors import RepotError
+from repot.migrate.tfstate.store import Store
+from repot.state.s3_store import cause, s3_client
 
 _KEY, _SECRET = "SPACES_ACCESS_KEY_ID", "SPACES_SECRET_ACCESS_KEY"
 # For the regions that have Kubernetes, and no Spaces.

@@ -1,1 +1,20 @@
 """Google Cloud."""
+
+from repot.clouds.base import Cloud, CloudPackage
+from repot.clouds.gcp.ci import ACCESS
+from repot.clouds.gcp.limits import limits_of
+
+
+def _load() -> Cloud:
+    from repot.clouds.gcp.cloud import GcpCloud
+
+    return GcpCloud()
+
+
+PACKAGE = CloudPackage(
+    load=_load,
+    pulumi_package="gcp",
+    ci=ACCESS,
+    limits_of=limits_of,
+    has_key_service=False,  # A Cloud KMS key ring can never be deleted, so repot makes none.
+)

@@ -7,8 +7,8 @@ from google.auth.transport.requests import AuthorizedSession
 
 from repot.config import Config
 from repot.config.gcp import GoogleCloudPlatform
-from repot.engine.gcs_calls import credentials, explained
 from repot.model.properties import Properties
+from repot.state.gcs_calls import credentials, explained
 
 COMPUTE = "https://compute.googleapis.com/compute/v1"
 CONTAINER = "https://container.googleapis.com/v1"

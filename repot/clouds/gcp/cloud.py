@@ -8,15 +8,18 @@ from typing import Any
 
 from google.api_core.exceptions import Conflict
 
+from repot.clients.discovery import Search
+from repot.clouds.base import Cloud
+from repot.clouds.gcp import discovery
+from repot.clouds.gcp import orphans as gcp_orphans
 from repot.clouds.gcp.calls import COMPUTE, Api, gcp_settings
+from repot.clouds.gcp.nebari_states import read_bucket
 from repot.clouds.gcp.preflight import GcpPreflight, first_zone, network_findings
-from repot.clouds.gcp.states import read_bucket
 from repot.clouds.preflight import next_version
-from repot.clouds.stored import Store
 from repot.config import Config
 from repot.config.keys import dotted
-from repot.engine.gcs_calls import credentials, explained, storage_client
 from repot.errors import RepotError
+from repot.migrate.tfstate.store import Store
 from repot.model.gcp import (
     AUTH_PLUGIN,
     BLOCK,
@@ -31,145 +34,131 @@ from repot.model.gcp import (
 from repot.model.nodes import NodeGroup, is_within, minor_version, version_numbers
 from repot.model.properties import Properties, reveal
 from repot.model.releases import NEWEST_KUBERNETES
+from repot.state.gcs_calls import credentials, explained, storage_client
 
 # Every heartbeat and checkpoint leaves a version behind.
 _OLD_VERSION_DAYS = 90
 
 
-def target(config: Config) -> dict[str, str]:
-    if shutil.which(AUTH_PLUGIN) is None:
-        raise RepotError(
-            f"{AUTH_PLUGIN}, which signs in to the cluster, is not on PATH. "
-            f"Install it: gcloud components install {AUTH_PLUGIN}"
+class GcpCloud(Cloud):
+    """The driver's calls to Google Cloud."""
+
+    orphans = gcp_orphans
+
+    def target(self, config: Config) -> dict[str, str]:
+        if shutil.which(AUTH_PLUGIN) is None:
+            raise RepotError(
+                f"{AUTH_PLUGIN}, which signs in to the cluster, is not on PATH. "
+                f"Install it: gcloud components install {AUTH_PLUGIN}"
+            )
+        credentials()
+        return {"Google Cloud project": gcp_settings(config).project}
+
+    def look_up(self, config: Config) -> dict[str, Any]:
+        settings, api = gcp_settings(config), Api(config)
+        found: dict[str, Any] = {}
+        if settings.availability_zones is None:
+            found[ZONES] = [first_zone(api, settings.region)]
+        if settings.kubernetes_version is None:
+            found[VERSION] = minor_version(
+                self.preflight(config).default_version()
+            )  # It outlasts patches.
+        return found
+
+    def assume(self, config: Config) -> dict[str, Any]:
+        return {ZONES: [f"{gcp_settings(config).region}-a"], VERSION: NEWEST_KUBERNETES}
+
+    def live_environment(self, config: Config) -> dict[str, str]:
+        """What each pool needs, to have its minimum and the configured version."""
+        settings, api = gcp_settings(config), Api(config)
+        cluster, behind = api.cluster() or {}, {}
+        for pool in cluster.get("nodePools", ()):
+            if group := settings.node_groups.get(pool["name"]):
+                needs = {
+                    "size": _size_to_reach(api, pool, group.min_nodes),
+                    "version": _version_to_reach(cluster, pool, settings.kubernetes_version),
+                }
+                if needed := {key: value for key, value in needs.items() if value}:
+                    behind[pool["name"]] = needed
+        return {CATCH_UP_VARIABLE: json.dumps(behind)}
+
+    def preflight(self, config: Config) -> GcpPreflight:
+        return GcpPreflight(config)
+
+    def running_version(self, config: Config) -> str | None:
+        running: str | None = (Api(config).cluster() or {}).get("currentMasterVersion")
+        return running
+
+    def upgrade_version(self, config: Config) -> str | None:
+        running = self.running_version(config)
+        found = running and next_version(
+            running, (it.name for it in self.preflight(config).offered_versions())
         )
-    credentials()
-    return {"Google Cloud project": gcp_settings(config).project}
+        return found and minor_version(found)
 
+    def require_unchanged(self, config: Config, outputs: Properties) -> None:
+        """Also asks whether another network can take the cluster."""
+        settings, details = gcp_settings(config), reveal(outputs.get("details")) or {}
+        require_none_removed(details, settings)
+        if details.get("network") not in (None, network_path(settings.project, settings.network)):
+            for finding in network_findings(Api(config), settings):
+                raise RepotError(f"`{dotted(finding.path)}` {finding.message}.")
 
-def principal(config: Config) -> None:
-    """The project's IAM says who administers a cluster."""
+    def node_group(self, type_: str, inputs: Properties) -> NodeGroup | None:
+        if type_ != POOL:
+            return None
+        name, bounds = inputs["name"], inputs.get("autoscaling") or {}
+        return NodeGroup(
+            name=name,
+            labels={POOL_LABEL: name},
+            min_nodes=int(bounds.get("minNodeCount") or 0) * len(inputs["nodeLocations"]),
+            renewed_by=frozenset({"networkConfig", "nodeConfig", "nodeLocations", "version"}),
+            zone_key=f"{BLOCK}.node_groups.{name}.availability_zones",
+        )
 
+    def node_zones(self, config: Config, inputs: Properties) -> set[str]:
+        return set(inputs["nodeLocations"])
 
-def look_up(config: Config) -> dict[str, Any]:
-    settings, api = gcp_settings(config), Api(config)
-    found: dict[str, Any] = {}
-    if settings.availability_zones is None:
-        found[ZONES] = [first_zone(api, settings.region)]
-    if settings.kubernetes_version is None:
-        found[VERSION] = minor_version(preflight(config).default_version())  # It outlasts patches.
-    return found
+    def existing_cluster(self, config: Config) -> str | None:
+        place = f"the GKE cluster {config.deployment_name} in {gcp_settings(config).region}"
+        return place if Api(config).cluster() else None
 
+    def nebari_states(self, config: Config) -> Store:
+        return read_bucket(config)
 
-def assume(config: Config) -> dict[str, Any]:
-    return {ZONES: [f"{gcp_settings(config).region}-a"], VERSION: NEWEST_KUBERNETES}
+    def default_state_url(self, config: Config) -> str:
+        return f"gs://{_bucket(config)}"
 
+    def create_state_store(self, config: Config) -> None:
+        """In one call, so that it is never half set up. Cloud Storage encrypts every object."""
+        settings, name = gcp_settings(config), _bucket(config)
+        client = storage_client(settings.project)
+        bucket = client.bucket(name)
+        bucket.versioning_enabled = True
+        bucket.iam_configuration.uniform_bucket_level_access_enabled = True
+        bucket.iam_configuration.public_access_prevention = "enforced"
+        bucket.add_lifecycle_delete_rule(days_since_noncurrent_time=_OLD_VERSION_DAYS)
 
-def live_environment(config: Config) -> dict[str, str]:
-    """What each pool needs, to have its minimum and the configured version."""
-    settings, api = gcp_settings(config), Api(config)
-    cluster, behind = api.cluster() or {}, {}
-    for pool in cluster.get("nodePools", ()):
-        if group := settings.node_groups.get(pool["name"]):
-            needs = {
-                "size": _size_to_reach(api, pool, group.min_nodes),
-                "version": _version_to_reach(cluster, pool, settings.kubernetes_version),
-            }
-            if needed := {key: value for key, value in needs.items() if value}:
-                behind[pool["name"]] = needed
-    return {CATCH_UP_VARIABLE: json.dumps(behind)}
+        def own_buckets() -> Iterator[str]:
+            return (each.name for each in client.list_buckets(prefix=name))
 
+        with explained(f"the bucket {name}"):
+            if name in own_buckets():
+                return
+            try:
+                client.create_bucket(bucket, location=settings.region)
+            except Conflict:
+                if name not in own_buckets():  # Anyone can take a bucket's name.
+                    raise RepotError(
+                        f"The bucket {name} belongs to another project. Set `state.url` to one of "
+                        "your own."
+                    ) from None
 
-preflight = GcpPreflight
+    def search(self, config: Config, provider: Properties) -> Search:
+        return discovery.Search(config, provider)
 
-
-def running_version(config: Config) -> str | None:
-    running: str | None = (Api(config).cluster() or {}).get("currentMasterVersion")
-    return running
-
-
-def upgrade_version(config: Config) -> str | None:
-    running = running_version(config)
-    found = running and next_version(
-        running, (it.name for it in preflight(config).offered_versions())
-    )
-    return found and minor_version(found)
-
-
-def require_unchanged(config: Config, outputs: Properties) -> None:
-    """Also asks whether another network can take the cluster."""
-    settings, details = gcp_settings(config), reveal(outputs.get("details")) or {}
-    require_none_removed(details, settings)
-    if details.get("network") not in (None, network_path(settings.project, settings.network)):
-        for finding in network_findings(Api(config), settings):
-            raise RepotError(f"`{dotted(finding.path)}` {finding.message}.")
-
-
-def node_group(type_: str, inputs: Properties) -> NodeGroup | None:
-    if type_ != POOL:
-        return None
-    name, bounds = inputs["name"], inputs.get("autoscaling") or {}
-    return NodeGroup(
-        name=name,
-        labels={POOL_LABEL: name},
-        min_nodes=int(bounds.get("minNodeCount") or 0) * len(inputs["nodeLocations"]),
-        renewed_by=frozenset({"networkConfig", "nodeConfig", "nodeLocations", "version"}),
-        zone_key=f"{BLOCK}.node_groups.{name}.availability_zones",
-    )
-
-
-def node_zones(config: Config, inputs: Properties) -> set[str]:
-    return set(inputs["nodeLocations"])
-
-
-def kube_context(config: Config) -> None:
-    """The cluster stack exports a kubeconfig of its own."""
-
-
-def existing_cluster(config: Config) -> str | None:
-    place = f"the GKE cluster {config.deployment_name} in {gcp_settings(config).region}"
-    return place if Api(config).cluster() else None
-
-
-def nebari_states(config: Config) -> Store:
-    return read_bucket(config)
-
-
-def default_state_url(config: Config) -> str:
-    return f"gs://{_bucket(config)}"
-
-
-def default_secrets_provider(config: Config) -> None:
-    """A Cloud KMS key ring can never be deleted, so repot makes none."""
-
-
-def create_state_store(config: Config) -> None:
-    """In one call, so that it is never half set up. Cloud Storage encrypts every object."""
-    settings, name = gcp_settings(config), _bucket(config)
-    client = storage_client(settings.project)
-    bucket = client.bucket(name)
-    bucket.versioning_enabled = True
-    bucket.iam_configuration.uniform_bucket_level_access_enabled = True
-    bucket.iam_configuration.public_access_prevention = "enforced"
-    bucket.add_lifecycle_delete_rule(days_since_noncurrent_time=_OLD_VERSION_DAYS)
-
-    def own_buckets() -> Iterator[str]:
-        return (each.name for each in client.list_buckets(prefix=name))
-
-    with explained(f"the bucket {name}"):
-        if name in own_buckets():
-            return
-        try:
-            client.create_bucket(bucket, location=settings.region)
-        except Conflict:
-            if name not in own_buckets():  # Anyone can take a bucket's name.
-                raise RepotError(
-                    f"The bucket {name} belongs to another project. Set `state.url` to one of "
-                    "your own."
-                ) from None
-
-
-def create_secrets_key(config: Config) -> None:
-    """There is no default key."""
+    def running_values(self, config: Config) -> dict[str, Any]:
+        return discovery.running_values(config)
 
 
 def _bucket(config: Config) -> str:

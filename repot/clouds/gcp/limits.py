@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from repot.clouds.limits import Limit, count_limit, text_limits
 from repot.model.gcp import CLUSTER, POOL
+from repot.model.limits import Limit, count_limit, text_limits
 from repot.model.properties import Properties
 from repot.model.values import value_at
 

@@ -9,12 +9,12 @@ from repot.clouds.preflight import STATE_URL, OfferedVersion, Preflight
 from repot.config import Config
 from repot.config.findings import Finding
 from repot.config.gcp import GoogleCloudPlatform
-from repot.engine.gcs_calls import explained, storage_client
-from repot.engine.gcs_store import GcsStore
 from repot.errors import RepotError
 from repot.model.gcp import BLOCK, network_path, subnetwork_path
 from repot.model.machines import Machine
 from repot.model.properties import Properties
+from repot.state.gcs_calls import explained, storage_client
+from repot.state.gcs_store import GcsStore
 
 _PROJECTS = "https://cloudresourcemanager.googleapis.com/v1"
 _ON_OBJECTS = [f"storage.objects.{verb}" for verb in ("create", "delete", "get", "list")]

@@ -10,7 +10,7 @@ import ovh
 from oauthlib.oauth2 import OAuth2Error
 from ovh import exceptions
 
-from repot.clouds.finding import only
+from repot.clients.discovery import only
 from repot.config import Config
 from repot.config.ovh import Ovh
 from repot.errors import RepotError

@@ -2,15 +2,18 @@
 
 import json
 import re
-from typing import Any
 
+from repot.clients.discovery import Search
+from repot.clouds.base import Cloud
+from repot.clouds.ovh import discovery
+from repot.clouds.ovh import orphans as ovh_orphans
 from repot.clouds.ovh.calls import Project, ovh_settings
 from repot.clouds.ovh.preflight import OvhPreflight
 from repot.clouds.preflight import next_version
 from repot.clouds.s3_services import bucket_url, create_bucket, state_bucket
-from repot.clouds.stored import Store
 from repot.config import Config
 from repot.errors import RepotError
+from repot.migrate.tfstate.store import Store
 from repot.model.nodes import (
     GROUP_LABEL,
     NODE_COUNTS_VARIABLE,
@@ -24,112 +27,88 @@ from repot.model.properties import Properties, reveal
 _STORAGE_REGIONS = {"rbx-a": "rbx", "syd": "ap-southeast-syd"}
 
 
-def target(config: Config) -> dict[str, str]:
-    return {"OVHcloud project": Project(config).call("GET", "")["project_id"]}
+class OvhCloud(Cloud):
+    """The driver's calls to OVHcloud."""
 
+    orphans = ovh_orphans
 
-def principal(config: Config) -> None:
-    """Whoever may read the cluster's kubeconfig administers it."""
+    def target(self, config: Config) -> dict[str, str]:
+        return {"OVHcloud project": Project(config).call("GET", "")["project_id"]}
 
+    def live_environment(self, config: Config) -> dict[str, str]:
+        """The size that the autoscaler has asked of each group."""
+        project = Project(config)
+        cluster = project.cluster_named(config.deployment_name, ovh_settings(config).region)
+        pools = project.pools(cluster["id"]) if cluster else []
+        counts = {name: each["desiredNodes"] for each in pools if (name := _group_of(each))}
+        return {NODE_COUNTS_VARIABLE: json.dumps(counts)}
 
-def look_up(config: Config) -> dict[str, Any]:
-    """Given no version, OVHcloud picks one, and the provider keeps whichever runs."""
-    return {}
+    def preflight(self, config: Config) -> OvhPreflight:
+        return OvhPreflight(config)
 
+    def running_version(self, config: Config) -> str | None:
+        live = Project(config).cluster_named(config.deployment_name, ovh_settings(config).region)
+        return minor_version(live["version"]) if live else None
 
-assume = look_up
-
-
-def live_environment(config: Config) -> dict[str, str]:
-    """The size that the autoscaler has asked of each group."""
-    project = Project(config)
-    cluster = project.cluster_named(config.deployment_name, ovh_settings(config).region)
-    pools = project.pools(cluster["id"]) if cluster else []
-    counts = {name: each["desiredNodes"] for each in pools if (name := _group_of(each))}
-    return {NODE_COUNTS_VARIABLE: json.dumps(counts)}
-
-
-preflight = OvhPreflight
-
-
-def running_version(config: Config) -> str | None:
-    live = Project(config).cluster_named(config.deployment_name, ovh_settings(config).region)
-    return minor_version(live["version"]) if live else None
-
-
-def upgrade_version(config: Config) -> str | None:
-    live = Project(config).cluster_named(config.deployment_name, ovh_settings(config).region)
-    return next_version(live["version"], live.get("nextUpgradeVersions") or ()) if live else None
-
-
-def require_unchanged(config: Config, outputs: Properties) -> None:
-    settings, recorded = ovh_settings(config), reveal(outputs.get("details")) or {}
-    require_same_settings(recorded, settings.fixed_settings)
-    if recorded.get(NETWORK) != settings.fixed_settings.get(NETWORK):
-        _require_network(config)
-
-
-def node_group(type_: str, inputs: Properties) -> NodeGroup | None:
-    if type_ == CLUSTER:  # An upgrade reinstalls the nodes of every pool.
-        return NodeGroup(
-            name="cluster",
-            labels={},
-            min_nodes=0,
-            renewed_by=frozenset({"version"}),
-            zone_key="ovh.region",
+    def upgrade_version(self, config: Config) -> str | None:
+        live = Project(config).cluster_named(config.deployment_name, ovh_settings(config).region)
+        return (
+            next_version(live["version"], live.get("nextUpgradeVersions") or ()) if live else None
         )
-    if type_ != NODE_POOL or not (name := _group_of(inputs)):
-        return None
-    return NodeGroup(
-        name=name,
-        labels={GROUP_LABEL: name},
-        min_nodes=int(inputs["minNodes"]),
-        renewed_by=frozenset(),
-        zone_key=f"ovh.node_groups.{name}.availability_zone",
-    )
 
+    def require_unchanged(self, config: Config, outputs: Properties) -> None:
+        settings, recorded = ovh_settings(config), reveal(outputs.get("details")) or {}
+        require_same_settings(recorded, settings.fixed_settings)
+        if recorded.get(NETWORK) != settings.fixed_settings.get(NETWORK):
+            _require_network(config)
 
-def node_zones(config: Config, inputs: Properties) -> set[str]:
-    """Empty in a region with one zone, where any node can attach any volume."""
-    return set(inputs.get("availabilityZones") or ())
+    def node_group(self, type_: str, inputs: Properties) -> NodeGroup | None:
+        if type_ == CLUSTER:  # An upgrade reinstalls the nodes of every pool.
+            return NodeGroup(
+                name="cluster",
+                labels={},
+                min_nodes=0,
+                renewed_by=frozenset({"version"}),
+                zone_key="ovh.region",
+            )
+        if type_ != NODE_POOL or not (name := _group_of(inputs)):
+            return None
+        return NodeGroup(
+            name=name,
+            labels={GROUP_LABEL: name},
+            min_nodes=int(inputs["minNodes"]),
+            renewed_by=frozenset(),
+            zone_key=f"ovh.node_groups.{name}.availability_zone",
+        )
 
+    def node_zones(self, config: Config, inputs: Properties) -> set[str]:
+        """Empty in a region with one zone, where any node can attach any volume."""
+        return set(inputs.get("availabilityZones") or ())
 
-def kube_context(config: Config) -> None:
-    """The cluster stack exports a kubeconfig of its own."""
+    def existing_cluster(self, config: Config) -> str | None:
+        name, region = config.deployment_name, ovh_settings(config).region
+        found = Project(config).cluster_named(name, region)
+        return f"the OVHcloud cluster {name} in {region}" if found else None
 
+    def nebari_states(self, config: Config) -> Store:
+        raise RepotError(
+            "Nebari never had `provider: ovh`. Import its deployment on an OVHcloud cluster with "
+            "the config that made it, which has `provider: existing`."
+        )
 
-def existing_cluster(config: Config) -> str | None:
-    name, region = config.deployment_name, ovh_settings(config).region
-    found = Project(config).cluster_named(name, region)
-    return f"the OVHcloud cluster {name} in {region}" if found else None
+    def default_state_url(self, config: Config) -> str:
+        settings = ovh_settings(config)
+        place = re.sub(r"-?\d+$", "", settings.region.lower())
+        place = _STORAGE_REGIONS.get(place, place)
+        endpoint = f"https://s3.{place}.io.cloud.ovh.{'us' if place.startswith('us-') else 'net'}"
+        return bucket_url(state_bucket(config.deployment_name, settings.project), endpoint, place)
 
+    def create_state_store(self, config: Config) -> None:
+        # Not the provider's `Storage`, whose deletion empties the bucket first.
+        create_bucket(self.default_state_url(config), encrypted=True)
 
-def nebari_states(config: Config) -> Store:
-    raise RepotError(
-        "Nebari never had `provider: ovh`. Import its deployment on an OVHcloud cluster with the "
-        "config that made it, which has `provider: existing`."
-    )
-
-
-def default_state_url(config: Config) -> str:
-    settings = ovh_settings(config)
-    place = re.sub(r"-?\d+$", "", settings.region.lower())
-    place = _STORAGE_REGIONS.get(place, place)
-    endpoint = f"https://s3.{place}.io.cloud.ovh.{'us' if place.startswith('us-') else 'net'}"
-    return bucket_url(state_bucket(config.deployment_name, settings.project), endpoint, place)
-
-
-def default_secrets_provider(config: Config) -> None:
-    """There is no key service that Pulumi knows, so a passphrase is needed."""
-
-
-def create_state_store(config: Config) -> None:
-    # Not the provider's `Storage`, whose deletion empties the bucket first.
-    create_bucket(default_state_url(config), encrypted=True)
-
-
-def create_secrets_key(config: Config) -> None:
-    """There is no default key."""
+    def search(self, config: Config, provider: Properties) -> Search:
+        return discovery.Search(config, provider)
 
 
 def _group_of(pool: Properties) -> str | None:

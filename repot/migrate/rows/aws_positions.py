@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from repot.config import Config
 from repot.config.aws import AmazonWebServices
 from repot.migrate.rows.aws_state import items, of_type, read, subnets
-from repot.migrate.state import LegacyResource
+from repot.migrate.tfstate.resources import LegacyResource
 from repot.model.aws import is_arm
-from repot.model.counting import counted
+from repot.model.plurals import counted
 
 _BLOCK = "amazon_web_services"
 

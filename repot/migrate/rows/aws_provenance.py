@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from repot.migrate.provenance import Verdict, from_name, setting, texts
-from repot.migrate.state import LegacyState
+from repot.migrate.tfstate.resources import LegacyState
 from repot.model import nebari
 from repot.model.aws import project_on_aws
 

@@ -5,7 +5,7 @@ from ipaddress import IPv4Network
 from typing import Any, TypeVar
 
 from repot.errors import RepotError
-from repot.migrate.state import LegacyResource
+from repot.migrate.tfstate.resources import LegacyResource
 
 T = TypeVar("T")
 

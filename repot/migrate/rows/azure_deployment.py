@@ -6,7 +6,7 @@ from typing import Any
 from repot.config import Config
 from repot.migrate.provenance import Verdict, at, from_name, word
 from repot.migrate.rows.azure_native import LEGACY_CLUSTER, LEGACY_POOL, block, ip_ranges
-from repot.migrate.state import LegacyResource, LegacyState
+from repot.migrate.tfstate.resources import LegacyResource, LegacyState
 from repot.model import azure
 
 # Until Nebari numbered its pools, it had two resources for the second and third.

@@ -7,8 +7,8 @@ import base64
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from repot.migrate.bridged import Row, Translation
-from repot.migrate.state import LegacyResource
+from repot.migrate.tfstate.resources import LegacyResource
+from repot.migrate.type_mapping import Row, Translation
 from repot.model import azure
 from repot.model.properties import Properties
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from repot.errors import RepotError
-from repot.migrate.bridged import Row, Translation
-from repot.migrate.state import LegacyResource
+from repot.migrate.tfstate.resources import LegacyResource
+from repot.migrate.type_mapping import Row, Translation
 from repot.model import kind
 from repot.model.nebari import INFRASTRUCTURE
 from repot.model.properties import Properties, secret

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from repot.config import Config
-from repot.migrate.bridged import Row
 from repot.migrate.provenance import Verdict, from_name, setting
 from repot.migrate.rows.aws_state import damaged, of_type, read
-from repot.migrate.state import LegacyResource, LegacyState
+from repot.migrate.tfstate.resources import LegacyResource, LegacyState
+from repot.migrate.type_mapping import Row
 from repot.model.digital_ocean import CLUSTER, KEPT_INLINE_GROUP, NODE_POOL, VERSION_KEY
 
 _CLUSTER, _POOL = "digitalocean_kubernetes_cluster", "digitalocean_kubernetes_node_pool"

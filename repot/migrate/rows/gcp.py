@@ -1,6 +1,6 @@
 """Google Cloud."""
 
-from repot.migrate.bridged import Row
+from repot.migrate.type_mapping import Row
 from repot.model.gcp import CLUSTER, POOL
 
 # Nebari sets none of these, and the provider leaves each as GKE has it.

@@ -7,7 +7,7 @@ from repot.config import Config
 from repot.config.gcp import GcpNodeGroup
 from repot.migrate.provenance import Verdict, from_name, setting, word
 from repot.migrate.rows.aws_state import items, of_type, read
-from repot.migrate.state import LegacyResource, LegacyState
+from repot.migrate.tfstate.resources import LegacyResource, LegacyState
 from repot.model.gcp import (
     BLOCK,
     DRIVER_INSTALLER,

@@ -1,6 +1,6 @@
 """Keycloak."""
 
-from repot.migrate.bridged import Row
+from repot.migrate.type_mapping import Row
 
 _MAPPER = ("realmId", "clientId", "name")
 # Nebari's provider is older than this input, a change to which replaces the resource.

@@ -1,6 +1,6 @@
 """OVHcloud. Nebari never made these, so the rows serve only `repot recover`."""
 
-from repot.migrate.bridged import Row
+from repot.migrate.type_mapping import Row
 from repot.model.ovh import CLUSTER, NODE_POOL
 
 ROWS = {

@@ -1,6 +1,6 @@
 """Generated passwords."""
 
-from repot.migrate.bridged import Row
+from repot.migrate.type_mapping import Row
 
 ROWS = {
     "random:index/randomPassword:RandomPassword": Row(

@@ -1,6 +1,6 @@
 """Generated keys and certificates."""
 
-from repot.migrate.bridged import Row
+from repot.migrate.type_mapping import Row
 
 ROWS = {
     "tls:index/privateKey:PrivateKey": Row(

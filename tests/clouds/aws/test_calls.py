@@ -4,8 +4,10 @@ import boto3
 import pytest
 from botocore import exceptions
 
-from repot.clouds.aws import cloud as aws
+from repot.clouds.aws.cloud import AwsCloud
 from repot.errors import RepotError
+
+aws = AwsCloud()
 
 
 def test_a_refusal_names_the_call_and_the_reason(cloud, config):
@@ -64,7 +66,7 @@ def test_a_wait_that_ends_badly_names_the_status_and_not_the_credentials(cloud, 
     cloud.eks.add_response("describe_addon", {"addon": {"status": "DEGRADED"}})
 
     with pytest.raises(RepotError, match=r"AWS did not finish.*DEGRADED"):
-        list(aws.followers(config).upgrade_addons("1.33", Mock()))
+        list(aws.separate_upgrades(config).upgrade_addons("1.33", Mock()))
 
 
 def test_credentials_that_expire_during_a_wait_are_not_repeated(cloud, config):
@@ -72,6 +74,6 @@ def test_credentials_that_expire_during_a_wait_are_not_repeated(cloud, config):
     cloud.eks.add_client_error("describe_addon", "ExpiredToken", "MARKER")
 
     with pytest.raises(RepotError, match="ExpiredToken") as raised:
-        list(aws.followers(config).upgrade_addons("1.33", Mock()))
+        list(aws.separate_upgrades(config).upgrade_addons("1.33", Mock()))
 
     assert "MARKER" not in str(raised.value)

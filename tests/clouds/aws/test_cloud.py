@@ -1,10 +1,12 @@
 import botocore.session
 import pytest
 
-from repot.clouds.aws import cloud as aws
+from repot.clouds.aws.cloud import AwsCloud
 from repot.errors import RepotError
 from repot.model.aws import GENERAL_SUBNET, partition
 from tests.clouds.aws.account import ACCOUNT, ALIAS, BLOCK, UNSET, sign_in
+
+aws = AwsCloud()
 
 
 def groups(**general):
@@ -18,7 +20,7 @@ def offer_versions(cloud, *versions):
 
 
 def test_the_target_is_the_account(cloud, config, monkeypatch):
-    monkeypatch.setattr(aws.shutil, "which", lambda name: f"/usr/bin/{name}")
+    monkeypatch.setattr("shutil.which", lambda name: f"/usr/bin/{name}")
     sign_in(cloud)
 
     assert aws.target(config) == {"AWS account": ACCOUNT}

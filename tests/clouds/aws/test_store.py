@@ -3,9 +3,11 @@ import re
 import pytest
 from botocore.stub import ANY
 
-from repot.clouds.aws import cloud as aws
+from repot.clouds.aws.cloud import AwsCloud
 from repot.errors import RepotError
 from tests.clouds.aws.account import ALIAS, BLOCK, BUCKET, ENABLED, OURS, UNSET, sign_in
+
+aws = AwsCloud()
 
 
 def test_the_default_store_and_key_are_the_deployments_own(cloud, config):
@@ -82,7 +84,7 @@ def expect_new_key(cloud):
 
 
 def test_the_key_is_made_once_and_waited_for(cloud, config, monkeypatch):
-    monkeypatch.setattr("repot.clouds.waiting.pause", lambda _: None)
+    monkeypatch.setattr("repot.clients.wait.pause", lambda _: None)
     expect_new_key(cloud)
     cloud.kms.add_response("create_alias", {}, {"AliasName": ALIAS, "TargetKeyId": "new"})
     cloud.kms.add_client_error("describe_key", "NotFoundException")

@@ -9,7 +9,7 @@ from ruamel.yaml import YAML
 
 from repot.components.cluster.aws import ApiAccess, AwsCluster, AwsClusterArgs, NewNetwork
 from repot.components.cluster.aws.nodes import NodeGroupSpec
-from repot.engine.program_server import preload
+from repot.engine.fork_server import preload
 from repot.engine.recorder import record
 from repot.engine.replay import planned_text
 from repot.model.nodes import NODE_COUNTS_VARIABLE

@@ -1,0 +1,1 @@
+"""Clients for the services that every cloud's deployment uses."""

@@ -1,0 +1,42 @@
+"""What the searches for live resources share. Each Pulumi package has a search of its own."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol, TypeVar, cast
+
+from repot.errors import RepotError
+from repot.model.properties import Properties
+
+T = TypeVar("T")
+
+# These exist only in state, and in whatever uses them.
+GENERATING_PACKAGES = ("random", "tls")
+
+
+@dataclass(frozen=True)
+class Found:
+    id: str
+    # Beside the inputs, those that a program reads. A refresh brings the rest.
+    outputs: Properties = field(default_factory=dict, repr=False)
+    # Its creation was cut short in a way that no refresh would show.
+    is_unfinished: bool = False
+    live: Properties = field(default_factory=dict, repr=False)  # Shaped like the inputs.
+    field_manager: str | None = None
+
+
+class Search(Protocol):
+    """Looks for declared resources in the live system, and changes nothing."""
+
+    def find(self, type_: str, inputs: Properties) -> Found | None:
+        """Raises if it cannot tell, or if there are two."""
+
+
+def only(candidates: Sequence[T], key: str, what: str) -> T | None:
+    """The one candidate, if any. `key` is that of its ID."""
+    if len(candidates) > 1:
+        names = " and ".join(sorted(cast(Mapping[str, str], each)[key] for each in candidates))
+        raise RepotError(
+            f"There are {names}, and either could be {what}. "
+            "Delete the one that is not in use, and run this again."
+        )
+    return candidates[0] if candidates else None

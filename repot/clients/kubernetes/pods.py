@@ -1,0 +1,77 @@
+"""Why a pod does not start."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from repot.clients.kubernetes.cluster import Cluster
+
+_PULL_FAILURES = ("ErrImagePull", "ImagePullBackOff", "InvalidImageName")
+_STARTING = (None, "ContainerCreating", "PodInitializing")
+# No retry cures these. A denied pull may be cured, by a pull secret that is yet to come.
+_HOPELESS = re.compile(
+    "InvalidImageName|manifest unknown|code = NotFound|no match for platform|"
+    "no matching manifest|exec format error"
+)
+# A user's server or Dask cluster has none of these, and is no business of a deploy's.
+_CONTROLLERS = {"DaemonSet", "Job", "ReplicaSet", "StatefulSet"}
+
+
+@dataclass(frozen=True)
+class Trouble:
+    pod: str
+    message: str  # A whole sentence.
+    is_hopeless: bool = False
+
+
+def platform_pods(cluster: Cluster, namespace: str) -> list[Any]:
+    return [
+        pod
+        for pod in cluster.listed(cluster.core.list_namespaced_pod, namespace)
+        if _CONTROLLERS & {each.kind for each in pod.metadata.owner_references or ()}
+    ]
+
+
+def troubles(cluster: Cluster, namespace: str) -> list[Trouble]:
+    """From the status of each of the platform's unready pods, or else from its last warning."""
+    unready = [pod for pod in platform_pods(cluster, namespace) if _is_unready(pod)]
+    if not unready:
+        return []
+    events = cluster.listed(
+        cluster.core.list_namespaced_event, namespace, field_selector="type=Warning"
+    )
+    last = {each.involved_object.uid: each for each in events}
+    found = []
+    for pod in unready:
+        name, event = pod.metadata.name, last.get(pod.metadata.uid)
+        own = list(_of_containers(pod))
+        if event and not own:
+            own = [Trouble(name, f"The pod {name} waits: {_said(event)}.")]
+        found += own
+    return found
+
+
+def _is_unready(pod: Any) -> bool:
+    is_ready = any((it.type, it.status) == ("Ready", "True") for it in pod.status.conditions or ())
+    return not (is_ready or pod.status.phase == "Succeeded" or pod.metadata.deletion_timestamp)
+
+
+def _of_containers(pod: Any) -> Iterator[Trouble]:
+    name, status = pod.metadata.name, pod.status
+    for each in (*(status.init_container_statuses or ()), *(status.container_statuses or ())):
+        waiting = each.state and each.state.waiting
+        if not waiting or waiting.reason in _STARTING:
+            continue
+        ended = each.last_state and each.last_state.terminated
+        if waiting.reason in _PULL_FAILURES:
+            text = f"The image {each.image} of the pod {name} cannot be pulled: {_said(waiting)}."
+        elif ended:
+            text = f"The pod {name} keeps ending with status {ended.exit_code}: {_said(ended)}."
+        else:
+            text = f"The pod {name} cannot start: {_said(waiting)}."
+        yield Trouble(name, text, bool(_HOPELESS.search(f"{waiting.reason} {text}")))
+
+
+def _said(state: Any) -> str:
+    return " ".join((state.message or state.reason or "").split()).rstrip(".")

@@ -1,0 +1,95 @@
+"""Finds a deployment's resources on Google Cloud."""
+
+from collections.abc import Callable
+from functools import partial
+from operator import itemgetter
+from typing import Any
+
+from repot.clients.discovery import Found
+from repot.clients.wait import settled
+from repot.clouds.gcp.calls import CONTAINER, Api
+from repot.config import Config
+from repot.errors import RepotError
+from repot.model.gcp import CLUSTER, POOL, VERSION, ZONES
+from repot.model.nodes import version_numbers
+from repot.model.properties import Properties
+
+
+class Search:
+    def __init__(self, config: Config, provider: Properties) -> None:
+        self._api = Api(config)
+
+    def find(self, type_: str, inputs: Properties) -> Found | None:
+        if type_ not in FINDERS:
+            raise RepotError(f"repot cannot look for a resource of the type {type_}.")
+        return FINDERS[type_](self._api, inputs)
+
+
+def running_values(config: Config) -> dict[str, Any]:
+    live = Api(config).cluster()
+    if live is None:
+        return {}
+    major, minor, *_ = version_numbers(live["currentMasterVersion"])
+    return {ZONES: sorted(live["locations"]), VERSION: f"{major}.{minor}"}
+
+
+def _settled(api: Api, path: str) -> Properties | None:
+    read = partial(api.find, f"{CONTAINER}/{path}")
+    return settled(read, itemgetter("status"), path, ["PROVISIONING", "STOPPING"], ["ERROR"])
+
+
+def _located(inputs: Properties) -> str:
+    return f"projects/{inputs['project']}/locations/{inputs['location']}"
+
+
+def _cluster(api: Api, inputs: Properties) -> Found | None:
+    path = f"{_located(inputs)}/clusters/{inputs['name']}"
+    if (live := _settled(api, path)) is None:
+        return None
+    pools = [each["name"] for each in live.get("nodePools", ())]
+    outputs = {
+        "endpoint": live["endpoint"],
+        "masterAuth": {"clusterCaCertificate": live["masterAuth"]["clusterCaCertificate"]},
+        # While this differs from the input, the next deploy removes that pool.
+        "removeDefaultNodePool": "default-pool" not in pools,
+    }
+    return Found(path, outputs)
+
+
+def _pool(api: Api, inputs: Properties) -> Found | None:
+    path = f"{_located(inputs)}/clusters/{inputs['cluster']}/nodePools/{inputs['name']}"
+    return Found(path) if _settled(api, path) else None
+
+
+def _account(api: Api, inputs: Properties) -> Found | None:
+    """From a list, since IAM can answer "forbidden" for one that is not there."""
+    url = f"https://iam.googleapis.com/v1/projects/{inputs['project']}/serviceAccounts"
+    for each in (account for page in api.pages(url) for account in page.get("accounts", ())):
+        if each["email"].partition("@")[0] == inputs["accountId"]:
+            return Found(each["name"], {"email": each["email"]})
+    return None
+
+
+def _grant(api: Api, inputs: Properties) -> Found | None:
+    project, role, member = inputs["project"], inputs["role"], inputs["member"]
+    url = f"https://cloudresourcemanager.googleapis.com/v1/projects/{project}:getIamPolicy"
+    policy = api.call("POST", url, json={"options": {"requestedPolicyVersion": 3}})
+    is_granted = any(
+        each["role"] == role and member in each.get("members", ()) and not each.get("condition")
+        for each in policy.get("bindings", ())
+    )
+    return Found(f"{project}/{role}/{member}") if is_granted else None
+
+
+def _repository(api: Api, inputs: Properties) -> Found | None:
+    path = f"{_located(inputs)}/repositories/{inputs['repositoryId']}"
+    return Found(path) if api.find(f"https://artifactregistry.googleapis.com/v1/{path}") else None
+
+
+FINDERS: dict[str, Callable[[Api, Properties], Found | None]] = {
+    CLUSTER: _cluster,
+    POOL: _pool,
+    "gcp:artifactregistry/repository:Repository": _repository,
+    "gcp:projects/iAMMember:IAMMember": _grant,
+    "gcp:serviceaccount/account:Account": _account,
+}

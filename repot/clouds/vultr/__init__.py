@@ -1,0 +1,1 @@
+"""Vultr, where repot makes object storage and no cluster."""

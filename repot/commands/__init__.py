@@ -1,0 +1,1 @@
+"""One module or package for each command. `repot` itself exports their functions."""

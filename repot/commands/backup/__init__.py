@@ -1,0 +1,1 @@
+"""`backup` copies users' data to a restic repository."""

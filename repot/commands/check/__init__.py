@@ -1,0 +1,1 @@
+"""`check` tests that a deployed platform works."""

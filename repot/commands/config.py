@@ -1,0 +1,16 @@
+"""Shows the config with its defaults filled in and its secrets masked."""
+
+from pathlib import Path
+from typing import Any
+
+from repot.commands.render import _lock_of
+from repot.config import load_config
+from repot.config.lock import resolve
+from repot.config.path import DEFAULT_CONFIG, ConfigPath
+
+
+def resolved_config(config: ConfigPath = DEFAULT_CONFIG) -> dict[str, Any]:
+    """The config with its defaults and the lock file's look-ups, and with secrets masked."""
+    loaded = load_config(config)
+    lock = _lock_of(Path(config), loaded)
+    return resolve(loaded, lock).masked()

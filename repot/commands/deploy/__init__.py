@@ -1,0 +1,1 @@
+"""`deploy` plans, asks, applies and checks."""

@@ -1,0 +1,66 @@
+"""`deploy`. It loads Pulumi's and Kubernetes' libraries only once there may be work to do."""
+
+from collections.abc import Callable, Collection
+from pathlib import Path
+
+from repot.config import load_with_warnings
+from repot.config.path import DEFAULT_CONFIG, ConfigPath
+from repot.deployment.digests import config_digest
+from repot.deployment.up_to_date import is_up_to_date
+from repot.engine.events import Event, EventSink, OnEvent
+from repot.engine.fork_client import shared_fork_server
+from repot.errors import RepotError
+from repot.guard.plan import Confirm, Plan, make_plan
+from repot.model.stages import STAGES, stack_name
+
+
+def deploy(
+    config: ConfigPath = DEFAULT_CONFIG,
+    *,
+    confirm: Confirm | None = None,
+    only: Collection[str] = (),
+    plan_id: str | None = None,
+    changed_only: bool = False,
+    allow_data_loss: Collection[str] = (),
+    allow_outage: Collection[str] = (),
+    checks: bool = True,
+    skip_checks: Collection[str] = (),
+    offer_key_file: Callable[[Path], bool] | None = None,
+    on_event: OnEvent | None = None,
+) -> Plan:
+    """Bring the deployment in line with the config, and return the plan as it was applied.
+
+    `confirm` sees each plan that has steps, and may decline it. Without one, all are approved.
+    Raises `PlanRefusedError` if data would be lost that `allow_data_loss` does not name, or
+    users cut off by what `allow_outage` does not.
+    """
+    loaded, warnings = load_with_warnings(config)
+    if loaded.prevent_deploy:
+        raise RepotError(f"`prevent_deploy` is set in {config}. Remove it to deploy.")
+    is_plain = changed_only and not (only or plan_id or skip_checks)
+    if is_plain and is_up_to_date(Path(config).absolute(), loaded):
+        voice = EventSink(on_event)
+        for warning in warnings:
+            voice.warn(f"{config}: {warning}")
+        for stage in STAGES:
+            voice.emit(Event("progress", stack_name(loaded.deployment_name, stage), "skipped"))
+        voice.emit(
+            Event("notice", None, "The config is as last applied. The cluster was not checked.")
+        )
+        return make_plan(config_digest(loaded), (), ())
+    with shared_fork_server(loaded.provider):
+        from repot.commands.deploy.workflow import plan_and_apply
+
+        return plan_and_apply(
+            config,
+            confirm=confirm,
+            only=only,
+            plan_id=plan_id,
+            changed_only=changed_only,
+            allow_data_loss=allow_data_loss,
+            allow_outage=allow_outage,
+            checks=checks,
+            skip_checks=skip_checks,
+            offer_key_file=offer_key_file,
+            on_event=on_event,
+        )

@@ -1,0 +1,1 @@
+"""`destroy` tears a deployment down."""

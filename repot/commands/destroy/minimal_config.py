@@ -1,0 +1,69 @@
+"""Opens a deployment for teardown, which needs only to know which one it is and where."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from repot.config import ConfigError, load_config, validate_config
+from repot.config.document import UnreadableError, read_document
+from repot.config.lock import Lock, read_lock
+from repot.config.path import ConfigPath
+from repot.config.providers import PROVIDER_BLOCKS
+from repot.config.root import provider_of
+from repot.deployment.deployment import Deployment
+from repot.engine.events import OnEvent
+
+_ESSENTIAL = ("project_name", "namespace", "nebari_version", "state", "terraform_state")
+
+
+def open_for_teardown(config: ConfigPath, on_event: OnEvent | None) -> Deployment:
+    """Its target is not checked yet."""
+    path = Path(config).absolute()
+    lock = read_lock(path)
+    try:
+        loaded = load_config(config)
+    except ConfigError as error:
+        try:
+            return _open_essentials(path, lock, on_event)
+        except (ConfigError, UnreadableError):
+            raise error from None
+    if lock and (loaded.release, loaded.storage.type) != _software(lock):
+        return _open_essentials(path, lock, on_event)
+    return Deployment(config, on_event, check_target=False)
+
+
+def _software(lock: Lock) -> tuple[str, str]:
+    return lock.identity.release, lock.identity.keys["storage.type"]
+
+
+def _open_essentials(path: Path, lock: Lock | None, on_event: OnEvent | None) -> Deployment:
+    data = read_document(path).data
+    provider = provider_of(data)
+    block = PROVIDER_BLOCKS.get(str(provider), "")
+    settings: dict[str, Any] = {key: data[key] for key in (*_ESSENTIAL, block) if key in data}
+    settings["provider"] = provider
+    if lock:
+        release, storage = _software(lock)
+        settings |= {"nebari_version": f"{release}.1", "storage": {"type": storage}}
+    elif isinstance(data.get("storage"), dict) and "type" in data["storage"]:
+        settings["storage"] = {"type": data["storage"]["type"]}
+    # The lock file and a folder of state go by the stem, so this leads to the same ones.
+    stand_in = path.with_name(f"{path.stem}.essentials")
+    try:
+        stand_in.touch(mode=0o600)
+        stand_in.write_text(json.dumps(settings, default=str))
+        for problem in validate_config(stand_in).errors:
+            first, key, *_ = (*problem.key.split("."), "")
+            if first == block and isinstance(settings.get(block), dict):
+                settings[block].pop(key, None)
+        stand_in.write_text(json.dumps(settings, default=str))
+        deployment = Deployment(stand_in, on_event, check_target=False, any_release=True)
+    finally:
+        stand_in.unlink(missing_ok=True)
+    deployment.say(
+        "warning",
+        None,
+        f"{path.name} could not be deployed as it is. A teardown reads only the deployment's "
+        "name, its provider and where its state is.",
+    )
+    return deployment

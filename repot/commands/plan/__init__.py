@@ -1,0 +1,1 @@
+"""`plan` says what a deploy would change. Every command that changes something plans first."""

@@ -1,0 +1,17 @@
+"""The names that a caller gives, as sets and as stages."""
+
+from collections.abc import Collection
+
+from repot.deployment.deployment import Deployment
+from repot.model.stages import STAGES, stage_named
+
+
+def as_names(names: Collection[str]) -> set[str]:
+    """One name given bare is not a collection of its letters."""
+    return {names} if isinstance(names, str) else set(names)
+
+
+def chosen_stages(deployment: Deployment, only: Collection[str]) -> list[str]:
+    """All of them, if `only` names none."""
+    named = {stage_named(each, deployment.config.deployment_name) for each in as_names(only)}
+    return [stage for stage in STAGES if stage in (named or STAGES)]

@@ -1,0 +1,1 @@
+"""`recover` makes state and the live deployment agree again."""

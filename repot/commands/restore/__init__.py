@@ -1,0 +1,1 @@
+"""`restore` brings users' data back from a backup."""

@@ -1,0 +1,1 @@
+"""`upgrade` moves a deployment forward, one named step at a time."""

@@ -1,0 +1,31 @@
+"""The step for the safe defaults that replace a running cluster's nodes."""
+
+from repot.commands.upgrade.runner import UpgradeTarget
+from repot.commands.upgrade.steps import Step
+from repot.guard.plan import Plan
+from repot.model.upgrades import HARDEN, NETWORK, NODES, RELEASE
+
+# On any other, it can be done only at creation, or is not repot's to do.
+_SUMMARIES = {
+    "aws": "Replaces each node group with one whose disks are encrypted.",
+    "gcp": "Makes GKE enforce NetworkPolicies, for which it replaces every node.",
+}
+
+
+class Network(Step):
+    name = NETWORK
+    way_back = "There is none. The backup that is made first has the data as it was."
+    after = (RELEASE, HARDEN, NODES)
+    has_way_back = False
+
+    @property
+    def summary(self) -> str:  # type: ignore[override]
+        what = _SUMMARIES[self.deployment.config.provider]
+        return f"{what} The platform is down until the new nodes join."
+
+    def is_due(self) -> bool:
+        is_possible = self.deployment.config.provider in _SUMMARIES
+        return is_possible and NETWORK not in self.runner.upgrades.done
+
+    def preview(self, goal: UpgradeTarget) -> Plan:
+        return self.with_node_outage(super().preview(goal))

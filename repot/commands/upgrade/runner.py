@@ -1,0 +1,158 @@
+"""Takes a deployment's config, lock and records to a goal: in memory for a preview, or for good."""
+
+import shutil
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+from repot.commands.deploy.command import deploy
+from repot.commands.import_ import cutover
+from repot.commands.plan.planner import Planner
+from repot.config import ConfigError, load_config
+from repot.config.lock import RECORD_OUTPUT, Identity, Lock, Record, Upgrades, write_lock
+from repot.config.nebari_export import read_text
+from repot.deployment.deployment import Deployment
+from repot.engine.project import DRAFT_SUFFIX
+from repot.engine.scheduler import run_concurrently
+from repot.errors import RefusedError
+from repot.guard.data_loss import beyond
+from repot.guard.plan import Confirm, Plan
+from repot.model.properties import Properties
+from repot.model.stages import STAGES
+from repot.state.stack_state import ROOT
+from repot.version import VERSION
+
+
+@dataclass(frozen=True)
+class UpgradeTarget:
+    text: str  # Of the config.
+    upgrades: Upgrades
+    lifts_holds: bool = False
+    release: str | None = None  # Another software release than it has.
+
+
+class UpgradeRunner:
+    def __init__(
+        self, deployment: Deployment, data: Collection[str] = (), outage: Collection[str] = ()
+    ) -> None:
+        self.deployment, self.allowed_data, self.allowed_outage = deployment, {*data}, {*outage}
+        self._approved: Plan | None = None
+        self._ask_again: Confirm = lambda plan: False
+
+    @property
+    def upgrades(self) -> Upgrades:
+        return self.deployment.lock.upgrades or Upgrades()
+
+    @property
+    def text(self) -> str:
+        return read_text(self.deployment.path)
+
+    def preview(self, goal: UpgradeTarget, consent: Collection[str] = ()) -> Plan:
+        draft = self.deployment.path.with_suffix(DRAFT_SUFFIX)
+        try:
+            draft.touch(mode=0o600)
+            draft.write_bytes(goal.text.encode())
+            try:
+                trial = Deployment(draft, None, any_release=True)
+            except ConfigError as error:
+                raise ConfigError(self.deployment.path, error.problems) from None
+            trial.emit, trial.lock = self.deployment.emit, _lock_at(trial.lock, goal)
+            trial.lock.identity.require_same(trial.config)
+            for stage, state in trial.backend.states.items():
+                moved = _at(list(state.resources.values()), goal)
+                trial.backend.states[stage] = replace(
+                    state, resources={it["urn"]: it for it in moved}
+                )
+            try:
+                with Planner(
+                    trial, (), False, {*self.allowed_data, *consent}, self.allowed_outage
+                ) as planner:
+                    return planner.combine(planner.plan_all())
+            finally:
+                shutil.rmtree(trial.backend.project.directory, ignore_errors=True)
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def approve(self, plan: Plan, ask_again: Confirm) -> None:
+        self._approved, self._ask_again = plan, ask_again
+
+    def commit(self, goal: UpgradeTarget) -> None:
+        """It deploys nothing. Cut short, it can be done again."""
+        deployment, backend = self.deployment, self.deployment.backend
+        with backend.leased():
+            backend.require_settled()
+            deployment.require_unedited()
+            self._write_config(goal.text)
+            if goal.lifts_holds:
+                for stage in (it for it in STAGES if backend.states[it].status == "held"):
+                    cutover.pass_fields(deployment, stage)
+
+            def record(stage: str, _: object) -> None:
+                stack = backend.stack(stage)
+                stored = stack.checkpoint()["resources"]
+                if (moved := _at(stored, goal)) != stored:
+                    stack.overwrite(moved)
+
+            record(STAGES[0], None)  # Its lock prevails.
+            run_concurrently(STAGES[1:], record)
+            backend.load()
+            deployment.lock = _lock_at(deployment.lock, goal)
+            write_lock(deployment.path, deployment.lock)
+
+    def deploy(self, *only: str, consent: Collection[str] = (), is_rescue: bool = False) -> None:
+        """A new version may read a resource otherwise, so one more update needs no approval."""
+
+        def confirm(plan: Plan) -> bool:
+            assert self._approved
+            more = [it for it in beyond(self._approved.steps, plan.steps) if it.op != "update"]
+            return is_rescue or not more or self._ask_again(plan)
+
+        deploy(
+            self.deployment.path,
+            only=only,
+            confirm=confirm,
+            allow_data_loss={*self.allowed_data, *consent},
+            allow_outage=self.allowed_outage,
+            on_event=self.deployment.emit,
+        )
+        self.deployment.backend.load()
+
+    def finish(self) -> None:
+        self.commit(UpgradeTarget(self.text, self.upgrades.model_copy(update={"under_way": None})))
+
+    def _write_config(self, text: str) -> None:
+        path = self.deployment.path.resolve()
+        if path.read_bytes() != text.encode():
+            draft = path.with_suffix(DRAFT_SUFFIX)
+            shutil.copy(path, draft)  # With its mode, since it may hold secrets.
+            draft.write_bytes(text.encode())
+            draft.replace(path)
+        self.deployment.config = load_config(self.deployment.path)
+
+
+def _identity_at(identity: Identity, goal: UpgradeTarget) -> Identity:
+    return identity.model_copy(update={"release": goal.release or identity.release})
+
+
+def _lock_at(lock: Lock, goal: UpgradeTarget) -> Lock:
+    return lock.model_copy(
+        update={"identity": _identity_at(lock.identity, goal), "upgrades": goal.upgrades}
+    )
+
+
+def _at(resources: list[Properties], goal: UpgradeTarget) -> list[Properties]:
+    """A stack's resources, with its record as the goal has it."""
+
+    def moved(root: Properties) -> Properties:
+        record = Record.from_outputs(root["outputs"])
+        if record is None or record.lock is None:
+            raise RefusedError("A stack is unfinished, or has no lock. Run `repot deploy` first.")
+        changes = {
+            "identity": _identity_at(record.identity, goal),
+            "lock": _lock_at(record.lock, goal),
+            "repot": VERSION,  # An older one would pass over the upgrades.
+            "status": None if goal.lifts_holds else record.status,
+        }
+        dumped = record.model_copy(update=changes).model_dump(exclude_none=True)
+        return root | {"outputs": root["outputs"] | {RECORD_OUTPUT: dumped}}
+
+    return [moved(each) if each["type"] == ROOT else each for each in resources]

@@ -1,0 +1,1 @@
+"""A config with its lock and state, and what several commands do with one."""

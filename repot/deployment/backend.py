@@ -1,0 +1,229 @@
+"""A deployment's stacks in one state store."""
+
+import json
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from functools import cached_property, partial
+from pathlib import Path
+
+from pulumi import automation as auto
+
+from repot.config import Config
+from repot.deployment.passphrase import PASSPHRASE, passphrase_environment, redact
+from repot.deployment.stale_locks import StaleLocks
+from repot.engine.events import Event, OnEvent
+from repot.engine.install import ensure_cli
+from repot.engine.project import Project
+from repot.engine.scheduler import run_concurrently
+from repot.engine.stack import EngineStack, command_failure
+from repot.errors import EngineError, RefusedError, RepotError
+from repot.model.stages import STAGES, stack_name
+from repot.state.backups import Backups
+from repot.state.lease import Lease
+from repot.state.stack_state import StackState
+from repot.state.store import (
+    PULUMIS,
+    FolderStore,
+    absolute_url,
+    checkpoint_name,
+    folder_of,
+    open_store,
+)
+
+
+class Backend:
+    def __init__(
+        self, config_path: Path, config: Config, deployment: str, url: str, emit: OnEvent
+    ) -> None:
+        self._config_path, self._config, self._emit = config_path, config, emit
+        self.deployment = deployment
+        self.url = absolute_url(url, config_path.parent)
+        self.store = open_store(self.url)
+        self.states = {stage: StackState() for stage in STAGES}
+        self._stacks: dict[str, EngineStack] = {}
+        self._lease = Lease(self.store, deployment) if self.store else None
+        self._turn_when_read: bytes | None = None
+        self.stages: list[str] = []  # Those that have a stack.
+        self.tolerates_damage = False  # Whether a state that is no JSON counts as absent.
+        self.pulumis = open_store(self.url, PULUMIS)
+        self.remains = StaleLocks(self._lease, self.pulumis, list(map(self.name, STAGES)))
+
+    @cached_property
+    def project(self) -> Project:
+        return Project(self._config_path, self.url, passphrase_environment(self.deployment))
+
+    @cached_property
+    def backups(self) -> Backups:
+        """In the store, or beside the config where only Pulumi can read the store."""
+        beside = f"{self._config_path.stem}.backups"
+        return Backups(self.store or FolderStore(self._config_path.parent, beside))
+
+    @property
+    def has_store(self) -> bool:
+        """One that only Pulumi can read is taken to be there."""
+        return self.store is None or self.store.exists()
+
+    def name(self, stage: str) -> str:
+        return stack_name(self.deployment, stage)
+
+    def stack(self, stage: str) -> EngineStack:
+        if stage not in self._stacks:
+            redact = partial(self._redact_failure, stage)
+            self._stacks[stage] = EngineStack(
+                self.project, self.name(stage), self._emit, redact, self.backups, self.redact
+            )
+        return self._stacks[stage]
+
+    def find_stacks(self) -> None:
+        if not self.has_store:
+            return
+        ensure_cli(self._emit)
+        self._turn_when_read = self._lease.last_turn() if self._lease else None
+        try:
+            listed = {each.name for each in self.project.workspace().list_stacks()}
+        except auto.CommandError as error:
+            if self._drop_empty_sidecars():
+                self.find_stacks()
+                return
+            listed = self._whole_stacks(command_failure(error))
+        self.stages = [stage for stage in STAGES if self.name(stage) in listed]
+
+    def _drop_empty_sidecars(self) -> bool:
+        """A kill can leave a state's metadata file empty. Pulumi needs none, but fails on that."""
+        if not isinstance(self.pulumis, FolderStore):
+            return False
+        names = [f"{self._stored_name(stage)}.attrs" for stage in STAGES]
+        empty = [name for name in names if self.pulumis.read(name) == b""]
+        for name in empty:
+            self.pulumis.delete(name)
+        return bool(empty)
+
+    def _whole_stacks(self, failure: str) -> set[str]:
+        """Pulumi lists none at all if the state of one is damaged."""
+        stored = {stage: self._stored(stage) for stage in STAGES}
+        damaged = [self.name(stage) for stage, text in stored.items() if _is_damaged(text)]
+        if not damaged:
+            raise EngineError(f"{self.url} cannot be read: {failure}") from None
+        if not self.tolerates_damage:
+            raise RefusedError(
+                f"The state of {damaged[0]} is damaged. Run `repot recover` to restore a backup."
+            ) from None
+        return {self.name(stage) for stage, text in stored.items() if text} - set(damaged)
+
+    def set_damage_aside(self) -> None:
+        for stage in STAGES:
+            if self.store and self.pulumis and _is_damaged(text := self._stored(stage)):
+                self.store.write(f"damaged/{self.name(stage)}.json", text or b"")
+                self.pulumis.delete(self._stored_name(stage))
+
+    def _stored(self, stage: str) -> bytes | None:
+        return self.pulumis.read(self._stored_name(stage)) if self.pulumis else None
+
+    def _stored_name(self, stage: str) -> str:
+        return checkpoint_name(self.name(stage))
+
+    def load(self, *stages: str) -> None:
+        """Reads these stacks' states, or all."""
+        self.states |= run_concurrently(
+            stages or self.stages, lambda stage, _: self.stack(stage).state()
+        )
+
+    def alone(self) -> AbstractContextManager[bytes | None]:
+        """Keeps other runs out. It gives the lease's last turn."""
+        if self._lease:
+            return self._lease.held()
+        self._emit(Event("warning", None, "This backend has no lease. Start one run at a time."))
+        return nullcontext()
+
+    @contextmanager
+    def leased(self) -> Iterator[None]:
+        """The same, with the state as they left it."""
+        with self.alone() as last_turn:
+            if last_turn is None or last_turn != self._turn_when_read:
+                self.find_stacks()
+                self.load()
+            yield
+
+    def require_settled(self) -> None:
+        """Refuses to build on what a crash left, and protects any data that one left open."""
+        if repairs := self.remains.repairs():
+            raise RefusedError(f"{repairs[0].message} Run `repot recover` first.")
+        for stage, state in self.states.items():
+            if state.pending:
+                raise RefusedError(
+                    f"A run was cut short in {self.name(stage)}, and what it was making may exist "
+                    "unrecorded. Run `repot recover` first."
+                )
+        for stage in self.stages:
+            self.protect(stage)
+
+    def require_lease(self) -> None:
+        if self._lease:
+            self._lease.require_held()
+
+    def unlock(self) -> None:
+        """Clears what a killed import left, which has no operation to settle."""
+        self.require_lease()
+        for repair in self.remains.repairs():
+            repair.apply()
+
+    def remove_stacks(self) -> None:
+        """Pulumi refuses this for a stack that is not empty."""
+        workspace = self.project.workspace()
+        try:
+            run_concurrently(self.stages, lambda stage, _: workspace.remove_stack(self.name(stage)))
+        except auto.CommandError as error:
+            raise EngineError(f"A stack could not be removed: {command_failure(error)}") from None
+        self.stages = []
+
+    def protect(self, stage: str) -> None:
+        """Restores the protection that a run with consent took off, even one that crashed."""
+        self.stack(stage).set_protection(self.states[stage].exposed, True)
+
+    def create_folder(self) -> None:
+        if self.url.startswith("file://"):
+            folder_of(self.url).mkdir(parents=True, exist_ok=True, mode=0o700)
+            # It is often inside a Git checkout. Only an empty folder is known to be ours alone.
+            if not any(folder_of(self.url).iterdir()):
+                (folder_of(self.url) / ".gitignore").write_text("*\n")
+
+    def create_stacks(self, secrets_provider: str) -> None:
+        """An empty stack under another key is made anew, so that all six share one."""
+        stages = self.stages
+        workspace = self.project.workspace(secrets_provider)
+        shares_key = secrets_provider == PASSPHRASE and not stages
+
+        def create(stage: str, _: object) -> None:
+            state = self.states[stage]
+            if stage in stages and (state.resources or state.secrets_provider == secrets_provider):
+                return
+            if stage in stages:
+                workspace.remove_stack(self.name(stage))
+            self.project.forget_key(self.name(stage))
+            if shares_key and stage != STAGES[0]:
+                self.project.share_key(self.name(STAGES[0]), self.name(stage))
+            workspace.create_stack(self.name(stage))
+
+        try:
+            create(STAGES[0], None)  # The first one also lays out an empty store.
+            run_concurrently(STAGES[1:], create)
+        except auto.CommandError as error:
+            raise EngineError(f"No stack could be made: {command_failure(error)}") from None
+        self.stages = list(STAGES)
+
+    def redact(self, text: str) -> str:
+        return redact(text, self._config, self.states.values())
+
+    def _redact_failure(self, stage: str, text: str) -> str:
+        with suppress(RepotError):  # The failed run may have drawn secrets of its own.
+            self.states[stage] = EngineStack(
+                self.project, self.name(stage), self._emit, str
+            ).state()
+        return self.redact(text)
+
+
+def _is_damaged(stored: bytes | None) -> bool:
+    try:
+        return stored is not None and "checkpoint" not in json.loads(stored)
+    except (ValueError, TypeError):
+        return True

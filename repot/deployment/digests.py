@@ -1,0 +1,65 @@
+"""Hashes of a config, and of the code that declares it."""
+
+import hashlib
+import json
+import sys
+from functools import cache, lru_cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import repot
+from repot.config import Config
+from repot.config.plugin_registry import Plugin
+
+
+def config_digest(config: Config) -> str:
+    return slow_hash([config.revealed(), ordered_keys(config)])
+
+
+def ordered_keys(config: Config) -> list[list[str]]:
+    """Return the keys whose order has a meaning. A hash ignores the order of all others."""
+    order = [list(config.profiles.dask_worker)]
+    for profile in config.profiles.jupyterlab:
+        order += [[name, *option.choices] for name, option in profile.profile_options.items()]
+    return order
+
+
+def code_digests(config: Config) -> list[str]:
+    return [_code_digest(), *map(_plugin_digest, config.plugins.values())]
+
+
+def slow_hash(data: Any) -> str:
+    """The result is shown and stored in clear, and a weak password may be in the data."""
+    return _stretched(json.dumps(data, sort_keys=True).encode())
+
+
+@lru_cache(maxsize=16)
+def _stretched(text: bytes) -> str:
+    return hashlib.scrypt(text, salt=b"repot", n=2**14, r=8, p=1, dklen=16).hex()
+
+
+@cache
+def _code_digest() -> str:
+    package = Path(repot.__file__).parent
+    folders = (package / each for each in ("components", "config", "model", "stacks"))
+    digest = hashlib.sha256(b"".join(map(_contents, folders)))
+    # By their folders' names, since reading every package's metadata takes far longer.
+    sdks = {each.name for folder in sys.path for each in Path(folder).glob("pulumi*.dist-info")}
+    digest.update(json.dumps(sorted(sdks)).encode())
+    return digest.hexdigest()
+
+
+def _plugin_digest(plugin: Plugin) -> str:
+    """Of its files, since an editable install keeps its version."""
+    found = find_spec(plugin.program.partition(".")[0])
+    places = (found.submodule_search_locations or [str(found.origin)]) if found else []
+    return hashlib.sha256(b"".join(_contents(Path(each)) for each in places)).hexdigest()
+
+
+def _contents(place: Path) -> bytes:
+    return b"".join(
+        str(path.relative_to(place.parent)).encode() + path.read_bytes()
+        for path in sorted((place, *place.rglob("*")))
+        if path.is_file() and "__pycache__" not in path.parts
+    )

@@ -1,0 +1,38 @@
+"""The config that each stack last applied, kept in the state store with its secrets masked."""
+
+import json
+from typing import Any
+
+from repot.deployment.deployment import Deployment
+from repot.model.properties import Properties
+from repot.model.stages import STAGES, stack_name
+from repot.state.store import Store
+
+
+def record_config(deployment: Deployment, stage: str) -> None:
+    backend = deployment.backend
+    if backend.store is not None:
+        note = {"file": deployment.path.name, "config": deployment.resolved.masked()}
+        backend.store.write(_name(backend.name(stage)), json.dumps(note).encode())
+
+
+def read_last_applied(store: Store | None, stack: str) -> Properties | None:
+    """Its `file` and `config`. It only explains refusals, so a damaged one counts as none."""
+    try:
+        note: Any = json.loads((store and store.read(_name(stack))) or "null")
+        return {"file": note["file"], "config": dict(note["config"])}
+    except (ValueError, TypeError, KeyError):
+        return None
+
+
+def last_applied_configs(deployment: Deployment) -> dict[str, Properties]:
+    backend = deployment.backend
+    notes = {
+        stage: read_last_applied(backend.store, stack_name(backend.deployment, stage))
+        for stage in STAGES
+    }
+    return {stage: note["config"] for stage, note in notes.items() if note}
+
+
+def _name(stack: str) -> str:
+    return f"{stack}.config"

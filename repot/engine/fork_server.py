@@ -1,0 +1,147 @@
+"""The child process of `programs`. It forks for each connection that standard input hands it."""
+
+import gc
+import os
+import runpy
+import signal
+import socket
+import sys
+import tempfile
+import warnings
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from importlib import import_module
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any
+
+import grpc
+import pulumi
+from pulumi.automation._server import LanguageServer
+from pulumi.runtime import resource
+from pulumi.runtime._grpc_settings import _GRPC_CHANNEL_OPTIONS
+from pulumi.runtime.proto import language_pb2, language_pb2_grpc, source_pb2
+
+from repot.config.overlay import PREFIX
+from repot.config.release import NEWEST_VERSIONS
+from repot.config.root import parse_config
+from repot.engine.declaration import Declaration
+from repot.engine.fork_client import Hosting
+from repot.engine.garbage_collection import reduce_garbage_collection
+from repot.engine.recorder import record
+from repot.engine.replay import Request
+from repot.model.outputs import PLANNED_VARIABLE
+
+# The program's entry point, and what nearly every run would otherwise load for itself.
+PROGRAM = "repot.stacks"
+PRELOADED = (
+    "repot.stacks.program",
+    "repot.stacks.services",
+    "pulumi_keycloak.openid",
+    "pulumi_kubernetes.admissionregistration.v1",
+    "pulumi_kubernetes.apiextensions",
+    "pulumi_kubernetes.apps.v1",
+    "pulumi_kubernetes.core.v1",
+    "pulumi_kubernetes.helm.v3",
+    "pulumi_kubernetes.rbac.v1",
+)
+
+
+def replay(request: Request) -> Declaration:
+    if isinstance(request.config, Path):
+        return _replay_file(request, str(request.config))
+    # A file with no name, so that its secrets cannot be left behind.
+    with tempfile.TemporaryFile(buffering=0) as file:
+        file.write(request.config)
+        file.seek(0)
+        return _replay_file(request, f"/dev/fd/{file.fileno()}")
+
+
+def _replay_file(request: Request, path: str) -> Declaration:
+    def program() -> None:
+        os.environ[PLANNED_VARIABLE] = request.planned
+        if not isinstance(request.config, Path):
+            for name in [name for name in os.environ if name.startswith(PREFIX)]:
+                del os.environ[name]
+        _program()
+
+    return record(program, request.stack, {"config": path}, request.answers)
+
+
+def _program() -> None:
+    runpy.run_module(PROGRAM, run_name="__main__")
+
+
+class _Host(LanguageServer):
+    def Run(self, request: Any, context: Any) -> Any:
+        """A failure has been logged already, and the engine would say it once more."""
+        result = super().Run(request, context)  # type: ignore[no-untyped-call]
+        return language_pb2.RunResponse(bail=True) if result.error else result
+
+
+def _host(driver: Connection) -> None:
+    """As the Automation API hosts an inline program, but in a process of its own."""
+    os.dup2(sys.stdout.fileno(), sys.stderr.fileno())  # What matters goes to the engine's log.
+    server = grpc.server(ThreadPoolExecutor(4), options=_GRPC_CHANNEL_OPTIONS)
+    language_pb2_grpc.add_LanguageRuntimeServicer_to_server(_Host(_program), server)
+    port = server.add_insecure_port("127.0.0.1:0")
+    server.start()
+    driver.send(port)
+    driver.poll(None)
+
+
+def _answer(driver: Connection) -> None:
+    request, folder, variables = driver.recv()
+    os.chdir(folder)
+    os.environ.clear()
+    os.environ.update(variables)
+    if isinstance(request, Hosting):
+        _host(driver)
+        return
+    try:
+        driver.send(replay(request))
+    except Exception as error:
+        driver.send(error)
+
+
+def preload(modules: Iterable[str]) -> None:
+    """Loads them once, and not in every fork."""
+    # An SDK warns of each deprecated resource as it loads, whether or not that is used.
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        for module in modules:
+            hasattr(import_module(module), "Any")  # Its modules load only when asked for a name.
+
+
+def _load(provider: str) -> None:
+    reduce_garbage_collection()
+    preload(PRELOADED)
+    if provider:
+        with suppress(ImportError):  # The fork that needs it says so.
+            preload(getattr(import_module(f"{PROGRAM}.clouds.{provider}"), "PRELOADED", ()))
+    # pydantic builds each validator when it is first used.
+    parse_config({"project_name": "any", "nebari_version": NEWEST_VERSIONS[0]})
+    # These traces would be a third of every checkpoint, and name folders of this machine.
+    resource._get_stack_trace = source_pb2.StackTrace
+    # The SDK waits for the engine to take each such line, several for a resource. None is shown.
+    pulumi.log.debug = lambda *_, **__: None
+    gc.freeze()  # Or a collection would make each fork copy all of it.
+
+
+def main() -> None:
+    _load(sys.argv[1])
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    control = socket.socket(fileno=os.dup(sys.stdin.fileno()))
+    control.setblocking(True)
+    while handed := socket.recv_fds(control, 1, 1)[1]:
+        with Connection(handed[0]) as driver:
+            if os.fork() == 0:
+                try:
+                    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+                    _answer(driver)
+                finally:
+                    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

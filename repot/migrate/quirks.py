@@ -1,0 +1,246 @@
+"""Finds where Nebari's running platform differs from what the same config would give a new one."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cache
+from typing import Any
+
+from pydantic import ValidationError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+
+from repot.config import Config, quirks
+from repot.config.jupyter import JupyterLab, Pioneer
+from repot.errors import RepotError
+from repot.migrate.manifests import legacy_identity
+from repot.migrate.tfstate.resources import LegacyResource
+from repot.model import ceph
+from repot.model.encoding import digest, terraform_json
+from repot.model.extensions import OBJECT_PREFIX
+from repot.model.values import merge_values
+
+# A values file and a generated document come first. The operator's overrides follow.
+_OWN_DOCUMENTS = 2
+_QUANTITY = re.compile(r"\d+(?:\.\d+)?(?:[KMGTPE]i|[mkMGTPE])?", re.ASCII)
+# Deployment, annotation, and the ConfigMap that it is the checksum of.
+_CHECKSUMS = (
+    ("nebari-conda-store-worker", "config-map", "conda-store-config"),
+    ("nebari-conda-store-worker", "conda-environments", "conda-environments"),
+    ("nebari-daskgateway-gateway", "config-map", "nebari-daskgateway-gateway"),
+    ("nebari-daskgateway-controller", "config-map", "nebari-daskgateway-controller"),
+)
+
+
+class Platform:
+    """Nebari's objects and releases in one namespace or in none, by name. Absent is None."""
+
+    def __init__(self, legacy: Sequence[LegacyResource], namespace: str) -> None:
+        self.hub_release = f"jupyterhub-{namespace}"
+        self._found = {
+            (kind, name): old
+            for old in legacy
+            for kind, place, name in [_identity(old)]
+            if old.managed and place in (namespace, "") and isinstance(name, str)
+        }
+        self._own_values = cache(self._merge_own_values)
+
+    def _find(self, kind: str, name: str) -> LegacyResource | None:
+        return self._found.get((kind.replace("_", ""), name))
+
+    def get(self, kind: str, name: str, *path: str | int) -> Any:
+        old = self._find(kind, name)
+        return old and _at(old.attributes, *path)
+
+    def data(self, kind: str, name: str) -> dict[str, Any] | None:
+        old = self._find(kind, name)
+        return dict(_mapping(old, old.attributes.get("data"))) if old else None
+
+    def document(self, kind: str, name: str, key: str) -> Any:
+        """One key of a ConfigMap or Secret, parsed. Text that is no document gives None."""
+        text = self.get(kind, name, "data", key)
+        parse = json.loads if key.endswith(".json") else YAML(typ="safe").load
+        try:
+            return parse(text) if isinstance(text, str) else None
+        except (ValueError, YAMLError):
+            return None
+
+    def own_values(self, release: str, *path: str) -> dict[str, Any]:
+        """A mapping among the values that Nebari itself gave a release, or an empty one."""
+        old = self._find("helm_release", release)
+        return _mapping(old, _at(self._own_values(release), *path)) if old else {}
+
+    def _merge_own_values(self, release: str) -> dict[str, Any]:
+        old = self._found["helmrelease", release]
+        try:
+            texts = [text or "" for text in old.attributes.get("values") or ()][:_OWN_DOCUMENTS]
+            documents = [_values_document(text) for text in texts]
+        except (YAMLError, ValueError, TypeError, AttributeError):
+            raise _damaged(old) from None
+        return merge_values(*(_mapping(old, each) for each in documents))
+
+
+def kept_quirks(platform: Platform, config: Config) -> dict[str, Any]:
+    conda_store = platform.document("secret", "conda-store-secret", "config.json")
+    plugins = platform.document("config_map", "jupyterlab-settings", "overrides.json")
+    hub_services = platform.own_values(platform.hub_release, "hub", "services")
+    kept = {
+        quirks.CHECKSUMS: dict(_other_checksums(platform)),
+        **_lab_digests(platform, config),
+        quirks.THEME_DEFAULTS: _theme_defaults(platform, config),
+        quirks.LAB_SETTINGS_AS_TEXT: list(_made_text(config.jupyterlab.default_settings, plugins)),
+        quirks.CONDA_SETTINGS_AS_TEXT: list(
+            _made_text(config.conda_store.extra_settings, _at(conda_store, "extra-settings"))
+        ),
+        **dict(_respelled_sizes(platform, config)),
+        quirks.NULL_TOLERATIONS: _has_null_toleration(platform),
+        quirks.NO_MONITORING_TOKEN: hub_services and "monitoring" not in hub_services,
+        quirks.CONTROLLER_LEFTOVERS: _has_controller_leftovers(platform),
+        quirks.LOKI_SELF_MONITORING: bool(platform.get("helm_release", "nebari-loki")),
+        quirks.SCRAPED_KEYCLOAK: _scraped_keycloak(platform),
+        quirks.CEPH_DISK_SIZE: _ceph_disk_size(platform),
+        quirks.CEPH_PARAMETERS: platform.get("storage_class", ceph.STORAGE_CLASS, "parameters"),
+        quirks.CONTAINER_EXTENSIONS: [
+            each.first_name
+            for each in config.tf_extensions
+            if platform.get("deployment", f"{OBJECT_PREFIX}{each.first_name}-deployment")
+        ],
+        quirks.TOKEN_IN_POD: _has_token_in_pod(platform),
+    }
+    return {key: value for key, value in kept.items() if value}
+
+
+def _other_checksums(platform: Platform) -> Iterator[tuple[str, str]]:
+    for deployment, annotation, config_map in _CHECKSUMS:
+        pod = platform.get("deployment", deployment, "spec", 0, "template", 0, "metadata", 0)
+        theirs = _at(pod, "annotations", f"checksum/{annotation}")
+        texts = platform.data("config_map", config_map)
+        if isinstance(theirs, str) and texts is not None and digest(texts) != theirs:
+            yield digest(texts), theirs
+
+
+def _lab_digests(platform: Platform, config: Config) -> dict[str, str]:
+    """Of the settings in the lab's files: those last deployed, should the config have moved on."""
+    if platform.data("config_map", "etc-jupyter") is None:
+        return {}
+    lab, pioneer = config.jupyterlab, config.telemetry.jupyterlab_pioneer
+    if deployed := platform.document("secret", "nebari-config-yaml", "nebari-config.yaml"):
+        written = {
+            key: _at(deployed, "jupyterlab", key) for key in ("idle_culler", "preferred_dir")
+        }
+        try:
+            lab = JupyterLab.model_validate(written)
+            pioneer = Pioneer.model_validate(_at(deployed, "telemetry", "jupyterlab_pioneer") or {})
+        except ValidationError:
+            return {}  # No config that repot accepts has those settings.
+    return {
+        quirks.LAB_DIGEST: quirks.lab_digest(lab),
+        quirks.TELEMETRY_DIGEST: quirks.telemetry_digest(pioneer),
+    }
+
+
+def _theme_defaults(platform: Platform, config: Config) -> dict[str, str]:
+    theirs = platform.own_values(platform.hub_release, "custom", "theme")
+    ours = config.theme.jupyterhub.model_dump()
+    return {
+        key: theirs[key]
+        for key in quirks.unset_theme_keys(config)
+        if isinstance(theirs.get(key), str) and theirs[key] != ours[key]
+    }
+
+
+def _made_text(given: Any, running: Any, *path: str | int) -> Iterator[list[str | int]]:
+    """Where a number or a boolean of the config runs as text. Only paths: values may be secret."""
+    if isinstance(given, dict | list):
+        for step, item in given.items() if isinstance(given, dict) else enumerate(given):
+            yield from _made_text(item, _at(running, step), *path, step)
+    elif isinstance(given, int | float) and running == terraform_json(given):
+        yield list(path)
+
+
+def _respelled_sizes(platform: Platform, config: Config) -> Iterator[tuple[str, str]]:
+    for key, share, size in (
+        (quirks.HOME_SIZE, "jupyterhub", config.storage.shared_filesystem),
+        (quirks.CONDA_STORE_SIZE, "conda-store", config.storage.conda_store),
+    ):
+        claim = platform.get("persistent_volume_claim", f"{share}-{config.namespace}-share")
+        running = _at(claim, "spec", 0, "resources", 0, "requests", "storage")
+        if isinstance(running, str) and running != size and _QUANTITY.fullmatch(running):
+            yield key, running
+
+
+def _has_null_toleration(platform: Platform) -> bool:
+    gateway = platform.document("secret", "nebari-daskgateway-gateway", "config.json")
+    lists = (
+        platform.own_values(platform.hub_release, "custom").get("node-taint-tolerations"),
+        _at(gateway, "cluster", "worker_extra_pod_config", "tolerations"),
+    )
+    return any(_at(each, "value") is None for found in lists for each in _items(found))
+
+
+def _has_controller_leftovers(platform: Platform) -> bool:
+    """With the workflow controller off, Nebari leaves out only its pods and webhooks."""
+    pods = platform.get("deployment", "nebari-workflow-controller")
+    return bool(platform.get("service", "wf-admission-controller")) and not pods
+
+
+def _scraped_keycloak(platform: Platform) -> str | None:
+    prometheus = platform.own_values("nebari", "prometheus", "prometheusSpec")
+    for job in _items(prometheus.get("additionalScrapeConfigs")):
+        target = _at(job, "static_configs", 0, "targets", 0)
+        if _at(job, "job_name") == "Keycloak Target" and isinstance(target, str):
+            return target.partition(".")[0]
+    return None
+
+
+def _ceph_disk_size(platform: Platform) -> str | None:
+    storage = platform.own_values(ceph.CLUSTER_RELEASE, "cephClusterSpec", "storage")
+    disk = _at(storage, "storageClassDeviceSets", 0, "volumeClaimTemplates", 0, "spec")
+    size = _at(disk, "resources", "requests", "storage")
+    return size if isinstance(size, str) and _QUANTITY.fullmatch(size) else None
+
+
+def _has_token_in_pod(platform: Platform) -> bool:
+    pod = platform.get("deployment", "nebari-traefik-ingress", "spec", 0, "template", 0, "spec", 0)
+    variables = _items(_at(pod, "container", 0, "env"))
+    return any(_at(each, "name") == "CLOUDFLARE_DNS_API_TOKEN" for each in variables)
+
+
+def _identity(old: LegacyResource) -> tuple[str, Any, Any]:
+    if old.type == "helm_release":
+        return "helmrelease", old.attributes.get("namespace"), old.attributes.get("name")
+    with suppress(LookupError, TypeError, AttributeError):  # The matching reports any damage.
+        if found := legacy_identity(old):
+            return found
+    return "", None, None
+
+
+def _values_document(text: str) -> Any:
+    """The generated one is JSON, and large enough for a YAML parser to be slow."""
+    return json.loads(text) if text.startswith('{"') else YAML(typ="safe").load(text)
+
+
+def _at(value: Any, *path: str | int) -> Any:
+    for step in path:
+        if isinstance(value, list):
+            value = dict(enumerate(value))
+        value = value.get(step) if isinstance(value, dict) else None
+    return value
+
+
+def _items(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def _mapping(old: LegacyResource, value: Any) -> dict[str, Any]:
+    if not isinstance(value, dict | None):
+        raise _damaged(old)
+    return value or {}
+
+
+def _damaged(old: LegacyResource) -> RepotError:
+    return RepotError(
+        f"{old.full_address or old.address} in Nebari's state has values that are not as Nebari "
+        "writes them. Restore that state from a backup."
+    )

@@ -1,1 +1,0 @@
-"""The commands, each as a function. `repot` itself exports them."""

@@ -1,1 +1,0 @@
-"""`import`, the cutover, and the way back."""

@@ -1,1 +1,0 @@
-"""Backups of users' data, in a restic repository."""

@@ -1,1 +1,0 @@
-"""An opened deployment, and what several commands do with one."""

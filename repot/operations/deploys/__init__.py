@@ -1,1 +1,0 @@
-"""`deploy` and `prepare`."""

@@ -1,1 +1,0 @@
-"""`plan`, which every command that changes something makes first."""

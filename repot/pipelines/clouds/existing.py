@@ -1,8 +1,0 @@
-"""With a stored kubeconfig."""
-
-from repot.pipelines.access import Access
-
-ACCESS = Access(
-    secrets=["KUBECONFIG_TEXT"],
-    advice=["Add the variables with which `state.url` is reached, such as AWS_ACCESS_KEY_ID."],
-)

@@ -1,5 +1,0 @@
-"""With stored keys."""
-
-from repot.pipelines.access import S3_KEYS, Access
-
-ACCESS = Access(secrets=["OVH_ENDPOINT", "OVH_CLIENT_ID", "OVH_CLIENT_SECRET", *S3_KEYS])

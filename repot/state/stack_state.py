@@ -1,0 +1,95 @@
+"""One stack's state, as Pulumi exports it."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Self
+
+from repot.config.lock import Record
+from repot.model.data import DATA_KINDS, HELM_EXTENSION, HOLDS_OUTPUT, holds_key
+from repot.model.properties import Properties, map_secrets, reveal, secret, urn_name
+
+ROOT, STACK_REFERENCE = "pulumi:pulumi:Stack", "pulumi:pulumi:StackReference"
+_SECRET_OUTPUTS = ("result", "privateKeyPem", "root_password", "s3AccessKey", "s3SecretKey")
+
+
+@dataclass(frozen=True)
+class StackState:
+    resources: Mapping[str, Properties] = field(default_factory=dict, repr=False)  # By URN.
+    pending: tuple[str, ...] = ()  # The URNs of operations that a crash left unfinished.
+    secrets_provider: str | None = None
+    written_at: str = ""
+
+    @classmethod
+    def from_export(cls, deployment: Mapping[str, Any]) -> Self:
+        def decoded(marked: Properties) -> Properties:
+            return secret(map_secrets(json.loads(marked["plaintext"]), decoded))
+
+        resources = map_secrets(deployment.get("resources") or [], decoded)
+        pending = deployment.get("pending_operations") or ()
+        provider = deployment.get("secrets_providers") or {}
+        return cls(
+            # What has been replaced, and awaits deletion, shares its successor's URN.
+            {each["urn"]: each for each in resources if each.get("delete")}
+            | {each["urn"]: each for each in resources if not each.get("delete")},
+            tuple(operation["resource"]["urn"] for operation in pending),
+            provider.get("state", {}).get("url") or provider.get("type"),
+            deployment.get("manifest", {}).get("time", ""),
+        )
+
+    @cached_property
+    def outputs(self) -> Properties:
+        root = next((each for each in self.resources.values() if each["type"] == ROOT), {})
+        return dict(root.get("outputs") or {})
+
+    @cached_property
+    def record(self) -> Record | None:
+        return Record.from_outputs(reveal(self.outputs))
+
+    @property
+    def status(self) -> str | None:
+        return self.record.status if self.record else None
+
+    @cached_property
+    def managed(self) -> dict[str, Properties]:
+        """What exists outside the state: no component, provider or stack reference."""
+        return {
+            urn: each
+            for urn, each in self.resources.items()
+            if each["custom"] and not each["type"].startswith("pulumi:")
+        }
+
+    @cached_property
+    def data(self) -> dict[str, str]:
+        """What each resource with data holds, whether or not it is protected just now."""
+        found = {}
+        for urn, each in self.managed.items():
+            parent = self.resources.get(each.get("parent", ""), {})
+            holds = (parent.get("outputs") or {}).get(HOLDS_OUTPUT, {})
+            said = holds.get(holds_key(each["type"], urn_name(urn)))
+            if (
+                said
+                or each["type"] in DATA_KINDS
+                or (each.get("protect") and urn not in self.extension_releases)
+            ):
+                found[urn] = said or f"a {DATA_KINDS.get(each['type'], 'protected resource')}"
+        return found
+
+    @cached_property
+    def generated_secrets(self) -> set[str]:
+        """The passwords and keys that were drawn for this stack, in clear."""
+        found = set()
+        for outputs in (self.outputs, *(it.get("outputs", {}) for it in self.managed.values())):
+            found |= {reveal(outputs.get(name)) or "" for name in _SECRET_OUTPUTS}
+        return found - {""}
+
+    @cached_property
+    def extension_releases(self) -> list[str]:
+        """The URNs of Helm extensions. They are protected from plain Pulumi, whatever they hold."""
+        return [urn for urn in self.managed if f"::{HELM_EXTENSION}$" in urn]
+
+    @property
+    def exposed(self) -> list[str]:
+        """The data that is not protected just now."""
+        return [urn for urn in self.data if not self.resources[urn].get("protect")]
