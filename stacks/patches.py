@@ -12,6 +12,7 @@ from repot.components.kit.renames import labels_of
 from repot.config import Config
 from repot.errors import RepotError
 from repot.model.patches import Overlay, PatchError, patched_paths
+from repot.model.pulumi_internals import register_transformation
 from repot.stacks.warnings import warn
 
 
@@ -48,7 +49,7 @@ def apply_patches(config: Config, stage: str) -> Iterator[None]:
         return pulumi.ResourceTransformationResult(inputs, declared.opts)
 
     if patches:
-        pulumi.runtime.register_stack_transformation(transform)
+        register_transformation(transform)
     yield
     if problems := [_unmatched(stage, name, names) for name in patches if names[name] != 1]:
         raise RepotError("\n".join(problems))

@@ -12,6 +12,7 @@ from repot.components.kit.component import SAFEGUARDS
 from repot.config import Config, load_config
 from repot.config.lock import RECORD_OUTPUT, Identity, Record, Upgrades, lock_path, resolve
 from repot.errors import RepotError
+from repot.model.pulumi_internals import register_transformation
 from repot.model.stages import SERVICES_ONLY_KEYS, split_stack_name, stack_name, upstream
 from repot.stacks.adoption import declare_saved_files, require_taken_over
 from repot.stacks.context import Context
@@ -41,7 +42,7 @@ async def _declare() -> dict[str, Any]:
     record = _record(config_path, config, outputs)
     config = resolve(config, record)
     for safeguard in SAFEGUARDS:  # Components bring their own, but a provider is in none.
-        pulumi.runtime.register_stack_transformation(safeguard)
+        register_transformation(safeguard)
     conceal(traced_secrets(config))
     saved = {}
     if adoption := record.lock and record.lock.adoption:

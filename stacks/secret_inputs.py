@@ -8,6 +8,7 @@ import pulumi
 from repot.config import Config
 from repot.config.keys import KeyPath
 from repot.config.masking import is_variable, map_values
+from repot.model.pulumi_internals import register_transformation
 from repot.redaction import contains
 
 
@@ -35,7 +36,7 @@ def conceal(texts: Collection[str]) -> None:
         return pulumi.ResourceTransformationResult(props, declared.opts)
 
     if texts:
-        pulumi.runtime.register_stack_transformation(transform)
+        register_transformation(transform)
 
 
 def concealed(value: Any, texts: Collection[str]) -> Any:

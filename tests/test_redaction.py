@@ -77,8 +77,8 @@ def test_error_of_a_callback_is_raised_again_by_every_later_event():
         if event.message == "first":
             raise BrokenPipeError
 
-    voice = EventSink(fail_once)
+    events = EventSink(fail_once)
 
     for message in ("first", "second"):
         with pytest.raises(BrokenPipeError):
-            voice.emit(Event("progress", None, message))
+            events.emit(Event("progress", None, message))

@@ -5,11 +5,11 @@ from collections.abc import Container, Sequence
 from typing import Any
 
 import pulumi
-from pulumi import _types as sdk
 
 from repot.components.kit.renames import apply_renames, labels_of
 from repot.model.claims import storage_requests
 from repot.model.data import DATA_KINDS, HOLDS_OUTPUT, holds_key
+from repot.model.pulumi_internals import sdk_types
 
 
 def protect_data(
@@ -28,7 +28,9 @@ def protect_data(
 def _makes_claims(declared: pulumi.ResourceTransformationArgs) -> bool:
     spec = declared.props.get("spec") if declared.type_.startswith("kubernetes:") else None
     return any(
-        storage_requests(sdk.input_type_to_dict(spec) if sdk.is_input_type(type(spec)) else spec)
+        storage_requests(
+            sdk_types.input_type_to_dict(spec) if sdk_types.is_input_type(type(spec)) else spec
+        )
     )
 
 

@@ -8,10 +8,10 @@ from types import NoneType
 from typing import Any, Literal, Union, get_args, get_origin
 
 import pulumi
-from pulumi import _types as sdk
 
 from repot.components.kit.secrets import secret_leaves
 from repot.model.patches import Overlay, PatchError, PatchPath, is_position, patched
+from repot.model.pulumi_internals import sdk_types
 
 # The resource's type is made from these, so the engine would not see that it is another object.
 _FIXED = ("apiVersion", "kind")
@@ -39,14 +39,16 @@ def _arguments_class(resource: pulumi.Resource) -> Any:
 
 def _names(shape: Any) -> dict[str, str]:
     """From Python's spelling to Pulumi's. Free-form data has only one."""
-    return sdk.input_type_py_to_pulumi_names(shape) if sdk.is_input_type(shape) else {}
+    return sdk_types.input_type_py_to_pulumi_names(shape) if sdk_types.is_input_type(shape) else {}
 
 
 def _shape_of(shape: Any, key: str) -> Any:
-    if sdk.is_input_type(shape):
-        return sdk.unwrap_type(sdk.input_type_types(shape).get(key.replace("-", "_"), Any))
+    if sdk_types.is_input_type(shape):
+        return sdk_types.unwrap_type(
+            sdk_types.input_type_types(shape).get(key.replace("-", "_"), Any)
+        )
     if get_origin(shape) in (Sequence, Mapping):
-        return sdk.unwrap_type(get_args(shape)[-1])
+        return sdk_types.unwrap_type(get_args(shape)[-1])
     return Any
 
 
@@ -64,7 +66,7 @@ def _check(overlay: Any, shape: Any, path: PatchPath) -> None:
         by_position = isinstance(overlay, Mapping) and all(map(is_position, overlay))
         if not (by_position or isinstance(overlay, list)):
             raise PatchError(path, "is a list; give its items by position, from 0, or a whole list")
-    elif sdk.is_input_type(shape) or get_origin(shape) is Mapping:
+    elif sdk_types.is_input_type(shape) or get_origin(shape) is Mapping:
         if not isinstance(overlay, Mapping):
             raise PatchError(path, "must be a block of keys")
     elif isinstance(overlay, list) or (isinstance(overlay, Mapping) and _is_scalar(shape)):
@@ -104,8 +106,8 @@ def _respelled(value: Any, shape: Any) -> Any:
     """One level of a value, in Pulumi's spelling, which the SDKs take as well as their own."""
     if value is None and get_origin(shape) in (Sequence, Mapping):
         return [] if get_origin(shape) is Sequence else {}
-    if sdk.is_input_type(type(value)):
-        return sdk.input_type_to_dict(value)
+    if sdk_types.is_input_type(type(value)):
+        return sdk_types.input_type_to_dict(value)
     if isinstance(value, Mapping):
         names = _names(shape)
         return {names.get(key, key): item for key, item in value.items()}

@@ -117,8 +117,8 @@ class _Machine:
         if not self._deployment.is_deployed:
             raise _NotYet
         backend = self._deployment.backend
-        backend.remains.require_no_live_run()
-        if backend.remains.repairs() or any(each.pending for each in backend.states.values()):
+        backend.stale_locks.require_no_live_run()
+        if backend.stale_locks.repairs() or any(each.pending for each in backend.states.values()):
             raise RepotError("A run was cut short. Run `repot recover`.")
         return "No other run is at work."
 

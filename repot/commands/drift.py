@@ -59,7 +59,7 @@ def drift(config: ConfigPath = DEFAULT_CONFIG, *, on_event: OnEvent | None = Non
     deployment = open_deployed(config, on_event)
     if cutover.is_pending(deployment):
         raise RefusedError("This deployment is Nebari's until its first deploy. See `repot plan`.")
-    deployment.backend.remains.require_no_live_run()
+    deployment.backend.stale_locks.require_no_live_run()
     with Planner(deployment, (), False, ()) as planner:
         planner.look_at_cloud()
         found = run_concurrently(

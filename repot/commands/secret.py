@@ -122,7 +122,7 @@ def _exchange(deployment: Deployment, name: str, value: str) -> str:
     """Gives the old one."""
     backend = deployment.backend
     with backend.leased():
-        backend.require_settled()
+        backend.require_no_crash()
         backend.load(_find(deployment, name))
         former = generated_secrets.values(deployment)[name]
         generated_secrets.exchange(deployment, {name: value})
@@ -156,7 +156,7 @@ def rekey(
         raise RepotError(f"Not every stack is in {old.url}. Run `repot recover`.")
     new.project.environment[PASSPHRASE_VARIABLE] = new_passphrase
     with old.alone():
-        if repairs := old.remains.repairs():
+        if repairs := old.stale_locks.repairs():
             raise RepotError(f"{repairs[0].message} Run `repot recover` first.")
         # All are opened first, so that a wrong passphrase changes none.
         for stage in [each for each in STAGES if _is_yet_to_do(old, new, each)]:

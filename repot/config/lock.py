@@ -19,7 +19,7 @@ from repot.version import VERSION
 
 FORMAT = 1
 RECORD_OUTPUT = "record"
-STATE_TYPE = "terraform_state.type"  # Older locks lack this key, and stay as they are.
+STATE_TYPE = "terraform_state.type"
 
 
 class _Stored(BaseModel):
@@ -160,9 +160,9 @@ class Record(_Stored):
     @model_validator(mode="before")
     @classmethod
     def _no_more_than_the_lock(cls, data: Any) -> Any:
-        """Only a lock says where state is, and an older record must come out as it was."""
+        """Leave the state's type out of a record with no lock. Only a lock places the state."""
         identity, lock = data.get("identity"), data.get("lock")
-        if not isinstance(identity, Identity) or (lock and STATE_TYPE in lock.identity.keys):
+        if not isinstance(identity, Identity) or lock:
             return data
         keys = {key: value for key, value in identity.keys.items() if key != STATE_TYPE}
         return {**data, "identity": identity.model_copy(update={"keys": keys})}

@@ -1,24 +1,24 @@
 """A deployment's stacks in one state store."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import cached_property, partial
 from pathlib import Path
-
-from pulumi import automation as auto
 
 from repot.config import Config
 from repot.deployment.passphrase import PASSPHRASE, passphrase_environment, redact
 from repot.deployment.stale_locks import StaleLocks
 from repot.engine.events import Event, OnEvent
-from repot.engine.install import ensure_cli
 from repot.engine.project import Project
+from repot.engine.protocol import Engine, Stack
+from repot.engine.pulumi_engine import PulumiEngine
 from repot.engine.scheduler import run_concurrently
-from repot.engine.stack import EngineStack, command_failure
 from repot.errors import EngineError, RefusedError, RepotError
+from repot.model.properties import Properties
 from repot.model.stages import STAGES, stack_name
 from repot.state.backups import Backups
+from repot.state.edits import without_resources
 from repot.state.lease import Lease
 from repot.state.stack_state import StackState
 from repot.state.store import (
@@ -32,6 +32,8 @@ from repot.state.store import (
 
 
 class Backend:
+    """The six stacks of one deployment, with their states as they were last read."""
+
     def __init__(
         self, config_path: Path, config: Config, deployment: str, url: str, emit: OnEvent
     ) -> None:
@@ -39,18 +41,27 @@ class Backend:
         self.deployment = deployment
         self.url = absolute_url(url, config_path.parent)
         self.store = open_store(self.url)
-        self.states = {stage: StackState() for stage in STAGES}
-        self._stacks: dict[str, EngineStack] = {}
+        self._states = {stage: StackState() for stage in STAGES}
+        self._stacks: dict[str, Stack] = {}
         self._lease = Lease(self.store, deployment) if self.store else None
         self._turn_when_read: bytes | None = None
         self.stages: list[str] = []  # Those that have a stack.
         self.tolerates_damage = False  # Whether a state that is no JSON counts as absent.
-        self.pulumis = open_store(self.url, PULUMIS)
-        self.remains = StaleLocks(self._lease, self.pulumis, list(map(self.name, STAGES)))
+        self.pulumi_files = open_store(self.url, PULUMIS)
+        self.stale_locks = StaleLocks(self._lease, self.pulumi_files, list(map(self.name, STAGES)))
 
     @cached_property
     def project(self) -> Project:
         return Project(self._config_path, self.url, passphrase_environment(self.deployment))
+
+    @cached_property
+    def engine(self) -> Engine:
+        return PulumiEngine(self.project, self._emit)
+
+    @property
+    def states(self) -> Mapping[str, StackState]:
+        """The state of each stage. This view follows every later `load` and `overwrite`."""
+        return self._states
 
     @cached_property
     def backups(self) -> Backups:
@@ -66,36 +77,35 @@ class Backend:
     def name(self, stage: str) -> str:
         return stack_name(self.deployment, stage)
 
-    def stack(self, stage: str) -> EngineStack:
+    def stack(self, stage: str) -> Stack:
         if stage not in self._stacks:
             redact = partial(self._redact_failure, stage)
-            self._stacks[stage] = EngineStack(
-                self.project, self.name(stage), self._emit, redact, self.backups, self.redact
-            )
+            name = self.name(stage)
+            self._stacks[stage] = self.engine.stack(name, redact, self.backups, self.redact)
         return self._stacks[stage]
 
     def find_stacks(self) -> None:
         if not self.has_store:
             return
-        ensure_cli(self._emit)
+        self.engine.require_installed()
         self._turn_when_read = self._lease.last_turn() if self._lease else None
         try:
-            listed = {each.name for each in self.project.workspace().list_stacks()}
-        except auto.CommandError as error:
+            listed = set(self.engine.resource_counts())
+        except EngineError as error:
             if self._drop_empty_sidecars():
                 self.find_stacks()
                 return
-            listed = self._whole_stacks(command_failure(error))
+            listed = self._whole_stacks(str(error))
         self.stages = [stage for stage in STAGES if self.name(stage) in listed]
 
     def _drop_empty_sidecars(self) -> bool:
         """A kill can leave a state's metadata file empty. Pulumi needs none, but fails on that."""
-        if not isinstance(self.pulumis, FolderStore):
+        if not isinstance(self.pulumi_files, FolderStore):
             return False
         names = [f"{self._stored_name(stage)}.attrs" for stage in STAGES]
-        empty = [name for name in names if self.pulumis.read(name) == b""]
+        empty = [name for name in names if self.pulumi_files.read(name) == b""]
         for name in empty:
-            self.pulumis.delete(name)
+            self.pulumi_files.delete(name)
         return bool(empty)
 
     def _whole_stacks(self, failure: str) -> set[str]:
@@ -112,21 +122,42 @@ class Backend:
 
     def set_damage_aside(self) -> None:
         for stage in STAGES:
-            if self.store and self.pulumis and _is_damaged(text := self._stored(stage)):
+            if self.store and self.pulumi_files and _is_damaged(text := self._stored(stage)):
                 self.store.write(f"damaged/{self.name(stage)}.json", text or b"")
-                self.pulumis.delete(self._stored_name(stage))
+                self.pulumi_files.delete(self._stored_name(stage))
 
     def _stored(self, stage: str) -> bytes | None:
-        return self.pulumis.read(self._stored_name(stage)) if self.pulumis else None
+        return self.pulumi_files.read(self._stored_name(stage)) if self.pulumi_files else None
 
     def _stored_name(self, stage: str) -> str:
         return checkpoint_name(self.name(stage))
 
     def load(self, *stages: str) -> None:
-        """Reads these stacks' states, or all."""
-        self.states |= run_concurrently(
+        """Read these stacks' states again, or those of all stacks."""
+        self._states |= run_concurrently(
             stages or self.stages, lambda stage, _: self.stack(stage).state()
         )
+
+    def entries(self, stage: str) -> list[Properties]:
+        """Read a copy of a stack's entries, in the form that `overwrite` takes."""
+        return list(self.stack(stage).checkpoint().get("resources") or ())
+
+    def overwrite(self, stage: str, entries: Sequence[Properties]) -> None:
+        """Make these entries a stack's whole state. This is the one way to edit state.
+
+        It checks the lease, backs the state up, writes it and reads it again.
+        """
+        self.require_lease()
+        self.stack(stage).overwrite(entries)
+        self.load(stage)
+
+    def forget(self, stage: str, urns: Collection[str]) -> None:
+        """Remove resources from a stack's state, and delete none of them."""
+        self.overwrite(stage, without_resources(self.entries(stage), urns))
+
+    def assume(self, stage: str, state: StackState) -> None:
+        """Take this for a stack's state until it is next read, so that a plan can try it out."""
+        self._states[stage] = state
 
     def alone(self) -> AbstractContextManager[bytes | None]:
         """Keeps other runs out. It gives the lease's last turn."""
@@ -144,9 +175,9 @@ class Backend:
                 self.load()
             yield
 
-    def require_settled(self) -> None:
+    def require_no_crash(self) -> None:
         """Refuses to build on what a crash left, and protects any data that one left open."""
-        if repairs := self.remains.repairs():
+        if repairs := self.stale_locks.repairs():
             raise RefusedError(f"{repairs[0].message} Run `repot recover` first.")
         for stage, state in self.states.items():
             if state.pending:
@@ -164,16 +195,12 @@ class Backend:
     def unlock(self) -> None:
         """Clears what a killed import left, which has no operation to settle."""
         self.require_lease()
-        for repair in self.remains.repairs():
+        for repair in self.stale_locks.repairs():
             repair.apply()
 
     def remove_stacks(self) -> None:
         """Pulumi refuses this for a stack that is not empty."""
-        workspace = self.project.workspace()
-        try:
-            run_concurrently(self.stages, lambda stage, _: workspace.remove_stack(self.name(stage)))
-        except auto.CommandError as error:
-            raise EngineError(f"A stack could not be removed: {command_failure(error)}") from None
+        run_concurrently(self.stages, lambda stage, _: self.engine.remove_stack(self.name(stage)))
         self.stages = []
 
     def protect(self, stage: str) -> None:
@@ -190,7 +217,6 @@ class Backend:
     def create_stacks(self, secrets_provider: str) -> None:
         """An empty stack under another key is made anew, so that all six share one."""
         stages = self.stages
-        workspace = self.project.workspace(secrets_provider)
         shares_key = secrets_provider == PASSPHRASE and not stages
 
         def create(stage: str, _: object) -> None:
@@ -198,17 +224,12 @@ class Backend:
             if stage in stages and (state.resources or state.secrets_provider == secrets_provider):
                 return
             if stage in stages:
-                workspace.remove_stack(self.name(stage))
-            self.project.forget_key(self.name(stage))
-            if shares_key and stage != STAGES[0]:
-                self.project.share_key(self.name(STAGES[0]), self.name(stage))
-            workspace.create_stack(self.name(stage))
+                self.engine.remove_stack(self.name(stage))
+            key_of = self.name(STAGES[0]) if shares_key and stage != STAGES[0] else None
+            self.engine.create_stack(self.name(stage), secrets_provider, key_of)
 
-        try:
-            create(STAGES[0], None)  # The first one also lays out an empty store.
-            run_concurrently(STAGES[1:], create)
-        except auto.CommandError as error:
-            raise EngineError(f"No stack could be made: {command_failure(error)}") from None
+        create(STAGES[0], None)  # The first one also lays out an empty store.
+        run_concurrently(STAGES[1:], create)
         self.stages = list(STAGES)
 
     def redact(self, text: str) -> str:
@@ -216,9 +237,7 @@ class Backend:
 
     def _redact_failure(self, stage: str, text: str) -> str:
         with suppress(RepotError):  # The failed run may have drawn secrets of its own.
-            self.states[stage] = EngineStack(
-                self.project, self.name(stage), self._emit, str
-            ).state()
+            self._states[stage] = self.engine.stack(self.name(stage), str).state()
         return self.redact(text)
 
 

@@ -27,10 +27,10 @@ def remember_if_up_to_date(deployment: Deployment, skipped: Collection[str]) -> 
     backend = deployment.backend
     outputs = {stage: state.outputs for stage, state in backend.states.items()}
     in_line = all(is_as_last_applied(deployment, stage, outputs) for stage in skipped)
-    if in_line and backend.store and backend.pulumis:
+    if in_line and backend.store and backend.pulumi_files:
         written_at = [backend.states[stage].written_at for stage in STAGES]
         record_up_to_date(
-            deployment.path, deployment.config, backend.store, backend.pulumis, written_at
+            deployment.path, deployment.config, backend.store, backend.pulumi_files, written_at
         )
 
 

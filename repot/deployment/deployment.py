@@ -35,7 +35,6 @@ from repot.deployment.passphrase import (
     require_passphrase,
 )
 from repot.engine.events import Event, EventSink, OnEvent
-from repot.engine.install import ensure_cli, pulumi_command
 from repot.errors import RefusedError, RepotError
 from repot.model.outputs import SAVED_FILES
 from repot.model.plurals import counted
@@ -66,12 +65,12 @@ class Deployment:
         self._any_release = any_release
         self._clusters: dict[str | None, Cluster] = {}
         self._connecting = threading.Lock()
-        voice = EventSink(on_event)
-        self.emit = voice.emit
+        events = EventSink(on_event)
+        self.emit = events.emit
         self.config, warnings = load_with_warnings(config)
         self.path = Path(config).absolute()
         for warning in warnings:
-            voice.warn(f"{config}: {warning}")
+            events.warn(f"{config}: {warning}")
         self._asked_url, self._looked_up = _one_url(state_url, self.config), looked_up
         self.cloud = load_cloud(self.config.provider)
         self._on_disk = read_lock(self.path)
@@ -149,8 +148,8 @@ class Deployment:
             return
         if found := self.cloud.existing_cluster(self.config):
             if any(state.pending for state in states.values()):  # It may be our own.
-                self.backend.remains.require_no_live_run()
-                self.backend.require_settled()
+                self.backend.stale_locks.require_no_live_run()
+                self.backend.require_no_crash()
             raise RefusedError(
                 f"There is already {found}, which the state in {self.backend.url} does not know. "
                 "If Nebari deployed it, run `repot import`. If repot did, bring its lock file and "
@@ -159,8 +158,7 @@ class Deployment:
             )
 
     def require_pulumi_and_key(self, offer_key_file: OfferKeyFile | None) -> None:
-        ensure_cli(self.emit)
-        pulumi_command()
+        self.backend.engine.require_installed()
         name = self.config.deployment_name
         if self.lock.secrets_provider == PASSPHRASE:
             require_passphrase(name, offer_key_file)

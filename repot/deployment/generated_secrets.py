@@ -40,13 +40,11 @@ def exchange(deployment: Deployment, wanted: Mapping[str, str]) -> None:
     changed = {name: it for name, it in wanted.items() if name in known and it != now[name]}
     for stage in sorted({known[name][0] for name in changed}):
         own = {name: encoded(secret(it)) for name, it in changed.items() if known[name][0] == stage}
-        stack = backend.stack(stage)
-        resources = stack.checkpoint()["resources"]
+        resources = backend.entries(stage)
         for each in resources:
             name = urn_name(each["urn"])
             if each["type"] == ROOT:
                 each["outputs"] |= {key: own[it] for it, key in _EXPORTED.items() if it in own}
             elif each["type"] in VALUE_OUTPUTS and name in own and name != ROOT_SECRET:
                 each["outputs"][VALUE_OUTPUTS[each["type"]]] = own[name]
-        stack.overwrite(resources)
-        backend.load(stage)
+        backend.overwrite(stage, resources)

@@ -3,28 +3,15 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from pulumi import automation as auto
-
 from repot.config import Config
 from repot.config.lock import STATE_TYPE, cannot_change
 from repot.deployment.backend import Backend
 from repot.deployment.deployment import Deployment
 from repot.deployment.last_applied import read_last_applied
 from repot.errors import RepotError
-from repot.guard.last_applied import config_copy
 from repot.model.stages import STAGES, stack_name
 
 _ADVICE = "If that deployment is gone, move its state away."
-
-
-def require_same_state_type(deployment: Deployment) -> None:
-    """For a lock that is older than this key's place in it."""
-    if STATE_TYPE in deployment.lock.identity.keys:
-        return
-    applied = config_copy(deployment.backend.states["services"]) or {}
-    now = deployment.config.terraform_state.type
-    if (was := applied.get("terraform_state", {}).get("type", now)) != now:
-        raise cannot_change(STATE_TYPE, was)
 
 
 def require_not_renamed(deployment: Deployment) -> None:
@@ -70,10 +57,10 @@ def _backend(deployment: Deployment, url: str) -> Backend:
 
 def _deployed_in(backend: Backend) -> list[str]:
     """The deployments with anything in them. A store that cannot be read is someone else's."""
-    with suppress(RepotError, auto.CommandError):
+    with suppress(RepotError):
         if backend.store is not None and backend.store.exists():
-            stacks = backend.project.workspace().list_stacks()
-            parts = [each.name.rpartition(".") for each in stacks if each.resource_count]
+            counts = backend.engine.resource_counts()
+            parts = [name.rpartition(".") for name, count in counts.items() if count]
             return sorted({name for name, _, stage in parts if stage in STAGES})
     return []
 

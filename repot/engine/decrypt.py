@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from repot.engine.project import Project
-from repot.engine.stack import EngineStack
+from repot.engine.pulumi_stack import PulumiStack
 from repot.errors import EngineError
 from repot.model.properties import Properties
 
@@ -21,7 +21,7 @@ def decrypted(exported: Properties, stack: str, passphrases: Iterable[str]) -> P
             key = {"PULUMI_CONFIG_PASSPHRASE": passphrase}
             project = Project(Path(scratch, "backup.yaml"), f"file://{scratch}", key)
             project.workspace("passphrase").create_stack(stack)
-            opened = EngineStack(project, stack, lambda _: None, str)
+            opened = PulumiStack(project, stack, lambda _: None, str)
             opened.restore(exported)
             return opened.checkpoint()
     return None

@@ -1,4 +1,4 @@
-"""The child process of `programs`. It forks for each connection that standard input hands it."""
+"""The child process of `fork_client`. It forks for each connection that standard input hands it."""
 
 import gc
 import os
@@ -17,11 +17,7 @@ from pathlib import Path
 from typing import Any
 
 import grpc
-import pulumi
-from pulumi.automation._server import LanguageServer
-from pulumi.runtime import resource
-from pulumi.runtime._grpc_settings import _GRPC_CHANNEL_OPTIONS
-from pulumi.runtime.proto import language_pb2, language_pb2_grpc, source_pb2
+from pulumi.runtime.proto import language_pb2, language_pb2_grpc
 
 from repot.config.overlay import PREFIX
 from repot.config.release import NEWEST_VERSIONS
@@ -32,6 +28,7 @@ from repot.engine.garbage_collection import reduce_garbage_collection
 from repot.engine.recorder import record
 from repot.engine.replay import Request
 from repot.model.outputs import PLANNED_VARIABLE
+from repot.model.pulumi_internals import GRPC_OPTIONS, language_server_class, silence_traces
 
 # The program's entry point, and what nearly every run would otherwise load for itself.
 PROGRAM = "repot.stacks"
@@ -73,17 +70,17 @@ def _program() -> None:
     runpy.run_module(PROGRAM, run_name="__main__")
 
 
-class _Host(LanguageServer):
+class _Host(language_server_class()):  # type: ignore[misc]
     def Run(self, request: Any, context: Any) -> Any:
         """A failure has been logged already, and the engine would say it once more."""
-        result = super().Run(request, context)  # type: ignore[no-untyped-call]
+        result = super().Run(request, context)
         return language_pb2.RunResponse(bail=True) if result.error else result
 
 
 def _host(driver: Connection) -> None:
     """As the Automation API hosts an inline program, but in a process of its own."""
     os.dup2(sys.stdout.fileno(), sys.stderr.fileno())  # What matters goes to the engine's log.
-    server = grpc.server(ThreadPoolExecutor(4), options=_GRPC_CHANNEL_OPTIONS)
+    server = grpc.server(ThreadPoolExecutor(4), options=GRPC_OPTIONS)
     language_pb2_grpc.add_LanguageRuntimeServicer_to_server(_Host(_program), server)
     port = server.add_insecure_port("127.0.0.1:0")
     server.start()
@@ -121,10 +118,7 @@ def _load(provider: str) -> None:
             preload(getattr(import_module(f"{PROGRAM}.clouds.{provider}"), "PRELOADED", ()))
     # pydantic builds each validator when it is first used.
     parse_config({"project_name": "any", "nebari_version": NEWEST_VERSIONS[0]})
-    # These traces would be a third of every checkpoint, and name folders of this machine.
-    resource._get_stack_trace = source_pb2.StackTrace
-    # The SDK waits for the engine to take each such line, several for a resource. None is shown.
-    pulumi.log.debug = lambda *_, **__: None
+    silence_traces()
     gc.freeze()  # Or a collection would make each fork copy all of it.
 
 

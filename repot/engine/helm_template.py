@@ -15,8 +15,8 @@ import pulumi
 from pulumi import automation as auto
 
 from repot.engine.install import pulumi_command
-from repot.engine.project import Stack, Workspace
-from repot.engine.stack import command_failure
+from repot.engine.project import AutomationStack, Workspace
+from repot.engine.pulumi_stack import command_failure
 from repot.model.properties import Properties
 
 Rendered = list[Properties] | str  # The objects, or why there are none, which may hold secrets.
@@ -81,7 +81,7 @@ def _template(inputs: Properties, provider: pulumi.ProviderResource) -> Rendered
     return list(answer["result"]) if answer else "the provider gave no manifest"
 
 
-def _scratch_stack(folder: Path) -> Stack:
+def _scratch_stack(folder: Path) -> AutomationStack:
     workspace = Workspace(
         work_dir=str(folder),
         project_settings=auto.ProjectSettings("templating", "python"),
@@ -93,4 +93,4 @@ def _scratch_stack(folder: Path) -> Stack:
         pulumi_command=pulumi_command(),
     )
     workspace.create_stack("scratch")
-    return Stack("scratch", workspace)
+    return AutomationStack("scratch", workspace)

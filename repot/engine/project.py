@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import cast
 
 from pulumi import automation as auto
-from pulumi.automation._stack import StackInitMode
 
 from repot.engine.install import pulumi_command
+from repot.model.pulumi_internals import select_mode
 from repot.model.stages import PROJECT
 
 # An edited copy of a config. By its stem it has the same lock and state, but its own project.
@@ -31,11 +31,11 @@ class Workspace(auto.LocalWorkspace):
         """Every command names its stack, and a selection would be shared by all threads."""
 
 
-class Stack(auto.Stack):
+class AutomationStack(auto.Stack):
     """After each update the SDK starts three more processes, for a result that repot ignores."""
 
     def __init__(self, name: str, workspace: Workspace) -> None:
-        super().__init__(name, workspace, StackInitMode.SELECT)
+        super().__init__(name, workspace, select_mode())
 
     def outputs(self) -> auto.OutputMap:
         return {}

@@ -6,11 +6,12 @@ from typing import Any
 
 from repot.engine.declaration import Declaration, Registration
 from repot.engine.preview import Change
-from repot.guard.keep_data import IN_CLUSTER, of_types, without
+from repot.guard.keep_data import IN_CLUSTER, of_types
 from repot.guard.plan import Step
 from repot.model.data import is_cluster
 from repot.model.properties import UNKNOWN, Properties, leaves, reveal, urn_type
 from repot.model.replacing import replacing_fields, replacing_paths
+from repot.state.edits import without_resources
 from repot.state.stack_state import StackState
 
 
@@ -20,7 +21,7 @@ def new_cluster(steps: Iterable[Step]) -> Step | None:
 
 
 def outside_cluster(state: StackState) -> StackState:
-    left = without(list(state.resources.values()), of_types(state, IN_CLUSTER))
+    left = without_resources(list(state.resources.values()), of_types(state, IN_CLUSTER))
     return replace(state, resources={each["urn"]: each for each in left})
 
 

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import Any, get_args, get_origin
 
-from pulumi import _types as sdk
-
 from repot.model.properties import Properties
+from repot.model.pulumi_internals import sdk_types
 
 
 def sdk_class(token: str, suffix: str = "") -> Any:
@@ -22,11 +21,11 @@ def sdk_class(token: str, suffix: str = "") -> Any:
 
 
 def input_names(token: str) -> set[str]:
-    return set(sdk.input_type_py_to_pulumi_names(sdk_class(token, "Args")).values())
+    return set(sdk_types.input_type_py_to_pulumi_names(sdk_class(token, "Args")).values())
 
 
 def output_names(token: str) -> set[str]:
-    return set(sdk.resource_py_to_pulumi_names(sdk_class(token)).values())
+    return set(sdk_types.resource_py_to_pulumi_names(sdk_class(token)).values())
 
 
 def convert(attributes: Properties, token: str) -> Properties:
@@ -43,9 +42,9 @@ def _convert(value: Any, shape: Any) -> Any:
         return int(value, 8 if value.startswith("0") else 10)  # File modes are octal text.
     if get_origin(shape) or shape is Any or not isinstance(value, dict):
         return value
-    types, left = sdk.resource_types(shape), dict(value)
+    types, left = sdk_types.resource_types(shape), dict(value)
     converted = {}
-    for python_name, name in sdk.resource_py_to_pulumi_names(shape).items():
+    for python_name, name in sdk_types.resource_py_to_pulumi_names(shape).items():
         spelling = next(
             (each for each in _spellings(python_name, types[name]) if each in value), None
         )

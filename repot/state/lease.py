@@ -144,7 +144,7 @@ class Lease:
     def _takeover(self, name: str) -> _Takeover | None:
         try:
             return _Takeover.model_validate_json(self._store.read(name) or b"")
-        except ValidationError:  # An earlier repot left these empty.
+        except ValidationError:  # Its maker was killed while it wrote it, or it has just gone.
             return None
 
     def _beat(self, done: threading.Event) -> None:

@@ -6,6 +6,7 @@ from repot.components.services.backup import BackupSchedule, BackupScheduleArgs
 from repot.config.job_site import job_site
 from repot.model.generated import BOT_SECRET, VALUE_OUTPUTS
 from repot.model.keycloak import ROOT_SECRET
+from repot.model.pulumi_internals import register_transformation
 from repot.stacks.context import Context
 
 
@@ -14,7 +15,7 @@ class Generated:
 
     def __init__(self) -> None:
         self._drawn: dict[str, tuple[pulumi.Resource, str]] = {}
-        pulumi.runtime.register_stack_transformation(self._note)
+        register_transformation(self._note)
 
     def values(self) -> dict[str, pulumi.Input[str]]:
         return {name: getattr(it, output) for name, (it, output) in self._drawn.items()}

@@ -70,11 +70,6 @@ def test_changed_provider_is_named_and_not_the_region_that_went_with_it():
         as_read.require_same(load_config(EXAMPLES / "existing.yaml"))
 
 
-def test_lock_from_before_the_state_type_was_in_it_fits_and_gives_the_same_record():
-    keys = {key: value for key, value in LOCK.identity.keys.items() if key != STATE_TYPE}
-    older = LOCK.model_copy(update={"identity": Identity(keys=keys, release=AWS.release)})
-
-    assert older.identity.fits(AWS)
-    assert Record(identity=Identity.of(AWS), lock=older).identity == older.identity
-    assert Record(identity=Identity.of(AWS)).identity == older.identity
+def test_record_has_the_state_type_only_together_with_a_lock():
+    assert STATE_TYPE not in Record(identity=Identity.of(AWS)).identity.keys
     assert Record(identity=Identity.of(AWS), lock=LOCK).identity == LOCK.identity

@@ -24,9 +24,9 @@ LAST_BEAT = time.time() - 2 * DEAD_AFTER_SECONDS
 
 class Crash:
     def __init__(self, folder):
-        self.ours, self.pulumis = FolderStore(folder), FolderStore(folder, PULUMIS)
+        self.ours, self.pulumi_files = FolderStore(folder), FolderStore(folder, PULUMIS)
         self.lease = Lease(self.ours, "demo-dev")
-        self.remains = StaleLocks(self.lease, self.pulumis, [STACK])
+        self.stale_locks = StaleLocks(self.lease, self.pulumi_files, [STACK])
 
     def leave_lease(self, **holder):
         self.ours.create("demo-dev.lease", Holder(**holder).model_dump_json().encode())
@@ -34,11 +34,11 @@ class Crash:
     def leave_lock(self, hostname, pid, at=LAST_BEAT):
         when = datetime.fromtimestamp(at, UTC).strftime("%Y-%m-%dT%H:%M:%S.123456789Z")
         lock = {"pid": pid, "username": "ci", "hostname": hostname, "timestamp": when}
-        self.pulumis.write(LOCK, json.dumps(lock).encode())
+        self.pulumi_files.write(LOCK, json.dumps(lock).encode())
 
     def clear(self):
         with self.lease.held():
-            for repair in self.remains.repairs():
+            for repair in self.stale_locks.repairs():
                 repair.apply()
 
 
@@ -58,7 +58,7 @@ def test_lock_of_an_ended_process_is_cleared(crash, ended):
 
     crash.clear()
 
-    assert crash.pulumis.read(LOCK) is None
+    assert crash.pulumi_files.read(LOCK) is None
 
 
 def test_lock_from_another_machine_goes_with_its_lapsed_lease_even_at_a_later_try(crash):
@@ -69,7 +69,7 @@ def test_lock_from_another_machine_goes_with_its_lapsed_lease_even_at_a_later_tr
 
     crash.clear()
 
-    assert crash.pulumis.read(LOCK) is None
+    assert crash.pulumi_files.read(LOCK) is None
 
 
 @pytest.mark.parametrize(
@@ -88,7 +88,7 @@ def test_lock_that_may_be_live_is_never_cleared(crash, hostname, pid, at):
     with pytest.raises(RepotError, match="may still be at work"):
         crash.clear()
 
-    assert crash.pulumis.read(LOCK)
+    assert crash.pulumi_files.read(LOCK)
 
 
 def test_only_the_crashed_runs_own_processes_are_ended(crash, ended):
@@ -105,7 +105,7 @@ def test_only_the_crashed_runs_own_processes_are_ended(crash, ended):
             orphan.kill()
             other.kill()
 
-    assert crash.pulumis.read(LOCK) is None
+    assert crash.pulumi_files.read(LOCK) is None
 
 
 def test_process_that_has_lost_its_mark_but_not_yet_ended_is_waited_for(crash, ended, monkeypatch):
@@ -118,4 +118,4 @@ def test_process_that_has_lost_its_mark_but_not_yet_ended_is_waited_for(crash, e
 
         crash.clear()
 
-    assert crash.pulumis.read(LOCK) is None
+    assert crash.pulumi_files.read(LOCK) is None

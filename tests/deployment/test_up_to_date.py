@@ -41,8 +41,8 @@ STORAGE = checkpoint_name("demo-dev.storage")
 CHANGES = {
     "config": lambda it, _: it.edit(changes={"theme.jupyterhub.hub_title": "Another"}),
     "secret": lambda _, patch: patch.setenv("NEBARI_SECRET__theme__jupyterhub__welcome", "new"),
-    "state": lambda it, _: it.pulumis.write(STORAGE, f"{WRITTEN_AT} edited".encode()),
-    "lost state": lambda it, _: it.pulumis.delete(STORAGE),
+    "state": lambda it, _: it.pulumi_files.write(STORAGE, f"{WRITTEN_AT} edited".encode()),
+    "lost state": lambda it, _: it.pulumi_files.delete(STORAGE),
     "lease": lambda it, _: it.ours.write("demo-dev.lease", b""),
     "lock": lambda it, _: write_lock(it.path, it.lock.model_copy(update={"target": {"a": "b"}})),
     "lost lock": lambda it, _: lock_path(it.path).unlink(),
@@ -64,10 +64,10 @@ def test_any_change_ends_the_rest(deployed, monkeypatch, change):
 
 def test_stack_that_plain_pulumi_wrote_during_the_deploy_is_not_noted_as_in_line(deployed):
     config = load_config(deployed.path)
-    deployed.pulumis.write(STORAGE, b"a later time")
+    deployed.pulumi_files.write(STORAGE, b"a later time")
 
     record_up_to_date(
-        deployed.path, config, deployed.ours, deployed.pulumis, [WRITTEN_AT] * len(STAGES)
+        deployed.path, config, deployed.ours, deployed.pulumi_files, [WRITTEN_AT] * len(STAGES)
     )
 
     assert not is_up_to_date(deployed.path, config)

@@ -1,5 +1,6 @@
-from repot.guard.keep_data import kept, without
+from repot.guard.keep_data import kept
 from repot.model.stages import STAGES
+from repot.state.edits import without_resources
 from tests.guard.states import CLAIM, RELEASE, SERVICE, resource, state, urn
 
 GRANT = "keycloak:index/groupRoles:GroupRoles"
@@ -30,7 +31,9 @@ def test_forgotten_resource_takes_its_idle_provider_and_every_mention_along():
     links = {"dependencies": [one, claim["urn"]], "propertyDependencies": {"spec": [two]}}
     web = resource(SERVICE, "web")
 
-    left = without([own, shared, *grants, claim, web | links | {"deletedWith": one}], {one, two})
+    left = without_resources(
+        [own, shared, *grants, claim, web | links | {"deletedWith": one}], {one, two}
+    )
 
     unlinked = {"dependencies": [claim["urn"]], "propertyDependencies": {"spec": []}}
     assert left == [shared, claim, web | unlinked]

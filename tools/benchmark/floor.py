@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from repot.engine.install import pulumi_command
-from repot.engine.project import Stack, Workspace
+from repot.engine.project import AutomationStack, Workspace
 from repot.engine.scheduler import ResultOf, run_concurrently
 from repot.model.stages import STAGES, upstream
 
@@ -23,10 +23,10 @@ def main(work: str, folder: Path) -> None:
         for each in upstream(stage):
             result_of(each)
         workspace.create_stack(stage)
-        Stack(stage, workspace).up()
+        AutomationStack(stage, workspace).up()
 
     def same(stage: str, _: object) -> None:
-        stack = Stack(stage, workspace)
+        stack = AutomationStack(stage, workspace)
         stack.export_stack()
         stack.preview(refresh=True)
 

@@ -7,9 +7,8 @@ would then remove it, and for some that replaces the cluster. Ignored, it is sen
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from pulumi import _types as sdk
-
 from repot.model.patches import Overlay, patched_paths
+from repot.model.pulumi_internals import sdk_types
 
 
 def ignored(args: Any, patch: Overlay, also: Iterable[str] = ()) -> list[str]:
@@ -20,10 +19,10 @@ def ignored(args: Any, patch: Overlay, also: Iterable[str] = ()) -> list[str]:
 
 
 def _unset(args: Any) -> Iterator[str]:
-    given = sdk.input_type_to_dict(args)
-    for name in sdk.input_type_py_to_pulumi_names(type(args)).values():
+    given = sdk_types.input_type_to_dict(args)
+    for name in sdk_types.input_type_py_to_pulumi_names(type(args)).values():
         value = given.get(name)
         if value is None:
             yield name
-        elif sdk.is_input_type(type(value)):
+        elif sdk_types.is_input_type(type(value)):
             yield from (f"{name}.{inner}" for inner in _unset(value))

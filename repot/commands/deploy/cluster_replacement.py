@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from repot.deployment.deployment import Deployment
-from repot.guard.keep_data import IN_CLUSTER, of_types, without
+from repot.guard.keep_data import IN_CLUSTER, of_types
 from repot.model.data import is_cluster
 from repot.model.stages import downstream
 from repot.state.stack_state import StackState
@@ -31,10 +31,7 @@ def _forget_contents(deployment: Deployment) -> None:
     backend = deployment.backend
     for stage in reversed(downstream("cluster")):
         if gone := of_types(backend.states[stage], IN_CLUSTER):
-            backend.require_lease()
-            stack = backend.stack(stage)
-            stack.overwrite(without(stack.checkpoint()["resources"], gone))
-            backend.load(stage)
+            backend.forget(stage, gone)
             deployment.say("progress", stage, "forgot what was in the old cluster")
 
 

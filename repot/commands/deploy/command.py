@@ -39,12 +39,12 @@ def deploy(
         raise RepotError(f"`prevent_deploy` is set in {config}. Remove it to deploy.")
     is_plain = changed_only and not (only or plan_id or skip_checks)
     if is_plain and is_up_to_date(Path(config).absolute(), loaded):
-        voice = EventSink(on_event)
+        events = EventSink(on_event)
         for warning in warnings:
-            voice.warn(f"{config}: {warning}")
+            events.warn(f"{config}: {warning}")
         for stage in STAGES:
-            voice.emit(Event("progress", stack_name(loaded.deployment_name, stage), "skipped"))
-        voice.emit(
+            events.emit(Event("progress", stack_name(loaded.deployment_name, stage), "skipped"))
+        events.emit(
             Event("notice", None, "The config is as last applied. The cluster was not checked.")
         )
         return make_plan(config_digest(loaded), (), ())

@@ -78,7 +78,7 @@ def plan_and_apply(
             held.enter_context(deployment.backend.leased())
             if deployment.is_deployed:
                 raise RefusedError("Another run has deployed this meanwhile. Plan again.")
-            deployment.backend.require_settled()
+            deployment.backend.require_no_crash()
         deployment.create_stacks_and_lock()
         by_id = plan_id is not None
         rollout = Rollout(deployment, planner, planned, confirm, skipped, by_id, record)
@@ -91,11 +91,11 @@ def plan_and_apply(
 def _require_no_other_run(deployment: Deployment) -> None:
     """Before the other checks, which would make no sense of a state that is being written."""
     if deployment.backend.has_store:
-        deployment.backend.remains.require_no_live_run()
+        deployment.backend.stale_locks.require_no_live_run()
 
 
 def _require_whole(deployment: Deployment) -> None:
-    deployment.backend.require_settled()
+    deployment.backend.require_no_crash()
     deployment.require_unclaimed()
     require_none_forgotten(deployment)
     try:

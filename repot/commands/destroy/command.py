@@ -24,7 +24,7 @@ from repot.engine.preview import Change
 from repot.engine.scheduler import ResultOf, run_concurrently
 from repot.errors import DeclinedError, EngineError, RefusedError, RepotError
 from repot.guard.data_loss import losses, steps_of
-from repot.guard.keep_data import IN_CLUSTER, IN_KEYCLOAK, kept, of_types, without
+from repot.guard.keep_data import IN_CLUSTER, IN_KEYCLOAK, kept, of_types
 from repot.guard.plan import Confirm, Kept, Plan, PlanRefusedError, Refusal, Step, make_plan
 from repot.model.ceph import CLUSTER_RELEASE
 from repot.model.plurals import counted
@@ -95,17 +95,17 @@ def _refusal_text(plan: Plan) -> str:
 
 
 class _Teardown:
-    def __init__(self, deployment: Deployment, grounds: TargetCluster, keep_data: bool) -> None:
-        self._deployment, self._backend, self._grounds = deployment, deployment.backend, grounds
+    def __init__(self, deployment: Deployment, cluster: TargetCluster, keep_data: bool) -> None:
+        self._deployment, self._backend, self._cluster = deployment, deployment.backend, cluster
         self._keep_data = keep_data
         self._seen: list[Kept] = []
         self._buckets_left: list[Kept] = []
         states = self._backend.states
         pending = [urn_type(urn) for state in states.values() for urn in state.pending]
         # What a crash left unfinished in a cluster that is gone needs no settling, and has none.
-        if not (grounds.is_gone and all(each.startswith(IN_CLUSTER) for each in pending)):
-            self._backend.require_settled()
-        if grounds.is_gone:
+        if not (cluster.is_gone and all(each.startswith(IN_CLUSTER) for each in pending)):
+            self._backend.require_no_crash()
+        if cluster.is_gone:
             deployment.say(
                 "notice", None, "The cluster is gone. What was in it is only removed from state."
             )
@@ -124,19 +124,19 @@ class _Teardown:
         return make_plan(config_digest(self._deployment.config), steps, refusals)
 
     def run(self) -> tuple[Kept, ...]:
-        deployment, grounds = self._deployment, self._grounds
-        if grounds.is_gone:
+        deployment, cluster = self._deployment, self._cluster
+        if cluster.is_gone:
             self._backend.unlock()
             for stage in self._backend.stages if self._keep_data else ():
                 self._backend.protect(stage)
-        elif self._is_inhabited and grounds.claims:
-            grounds.claims.cluster.has_namespace(deployment.config.namespace)  # Or it raises.
+        elif self._is_inhabited and cluster.claims:
+            cluster.claims.cluster.has_namespace(deployment.config.namespace)  # Or it raises.
             # Once the claims are gone, only this mark tells the platform's disks from others'.
-            mark_retained(deployment, grounds.claims)
+            mark_retained(deployment, cluster.claims)
         run_concurrently(STAGES[::-1], self._take_turn)
         if any(self._staying.values()):
             deployment.say("notice", None, self._cost_text())
-        return orphans.remaining(deployment, grounds, [*self._seen, *self._buckets_left])
+        return orphans.remaining(deployment, cluster, [*self._seen, *self._buckets_left])
 
     def _crds_in_use(self) -> set[str]:
         """Return the URNs of our CRDs if anyone else uses them. They are then only forgotten."""
@@ -146,11 +146,11 @@ class _Teardown:
             for urn, each in state.managed.items()
             if each["type"] == CRD
         }
-        claims = self._grounds.claims
+        claims = self._cluster.claims
         if not (definitions and claims):
             return set()
         users = sorted(other_users(claims.cluster, definitions.values(), claims.namespace))
-        if users and self._grounds.orphans:
+        if users and self._cluster.orphans:
             raise RefusedError(
                 f"This deployment's cluster would be deleted, but the namespace {some_of(users)} "
                 "has another deployment or its routes. Remove those first."
@@ -161,8 +161,8 @@ class _Teardown:
         return set(definitions) if users else set()
 
     def _to_keep(self) -> dict[str, set[str]]:
-        states, claims = self._backend.states, self._grounds.claims
-        if self._grounds.is_gone:
+        states, claims = self._backend.states, self._cluster.claims
+        if self._cluster.is_gone:
             return {
                 stage: set(state.resources) - of_types(state, IN_CLUSTER)
                 for stage, state in states.items()
@@ -183,7 +183,7 @@ class _Teardown:
         if not (self._going(stage) or state.pending or (state.resources and not staying)):
             return
         self._deployment.say("progress", stage, "destroying")
-        self._grounds.aim(stage)
+        self._cluster.point_providers_here(stage)
         self._forget(
             stage, self._already_gone(stage) | (self._shared - staying) & state.managed.keys()
         )
@@ -198,18 +198,18 @@ class _Teardown:
 
     def _clear_before(self, stage: str) -> None:
         """The cluster's controllers release load balancers and disks, so those go before them."""
-        deployment, grounds = self._deployment, self._grounds
-        claims, goes = grounds.claims, not self._staying[stage]
+        deployment, cluster = self._deployment, self._cluster
+        claims, goes = cluster.claims, not self._staying[stage]
         if stage == "addons" and claims and not self._keep_data:
             # A half-made or half-deleted cluster may let nobody in. The cloud is asked afterwards.
             with nullcontext() if self._is_inhabited else suppress(RepotError):
-                orphans.delete_services(deployment, grounds, claims)
+                orphans.delete_services(deployment, cluster, claims)
         if stage == "cluster":
             if claims and not self._keep_data:
                 orphans.delete_disks(deployment, claims)
-            self._seen = orphans.in_cluster(deployment, grounds)
-            if grounds.orphans and (goes or grounds.is_gone):
-                orphans.free_network(deployment, grounds, grounds.orphans)
+            self._seen = orphans.in_cluster(deployment, cluster)
+            if cluster.orphans and (goes or cluster.is_gone):
+                orphans.free_network(deployment, cluster, cluster.orphans)
         if stage == "storage" and not self._keep_data:
             self._buckets_left = buckets.delete_all(deployment)
             releases = stored_releases(self._backend.states[stage]).values()
@@ -218,7 +218,7 @@ class _Teardown:
 
     def _already_gone(self, stage: str) -> set[str]:
         state = self._backend.states[stage]
-        if self._grounds.is_gone:
+        if self._cluster.is_gone:
             return of_types(state, IN_CLUSTER)
         # Pulumi takes any other missing object for deleted, but fails on a missing release.
         installed = Installed(self._deployment)
@@ -228,9 +228,7 @@ class _Teardown:
 
     def _forget(self, stage: str, urns: Collection[str]) -> None:
         if urns or self._backend.states[stage].pending:
-            stack = self._backend.stack(stage)
-            stack.overwrite(without(stack.checkpoint().get("resources") or [], urns))
-            self._backend.load(stage)
+            self._backend.forget(stage, urns)
 
     def _delete_all(self, stage: str) -> None:
         """State is usually right and Keycloak up, so only a failure is worth a refresh."""
@@ -238,8 +236,8 @@ class _Teardown:
             self._delete_with_data(stage)
         except EngineError:
             self._backend.load(stage)
-            state, claims = self._backend.states[stage], self._grounds.claims
-            self._grounds.aim(stage)
+            state, claims = self._backend.states[stage], self._cluster.claims
+            self._cluster.point_providers_here(stage)
             if claims and of_types(state, IN_CLUSTER):
                 claims.cluster.has_namespace(claims.namespace)  # Or it raises.
             self._deployment.say("progress", stage, "looking at what is left, to try once more")
@@ -273,7 +271,7 @@ class _Teardown:
             stack.set_protection(spared, False)
 
     def _cost_text(self) -> str:
-        if self._grounds.is_gone:
+        if self._cluster.is_gone:
             return "All that was outside the cluster is kept, and may still cost money."
         return (
             "The data is kept, with all that it rests on. The cluster, its disks and its load "

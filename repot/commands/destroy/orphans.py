@@ -19,9 +19,9 @@ _UNLISTED = ("random:", "tls:", "keycloak:", "kubernetes:apiextensions")
 _REALM = "keycloak:index/realm:Realm"
 
 
-def delete_services(deployment: Deployment, grounds: TargetCluster, claims: Claims) -> None:
+def delete_services(deployment: Deployment, target: TargetCluster, claims: Claims) -> None:
     """Those of type LoadBalancer. In a cluster that stays, only the namespace's own."""
-    cluster, within = claims.cluster, None if grounds.orphans else claims.namespace
+    cluster, within = claims.cluster, None if target.orphans else claims.namespace
 
     def names() -> list[tuple[str, str]]:
         return [(it.metadata.namespace, it.metadata.name) for it in cluster.load_balancers(within)]
@@ -52,15 +52,15 @@ def delete_disks(deployment: Deployment, claims: Claims) -> None:
         deployment.say("warning", None, f"The disks could not be deleted. {error}")
 
 
-def free_network(deployment: Deployment, grounds: TargetCluster, cloud: Orphans) -> None:
+def free_network(deployment: Deployment, target: TargetCluster, cloud: Orphans) -> None:
     """Waits for the cloud to release the load balancers, and deletes any that nothing will."""
-    config, state = deployment.config, grounds.state
+    config, state = deployment.config, target.state
 
     def deleting() -> list[Kept]:
         cloud.delete_load_balancers(config, state)
         return cloud.load_balancers(config, state)
 
-    patience = RELEASE_SECONDS if grounds.claims else 0
+    patience = RELEASE_SECONDS if target.claims else 0
     orphans = wait_until_empty(patience, lambda: cloud.load_balancers(config, state))
     for each in orphans:
         deployment.say("progress", "cluster", f"deleting the {each.kind} {each.id}")
@@ -69,14 +69,14 @@ def free_network(deployment: Deployment, grounds: TargetCluster, cloud: Orphans)
         raise RepotError(f"The network is still held by {listed}. Delete that, and destroy again.")
 
 
-def in_cluster(deployment: Deployment, grounds: TargetCluster) -> list[Kept]:
+def in_cluster(deployment: Deployment, target: TargetCluster) -> list[Kept]:
     """The disks and load balancers that the cluster knows of."""
-    claims = grounds.claims
+    claims = target.claims
     if claims is None:
         return []
     try:
-        volumes = claims.all_volumes() if grounds.orphans else claims.volumes()
-        services = [] if grounds.orphans else claims.cluster.load_balancers(claims.namespace)
+        volumes = claims.all_volumes() if target.orphans else claims.volumes()
+        services = [] if target.orphans else claims.cluster.load_balancers(claims.namespace)
     except RepotError as error:
         deployment.say("warning", None, f"Disks may remain that are not listed. {error}")
         return []
@@ -92,10 +92,10 @@ def in_cluster(deployment: Deployment, grounds: TargetCluster) -> list[Kept]:
     return found
 
 
-def remaining(deployment: Deployment, grounds: TargetCluster, seen: list[Kept]) -> tuple[Kept, ...]:
+def remaining(deployment: Deployment, target: TargetCluster, seen: list[Kept]) -> tuple[Kept, ...]:
     """All that is left, given what was last `seen` in the cluster."""
-    found = [*_in_state(deployment, grounds), *seen]
-    if cloud := grounds.orphans:
+    found = [*_in_state(deployment, target), *seen]
+    if cloud := target.orphans:
         config, state = deployment.config, deployment.backend.states["cluster"]
         found += cloud.networks(state)
         try:
@@ -115,11 +115,11 @@ def store_and_key(deployment: Deployment) -> list[Kept]:
     ]
 
 
-def _in_state(deployment: Deployment, grounds: TargetCluster) -> Iterator[Kept]:
+def _in_state(deployment: Deployment, target: TargetCluster) -> Iterator[Kept]:
     for state in deployment.backend.states.values():
         for urn, holds in state.data.items():
             type_ = state.resources[urn]["type"]
             kind = DATA_KINDS.get(type_, short_type(type_))
             is_listed = type_ == _REALM or not type_.startswith(_UNLISTED)
-            if is_listed and not (grounds.is_gone and kind == "cluster"):
+            if is_listed and not (target.is_gone and kind == "cluster"):
                 yield Kept(kind, urn_name(urn), str(reveal(state.resources[urn]["id"])), holds)

@@ -33,7 +33,7 @@ class TargetCluster:
             return None
         return Claims(deployment.cluster(), deployment.config.namespace)
 
-    def aim(self, stage: str) -> None:
+    def point_providers_here(self, stage: str) -> None:
         """Makes sure that Pulumi will work on the cluster that has been checked."""
         deployment = self._deployment
         if self.is_gone or self.orphans:
@@ -48,14 +48,12 @@ class TargetCluster:
         ]
         if not outdated:
             return
-        stack = deployment.backend.stack(stage)
-        resources = stack.checkpoint()["resources"]
+        resources = deployment.backend.entries(stage)
         for each in (each for each in resources if each["urn"] in outdated):
             for settings in (each["inputs"], each.get("outputs", {})):
                 settings.pop("context", None)
                 settings.update({"context": context} if context else {})
-        stack.overwrite(resources)
-        deployment.backend.load(stage)
+        deployment.backend.overwrite(stage, resources)
 
     def _exists(self, said_gone: bool) -> bool:
         deployment = self._deployment

@@ -66,10 +66,10 @@ def import_deployment(
     `offline` also reads nothing but files. `confirm` sees the report before anything is written.
     Raises `ImportBlockedError` if the first deploy would change more than its report allows.
     """
-    path, voice = Path(config).absolute(), EventSink(on_event)
+    path, events = Path(config).absolute(), EventSink(on_event)
     loaded, warnings = load_with_warnings(config, unfilled_ok=offline)
     for warning in warnings:
-        voice.warn(f"{config}: {warning}")
+        events.warn(f"{config}: {warning}")
     load_cloud(loaded.provider)  # Names the extra to install, if its packages are missing.
     folder = None if source is None else Path(source).absolute()
     states = find_states(loaded, path, folder, offline)
@@ -84,9 +84,9 @@ def import_deployment(
         work = _Import(path, loaded, states, replayer, scratch)
         deployment = None
         if not (dry_run or offline):
-            deployment = open_for_import(path, voice, state_url, work.looked_up, offer_key_file)
+            deployment = open_for_import(path, events, state_url, work.looked_up, offer_key_file)
         survey = work.survey(deployment.lock if deployment else None, folder, choices, offline)
-        refreshed = {} if offline else work.rehearse(survey, voice)
+        refreshed = {} if offline else work.rehearse(survey, events)
         report = work.report(survey)
         if report.blocked:
             raise ImportBlockedError(report)
@@ -146,12 +146,12 @@ class _Import:
         mapped = map_stacks(legacy, self._replay, stacks_for(self._states))
         return Survey(config, self._states, mapped, choices)
 
-    def rehearse(self, survey: Survey, voice: EventSink) -> dict[str, list[Properties]]:
-        ensure_cli(voice.emit)
+    def rehearse(self, survey: Survey, events: EventSink) -> dict[str, list[Properties]]:
+        ensure_cli(events.emit)
         pulumi_command()
         hidden = {*self._config.secret_texts(), *known_secrets(self._legacy, [self._deployed])}
         rehearsal = ScratchStack(
-            self._path, self._config, self._scratch, voice.emit, lambda text: hide(text, hidden)
+            self._path, self._config, self._scratch, events.emit, lambda text: hide(text, hidden)
         )
         try:
             return rehearsal.run(survey.stacks, self.lock, self._scratch / "files")

@@ -12,9 +12,9 @@ from repot.config.lock import Lock
 from repot.engine.events import Event, OnEvent
 from repot.engine.preview import Change
 from repot.engine.project import Project
+from repot.engine.pulumi_stack import PulumiStack, command_failure
 from repot.engine.replay import planned_text
 from repot.engine.scheduler import Turns, run_concurrently
-from repot.engine.stack import EngineStack, command_failure
 from repot.errors import EngineError
 from repot.migrate.assessment import StackVerdict
 from repot.migrate.checkpoint import checkpoint, with_status
@@ -81,11 +81,11 @@ class ScratchStack:
             preview = stack.preview(StackState.from_export(refreshed), planned, refresh=False)
         return list(refreshed["resources"]), preview.changes
 
-    def _new_stack(self, stage: str) -> EngineStack:
+    def _new_stack(self, stage: str) -> PulumiStack:
         name = stack_name(self._deployment, stage)
         try:
             with self._creating:  # The first one also lays out the store.
                 self._project.workspace("passphrase").create_stack(name)
         except auto.CommandError as error:
             raise EngineError(f"No trial stack could be made: {command_failure(error)}") from None
-        return EngineStack(self._project, name, self._emit, self._redact)
+        return PulumiStack(self._project, name, self._emit, self._redact)

@@ -60,7 +60,7 @@ def undo_import(
                 raise DeclinedError("The import was not undone.")
             deployment.require_unedited()
             backend.unlock()
-            backend.require_settled()
+            backend.require_no_crash()
             _hand_back(deployment, mapped)
             _forget(deployment)
     _revert_config(deployment, reverted)
@@ -133,13 +133,12 @@ def _forget(deployment: Deployment) -> None:
     backend = deployment.backend
 
     def mark(stage: str, _: object) -> None:
-        stack, state = backend.stack(stage), backend.states[stage]
+        state = backend.states[stage]
         if state.record and not state.status:
-            stack.overwrite(with_status(stack.checkpoint()["resources"], "imported"))
+            backend.overwrite(stage, with_status(backend.entries(stage), "imported"))
 
     run_concurrently(STAGES, mark)
-    backend.require_lease()
-    run_concurrently(backend.stages, lambda stage, _: backend.stack(stage).overwrite([]))
+    run_concurrently(backend.stages, lambda stage, _: backend.overwrite(stage, []))
 
 
 def _revert_config(deployment: Deployment, text: str) -> None:

@@ -18,12 +18,12 @@ from repot.model.stages import STAGES
 
 def open_for_import(
     path: Path,
-    voice: EventSink,
+    events: EventSink,
     state_url: str | None,
     looked_up: Mapping[str, Any],
     offer_key_file: OfferKeyFile | None,
 ) -> Deployment:
-    deployment = Deployment(path, voice.emit, state_url=state_url, looked_up=looked_up)
+    deployment = Deployment(path, events.emit, state_url=state_url, looked_up=looked_up)
     config = deployment.config
     _require_not_taken_over(deployment)
     is_shared = config.terraform_state.type == "remote"
@@ -55,10 +55,9 @@ def record_import(
         deployment.lock = lock
         deployment.create_stacks_and_lock()
         for stage in STAGES:
-            backend.require_lease()
             deployment.say("progress", stage, "recording")
             status = "held" if stage in held else "imported"
-            backend.stack(stage).overwrite(with_status(resources[stage], status))
+            backend.overwrite(stage, with_status(resources[stage], status))
 
 
 def _require_not_taken_over(deployment: Deployment) -> None:

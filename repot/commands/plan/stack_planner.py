@@ -16,12 +16,11 @@ from repot.config import ConfigError
 from repot.config.loader import locate
 from repot.deployment.change_cache import is_as_last_applied
 from repot.deployment.deployment import Deployment
-from repot.deployment.set_once_keys import require_same_state_type
 from repot.engine.declaration import Declaration, StoredAnswers
 from repot.engine.preview import Change, Preview
+from repot.engine.protocol import Stack
 from repot.engine.replay import Replayer, planned_text
 from repot.engine.scheduler import Turns
-from repot.engine.stack import EngineStack
 from repot.errors import EngineError, RepotError
 from repot.guard.data_loss import dropped_secrets, losses, steps_of
 from repot.guard.offline_diff import in_a_new_cluster, outside_cluster, with_replacements
@@ -35,7 +34,7 @@ from repot.model.values import value_at
 from repot.state.stack_state import StackState
 
 
-def live_preview(stack: EngineStack, state: StackState, planned: str) -> Preview:
+def live_preview(stack: Stack, state: StackState, planned: str) -> Preview:
     # A refresh uses the stored settings, which may name a domain, context or key that is gone.
     try:
         preview = stack.preview(state, planned)
@@ -190,8 +189,6 @@ class StagePlanner:
         deployment, state = self._deployment, self._backend.states[stage]
         if not state.managed:
             return []
-        if stage == "services" and preview.changes:
-            require_same_state_type(deployment)
         lost = losses(preview.changes, preview.found, state)
         replaced = (urn_type(each.urn) for each in preview.changes if each.op == "replace")
         replaces_service = any(each.endswith(":Service") for each in replaced)
@@ -258,7 +255,7 @@ class StagePlanner:
     def _engine_preview(self, stage: str, planned: str) -> Preview:
         return live_preview(self._stack(stage), self._backend.states[stage], planned)
 
-    def _stack(self, stage: str) -> EngineStack:
+    def _stack(self, stage: str) -> Stack:
         """Return the stack, with its program told where its NFS volumes expect their servers."""
         stack, servers = self._backend.stack(stage), nfs_servers(self._backend.states[stage])
         stack.set_program_environment({NFS_SERVERS_VARIABLE: json.dumps(servers)})

@@ -65,7 +65,7 @@ def recover(
         config, on_event, state_url=state_url, check_target=False, state_may_be_lost=True
     )
     backend = deployment.backend
-    backend.remains.require_no_live_run()
+    backend.stale_locks.require_no_live_run()
     chosen = named_backups(deployment, sorted(as_names(restore)))
     is_in_reach = _is_in_reach(deployment, needed=bool(chosen or rebuild))
     is_wanted = rebuild or lock_path(deployment.path).exists()
@@ -84,7 +84,7 @@ def recover(
                 repair.apply()
             made += repairs
         if can_lease:
-            backend.remains.forget()
+            backend.stale_locks.forget()
     return made
 
 
@@ -110,7 +110,7 @@ class _Search:
     def rounds(self, is_in_reach: bool) -> Iterator[list[Repair]]:
         """Each is looked for once the one before it has been applied."""
         deployment, backend = self._deployment, self._backend
-        if backend.has_store and (remains := backend.remains.repairs()):
+        if backend.has_store and (remains := backend.stale_locks.repairs()):
             yield remains
             backend.load()  # An engine may have been at work until now.
         if not is_in_reach:

@@ -21,7 +21,7 @@ _SPARE_MANAGER = "pulumi-kubernetes-found"
 
 
 class Finder:
-    """It only looks. What it gives is for `EngineStack.overwrite`, and then a refresh."""
+    """It only looks. What it gives is for `Backend.overwrite`, and then a refresh."""
 
     def __init__(self, deployment: Deployment) -> None:
         self._deployment, self._searches = deployment, Searches(deployment.config)

@@ -11,9 +11,9 @@ from repot.deployment.deployment import Deployment
 from repot.engine.declaration import StoredAnswers
 from repot.engine.replay import Replayer
 from repot.errors import RefusedError, RepotError
-from repot.guard.keep_data import without
 from repot.model.properties import Properties, label, some_of
 from repot.model.repair import Repair
+from repot.state.edits import without_resources
 
 
 def require_none_dropped(deployment: Deployment) -> None:
@@ -48,9 +48,8 @@ def putting_back(deployment: Deployment, stage: str, urns: list[str]) -> Repair:
     backend = deployment.backend
 
     def apply() -> None:
-        stack = backend.stack(stage)
-        stack.overwrite(_merged(_backed_up(deployment, stage), stack.encrypted_resources(), urns))
-        backend.load(stage)
+        present = backend.stack(stage).encrypted_resources()
+        backend.overwrite(stage, _merged(_backed_up(deployment, stage), present, urns))
 
     message = f"{_listed(urns)} was dropped from state, and is to be put back from a backup."
     return Repair(kind="restore", stack=backend.name(stage), message=message, apply=apply)
@@ -61,7 +60,7 @@ def _merged(
 ) -> list[Properties]:
     """Return the present entries, and then the dropped ones without links to what else has gone."""
     known = {*urns, *(each["urn"] for each in now)}
-    linked = without(backed_up, {each["urn"] for each in backed_up} - known)
+    linked = without_resources(backed_up, {each["urn"] for each in backed_up} - known)
     return [*now, *(each for each in linked if each["urn"] in urns)]
 
 

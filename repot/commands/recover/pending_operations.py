@@ -56,7 +56,7 @@ def _settle(deployment: Deployment, stage: str) -> None:
     backend = deployment.backend
     stack = backend.stack(stage)
     resources, uncertain = settled(stack.checkpoint(), partial(Finder(deployment).entry, stage))
-    stack.overwrite(resources)
+    backend.overwrite(stage, resources)
     try:
         if uncertain:
             stack.refresh(uncertain)

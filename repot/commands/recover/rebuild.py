@@ -29,10 +29,10 @@ from repot.engine.replay import Replayer, planned_text
 from repot.engine.scheduler import run_concurrently
 from repot.errors import RefusedError, RepotError
 from repot.guard.data_loss import losses
-from repot.guard.keep_data import without
 from repot.migrate.checkpoint import FIELD_MANAGER
 from repot.model.properties import Properties, label, reveal, secret
 from repot.model.stages import STAGES, downstream, upstream
+from repot.state.edits import without_resources
 from repot.state.stack_state import STACK_REFERENCE, StackState
 
 
@@ -56,9 +56,8 @@ def rebuild(deployment: Deployment, stages: Collection[str]) -> None:
     deployment.create_stacks_and_lock()
     # The last first: if this is cut short, a deploy refuses, instead of drawing new secrets.
     for stage in reversed([each for each in STAGES if each in rebuilt]):
-        backend.require_lease()
         deployment.say("progress", stage, "recording")
-        backend.stack(stage).overwrite(rebuilt[stage])
+        backend.overwrite(stage, rebuilt[stage])
     backend.load()
 
 
@@ -135,7 +134,9 @@ class _Rebuilder:
         # A refresh would look for the stacks that these name, which the scratch store lacks.
         references = {each["urn"] for each in entries if each["type"] == STACK_REFERENCE}
         refreshed, changes = trial.try_out(
-            stage, without(entries, references), planned_text(outputs, self._deployment.lock)
+            stage,
+            without_resources(entries, references),
+            planned_text(outputs, self._deployment.lock),
         )
         state = StackState.from_export({"resources": refreshed})
         ours = {each["urn"] for each in made}

@@ -95,6 +95,6 @@ def _restore(deployment: Deployment, stage: str, exported: Properties) -> None:
                 f"The backup of {stack.name} has another passphrase, such as one from before a "
                 f"rekey. Give that in {OLD_PASSPHRASE_VARIABLE}, and run this again."
             ) from None
-        stack.overwrite(opened["resources"])
+        backend.overwrite(stage, opened["resources"])
     backend.project.forget_key(stack.name)
     backend.load(stage)

@@ -79,7 +79,7 @@ def restore(
         raise RefusedError("Restoring Keycloak needs a deploy. Run `repot deploy` first.")
     opened = Repository(deployment, repository, pass_env)
     with deployment.backend.leased():
-        deployment.backend.require_settled()
+        deployment.backend.require_no_crash()
         opened.jobs.require_none_running("repot-restore")
         warn = partial(deployment.say, "warning", None)
         chosen = choose(opened.backups(), backup_id, parts, deployment.config.release, warn)

@@ -6,9 +6,10 @@ from repot.commands.recover.live_replay import LiveAnswers, Survey
 from repot.deployment.deployment import Deployment
 from repot.engine.declaration import Registration
 from repot.engine.replay import Replayer
-from repot.guard.keep_data import IN_KEYCLOAK, of_types, without
+from repot.guard.keep_data import IN_KEYCLOAK, of_types
 from repot.migrate.checkpoint import encoded
 from repot.model.properties import Properties
+from repot.state.edits import without_resources
 
 _STAGE = "services"
 _PROVIDER = "pulumi:providers:keycloak"
@@ -47,8 +48,8 @@ def follow_realm(deployment: Deployment) -> None:
                 "inputs": new.inputs,
                 **seed(new.type, new.inputs, found, new.secret_outputs),
             }
-    resources = without(stack.checkpoint()["resources"], gone)
-    stack.overwrite([each | encoded(changes.get(each["urn"], {})) for each in resources])
+    resources = without_resources(backend.entries(_STAGE), gone)
+    backend.overwrite(_STAGE, [it | encoded(changes.get(it["urn"], {})) for it in resources])
     if moved := sorted(ours & changes.keys()):
         stack.refresh(moved)
     backend.load(_STAGE)

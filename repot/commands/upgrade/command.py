@@ -77,9 +77,9 @@ def upgrade(
     if cutover.is_pending(deployment) or deployment.config.prevent_deploy:
         raise RefusedError("An upgrade needs a deploy. Run `repot deploy` first.")
     cutover.require_ready(deployment)
-    deployment.backend.remains.require_no_live_run()
-    goal = chosen.backward() if back else chosen.forward()
-    planned = Upgrade(step=_described(chosen), plan=chosen.preview(goal))
+    deployment.backend.stale_locks.require_no_live_run()
+    target = chosen.backward() if back else chosen.forward()
+    planned = Upgrade(step=_described(chosen), plan=chosen.preview(target))
     if dry_run:
         return planned
     planned.plan.raise_if_refused()
@@ -98,7 +98,7 @@ def upgrade(
         raise DeclinedError("The step was declined, and nothing was changed.")
     made = make(deployment, opened, opened.site.parts, "upgrade").id if opened else None
     runner.approve(planned.plan, lambda more: not confirm or confirm(replace(planned, plan=more)))
-    (chosen.take_back if back else chosen.take)(goal)
+    (chosen.take_back if back else chosen.take)(target)
     runner.finish()
     deployment.say("notice", None, "Commit the config and the lock file.")
     return replace(planned, backup=made)

@@ -24,9 +24,9 @@ class Harden(Step):
             exposed_secrets.finish_bot_rotation(self.deployment)
         return super().forward()
 
-    def take(self, goal: UpgradeTarget) -> None:
+    def take(self, target: UpgradeTarget) -> None:
         # The holes are closed first, or the new secrets would be exposed too.
-        super().take(goal)
+        super().take(target)
         exposed_secrets.rotate(self.deployment, self.runner.deploy)
         self.deployment.say(
             "warning",

@@ -15,7 +15,6 @@ from repot.config.release import NEWEST_VERSIONS
 from repot.config.yaml_edit import with_value
 from repot.deployment.data_jobs import database_image, jobs_of, pauses_of, site_of
 from repot.errors import RefusedError, RepotError
-from repot.guard.keep_data import without
 from repot.guard.plan import Plan
 from repot.model.images import mirrored
 from repot.model.jobs.keycloak import digest_job, migration_job
@@ -56,7 +55,7 @@ class Keycloak(Step):
 
     def forward(self) -> UpgradeTarget:
         self._require_usual_database()
-        upgrades = self._old_goal().upgrades.having(KEYCLOAK)
+        upgrades = self._old_target().upgrades.having(KEYCLOAK)
         return UpgradeTarget(self._text_for(_NEW, NEWEST_VERSIONS[0]), upgrades, release=_NEW)
 
     def backward(self) -> UpgradeTarget:
@@ -74,27 +73,27 @@ class Keycloak(Step):
             field_selector=f"metadata.name={claim}",
         ):
             raise RefusedError(f"The claim {claim} is gone, so Keycloak 15 would start empty.")
-        return self._old_goal()
+        return self._old_target()
 
-    def preview(self, goal: UpgradeTarget) -> Plan:
-        plan = self.runner.preview(goal, [_LABEL])
-        if KEYCLOAK not in goal.upgrades.done:
+    def preview(self, target: UpgradeTarget) -> Plan:
+        plan = self.runner.preview(target, [_LABEL])
+        if KEYCLOAK not in target.upgrades.done:
             return plan
         steps = (replace(it, data=None) if it.data == _LABEL else it for it in plan.steps)
         return replace(plan, steps=tuple(steps))
 
-    def take(self, goal: UpgradeTarget) -> None:
+    def take(self, target: UpgradeTarget) -> None:
         # While 15 is installed it may have been written to, whatever an earlier run has copied.
         if self._old_runs():
-            self._switch(goal)
+            self._switch(target)
         else:
-            self.runner.commit(goal)
+            self.runner.commit(target)
             self.runner.deploy(_STAGE, consent=[_LABEL])
         give_openid_scope(as_bot(self.deployment))
         self.runner.deploy()
 
-    def take_back(self, goal: UpgradeTarget) -> None:
-        self._return_to(goal)
+    def take_back(self, target: UpgradeTarget) -> None:
+        self._return_to(target)
         self._forget_user_profile()
         self.runner.deploy()
 
@@ -104,11 +103,10 @@ class Keycloak(Step):
         with backend.leased():
             managed = backend.states["services"].managed
             if gone := [urn for urn, each in managed.items() if each["type"] == _USER_PROFILE]:
-                stack = backend.stack("services")
-                stack.overwrite(without(stack.checkpoint()["resources"], gone))
+                backend.forget("services", gone)
 
-    def _switch(self, goal: UpgradeTarget) -> None:
-        runner, pauses, old = self.runner, pauses_of(self.deployment), self._old_goal()
+    def _switch(self, target: UpgradeTarget) -> None:
+        runner, pauses, old = self.runner, pauses_of(self.deployment), self._old_target()
         self._return_to(old)
         copied = self._migrate_copy()
         self.deployment.say("notice", None, "The copy agrees. Stopping Keycloak 15.")
@@ -119,7 +117,7 @@ class Keycloak(Step):
                     "Run this again, at a quieter time."
                 )
             try:
-                runner.commit(goal)
+                runner.commit(target)
                 runner.deploy(_STAGE, consent=[_LABEL])
             except RepotError as error:
                 self.deployment.say("warning", None, f"Going back to Keycloak 15. {error}")
@@ -153,7 +151,7 @@ class Keycloak(Step):
     def _old_runs(self) -> bool:
         return pauses_of(self.deployment).exists(WORKLOADS[_OLD])
 
-    def _old_goal(self) -> UpgradeTarget:
+    def _old_target(self) -> UpgradeTarget:
         upgrades = self.begun.lacking(KEYCLOAK).model_copy(update={"has_keycloak_copy": True})
         return UpgradeTarget(self._text_for(_OLD, LAST_ON_KEYCLOAK_15), upgrades, release=_OLD)
 

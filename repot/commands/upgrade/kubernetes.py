@@ -31,40 +31,40 @@ class Kubernetes(Step):
 
     @property
     def summary(self) -> str:  # type: ignore[override]
-        return f"Moves the control plane, add-ons, autoscaler and nodes to {self._target}."
+        return f"Moves the control plane, add-ons, autoscaler and nodes to {self._next_version}."
 
     def is_due(self) -> bool:
-        return self._target is not None
+        return self._next_version is not None
 
     def forward(self) -> UpgradeTarget:
-        target, running = self._target, self._running
-        if target is None or running is None:
+        next_version, running = self._next_version, self._running
+        if next_version is None or running is None:
             raise RefusedError("The cluster is gone, or its cloud offers no later version.")
-        skips = version_numbers(target)[:2] > version_numbers(minor_version(running, 1))
-        command = self.deployment.cloud.skipping_command(self.deployment.config, target)
+        skips = version_numbers(next_version)[:2] > version_numbers(minor_version(running, 1))
+        command = self.deployment.cloud.skipping_command(self.deployment.config, next_version)
         if skips and command:
             raise RefusedError(
                 f"Kubernetes {running} is out of support, and the cloud moves it only straight to "
-                f"{target}, with every pool at once. Make a backup, and run: "
+                f"{next_version}, with every pool at once. Make a backup, and run: "
                 f"{command}\nThen run this again."
             )
-        text = with_value(self.runner.text, (self._block, "kubernetes_version"), target)
+        text = with_value(self.runner.text, (self._block, "kubernetes_version"), next_version)
         return UpgradeTarget(text, self.begun.having(KUBERNETES))
 
-    def preview(self, goal: UpgradeTarget) -> Plan:
-        plan = super().preview(goal)
+    def preview(self, target: UpgradeTarget) -> Plan:
+        plan = super().preview(target)
         if not self._separate:
             return plan
         consent = Consent(self.runner.allowed_data, self.runner.allowed_outage)
         stranded = consent.withheld(list(self._stranded_disks()))
         return self.with_node_outage(replace(plan, refusals=(*plan.refusals, *stranded)))
 
-    def take(self, goal: UpgradeTarget) -> None:
-        deployment, separate, version = self.deployment, self._separate, str(self._target)
+    def take(self, target: UpgradeTarget) -> None:
+        deployment, separate, version = self.deployment, self._separate, str(self._next_version)
         before = UpgradeTarget(
             self.runner.text, self.runner.upgrades.model_copy(update={"under_way": None})
         )
-        self.runner.commit(goal)
+        self.runner.commit(target)
         try:
             self.runner.deploy("cluster")
         except RepotError:
@@ -81,7 +81,7 @@ class Kubernetes(Step):
 
     def _give_up_unless_moved(self, before: UpgradeTarget) -> None:
         """Put the config back if the cloud refused, so that the step does not block all others."""
-        is_ahead = version_numbers(str(self._target)) > version_numbers(str(self._running))
+        is_ahead = version_numbers(str(self._next_version)) > version_numbers(str(self._running))
         with suppress(RepotError):  # It must not hide the cloud's own refusal.
             if (
                 is_ahead
@@ -95,7 +95,7 @@ class Kubernetes(Step):
     def _stranded_disks(self) -> Iterator[Refusal]:
         """Yield a refusal for each group whose new nodes could start away from their disks."""
         cloud, config = self.deployment.cloud, self.deployment.config
-        behind = self._separate.groups_behind(str(self._target)) if self._separate else []
+        behind = self._separate.groups_behind(str(self._next_version)) if self._separate else []
         occupancy = read_occupancy(self.deployment)
         for urn, stored in self.deployment.backend.states["cluster"].managed.items():
             inputs = reveal(stored.get("inputs"))
@@ -118,7 +118,7 @@ class Kubernetes(Step):
         return self.deployment.cloud.running_version(self.deployment.config)
 
     @cached_property
-    def _target(self) -> str | None:
+    def _next_version(self) -> str | None:
         """What is behind the control plane catches up with it, before that moves again."""
         config, running = self.deployment.resolved, self._running
         if running is None:

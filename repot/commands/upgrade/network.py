@@ -27,5 +27,5 @@ class Network(Step):
         is_possible = self.deployment.config.provider in _SUMMARIES
         return is_possible and NETWORK not in self.runner.upgrades.done
 
-    def preview(self, goal: UpgradeTarget) -> Plan:
-        return self.with_node_outage(super().preview(goal))
+    def preview(self, target: UpgradeTarget) -> Plan:
+        return self.with_node_outage(super().preview(target))

@@ -1,4 +1,4 @@
-"""Takes a deployment's config, lock and records to a goal: in memory for a preview, or for good."""
+"""Moves a deployment's config, lock and records to an upgrade's target, or previews that."""
 
 import shutil
 from collections.abc import Collection
@@ -46,22 +46,21 @@ class UpgradeRunner:
     def text(self) -> str:
         return read_text(self.deployment.path)
 
-    def preview(self, goal: UpgradeTarget, consent: Collection[str] = ()) -> Plan:
+    def preview(self, target: UpgradeTarget, consent: Collection[str] = ()) -> Plan:
         draft = self.deployment.path.with_suffix(DRAFT_SUFFIX)
         try:
             draft.touch(mode=0o600)
-            draft.write_bytes(goal.text.encode())
+            draft.write_bytes(target.text.encode())
             try:
                 trial = Deployment(draft, None, any_release=True)
             except ConfigError as error:
                 raise ConfigError(self.deployment.path, error.problems) from None
-            trial.emit, trial.lock = self.deployment.emit, _lock_at(trial.lock, goal)
+            trial.emit, trial.lock = self.deployment.emit, _lock_at(trial.lock, target)
             trial.lock.identity.require_same(trial.config)
             for stage, state in trial.backend.states.items():
-                moved = _at(list(state.resources.values()), goal)
-                trial.backend.states[stage] = replace(
-                    state, resources={it["urn"]: it for it in moved}
-                )
+                moved = _at(list(state.resources.values()), target)
+                resources = {entry["urn"]: entry for entry in moved}
+                trial.backend.assume(stage, replace(state, resources=resources))
             try:
                 with Planner(
                     trial, (), False, {*self.allowed_data, *consent}, self.allowed_outage
@@ -75,27 +74,25 @@ class UpgradeRunner:
     def approve(self, plan: Plan, ask_again: Confirm) -> None:
         self._approved, self._ask_again = plan, ask_again
 
-    def commit(self, goal: UpgradeTarget) -> None:
+    def commit(self, target: UpgradeTarget) -> None:
         """It deploys nothing. Cut short, it can be done again."""
         deployment, backend = self.deployment, self.deployment.backend
         with backend.leased():
-            backend.require_settled()
+            backend.require_no_crash()
             deployment.require_unedited()
-            self._write_config(goal.text)
-            if goal.lifts_holds:
+            self._write_config(target.text)
+            if target.lifts_holds:
                 for stage in (it for it in STAGES if backend.states[it].status == "held"):
                     cutover.pass_fields(deployment, stage)
 
             def record(stage: str, _: object) -> None:
-                stack = backend.stack(stage)
-                stored = stack.checkpoint()["resources"]
-                if (moved := _at(stored, goal)) != stored:
-                    stack.overwrite(moved)
+                stored = backend.entries(stage)
+                if (moved := _at(stored, target)) != stored:
+                    backend.overwrite(stage, moved)
 
             record(STAGES[0], None)  # Its lock prevails.
             run_concurrently(STAGES[1:], record)
-            backend.load()
-            deployment.lock = _lock_at(deployment.lock, goal)
+            deployment.lock = _lock_at(deployment.lock, target)
             write_lock(deployment.path, deployment.lock)
 
     def deploy(self, *only: str, consent: Collection[str] = (), is_rescue: bool = False) -> None:
@@ -129,28 +126,28 @@ class UpgradeRunner:
         self.deployment.config = load_config(self.deployment.path)
 
 
-def _identity_at(identity: Identity, goal: UpgradeTarget) -> Identity:
-    return identity.model_copy(update={"release": goal.release or identity.release})
+def _identity_at(identity: Identity, target: UpgradeTarget) -> Identity:
+    return identity.model_copy(update={"release": target.release or identity.release})
 
 
-def _lock_at(lock: Lock, goal: UpgradeTarget) -> Lock:
+def _lock_at(lock: Lock, target: UpgradeTarget) -> Lock:
     return lock.model_copy(
-        update={"identity": _identity_at(lock.identity, goal), "upgrades": goal.upgrades}
+        update={"identity": _identity_at(lock.identity, target), "upgrades": target.upgrades}
     )
 
 
-def _at(resources: list[Properties], goal: UpgradeTarget) -> list[Properties]:
-    """A stack's resources, with its record as the goal has it."""
+def _at(resources: list[Properties], target: UpgradeTarget) -> list[Properties]:
+    """A stack's resources, with its record as the target has it."""
 
     def moved(root: Properties) -> Properties:
         record = Record.from_outputs(root["outputs"])
         if record is None or record.lock is None:
             raise RefusedError("A stack is unfinished, or has no lock. Run `repot deploy` first.")
         changes = {
-            "identity": _identity_at(record.identity, goal),
-            "lock": _lock_at(record.lock, goal),
+            "identity": _identity_at(record.identity, target),
+            "lock": _lock_at(record.lock, target),
             "repot": VERSION,  # An older one would pass over the upgrades.
-            "status": None if goal.lifts_holds else record.status,
+            "status": None if target.lifts_holds else record.status,
         }
         dumped = record.model_copy(update=changes).model_dump(exclude_none=True)
         return root | {"outputs": root["outputs"] | {RECORD_OUTPUT: dumped}}

@@ -50,15 +50,15 @@ class Step(ABC):
             raise RefusedError(f"The step {later[0]} rests on {self.name}, which therefore stays.")
         return UpgradeTarget(self.runner.text, self.begun.lacking(self.name))
 
-    def preview(self, goal: UpgradeTarget) -> Plan:
-        return self.runner.preview(goal)
+    def preview(self, target: UpgradeTarget) -> Plan:
+        return self.runner.preview(target)
 
-    def take(self, goal: UpgradeTarget) -> None:
-        self.runner.commit(goal)
+    def take(self, target: UpgradeTarget) -> None:
+        self.runner.commit(target)
         self.runner.deploy()
 
-    def take_back(self, goal: UpgradeTarget) -> None:
-        Step.take(self, goal)
+    def take_back(self, target: UpgradeTarget) -> None:
+        Step.take(self, target)
 
     def with_node_outage(self, plan: Plan) -> Plan:
         """Return the plan with a refusal, if users' servers run on nodes that the cloud replaces.
@@ -156,13 +156,13 @@ class Nodes(Step):
         groups = self.deployment.backend.states["cluster"].managed.values()
         return any(str(reveal(it["inputs"]).get("amiType")).startswith("AL2_") for it in groups)
 
-    def take(self, goal: UpgradeTarget) -> None:
+    def take(self, target: UpgradeTarget) -> None:
         deployment = self.deployment
         version = str(deployment.cloud.running_version(deployment.config))
         if separate := deployment.cloud.separate_upgrades(deployment.config):
             for sentence in separate.upgrade_network(version, deployment.cluster()):
                 deployment.say("notice", None, sentence)
-        super().take(goal)
+        super().take(target)
 
     def backward(self) -> UpgradeTarget:
         if self.deployment.config.release != release_of(LAST_ON_KEYCLOAK_15):

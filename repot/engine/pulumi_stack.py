@@ -13,7 +13,7 @@ from repot.engine.events import Event, OnEvent
 from repot.engine.fork_client import Hosting, forked
 from repot.engine.install import pulumi_command
 from repot.engine.preview import CHANGES, Preview, is_shown, read_preview
-from repot.engine.project import Project, Stack
+from repot.engine.project import AutomationStack, Project
 from repot.errors import EngineError, RepotError
 from repot.model.outputs import PLANNED_VARIABLE, WARNING_PREFIX
 from repot.model.properties import (
@@ -34,7 +34,9 @@ _INLINE = "--exec-kind=auto.inline"
 _COLOUR = re.compile(r"<\{%.*?%\}>|\x1b\[[0-9;]*m")
 
 
-class EngineStack:
+class PulumiStack:
+    """The real `Stack`. That protocol describes the methods."""
+
     def __init__(
         self,
         project: Project,
@@ -44,11 +46,10 @@ class EngineStack:
         backups: Backups | None = None,
         hide: Callable[[str], str] = str,
     ) -> None:
-        """`redact` is for a failure's text, and `hide` for the values in a preview."""
         self.name, self._backups = name, backups
         self._emit, self._redact, self._hide = emit, redact, hide
         self._workspace = project.workspace()
-        self._stack = Stack(name, self._workspace)
+        self._stack = AutomationStack(name, self._workspace)
         # A field that kubectl or OpenTofu last set is theirs, and would conflict with the plan.
         self.set_program_environment({"PULUMI_K8S_ENABLE_PATCH_FORCE": "true"})
         # Deployments share CRDs. A plan refuses to create any other object that exists.
@@ -61,17 +62,14 @@ class EngineStack:
         return state
 
     def checkpoint(self) -> Properties:
-        """The state as Pulumi spells it, with its secrets decrypted and still marked."""
         with self._explained("could not be read"):
             return dict(self._stack.export_stack().deployment or {})
 
     def encrypted_resources(self) -> list[Properties]:
-        """Return the state's entries as a backup has them."""
         with self._explained("could not be read"):
             return list(json.loads(self._run("stack", "export"))["deployment"]["resources"])
 
     def overwrite(self, resources: Sequence[Properties]) -> None:
-        """Makes these the stack's whole state, and changes nothing outside it."""
         # The present state names the key, which encrypts whatever is marked secret.
         with self._explained("could not be read"):
             present = json.loads(self._run("stack", "export"))["deployment"]
@@ -79,7 +77,6 @@ class EngineStack:
         self.restore({"version": _CHECKPOINT_VERSION, "deployment": deployment})
 
     def restore(self, exported: Properties) -> None:
-        """Writes what `pulumi stack export` gave, less any pending operations."""
         # Not the SDK's `import_stack`, which can leave the plaintext in a temporary file.
         with self._changing("could not be written"):
             self._run("stack", "import", given=json.dumps(exported))
@@ -90,10 +87,7 @@ class EngineStack:
 
     @contextmanager
     def refreshed(self) -> Iterator[None]:
-        """Refresh the state for a block that judges it, and put it back if the block raises.
-
-        The refreshed state gets no backup, since it may have forgotten data.
-        """
+        # The refreshed state gets no backup, since it may have forgotten data.
         with self._explained("could not be read"):
             before = self._run("stack", "export")
         if self._backups:
@@ -111,7 +105,6 @@ class EngineStack:
         self._workspace.env_vars = {**self._workspace.env_vars, **variables}
 
     def preview(self, stored: StackState, planned: str, refresh: bool = True) -> Preview:
-        """Against the live system, given `planned_text`. It saves nothing."""
         with (
             self._explained("could not be planned") as events,
             self._hosted({PLANNED_VARIABLE: planned}),
@@ -122,7 +115,6 @@ class EngineStack:
         return read_preview(self.name, events, result.change_summary, stored, self._hide)
 
     def up(self, only: Sequence[str] = ()) -> None:
-        """Update the stack with no refresh, so that its steps follow from state and program."""
         with (
             self._changing("failed to deploy") as events,
             self._hosted({}),
@@ -132,7 +124,6 @@ class EngineStack:
             self._stack.up(target=list(only) or None, **options)
 
     def cancel(self) -> None:
-        """From another thread. The operation that is under way then fails."""
         cancel(self._workspace.work_dir, self.name)
 
     def change_passphrase(self, passphrase: str) -> None:
