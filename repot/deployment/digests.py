@@ -4,11 +4,11 @@ import hashlib
 import json
 import sys
 from functools import cache, lru_cache
+from importlib.resources import files
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-import repot
 from repot.config import Config
 from repot.config.plugin_registry import Plugin
 
@@ -26,7 +26,7 @@ def ordered_keys(config: Config) -> list[list[str]]:
 
 
 def code_digests(config: Config) -> list[str]:
-    return [_code_digest(), *map(_plugin_digest, config.plugins.values())]
+    return [program_digest(), *map(_plugin_digest, config.plugins.values())]
 
 
 def slow_hash(data: Any) -> str:
@@ -40,8 +40,8 @@ def _stretched(text: bytes) -> str:
 
 
 @cache
-def _code_digest() -> str:
-    package = Path(repot.__file__).parent
+def program_digest() -> str:
+    package = Path(str(files("repot")))
     folders = (package / each for each in ("components", "config", "model", "stacks"))
     digest = hashlib.sha256(b"".join(map(_contents, folders)))
     # By their folders' names, since reading every package's metadata takes far longer.

@@ -1,6 +1,6 @@
-"""These tests run beside a real Nebari, which the Makefile has deployed.
+"""These tests run beside a real Nebari, which `tools.suites` has deployed.
 
-A run's files share one adoption, and take it forward in the order that the Makefile gives.
+A run's files share one adoption, and take it forward in the order that `tools.suites` gives.
 """
 
 import os

@@ -1,4 +1,4 @@
-"""These tests run inside a sandbox, which the Makefile starts."""
+"""These tests run inside a sandbox, which `tools.suites` starts."""
 
 import os
 from pathlib import Path
