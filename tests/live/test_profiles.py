@@ -3,9 +3,11 @@
 import json
 import random
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
+from kubernetes.client.exceptions import ConflictException
 from kubernetes.utils import parse_quantity
 from ruamel.yaml import YAML
 
@@ -147,7 +149,7 @@ def test_profile_that_passes_gives_a_pod_with_its_home_that_fits_and_is_admitted
         else:
             passing.append(changes)
     core.create_namespace({"metadata": {"name": "dev"}})
-    if not core.list_namespaced_service_account("dev").items:
+    with suppress(ConflictException):  # The cluster's controller may be quicker.
         core.create_namespaced_service_account("dev", {"metadata": {"name": "default"}})
 
     built = build(*passing)["pods"]

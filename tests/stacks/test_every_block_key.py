@@ -9,6 +9,7 @@ from typing import get_args
 import pytest
 from ruamel.yaml import YAML
 
+from repot.commands.plan.limits import limit_findings
 from repot.config import Config, load_config, validate_config
 from repot.config.base import Section
 from repot.config.providers import PROVIDER_BLOCKS
@@ -208,6 +209,8 @@ def test_key_changes_a_resource_or_is_named(written, baseline, key):
             {it.urn: it.plain for it in declared(each, stage) if "config-copy" not in it.urn}
             for each in (baseline(block, start), path)
         )
+        found = limit_findings(load_config(path, environ={}), declared(path, stage))
+        assert [each for each in found if not each.warning] == []
         if before != after:
             return
     pytest.fail(f"{key} is accepted and changes nothing")

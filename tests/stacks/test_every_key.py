@@ -5,6 +5,7 @@ from functools import cache
 import pytest
 from ruamel.yaml import YAML
 
+from repot.commands.plan.limits import limit_findings
 from repot.config import load_config, validate_config
 from repot.engine.fork_server import preload
 from repot.model.stages import SERVICES_ONLY_KEYS, STAGES
@@ -229,6 +230,8 @@ def test_key_changes_a_resource_or_is_refused_by_name(written, baseline, example
     outputs = exports(before) if services_only else {}
     for stage in ["services"] if services_only else STAGES:
         after = replay_stage(path, stage, outputs, OnAws())
+        found = limit_findings(load_config(path, environ={}), after)
+        assert [each for each in found if not each.warning] == []
         if resources(after) != resources(before[stage]):
             return
         outputs[stage] = after.exports

@@ -69,10 +69,11 @@ def _of_shape(shape: Any, value: Any, field: str, own_name: str = "") -> Iterato
             yield from _of_shape(shape.key, key, f"{_whose(field)}key")
             yield from _of_shape(shape.value, item, f"{_whose(field)}value")
     elif shape.type_name == "list" and isinstance(value, dict | list):
-        yield count_limit(field, value, most or len(value))
-        # Pulumi has tags as a mapping, where most of the APIs have a list.
         if isinstance(value, dict):
-            value = [{"key": key, "value": item} for key, item in value.items()]
+            # Pulumi has tags as a mapping, and a list of at most one item as that item.
+            pairs = [{"key": key, "value": item} for key, item in value.items()]
+            value = [value] if most == 1 else pairs
+        yield count_limit(field, value, most or len(value))
         for item in value:
             yield from _of_shape(shape.member, item, field)
 

@@ -71,6 +71,12 @@ def test_broken_limit_names_the_key_to_change(findings, example, changes, stages
     assert said in found.message
 
 
+def test_setting_that_pulumi_has_as_one_object_is_one_entry_of_the_apis_list(findings):
+    key = "arn:aws:kms:us-west-2:123456789012:key/1234abcd-12ab-34cd-56ef-1234567890ab"
+
+    assert findings("aws", {f"{AWS}.eks_kms_arn": key}, CLUSTER) == []
+
+
 def test_instance_type_that_botocore_lacks_is_only_a_warning(findings):
     groups = GROUPS | {"general": {"instance": "m5.2xlarg"}}
 
