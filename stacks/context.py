@@ -12,9 +12,10 @@ import pulumi_kubernetes as k8s
 
 from repot.components.kit.images import Images
 from repot.components.kit.site import Site
-from repot.config import Config, quirks
-from repot.config.lock import Lock, Upgrades
+from repot.config import Config
+from repot.config.lock import Adoption, Lock, Upgrades
 from repot.errors import RepotError
+from repot.model.nebari_quirks import NebariQuirks
 from repot.model.outputs import (
     NFS_SERVERS_VARIABLE,
     ClusterOutputs,
@@ -46,14 +47,13 @@ class Context:
         self.config, self.lock = config, lock
         self.cluster_creator = lock.cluster_creator if lock else None
         self.adoption = lock.adoption if lock else None
-        self.kept: Mapping[str, Any] = self.adoption.kept if self.adoption else {}
         self.saved = saved  # This stack's files from an import, each as part/name.
         self.upgrades = upgrades or (
             lock.upgrades or Upgrades() if lock else Upgrades.at_creation()
         )
-        if POD_CODE in self.upgrades.done:
+        if self.has_taken(POD_CODE):
             self.saved = {}
-            self.kept = {key: it for key, it in self.kept.items() if key not in quirks.OF_CODE}
+        self.quirks = _quirks(self.adoption, self.upgrades)
         self._outputs = outputs
         self.cloud = load_cloud(config.provider)
         self.capabilities = self.cloud.capabilities(config)
@@ -69,7 +69,7 @@ class Context:
             release=release,
             images=Images(images, config.registry_mirror),
             patches=patches or {},
-            kept_checksums=self.kept.get(quirks.CHECKSUMS, {}),
+            nebari=self.quirks if self.adoption else None,
             hardened=hardened,
             private_networks=config.security.private_networks,
             has_own_names=self.has_new_defaults,
@@ -97,7 +97,7 @@ class Context:
     @property
     def has_workflow_controller(self) -> bool:
         """Whether its rights and routes exist. Nebari declares those even when it does not run."""
-        is_left_over = self.kept.get(quirks.CONTROLLER_LEFTOVERS) and not self.site.hardened
+        is_left_over = self.quirks.has_controller_leftovers and not self.site.hardened
         is_on = self.config.argo_workflows.enabled
         return self.runs_workflow_controller or bool(is_on and is_left_over)
 
@@ -152,6 +152,18 @@ class Context:
             return shape(**{f.name: stored[f.name] for f in fields(shape) if f.name in stored})
         except TypeError:
             raise RepotError(f"The {stage} stack is not fully deployed. Deploy it first.") from None
+
+
+def _quirks(adoption: Adoption | None, upgrades: Upgrades) -> NebariQuirks:
+    """Return the quirks that the upgrade's steps have not yet removed."""
+    quirks = NebariQuirks.from_lock(adoption.kept if adoption else {})
+    if POD_CODE in upgrades.done:
+        quirks = quirks.model_copy(
+            update={"empty_parts": [], "lab_digest": None, "telemetry_digest": None}
+        )
+    if KEYCLOAK in upgrades.done:
+        quirks = quirks.model_copy(update={"scraped_keycloak": None})
+    return quirks
 
 
 def _upgraded(release: SoftwareRelease, upgrades: Upgrades) -> SoftwareRelease:

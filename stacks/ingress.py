@@ -3,7 +3,6 @@
 import pulumi
 
 from repot.components.ingress.traefik import Acme, Traefik, TraefikArgs
-from repot.config.quirks import TOKEN_IN_POD
 from repot.model.outputs import IngressOutputs
 from repot.stacks.context import Context
 
@@ -18,7 +17,6 @@ def declare(context: Context) -> IngressOutputs:
             email=certificate.acme_email,
             server=certificate.acme_server,
             cloudflare_token=pulumi.Output.secret(token.get_secret_value()) if token else None,
-            token_in_pod=context.kept.get(TOKEN_IN_POD, False),
         )
     args = TraefikArgs(
         site=context.site,

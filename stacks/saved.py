@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from repot.components.kit.quantities import within_a_byte
-from repot.config.quirks import EMPTY_PARTS, Part
+from repot.config.quirks import Part
 from repot.model.images import mirrored_in_text
 from repot.stacks.context import Context
 
@@ -16,10 +16,12 @@ def saved_part(context: Context, part: Part, otherwise: Mapping[str, str]) -> Ma
         for name, text in context.saved.items()
         if name.startswith(prefix)
     }
-    return texts if texts or part in context.kept.get(EMPTY_PARTS, ()) else otherwise
+    return texts if texts or part in context.quirks.empty_parts else otherwise
 
 
-def volume_size(context: Context, key: str, size: str) -> str:
-    """Nebari turned 50G into a fraction of Gi, which can round up. No claim may shrink."""
-    running: str = context.kept.get(key, size)
-    return running if within_a_byte(running, size) else size
+def volume_size(size: str, running: str | None) -> str:
+    """Return the running claim's size if it only spells `size` otherwise, since none may shrink.
+
+    Nebari turned 50G into a fraction of Gi, which can round up.
+    """
+    return running if running and within_a_byte(running, size) else size

@@ -7,7 +7,6 @@ import pulumi
 from repot.components.kit.quantities import gibibytes
 from repot.components.storage.ceph import Ceph, CephArgs
 from repot.components.storage.home import Home, HomeArgs
-from repot.config.quirks import CEPH_DISK_SIZE, CEPH_PARAMETERS, HOME_SIZE
 from repot.model.outputs import StorageOutputs
 from repot.stacks.context import Context
 from repot.stacks.object_storage import with_buckets
@@ -21,7 +20,7 @@ def declare(context: Context) -> StorageOutputs:
     shared_class = _declare_ceph(context, opts) if storage.type == "cephfs" else None
     args = HomeArgs(
         site=context.site,
-        size=volume_size(context, HOME_SIZE, storage.shared_filesystem),
+        size=volume_size(storage.shared_filesystem, context.quirks.home_size),
         server=context.cloud.declare_file_system(context),
         shared_class=shared_class,
     )
@@ -35,13 +34,11 @@ def _declare_ceph(context: Context, opts: pulumi.ResourceOptions) -> pulumi.Outp
     if context.adoption and disk_class:
         warn("Nebari ignored `ceph.storage_class_name`, and Ceph's disks cannot move. Remove it.")
     needed = gibibytes(storage.shared_filesystem, storage.conda_store)
-    running = context.kept.get(CEPH_DISK_SIZE)
+    running = context.quirks.ceph_disk_size
     is_enough = running and gibibytes(running) > needed - 0.001  # Nebari adds them as floats.
     args = CephArgs(
         site=context.site,
         disk_size=str(running) if is_enough else f"{math.ceil(needed)}Gi",
         disk_class=None if context.adoption else disk_class,
-        class_parameters=context.kept.get(CEPH_PARAMETERS),
-        places_every_daemon=context.adoption is None,
     )
     return Ceph("ceph", args, opts).storage_class

@@ -8,6 +8,7 @@ import pulumi_digitalocean as digitalocean
 
 from repot.components.kit import Component, Taint
 from repot.model.kubeconfig import kubeconfig_text, signed_in_by
+from repot.model.nebari_quirks import NebariQuirks
 from repot.model.nodes import GROUP_LABEL
 
 
@@ -35,8 +36,8 @@ class DigitalOceanClusterArgs:
     pools: Mapping[str, PoolSpec]
     # This pool is part of the cluster's own resource, so its `size` replaces the cluster.
     inline_pool: str = "general"
-    # As Nebari made it: no tags or labels, and no autoscaler while its bounds are equal.
-    bare_inline_pool: bool = False
+    # An imported inline pool has no tags or labels, and no autoscaler while its bounds are equal.
+    nebari: NebariQuirks | None = None
     # After creation the version is DigitalOcean's, which upgrades a cluster that falls behind.
     follows_upgrades: bool = False
     tags: Sequence[str] = ()
@@ -102,7 +103,8 @@ class DigitalOceanCluster(Component):
 
 
 def _inline_pool(args: DigitalOceanClusterArgs) -> digitalocean.KubernetesClusterNodePoolArgs:
-    group, is_bare = args.inline_pool, args.bare_inline_pool
+    group = args.inline_pool
+    is_bare = bool(args.nebari and args.nebari.digital_ocean_inline_group)
     spec = args.pools[group]
     is_fixed = is_bare and spec.min_nodes == spec.max_nodes
     taints = [

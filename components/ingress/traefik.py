@@ -73,7 +73,6 @@ class Acme:
     email: str
     server: str
     cloudflare_token: pulumi.Input[str] | None = None  # With one, the challenge is by DNS.
-    token_in_pod: bool = False  # As Nebari gives it, and not in a Secret.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -146,7 +145,7 @@ class Traefik(Component):
         """The pod's variables and checksums."""
         if args.acme is None or (token := args.acme.cloudflare_token) is None:
             return {}, {}
-        if args.acme.token_in_pod:
+        if args.site.nebari and args.site.nebari.has_token_in_pod:
             return {_TOKEN_VARIABLE: token}, {}
         stored = secret(self, "cloudflare", args.site, "traefik-cloudflare", {"token": token})
         source = {"secretKeyRef": {"name": stored.name, "key": "token"}}

@@ -39,7 +39,8 @@ def config_map(
         data=dict(texts) or None,  # The API server drops an empty one, and a refresh would differ.
         opts=owner.child(),
     )
-    running = checksum(dict(texts)).apply(lambda ours: site.kept_checksums.get(ours, ours))
+    known = site.nebari.checksums if site.nebari else {}
+    running = checksum(dict(texts)).apply(lambda ours: known.get(ours, ours))
     return Files(declared.metadata.name, running, secret=False)
 
 

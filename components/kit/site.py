@@ -9,6 +9,7 @@ import pulumi
 
 from repot.components.kit.images import Images
 from repot.model.firewall import METADATA_ADDRESS, firewall_container
+from repot.model.nebari_quirks import NebariQuirks
 from repot.model.patches import Overlay
 from repot.model.releases import SoftwareRelease
 from repot.model.shared_cluster import suffix_of
@@ -46,8 +47,8 @@ class Site:
     general: Placement  # System pods run here, so that users' nodes can scale to zero.
     release: SoftwareRelease
     images: Images
-    # From a checksum of ours to the one that running pods carry for the same content.
-    kept_checksums: Mapping[str, str] = field(default_factory=dict)
+    # Only for a deployment that was imported from Nebari.
+    nebari: NebariQuirks | None = None
     # What the stack will put over its resources' inputs, by names such as Release/jupyterhub.
     patches: Mapping[str, Overlay] = field(default_factory=dict)
     # False from an import until `repot upgrade harden`. Components then declare the pods and
@@ -64,6 +65,10 @@ class Site:
     def cluster_wide(self, name: str) -> str:
         """Return the name for an object that is in no namespace."""
         return f"{name}-{suffix_of(self.namespace)}" if self.has_own_names else name
+
+    def tolerating(self, value: str) -> str | None:
+        """Return the value with which a pod tolerates a taint that has this one."""
+        return value or (None if self.nebari and self.nebari.has_null_tolerations else "")
 
     def metadata(self, name: pulumi.Input[str], **more: Any) -> dict[str, Any]:
         return {"name": name, "namespace": self.namespace, **more}

@@ -1,6 +1,5 @@
 """A Ceph file system inside the cluster, run by Rook on one disk."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,10 +26,6 @@ class CephArgs:
     site: Site
     disk_size: str
     disk_class: str | None = None  # Of Ceph's own disks. It must offer block volumes.
-    # The next two are for a cluster that Nebari made. A storage class cannot be updated, and
-    # placing Ceph's monitor would restart it.
-    class_parameters: Mapping[str, str] | None = None
-    places_every_daemon: bool = True
 
 
 class Ceph(Component):
@@ -75,12 +70,13 @@ class Ceph(Component):
             "fsName": _FILE_SYSTEM,
             "pool": f"{_FILE_SYSTEM}-{_POOL}",
         }
+        imported = site.nebari and site.nebari.ceph_parameters
         # Like the chart's own class, except that a volume outlasts its claim.
         storage_class = k8s.storage.v1.StorageClass(
             name,
             metadata={"name": STORAGE_CLASS},
             provisioner=site.namespace + DRIVER_SUFFIX,
-            parameters=dict(args.class_parameters or own | _driver_secrets(site.namespace)),
+            parameters=dict(imported or own | _driver_secrets(site.namespace)),
             reclaim_policy="Retain",
             allow_volume_expansion=True,
             opts=self.child(depends_on=[cluster]),
@@ -142,7 +138,8 @@ def _cluster(args: CephArgs) -> Values:
         "cephVersion": {"image": str(args.site.images["ceph"]), "allowUnsupported": False},
         "dataDirHostPath": "/var/lib/rook",
         # Rook has no daemon of the name that Nebari gives.
-        "placement": {"all" if args.places_every_daemon else "additionalProperties": general},
+        # Rook ignores Nebari's key, and placing the monitor now would restart it.
+        "placement": {"additionalProperties" if args.site.nebari else "all": general},
         "mon": {**single, "volumeClaimTemplate": {"spec": disk("10Gi")}},
         "mgr": {**single, "modules": [{"name": "rook", "enabled": True}]},
         "storage": {"storageClassDeviceSets": [device_set], "onlyApplyOSDPlacement": False},

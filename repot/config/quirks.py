@@ -1,4 +1,4 @@
-"""What an adopted platform keeps of Nebari's ways. The import records each, and stacks obey."""
+"""What the import and the program both compute from a config, to compare it with Nebari's."""
 
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
@@ -26,28 +26,6 @@ class Part(StrEnum):
     DASK_CONTROLLER = "dask-controller"
     DASHBOARDS = "dashboards"
 
-
-# The keys of `Adoption.kept`.
-CHECKSUMS = "checksums"  # From the checksum of the saved files to the one on the running pods.
-EMPTY_PARTS = "empty_parts"  # Saved with no file, which is not the same as never saved.
-LAB_DIGEST = "jupyterlab.digest"
-TELEMETRY_DIGEST = "telemetry.digest"
-THEME_DEFAULTS = "theme.jupyterhub.defaults"
-LAB_SETTINGS_AS_TEXT = "jupyterlab.default_settings.as_text"
-CONDA_SETTINGS_AS_TEXT = "conda_store.extra_settings.as_text"
-HOME_SIZE = "storage.shared_filesystem.spelled"
-CONDA_STORE_SIZE = "storage.conda_store.spelled"
-NULL_TOLERATIONS = "tolerations.null_values"  # For a taint with no value, in place of "".
-NO_MONITORING_TOKEN = "jupyterhub.no_monitoring_token"
-CONTROLLER_LEFTOVERS = "argo_workflows.controller_leftovers"
-LOKI_SELF_MONITORING = "monitoring.loki_self_monitoring"
-SCRAPED_KEYCLOAK = "monitoring.keycloak_service"
-CEPH_DISK_SIZE = "ceph.disk_size"
-CEPH_PARAMETERS = "ceph.storage_class_parameters"
-CONTAINER_EXTENSIONS = "tf_extensions.adopted"  # Their names.
-TOKEN_IN_POD = "certificate.token_in_pod"  # Cloudflare's, as a plain variable of Traefik.
-# Those that go with the saved files.
-OF_CODE = (EMPTY_PARTS, LAB_DIGEST, TELEMETRY_DIGEST)
 
 Path = Sequence[str | int]
 

@@ -19,6 +19,7 @@ from repot.migrate.tfstate.resources import LegacyResource
 from repot.model import ceph
 from repot.model.encoding import digest, terraform_json
 from repot.model.extensions import OBJECT_PREFIX
+from repot.model.nebari_quirks import stored_as
 from repot.model.values import merge_values
 
 # A values file and a generated document come first. The operator's overrides follow.
@@ -86,29 +87,29 @@ def kept_quirks(platform: Platform, config: Config) -> dict[str, Any]:
     plugins = platform.document("config_map", "jupyterlab-settings", "overrides.json")
     hub_services = platform.own_values(platform.hub_release, "hub", "services")
     kept = {
-        quirks.CHECKSUMS: dict(_other_checksums(platform)),
+        "checksums": dict(_other_checksums(platform)),
         **_lab_digests(platform, config),
-        quirks.THEME_DEFAULTS: _theme_defaults(platform, config),
-        quirks.LAB_SETTINGS_AS_TEXT: list(_made_text(config.jupyterlab.default_settings, plugins)),
-        quirks.CONDA_SETTINGS_AS_TEXT: list(
+        "theme_defaults": _theme_defaults(platform, config),
+        "lab_settings_as_text": list(_made_text(config.jupyterlab.default_settings, plugins)),
+        "conda_settings_as_text": list(
             _made_text(config.conda_store.extra_settings, _at(conda_store, "extra-settings"))
         ),
         **dict(_respelled_sizes(platform, config)),
-        quirks.NULL_TOLERATIONS: _has_null_toleration(platform),
-        quirks.NO_MONITORING_TOKEN: hub_services and "monitoring" not in hub_services,
-        quirks.CONTROLLER_LEFTOVERS: _has_controller_leftovers(platform),
-        quirks.LOKI_SELF_MONITORING: bool(platform.get("helm_release", "nebari-loki")),
-        quirks.SCRAPED_KEYCLOAK: _scraped_keycloak(platform),
-        quirks.CEPH_DISK_SIZE: _ceph_disk_size(platform),
-        quirks.CEPH_PARAMETERS: platform.get("storage_class", ceph.STORAGE_CLASS, "parameters"),
-        quirks.CONTAINER_EXTENSIONS: [
+        "has_null_tolerations": _has_null_toleration(platform),
+        "lacks_monitoring_token": hub_services and "monitoring" not in hub_services,
+        "has_controller_leftovers": _has_controller_leftovers(platform),
+        "loki_monitors_itself": bool(platform.get("helm_release", "nebari-loki")),
+        "scraped_keycloak": _scraped_keycloak(platform),
+        "ceph_disk_size": _ceph_disk_size(platform),
+        "ceph_parameters": platform.get("storage_class", ceph.STORAGE_CLASS, "parameters"),
+        "container_extensions": [
             each.first_name
             for each in config.tf_extensions
             if platform.get("deployment", f"{OBJECT_PREFIX}{each.first_name}-deployment")
         ],
-        quirks.TOKEN_IN_POD: _has_token_in_pod(platform),
+        "has_token_in_pod": _has_token_in_pod(platform),
     }
-    return {key: value for key, value in kept.items() if value}
+    return stored_as(**{name: value for name, value in kept.items() if value})
 
 
 def _other_checksums(platform: Platform) -> Iterator[tuple[str, str]]:
@@ -135,8 +136,8 @@ def _lab_digests(platform: Platform, config: Config) -> dict[str, str]:
         except ValidationError:
             return {}  # No config that repot accepts has those settings.
     return {
-        quirks.LAB_DIGEST: quirks.lab_digest(lab),
-        quirks.TELEMETRY_DIGEST: quirks.telemetry_digest(pioneer),
+        "lab_digest": quirks.lab_digest(lab),
+        "telemetry_digest": quirks.telemetry_digest(pioneer),
     }
 
 
@@ -161,8 +162,8 @@ def _made_text(given: Any, running: Any, *path: str | int) -> Iterator[list[str 
 
 def _respelled_sizes(platform: Platform, config: Config) -> Iterator[tuple[str, str]]:
     for key, share, size in (
-        (quirks.HOME_SIZE, "jupyterhub", config.storage.shared_filesystem),
-        (quirks.CONDA_STORE_SIZE, "conda-store", config.storage.conda_store),
+        ("home_size", "jupyterhub", config.storage.shared_filesystem),
+        ("conda_store_size", "conda-store", config.storage.conda_store),
     ):
         claim = platform.get("persistent_volume_claim", f"{share}-{config.namespace}-share")
         running = _at(claim, "spec", 0, "resources", 0, "requests", "storage")

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from repot.config import Config
-from repot.config.quirks import EMPTY_PARTS, Part
+from repot.config.quirks import Part
 from repot.config.saved import require_storable
 from repot.errors import RepotError
 from repot.migrate.quirks import Platform, kept_quirks
 from repot.migrate.tfstate.resources import LegacyResource
+from repot.model.nebari_quirks import stored_as
 
 # The ConfigMaps whose every key is a saved file, but for the two below.
 _CONFIG_MAPS = {
@@ -63,7 +64,7 @@ def save(legacy: Sequence[LegacyResource], config: Config) -> Saved:
     _require_no_secret(files, legacy, config)
     kept = kept_quirks(platform, config)
     if empty := [str(part) for part, texts in parts.items() if not texts]:
-        kept[EMPTY_PARTS] = empty
+        kept |= stored_as(empty_parts=empty)
     return Saved(dict(sorted(files.items())), kept)
 
 

@@ -2,21 +2,18 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
-
-from repot.errors import RepotError
+from pydantic import BaseModel, ConfigDict, Field
 
 _PREFIX = "amazon_web_services."
 
 
-class _Kept(BaseModel):
+class _Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
 
-class KeptTemplate(_Kept):
+class ImportedTemplate(_Frozen):
     name: str
     # The user data, with $command, $authority and $endpoint in place of those, and a digest of
     # the settings that it was made from. Both are empty if it was not laid out as Nebari's is.
@@ -24,21 +21,21 @@ class KeptTemplate(_Kept):
     settings: str = ""
 
 
-class KeptGroup(_Kept):
+class ImportedGroup(_Frozen):
     ami_type: str
     instance_types: list[str]
     spot: bool = False
     single_subnet: bool = False
     taints: list[str] = Field(default_factory=list)  # Each as key=value:Effect, sorted.
-    launch_template: KeptTemplate | None = None
+    launch_template: ImportedTemplate | None = None
 
 
-class KeptDevicePlugin(_Kept):
+class ImportedDevicePlugin(_Frozen):
     groups: list[str]
     tolerated: list[str]  # Taints' keys.
 
 
-class Kept(_Kept):
+class AwsQuirks(_Frozen):
     kubernetes_version: str | None = None  # At the import.
     zones: list[str] = Field(default_factory=list)  # In the order of their subnets' ranges.
     described_rules: bool = True  # The security group's.
@@ -47,20 +44,8 @@ class Kept(_Kept):
     default_storage_class: bool = True
     # The permissions boundary that the other roles had, and that pods' roles lacked.
     boundary_without_pods: str | None = None
-    node_groups: dict[str, KeptGroup] = Field(default_factory=dict)
-    device_plugin: KeptDevicePlugin | None = None
-
-    @classmethod
-    def from_lock(cls, kept: Mapping[str, Any]) -> Self:
-        own = {key.removeprefix(_PREFIX): kept[key] for key in kept if key.startswith(_PREFIX)}
-        try:
-            return cls.model_validate(own)
-        except ValidationError as error:
-            key = _PREFIX + ".".join(map(str, error.errors()[0]["loc"]))
-            raise RepotError(
-                f"The lock file's `adoption.kept` is damaged at `{key}`. "
-                "Restore it from version control."
-            ) from None
+    node_groups: dict[str, ImportedGroup] = Field(default_factory=dict)
+    device_plugin: ImportedDevicePlugin | None = None
 
     def for_lock(self) -> dict[str, Any]:
         return {

@@ -25,11 +25,6 @@ SUBSCRIPTION = "Azure subscription"  # In the lock's `target`.
 # From the driver to the program, as JSON: each pool's `PoolSettings`.
 POOLS_VARIABLE = "REPOT_AKS_POOLS"
 
-# In the lock's `adoption.kept`.
-KEPT_DEFAULT_POOL = "azure.default_pool"
-KEPT_SUBSCRIPTION = "azure.subscription"
-KEPT_WITHOUT_RANGES = "azure.without_ip_ranges"
-
 
 def project_on_azure(project_name: str) -> str:
     """Nebari escapes a name that has a hyphen, with `a` as the escape character."""

@@ -7,5 +7,3 @@ POOL_LABEL = "doks.digitalocean.com/node-pool"
 # By this tag the provider tells the pool that is part of the cluster's own resource.
 INLINE_TAG = "terraform:default-node-pool"
 VERSION_KEY = "digital_ocean.kubernetes_version"
-# In `Adoption.kept`: the group that Nebari made part of the cluster.
-KEPT_INLINE_GROUP = "digital_ocean.inline_group"

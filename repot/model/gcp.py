@@ -1,11 +1,11 @@
 """What the driver and the program both know about Google Cloud."""
 
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field
 
-from repot.errors import RefusedError, RepotError
+from repot.errors import RefusedError
 
 BLOCK = "google_cloud_platform"
 ZONES, VERSION = f"{BLOCK}.availability_zones", f"{BLOCK}.kubernetes_version"
@@ -47,7 +47,7 @@ def require_none_removed(details: object, settings: object) -> None:
             )
 
 
-class KeptPool(BaseModel):
+class ImportedPool(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
     zones: list[str] | None = None  # Where they are not the cluster's.
@@ -55,7 +55,7 @@ class KeptPool(BaseModel):
     gpu_driver: str | None = None
 
 
-class Kept(BaseModel):
+class GcpQuirks(BaseModel):
     """What a deployment keeps from Nebari. Each default is what a new deployment gets."""
 
     model_config = ConfigDict(frozen=True, defer_build=True)
@@ -66,20 +66,7 @@ class Kept(BaseModel):
     registry: bool = True
     node_roles: list[str] | None = None
     driver_installer: bool = False
-    node_groups: dict[str, KeptPool] = Field(default_factory=dict)
-
-    @classmethod
-    def from_lock(cls, kept: Mapping[str, Any]) -> Self:
-        start = f"{BLOCK}."
-        own = {key.removeprefix(start): kept[key] for key in kept if key.startswith(start)}
-        try:
-            return cls.model_validate(own)
-        except ValidationError as error:
-            key = start + ".".join(map(str, error.errors()[0]["loc"]))
-            raise RepotError(
-                f"The lock file's `adoption.kept` is damaged at `{key}`. "
-                "Restore it from version control."
-            ) from None
+    node_groups: dict[str, ImportedPool] = Field(default_factory=dict)
 
     def for_lock(self) -> dict[str, Any]:
         return {f"{BLOCK}.{key}": it for key, it in self.model_dump(exclude_defaults=True).items()}

@@ -12,8 +12,6 @@ from repot.errors import RepotError
 CLUSTER = "test-cluster"
 CONTEXT = f"kind-{CLUSTER}"
 NODE_IMAGE = "kindest/node:v1.32.5"
-# Keys of `Adoption.kept`.
-KEPT_IMAGE, KEPT_AUTHORITY = "kind.node_image", "kind.authority"
 
 # A value reaches these only as a variable. They print the network's subnets on one line, and
 # then the kubeconfig. A failed command's output is shown, so that comes last.

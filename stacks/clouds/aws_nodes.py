@@ -19,7 +19,7 @@ from repot.model.aws import (
     autoscaler_has_role,
     is_arm,
 )
-from repot.model.aws_quirks import Kept, KeptGroup, KeptTemplate, settings_digest
+from repot.model.aws_quirks import AwsQuirks, ImportedGroup, ImportedTemplate, settings_digest
 from repot.model.upgrades import NETWORK, NODES
 from repot.stacks.clouds.live import node_counts
 from repot.stacks.clouds.nodes import taints
@@ -34,7 +34,7 @@ _PIN = "general_subnet"
 def node_groups(
     context: Context,
     settings: AmazonWebServices,
-    kept: Kept,
+    kept: AwsQuirks,
     details: Mapping[str, str],
     subnets: Sequence[str],
 ) -> dict[str, NodeGroupSpec]:
@@ -95,7 +95,7 @@ def _subnet(
     )
 
 
-def require_images(version: str, groups: Mapping[str, NodeGroupSpec], kept: Kept) -> None:
+def require_images(version: str, groups: Mapping[str, NodeGroupSpec], kept: AwsQuirks) -> None:
     """Nebari could upgrade a control plane past its nodes. Those may stay, but not be remade."""
     if Version(version) <= Version(LAST_AL2_VERSION):
         return
@@ -110,7 +110,7 @@ def require_images(version: str, groups: Mapping[str, NodeGroupSpec], kept: Kept
 
 
 def unmanaged_user_data(
-    context: Context, settings: AmazonWebServices, kept: Kept
+    context: Context, settings: AmazonWebServices, kept: AwsQuirks
 ) -> dict[str, str]:
     """Details to export: one for each template whose user data the import could not take apart.
 
@@ -127,7 +127,7 @@ def unmanaged_user_data(
 
 
 def device_plugin(
-    site: Site, settings: AmazonWebServices, kept: Kept
+    site: Site, settings: AmazonWebServices, kept: AwsQuirks
 ) -> NvidiaDevicePluginArgs | None:
     with_gpus = {name: group for name, group in settings.node_groups.items() if group.gpu}
     if not with_gpus:
@@ -139,7 +139,7 @@ def device_plugin(
     return replace(args, taints=[taint for group in with_gpus.values() for taint in taints(group)])
 
 
-def _gpus_were_edited(settings: AmazonWebServices, kept: Kept) -> bool:
+def _gpus_were_edited(settings: AmazonWebServices, kept: AwsQuirks) -> bool:
     for name, group in settings.node_groups.items():
         if was := kept.node_groups.get(name):
             now = sorted(f"{each.key}={each.value}:{each.effect}" for each in taints(group))
@@ -149,7 +149,7 @@ def _gpus_were_edited(settings: AmazonWebServices, kept: Kept) -> bool:
     return False
 
 
-def _ami_type(site: Site, name: str, spec: NodeGroupSpec, was: KeptGroup | None) -> str:
+def _ami_type(site: Site, name: str, spec: NodeGroupSpec, was: ImportedGroup | None) -> str:
     """An adopted group keeps its image while that suits it, and its Amazon Linux after that."""
     from repot.components.cluster.aws.nodes import ami_type
 
@@ -167,7 +167,7 @@ def _has_gpu_driver(ami_type: str) -> bool:
     return "GPU" in ami_type or "NVIDIA" in ami_type
 
 
-def _is_as_made(spec: NodeGroupSpec, was: KeptGroup | None) -> bool:
+def _is_as_made(spec: NodeGroupSpec, was: ImportedGroup | None) -> bool:
     return was is not None and (
         (spec.ami_type, list(spec.instance_types), spec.spot, spec.single_subnet)
         == (was.ami_type, was.instance_types, was.spot, was.single_subnet)
@@ -177,7 +177,7 @@ def _is_as_made(spec: NodeGroupSpec, was: KeptGroup | None) -> bool:
 
 
 def _template(
-    context: Context, group: AwsNodeGroup, was: KeptTemplate | None
+    context: Context, group: AwsNodeGroup, was: ImportedTemplate | None
 ) -> LaunchTemplateSpec | None:
     from repot.components.cluster.aws import LaunchTemplateSpec
 
@@ -201,7 +201,7 @@ def _command(template: LaunchTemplate) -> str | None:
     return None if command is None else command.get_secret_value()
 
 
-def _digest(was: KeptTemplate, wanted: LaunchTemplate) -> str:
+def _digest(was: ImportedTemplate, wanted: LaunchTemplate) -> str:
     return settings_digest(was.name, _command(wanted), wanted.ami_id)
 
 

@@ -46,7 +46,7 @@ def declare_cluster(context: Context) -> ClusterOutputs:
         )
     last = azure.Applied.from_details(context.last_output("cluster", "details"))
     version = at_least_running(settings.kubernetes_version)
-    default = azure_pools.default_pool(settings, context.kept)
+    default = azure_pools.default_pool(settings, context.quirks.azure_default_pool)
     default = default.model_copy(update={"kubernetes_version": version})
     pools, first_machines = azure_pools.pools(settings, default.name, last)
     ranges = _ranges(context, settings, last)
@@ -111,8 +111,8 @@ def _provider(context: Context) -> pulumi.ProviderResource:
     import pulumi_azure_native
 
     signed_in = context.lock.target.get(azure.SUBSCRIPTION) if context.lock else None
-    subscription = context.kept.get(azure.KEPT_SUBSCRIPTION, signed_in)
-    if signed_in and signed_in.lower() != subscription.lower():
+    subscription = context.quirks.azure_subscription or signed_in
+    if signed_in and subscription and signed_in.lower() != subscription.lower():
         raise RepotError(
             f"Nebari's cluster is in the Azure subscription {subscription}, but {signed_in} is "
             "in use. Set AZURE_SUBSCRIPTION_ID to the first."
@@ -138,7 +138,7 @@ def _registry_name(context: Context) -> str | None:
 
 def _ranges(context: Context, settings: Azure, last: azure.Applied) -> list[str]:
     """AKS takes none for a private cluster, and early releases of Nebari sent none."""
-    never_had = context.kept.get(azure.KEPT_WITHOUT_RANGES) and "ranges" not in last.features
+    never_had = context.quirks.azure_lacks_ip_ranges and "ranges" not in last.features
     is_open = settings.authorized_ip_ranges == [azure.EVERYWHERE]
     if settings.private_cluster_enabled or (is_open and never_had):
         return []

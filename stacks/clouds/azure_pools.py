@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from repot.components.kit.site import Taint
 from repot.config.azure import Azure
@@ -26,8 +25,7 @@ def taints(group: NodeGroup) -> list[Taint]:
     return list(dict.fromkeys(nodes.taints(group) + spot))
 
 
-def default_pool(settings: Azure, kept: Mapping[str, Any]) -> azure.PoolSettings:
-    name = kept.get(azure.KEPT_DEFAULT_POOL, "general")
+def default_pool(settings: Azure, name: str) -> azure.PoolSettings:
     if name not in settings.node_groups:
         raise RepotError(
             f"`azure.node_groups` must have {name}: it is the cluster's default pool, and goes "

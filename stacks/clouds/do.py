@@ -6,7 +6,7 @@ from repot.components.kit.site import Placement
 from repot.config import Config
 from repot.config.digital_ocean import DigitalOcean
 from repot.errors import RefusedError, RepotError
-from repot.model.digital_ocean import KEPT_INLINE_GROUP, POOL_LABEL, VERSION_KEY
+from repot.model.digital_ocean import POOL_LABEL, VERSION_KEY
 from repot.model.outputs import ClusterOutputs
 from repot.stacks.clouds import Capabilities
 from repot.stacks.clouds.live import at_least_running, node_counts
@@ -49,7 +49,7 @@ def declare_cluster(context: Context) -> ClusterOutputs:
         kubernetes_version=at_least_running(version),
         pools=pools,
         inline_pool=_inline_group(context),
-        bare_inline_pool=KEPT_INLINE_GROUP in context.kept,
+        nebari=context.site.nebari,
         follows_upgrades=bool(context.lock and context.lock.looked_up.get(VERSION_KEY) == version),
         tags=_tags(config),
         highly_available=settings.ha,
@@ -74,7 +74,7 @@ def _settings(config: Config) -> DigitalOcean:
 
 def _inline_group(context: Context) -> str:
     """Never by position or by the alphabet, which an edit of other groups could change."""
-    name: str = context.kept.get(KEPT_INLINE_GROUP, "general")
+    name = context.quirks.digital_ocean_inline_group or "general"
     group = _settings(context.config).node_groups.get(name)
     if group is None or group.min_nodes == 0:
         raise RefusedError(

@@ -18,8 +18,8 @@ from repot.model.gcp import (
     CATCH_UP_VARIABLE,
     LASTING_KEYS,
     POOL_LABEL,
-    Kept,
-    KeptPool,
+    GcpQuirks,
+    ImportedPool,
     network_path,
     require_none_removed,
     subnetwork_path,
@@ -53,7 +53,7 @@ def capabilities(config: Config) -> Capabilities:
 def declare_cluster(context: Context) -> ClusterOutputs:
     from repot.components.cluster.gcp import GcpCluster, GcpClusterArgs
 
-    settings, kept = _settings(context.config), Kept.from_lock(context.kept)
+    settings, kept = _settings(context.config), context.quirks.gcp
     last = context.last_output("cluster", "details")
     require_none_removed(last, settings)
     labelled = _ever_labelled(settings, last)
@@ -97,7 +97,7 @@ def declare_addons(context: Context, opts: pulumi.ResourceOptions) -> None:
     """GKE brings its own autoscaler and device plugin."""
     groups = _settings(context.config).node_groups.values()
     has_gpus = any(group.guest_accelerators for group in groups)
-    if has_gpus and Kept.from_lock(context.kept).driver_installer:
+    if has_gpus and context.quirks.gcp.driver_installer:
         NvidiaDriverInstaller("nvidia-driver-installer", opts, images=context.site.images)
 
 
@@ -130,7 +130,7 @@ def _on_gcp(settings: GoogleCloudPlatform) -> pulumi.ResourceOptions:
     return pulumi.ResourceOptions(providers=[provider])
 
 
-def _network(settings: GoogleCloudPlatform, kept: Kept) -> Network:
+def _network(settings: GoogleCloudPlatform, kept: GcpQuirks) -> Network:
     from repot.components.cluster.gcp import Network, PodRanges, Privacy
 
     is_native = settings.networking_mode == "VPC_NATIVE"
@@ -171,7 +171,11 @@ def _ever_labelled(settings: GoogleCloudPlatform, last: object) -> list[str]:
 
 
 def _pools(
-    settings: GoogleCloudPlatform, zones: list[str], kept: Kept, labelled: list[str], on_ceph: bool
+    settings: GoogleCloudPlatform,
+    zones: list[str],
+    kept: GcpQuirks,
+    labelled: list[str],
+    on_ceph: bool,
 ) -> dict[str, PoolSpec]:
     from repot.components.cluster.gcp import PoolSpec
 
@@ -179,7 +183,7 @@ def _pools(
     driver = "INSTALLATION_DISABLED" if kept.driver_installer else PoolSpec.gpu_driver
     behind, specs = _catch_up(), {}
     for name, group in settings.node_groups.items():
-        was, needs = kept.node_groups.get(name, KeptPool()), behind.get(name, _CatchUp())
+        was, needs = kept.node_groups.get(name, ImportedPool()), behind.get(name, _CatchUp())
         specs[name] = PoolSpec(
             machine_type=group.instance,
             zones=group.availability_zones or was.zones or zones,

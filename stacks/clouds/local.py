@@ -26,12 +26,12 @@ def capabilities(config: Config) -> Capabilities:
 def declare_cluster(context: Context) -> ClusterOutputs:
     from repot.components.cluster.kind import KindCluster, KindClusterArgs
 
-    image = context.kept.get(kind.KEPT_IMAGE, kind.NODE_IMAGE)
+    image = context.quirks.kind_node_image or kind.NODE_IMAGE
     cluster = KindCluster("cluster", KindClusterArgs(node_image=image))
 
     def addresses(description: str) -> str:
         authority = kind.authority_digest(kind.kubeconfig_in(description))
-        is_nebaris = authority == context.kept.get(kind.KEPT_AUTHORITY)
+        is_nebaris = authority == context.quirks.kind_authority
         return "" if is_nebaris else kind.addresses_in(description)
 
     details = {_ADDRESSES: pulumi.Output.unsecret(cluster.description.apply(addresses))}

@@ -5,7 +5,6 @@ from dataclasses import replace
 import pulumi
 
 from repot.components.kit import Platform
-from repot.config.quirks import NO_MONITORING_TOKEN
 from repot.model.keycloak import BASE_PATH
 from repot.model.outputs import ServicesOutputs
 from repot.stacks.context import Context
@@ -38,7 +37,7 @@ def declare(context: Context) -> ServicesOutputs:
     access = replace(accounts.access, trust=trust.declare(context, opts))
 
     # Nebari drew no token for monitoring while that was off, and an import creates nothing.
-    has_token = config.monitoring.enabled or not context.kept.get(NO_MONITORING_TOKEN)
+    has_token = config.monitoring.enabled or not context.quirks.lacks_monitoring_token
     hub_tokens = jupyterhub.declare_service_tokens(opts, monitoring=has_token)
     sign_in = forward_auth.declare(context, opts, access)
     environments = conda_store.declare(context, opts, access, builds_bucket)

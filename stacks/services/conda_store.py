@@ -6,7 +6,7 @@ from repot.components.kit import OutsideBucket, RealmAccess
 from repot.components.services.conda_store import CondaStore, CondaStoreArgs, WorkerSize
 from repot.components.services.conda_store.program import packaged_code
 from repot.config.conda import CondaStoreWorker
-from repot.config.quirks import CONDA_SETTINGS_AS_TEXT, CONDA_STORE_SIZE, Part, with_text_at
+from repot.config.quirks import Part, with_text_at
 from repot.stacks.context import Context
 from repot.stacks.saved import saved_part, volume_size
 
@@ -24,14 +24,14 @@ def declare(
         site=context.site,
         realm=access,
         size=config.storage.conda_store,
-        disk_size=volume_size(context, CONDA_STORE_SIZE, config.storage.conda_store),
+        disk_size=volume_size(config.storage.conda_store, context.quirks.conda_store_size),
         shared_class=context.storage.shared_storage_class,
         bucket=bucket,
         default_namespace=settings.default_namespace,
         environments={file: each.model_dump() for file, each in config.environments.items()},
         worker=_worker_size(settings.worker or CondaStoreWorker()),
         notebooks_view_all=context.runs_workflow_controller,
-        extra_settings=with_text_at(extra_settings, context.kept.get(CONDA_SETTINGS_AS_TEXT, ())),
+        extra_settings=with_text_at(extra_settings, context.quirks.conda_settings_as_text),
         extra_config=settings.extra_config,
         code=saved_part(context, Part.CONDA_STORE, packaged_code()),
     )

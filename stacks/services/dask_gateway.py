@@ -14,7 +14,7 @@ from repot.components.services.dask_gateway.workloads import (
     packaged_gateway_code,
 )
 from repot.config.profile_values import dask_profiles
-from repot.config.quirks import NULL_TOLERATIONS, Part
+from repot.config.quirks import Part
 from repot.stacks.context import Context
 from repot.stacks.saved import saved_part
 
@@ -35,7 +35,6 @@ def declare(
         host=context.ingress.host,
         clusters=Clusters(
             nodes=context.capabilities.worker,
-            blank_toleration=None if context.kept.get(NULL_TOLERATIONS) else "",
             provider=config.provider,
             profiles=dask_profiles(config) if has_own_code else as_written,
             keeps_order=has_own_code,

@@ -13,7 +13,6 @@ from repot.components.services.extensions import (
     HelmExtensionArgs,
     KeycloakAdmin,
 )
-from repot.config.quirks import CONTAINER_EXTENSIONS
 from repot.model.extensions import CHART_PREFIX, CONTAINER_PREFIX
 from repot.model.keycloak import BASE_PATH
 from repot.stacks.context import Context
@@ -37,7 +36,7 @@ def declare_containers(
     """Gives their addresses, by name."""
     urls: dict[str, pulumi.Input[str]] = {}
     for each in context.config.tf_extensions:
-        is_adopted = each.first_name in context.kept.get(CONTAINER_EXTENSIONS, ())
+        is_adopted = each.first_name in context.quirks.container_extensions
         args = ContainerExtensionArgs(
             site=context.site,
             realm=platform.realm,
@@ -50,8 +49,6 @@ def declare_containers(
             admin=_admin(context, is_adopted) if each.keycloakadmin else None,
             config_secret=config_secret if each.nebariconfigyaml else None,
             variables=[(it.name, pulumi.Output.secret(it.value)) for it in each.envs or ()],
-            placed=not is_adopted,
-            has_priority=context.site.hardened or not is_adopted,
         )
         name = _logical_name(
             ContainerExtension.TYPE, CONTAINER_PREFIX, each.name, each.former_names

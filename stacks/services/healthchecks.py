@@ -30,6 +30,5 @@ def declare(context: Context, opts: pulumi.ResourceOptions) -> None:
             for name, (service, port, path) in targets.items()
         },
         prometheus_release="nebari" if config.monitoring.enabled else None,
-        placed=context.adoption is None,
     )
     Healthchecks(LOGICAL_NAME, args, opts)

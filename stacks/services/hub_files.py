@@ -28,14 +28,14 @@ def hub_files(context: Context) -> HubFiles:
 
 def _with_saved_lab(context: Context, files: HubFiles) -> HubFiles:
     """Nebari wrote settings into two of its files. Once those change, repot's file takes over."""
-    config, kept = context.config, context.kept
+    config = context.config
     lab = dict(saved_part(context, Part.LAB, {}))
     server_config = lab.pop(SERVER_CONFIG, None)
     files = replace(files, beside_server_config=lab)
-    if kept.get(quirks.LAB_DIGEST) == quirks.lab_digest(config.jupyterlab):
+    if context.quirks.lab_digest == quirks.lab_digest(config.jupyterlab):
         files = replace(files, server_config=server_config, settings_as_json=False)
     telemetry = saved_part(context, Part.TELEMETRY, {}).get(TELEMETRY_CONFIG)
     log_format = quirks.telemetry_digest(config.telemetry.jupyterlab_pioneer)
-    if telemetry is not None and kept.get(quirks.TELEMETRY_DIGEST) == log_format:
+    if telemetry is not None and context.quirks.telemetry_digest == log_format:
         return replace(files, telemetry_config=telemetry)
     return replace(files, log_format_as_json=True)

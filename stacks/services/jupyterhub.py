@@ -58,7 +58,6 @@ def declare(
         realm=access,
         user_nodes=_by_scaling_label(context, context.capabilities.user),
         scheduler_nodes=_by_scaling_label(context, context.capabilities.general),
-        blank_toleration=None if context.kept.get(quirks.NULL_TOLERATIONS) else "",
         home_claim=context.storage.home_claim,
         conda_store=_conda_store_access(config, conda_store),
         profiles=with_secret_variables(profiles),
@@ -79,7 +78,7 @@ def declare(
 
 def _sign_out(context: Context) -> SignOut:
     """Any difference from Nebari's address would restart an adopted hub."""
-    adopted = context.kept.get(quirks.CONTAINER_EXTENSIONS, ())
+    adopted = context.quirks.container_extensions
     # Nebari writes an absent `logout` as the word None.
     stops = [
         each
@@ -109,14 +108,14 @@ def _conda_store_access(config: Config, conda_store: CondaStore) -> CondaStoreAc
 
 
 def _theme(context: Context) -> dict[str, str]:
-    defaults = context.kept.get(quirks.THEME_DEFAULTS, {})
+    defaults = context.quirks.theme_defaults
     unset = quirks.unset_theme_keys(context.config)
     kept = {key: text for key, text in defaults.items() if key in unset}
     return {**context.config.theme.jupyterhub.model_dump(), **kept}
 
 
 def _lab_settings(context: Context) -> LabSettings:
-    config, as_text = context.config, context.kept.get(quirks.LAB_SETTINGS_AS_TEXT, ())
+    config, as_text = context.config, context.quirks.lab_settings_as_text
     lab, pioneer = config.jupyterlab, config.telemetry.jupyterlab_pioneer
     culler = lab.idle_culler
     gallery = lab.gallery_settings.model_dump()

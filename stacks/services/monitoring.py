@@ -5,7 +5,7 @@ import pulumi
 from repot.components.kit import OutsideBucket, RealmAccess
 from repot.components.services.monitoring import Logs, LogsArgs, Monitoring, MonitoringArgs
 from repot.components.services.monitoring.dashboards import dashboard_files
-from repot.config.quirks import LOKI_SELF_MONITORING, SCRAPED_KEYCLOAK, Part
+from repot.config.quirks import Part
 from repot.model.values import value_at
 from repot.stacks.context import Context
 from repot.stacks.saved import saved_part
@@ -26,9 +26,6 @@ def declare(
         hub_token=hub_token,
         sign_in=sign_in,
         dashboards=saved_part(context, Part.DASHBOARDS, dashboard_files()),
-        keycloak_service=context.kept.get(SCRAPED_KEYCLOAK)
-        if context.has_nebaris_keycloak
-        else None,
     )
     metrics = Monitoring("monitoring", args, opts)
     is_guest = context.has_new_defaults and context.config.provider == "existing"
@@ -44,7 +41,6 @@ def declare(
         minio_overrides=settings.overrides.minio,
         # On a cluster that others use too, their logs are not this platform's to read.
         namespaces=[context.site.namespace] if is_guest else (),
-        self_monitoring=context.kept.get(LOKI_SELF_MONITORING, False),
     )
     # Loki's chart makes its monitors and alerts only if Prometheus's CRDs are there already.
     Logs("logs", logs, opts.merge(pulumi.ResourceOptions(depends_on=[metrics])))

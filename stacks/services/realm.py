@@ -16,7 +16,7 @@ def declare(context: Context, opts: pulumi.ResourceOptions) -> Realm:
         shared_users_group=security.shared_users_group,
         sign_in=_outside_sign_in(security.authentication),
         has_reader=context.has_workflow_controller or not context.site.hardened,
-        adopted=context.adoption is not None,
+        nebari=context.site.nebari,
     )
     return Realm("realm", args, opts)
 

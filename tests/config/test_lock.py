@@ -13,6 +13,7 @@ from repot.config.lock import (
     write_lock,
 )
 from repot.errors import RefusedError, RepotError
+from repot.model.nebari_quirks import NebariQuirks
 from tests import support
 from tests.support import EXAMPLES
 
@@ -73,3 +74,20 @@ def test_changed_provider_is_named_and_not_the_region_that_went_with_it():
 def test_record_has_the_state_type_only_together_with_a_lock():
     assert STATE_TYPE not in Record(identity=Identity.of(AWS)).identity.keys
     assert Record(identity=Identity.of(AWS), lock=LOCK).identity == LOCK.identity
+
+
+def test_every_key_that_0_5_0_stored_for_a_quirk_is_still_read():
+    stored = {field.alias or name for name, field in NebariQuirks.model_fields.items()}
+
+    assert stored >= {
+        *("checksums", "empty_parts", "jupyterlab.digest", "telemetry.digest"),
+        *("theme.jupyterhub.defaults", "jupyterlab.default_settings.as_text"),
+        *("conda_store.extra_settings.as_text", "storage.shared_filesystem.spelled"),
+        *("storage.conda_store.spelled", "tolerations.null_values"),
+        *("jupyterhub.no_monitoring_token", "argo_workflows.controller_leftovers"),
+        *("monitoring.loki_self_monitoring", "monitoring.keycloak_service", "ceph.disk_size"),
+        *("ceph.storage_class_parameters", "tf_extensions.adopted", "certificate.token_in_pod"),
+        *("azure.default_pool", "azure.subscription", "azure.without_ip_ranges"),
+        *("digital_ocean.inline_group", "kind.node_image", "kind.authority"),
+        *("amazon_web_services", "google_cloud_platform"),
+    }

@@ -17,7 +17,7 @@ from repot.migrate.matching import LegacyAnswers
 from repot.migrate.per_cloud import kept_values, looked_up_values
 from repot.migrate.tfstate.resources import LegacyResource
 from repot.migrate.type_mapping import row_for
-from repot.model.aws_quirks import Kept
+from repot.model.nebari_quirks import NebariQuirks
 from repot.model.properties import is_secret
 from repot.stacks.clouds.aws_nodes import device_plugin
 from tests import recorded
@@ -290,7 +290,7 @@ def test_an_older_device_plugin_is_kept_until_the_gpu_groups_change(
         "spec": [{"template": [{"spec": [pod]}]}],
     }
     plugin = LegacyResource("kubernetes_daemonset", "plugin", True, 1, attributes)
-    kept = Kept.from_lock(kept_values([*state(CUSTOM), plugin]))
+    kept = NebariQuirks.from_lock(kept_values([*state(CUSTOM), plugin])).aws
     settings = load_config(config_of(CUSTOM, changes)).amazon_web_services
 
     args = device_plugin(site_of("2025.10"), settings, kept)
@@ -311,4 +311,4 @@ def test_a_damaged_attribute_or_kept_value_is_named():
     with pytest.raises(RepotError, match=r"`instance_types` of .*aws_eks_node_group\.main"):
         kept_values(changed(state(CUSTOM), "aws_eks_node_group", instance_types=[1]))
     with pytest.raises(RepotError, match=f"{GROUPS}.user.ami_type"):
-        Kept.from_lock({GROUPS: {"user": {}}})
+        NebariQuirks.from_lock({GROUPS: {"user": {}}})

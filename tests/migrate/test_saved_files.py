@@ -12,7 +12,7 @@ from ruamel.yaml import YAML
 
 from repot.config import load_config
 from repot.config.lock import Adoption, Identity, Lock
-from repot.config.quirks import HOME_SIZE, Part
+from repot.config.quirks import Part
 from repot.config.saved import files_folder, write_saved
 from repot.errors import RepotError
 from repot.migrate.known_differences import LOCKDOWN
@@ -266,5 +266,5 @@ def test_a_volume_keeps_its_rounding_only_until_it_is_resized(config_of):
 
     context = services_context(config, save([claim], config))
 
-    assert volume_size(context, HOME_SIZE, "50G") == rounded
-    assert volume_size(context, HOME_SIZE, "51G") == "51G"
+    assert volume_size("50G", context.quirks.home_size) == rounded
+    assert volume_size("51G", context.quirks.home_size) == "51G"

@@ -45,7 +45,6 @@ class Clusters:
     # Settings of KubeClusterConfig, by the name that users choose from.
     profiles: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     keeps_order: bool = True  # Whether the first profile is the default, or the first by alphabet.
-    blank_toleration: str | None = ""  # The value that tolerates a taint with none.
 
 
 def server_settings(
@@ -67,7 +66,7 @@ def server_settings(
         "controller": _CONTROLLER,
         "jupyterhub_api_url": f"http://proxy-public.{site.namespace}:80/hub/api",
         "jupyterhub_api_token": pulumi.Output.secret(hub_token),
-        "cluster": _cluster_defaults(clusters),
+        "cluster": _cluster_defaults(site, clusters),
         "cluster-image": {"name": image.name, "tag": image.tag},
         "profiles": {name: site.images.within(each) for name, each in clusters.profiles.items()},
         "provider": clusters.provider,
@@ -98,9 +97,9 @@ def client_settings(site: Site, host: pulumi.Input[str]) -> Texts:
     return {"gateway.yaml": terraform_json_output({"gateway": gateway}), "dashboard.yaml": "{}"}
 
 
-def _cluster_defaults(clusters: Clusters) -> dict[str, Any]:
+def _cluster_defaults(site: Site, clusters: Clusters) -> dict[str, Any]:
     tolerations = [
-        {**asdict(taint), "operator": "Equal", "value": taint.value or clusters.blank_toleration}
+        {**asdict(taint), "operator": "Equal", "value": site.tolerating(taint.value)}
         for taint in clusters.nodes.taints
     ]
     pod = {

@@ -51,8 +51,11 @@ class ContainerExtensionArgs:
     admin: KeycloakAdmin | None = None
     config_secret: pulumi.Input[str] | None = None  # To mount.
     variables: Variables = ()  # After the platform's, so they prevail.
-    placed: bool = True
-    has_priority: bool = True  # Without one, the longest rule wins, as under Nebari.
+
+    @property
+    def is_imported(self) -> bool:
+        """Whether Nebari made it. Its pod then runs anywhere, and its route has no priority."""
+        return bool(self.site.nebari and self.name in self.site.nebari.container_extensions)
 
 
 class ContainerExtension(Component):
@@ -75,7 +78,9 @@ class ContainerExtension(Component):
             service=service,
             port=_PORT,
             paths=f"PathPrefix(`/{args.slug}/`)",
-            priority=route_priority(args.slug) if args.has_priority else None,
+            priority=route_priority(args.slug)
+            if args.site.hardened or not args.is_imported
+            else None,
             middlewares=[middleware] if args.sign_in is None else [args.sign_in, middleware],
         )
         route = RouteArgs(
@@ -111,7 +116,7 @@ class ContainerExtension(Component):
             containers=[container],
             volumes=[*([config] if has_config else []), *trust.volumes],
             services={"http": Exposure(name=f"{stem}-service", ports=[Port(None, _PORT)])},
-            placed=args.placed,
+            placed=not args.is_imported,
         )
 
     def _declare_client(self) -> Variables:

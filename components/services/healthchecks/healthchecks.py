@@ -18,7 +18,6 @@ class HealthchecksArgs:
     chart_version: str
     targets: Mapping[str, str]  # An address inside the cluster, by service.
     prometheus_release: str | None = None  # The one that is to scrape the results.
-    placed: bool = True  # Nebari's pods run anywhere, and would restart.
 
 
 class Healthchecks(Component):
@@ -47,7 +46,8 @@ class Healthchecks(Component):
 
 
 def _values(args: HealthchecksArgs) -> Values:
-    placed = {"nodeSelector": args.site.general.node_selector} if args.placed else {}
+    # Nebari's pods run anywhere, and would restart.
+    placed = {} if args.site.nebari else {"nodeSelector": args.site.general.node_selector}
     # Prometheus takes only the monitors that name its release.
     monitor = {
         "enabled": True,

@@ -65,7 +65,6 @@ class JupyterHubArgs:
     workflow_controller_enabled: bool = False
     apps_enabled: bool = False
     apps_overrides: Values = field(default_factory=dict)
-    blank_toleration: str | None = ""  # The value that tolerates a taint with none.
     # Another label of the general nodes, by which the user scheduler is to select them.
     scheduler_nodes: Placement | None = None
     # Helm values. `hub.extraEnv` is added to the platform's variables.

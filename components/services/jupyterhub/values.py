@@ -107,7 +107,7 @@ def _custom(args: JupyterHubArgs, user_files: UserFiles) -> Values:
             {
                 "key": taint.key,
                 "operator": "Equal",
-                "value": taint.value or args.blank_toleration,
+                "value": args.site.tolerating(taint.value),
                 "effect": taint.effect,
             }
             for taint in args.user_nodes.taints

@@ -47,7 +47,6 @@ class LogsArgs:
     promtail_overrides: Values = field(default_factory=dict)
     minio_overrides: Values = field(default_factory=dict)
     namespaces: Sequence[str] = ()  # Whose pods' logs to collect. With none, every pod's.
-    self_monitoring: bool = False  # Needs the Grafana Agent operator's CRDs in the cluster.
 
 
 class Logs(Component):
@@ -175,7 +174,7 @@ def _self_monitoring(args: LogsArgs) -> Values:
     Otherwise the chart makes objects whose CRDs come only with that operator, and cannot install.
     """
     no_operator = {"grafanaAgent": {"installOperator": False}}
-    if args.self_monitoring:
+    if args.site.nebari and args.site.nebari.loki_monitors_itself:
         return {"monitoring": {"selfMonitoring": no_operator}}
     agent = args.loki_overrides
     for key in ("monitoring", "selfMonitoring", "grafanaAgent"):

@@ -70,7 +70,6 @@ class MonitoringArgs:
     hub_token: pulumi.Input[str]  # Lets Prometheus read JupyterHub's metrics.
     # Grafana's JSON by file name.
     dashboards: Texts = field(default_factory=dashboard_files)
-    keycloak_service: str | None = None  # The one to scrape, if not the software release's.
     sign_in: pulumi.Input[str] | None = None  # A middleware that lets in only the realm's users.
 
 
@@ -207,7 +206,7 @@ def _rules(args: MonitoringArgs, grafana: pulumi.Input[str]) -> list[Rule]:
 
 def _prometheus_values(args: MonitoringArgs) -> Values:
     placed = {"nodeSelector": args.site.general.node_selector}
-    scraped = scrape_configs(args.site, args.hub_token, args.keycloak_service)
+    scraped = scrape_configs(args.site, args.hub_token)
     return {
         "alertmanager": {"alertmanagerSpec": placed},
         "kube-state-metrics": {

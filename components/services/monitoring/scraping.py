@@ -16,17 +16,16 @@ _DISCOVERED = "__meta_kubernetes_"
 _ANNOTATION = f"{_DISCOVERED}service_annotation_prometheus_io_"
 
 
-def scrape_configs(
-    site: Site, hub_token: pulumi.Input[str], keycloak_service: str | None = None
-) -> list[dict[str, Any]]:
+def scrape_configs(site: Site, hub_token: pulumi.Input[str]) -> list[dict[str, Any]]:
     domain = f"{site.namespace}.svc"
+    keycloak = (site.nebari and site.nebari.scraped_keycloak) or site.release.keycloak_service
     return [
         # Down unless the operator runs Kuberhealthy, as an adopted deployment may.
         _fixed("kuberhealthy", f"kuberhealthy.{domain}.cluster.local", "/metrics")
         | {"honor_labels": True, "scrape_interval": "1m"},
         _fixed(
             KEYCLOAK_JOB,
-            f"{keycloak_service or site.release.keycloak_service}.{domain}",
+            f"{keycloak}.{domain}",
             f"{BASE_PATH}/realms/master/metrics",
         ),
         _fixed(CONDA_STORE_JOB, f"nebari-conda-store-server.{domain}:5000", "/conda-store/metrics"),

@@ -10,6 +10,7 @@ from repot.components.kit import Component, RealmAccess, generate
 from repot.components.services.realm.profile import declare_user_profile
 from repot.components.services.realm.sign_in import OutsideSignIn, declare_sign_in
 from repot.model.keycloak import EVENT_SECONDS, LOGIN_FAILURES, PASSWORD_POLICY, READER, REALM
+from repot.model.nebari_quirks import NebariQuirks
 
 _GROUPS = ("superadmin", "admin", "developer", "analyst")
 _MANAGEMENT_ROLES = {
@@ -28,7 +29,8 @@ class RealmArgs:
     shared_users_group: bool = True
     sign_in: OutsideSignIn | None = None
     has_reader: bool = False  # Whether the account exists that goes with `reader_password`.
-    adopted: bool = False  # Then the driver adds the protections, so that an undo has none to lose.
+    # For an imported realm, the driver adds the protections, so that an undo has none to lose.
+    nebari: NebariQuirks | None = None
 
 
 class Realm(Component):
@@ -67,7 +69,7 @@ class Realm(Component):
             events_expiration=EVENT_SECONDS,
             opts=self.child(ignore_changes=["enabledEventTypes", "eventsExpiration"]),
         )
-        declare_sign_in(self, self._id, args.sign_in, asks_password=not args.adopted)
+        declare_sign_in(self, self._id, args.sign_in, asks_password=args.nebari is None)
         if args.keycloak_major >= 26:
             declare_user_profile(self, self._id)
         # Drawn even when unused, so that a change to the config never deletes a secret.

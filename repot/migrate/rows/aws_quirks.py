@@ -9,7 +9,13 @@ from typing import Any
 from repot.migrate.rows.aws_state import items, of_type, read, zones
 from repot.migrate.tfstate.resources import LegacyResource
 from repot.model.aws import DEVICE_PLUGIN, TAINT_EFFECTS
-from repot.model.aws_quirks import Kept, KeptDevicePlugin, KeptGroup, KeptTemplate, settings_digest
+from repot.model.aws_quirks import (
+    AwsQuirks,
+    ImportedDevicePlugin,
+    ImportedGroup,
+    ImportedTemplate,
+    settings_digest,
+)
 
 _POD = "spec.template.spec"
 _PLUGINS_GROUPS = (
@@ -40,7 +46,7 @@ def kept_values(legacy: Sequence[LegacyResource]) -> dict[str, Any]:
     for group in of_type(legacy, "aws_security_group"):
         rules = items(group, "ingress", dict) + items(group, "egress", dict)
         found["described_rules"] = any(rule.get("description") for rule in rules)
-    return Kept(zones=zones(legacy), **found).for_lock()
+    return AwsQuirks(zones=zones(legacy), **found).for_lock()
 
 
 def looked_up_values(legacy: Sequence[LegacyResource]) -> dict[str, Any]:
@@ -73,7 +79,7 @@ def _identities(legacy: Sequence[LegacyResource], cluster: str) -> dict[str, Any
 
 def _group(
     legacy: Sequence[LegacyResource], old: LegacyResource, cluster: LegacyResource
-) -> KeptGroup:
+) -> ImportedGroup:
     effects = {on_aws: name for name, on_aws in TAINT_EFFECTS.items()}
     templates = [
         _template(each)
@@ -81,7 +87,7 @@ def _group(
         if read(each, "id", str) == read(old, "launch_template.id", str)
     ]
     subnets = items(old, "subnet_ids", str)
-    return KeptGroup(
+    return ImportedGroup(
         ami_type=read(old, "ami_type", str),
         instance_types=items(old, "instance_types", str),
         spot=read(old, "capacity_type", str) == "SPOT",
@@ -94,27 +100,27 @@ def _group(
     )
 
 
-def _template(old: LegacyResource) -> KeptTemplate:
+def _template(old: LegacyResource) -> ImportedTemplate:
     name = read(old, "name", str)
     try:
         layout = base64.b64decode(read(old, "user_data", str), validate=True).decode()
     except ValueError:
-        return KeptTemplate(name=name)
+        return ImportedTemplate(name=name)
     parts = _USER_DATA.fullmatch(layout)
     if parts is None:
-        return KeptTemplate(name=name)
+        return ImportedTemplate(name=name)
     for part in ("endpoint", "authority", "command"):  # From the end, so that offsets hold.
         if parts[part] is not None:
             layout = f"{layout[: parts.start(part)]}${part}{layout[parts.end(part) :]}"
     digest = settings_digest(name, parts["command"], read(old, "image_id", str) or None)
-    return KeptTemplate(name=name, layout=layout, settings=digest)
+    return ImportedTemplate(name=name, layout=layout, settings=digest)
 
 
-def _device_plugin(legacy: Sequence[LegacyResource]) -> KeptDevicePlugin | None:
+def _device_plugin(legacy: Sequence[LegacyResource]) -> ImportedDevicePlugin | None:
     for old in of_type(legacy, "kubernetes_daemonset"):
         if read(old, "metadata.name", str) == DEVICE_PLUGIN:
             tolerations = items(old, f"{_POD}.toleration", dict)
-            return KeptDevicePlugin(
+            return ImportedDevicePlugin(
                 groups=sorted(items(old, _PLUGINS_GROUPS, str), key=_order_in_set),
                 tolerated=[str(each.get("key")) for each in tolerations],
             )

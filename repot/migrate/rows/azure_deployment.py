@@ -8,6 +8,7 @@ from repot.migrate.provenance import Verdict, at, from_name, word
 from repot.migrate.rows.azure_native import LEGACY_CLUSTER, LEGACY_POOL, block, ip_ranges
 from repot.migrate.tfstate.resources import LegacyResource, LegacyState
 from repot.model import azure
+from repot.model.nebari_quirks import stored_as
 
 # Until Nebari numbered its pools, it had two resources for the second and third.
 _POSITIONS = {"user_node_group": "1", "worker_node_group": "2"}
@@ -15,11 +16,11 @@ _POSITIONS = {"user_node_group": "1", "worker_node_group": "2"}
 
 def kept_values(legacy: Sequence[LegacyResource]) -> dict[str, Any]:
     for cluster in _of_type(legacy, LEGACY_CLUSTER):
-        return {
-            azure.KEPT_DEFAULT_POOL: block(cluster, "default_node_pool")["name"],
-            azure.KEPT_SUBSCRIPTION: cluster["id"].split("/")[2],
-            azure.KEPT_WITHOUT_RANGES: not ip_ranges(cluster),
-        }
+        return stored_as(
+            azure_default_pool=block(cluster, "default_node_pool")["name"],
+            azure_subscription=cluster["id"].split("/")[2],
+            azure_lacks_ip_ranges=not ip_ranges(cluster),
+        )
     return {}
 
 

@@ -8,6 +8,7 @@ from repot.migrate.tfstate.resources import LegacyResource
 from repot.migrate.type_mapping import Row, Translation
 from repot.model import kind
 from repot.model.nebari import INFRASTRUCTURE
+from repot.model.nebari_quirks import stored_as
 from repot.model.properties import Properties, secret
 
 _CLUSTER = "kind_cluster"
@@ -47,7 +48,7 @@ def kept_values(legacy: Sequence[LegacyResource]) -> dict[str, Any]:
         authority = kind.authority_digest(kind.kubeconfig_in(_description(old)))
     except RepotError:
         raise ValueError from None  # It is the state that is damaged.
-    return {kind.KEPT_IMAGE: _node_image(old), kind.KEPT_AUTHORITY: authority}
+    return stored_as(kind_node_image=_node_image(old), kind_authority=authority)
 
 
 def skipped_because(old: LegacyResource) -> str | None:

@@ -8,7 +8,8 @@ from repot.migrate.provenance import Verdict, from_name, setting
 from repot.migrate.rows.aws_state import damaged, of_type, read
 from repot.migrate.tfstate.resources import LegacyResource, LegacyState
 from repot.migrate.type_mapping import Row
-from repot.model.digital_ocean import CLUSTER, KEPT_INLINE_GROUP, NODE_POOL, VERSION_KEY
+from repot.model.digital_ocean import CLUSTER, NODE_POOL, VERSION_KEY
+from repot.model.nebari_quirks import stored_as
 
 _CLUSTER, _POOL = "digitalocean_kubernetes_cluster", "digitalocean_kubernetes_node_pool"
 _GROUPS = "digital_ocean.node_groups"
@@ -52,7 +53,7 @@ ROWS = {
 
 def kept_values(legacy: Sequence[LegacyResource]) -> dict[str, Any]:
     for cluster in of_type(legacy, _CLUSTER):
-        return {KEPT_INLINE_GROUP: _inline_group(cluster)}
+        return stored_as(digital_ocean_inline_group=_inline_group(cluster))
     return {}
 
 

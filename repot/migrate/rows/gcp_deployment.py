@@ -13,8 +13,8 @@ from repot.model.gcp import (
     DRIVER_INSTALLER,
     VERSION,
     ZONES,
-    Kept,
-    KeptPool,
+    GcpQuirks,
+    ImportedPool,
     network_path,
 )
 
@@ -39,9 +39,9 @@ def kept_values(legacy: Sequence[LegacyResource]) -> dict[str, Any]:
                 for old in grants
                 if read(old, "member", str).startswith(account)
             ),
-            "node_groups": {name: pool for name, pool in pools.items() if pool != KeptPool()},
+            "node_groups": {name: pool for name, pool in pools.items() if pool != ImportedPool()},
         }
-    return Kept(**found).for_lock()
+    return GcpQuirks(**found).for_lock()
 
 
 def looked_up_values(legacy: Sequence[LegacyResource]) -> dict[str, Any]:
@@ -104,9 +104,9 @@ def _zones(old: LegacyResource) -> list[str]:
     return sorted(items(old, "node_locations", str))
 
 
-def _pool(old: LegacyResource, cluster: LegacyResource) -> KeptPool:
+def _pool(old: LegacyResource, cluster: LegacyResource) -> ImportedPool:
     driver = read(old, f"{_GPUS}.gpu_driver_installation_config.gpu_driver_version", str)
-    return KeptPool(
+    return ImportedPool(
         zones=None if _zones(old) in ([], _zones(cluster)) else _zones(old),
         has_gpus=bool(items(old, _GPUS, dict)),
         gpu_driver=driver or None,
