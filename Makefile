@@ -9,7 +9,7 @@ SINCE ?= origin/main
 # Without cached bytecode, each of a deploy's many Python processes compiles the SDKs anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo platform test test-live test-full test-changed lint setup toolchain references bench benchmark
+.PHONY: demo platform test test-live test-full test-changed lint setup toolchain references picture bench benchmark
 
 demo: .venv/.core
 	@$(BIN)/python -m tools.demo
@@ -44,6 +44,9 @@ adopt-%: .venv/.test
 
 references: .venv/.test
 	$(BIN)/python -m tools.references
+
+picture: .venv/.core
+	$(BIN)/python -m tools.plan_picture
 
 bench benchmark: .venv/.test
 	$(BIN)/python -m tools.benchmark

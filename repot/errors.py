@@ -4,14 +4,14 @@ from repot.redaction import redact
 
 
 class RepotError(Exception):
-    """Something the operator can act on. The message says what, and holds no secret."""
+    """An error that the operator can act on. The message says how, and holds no secret."""
 
     def __str__(self) -> str:
         return redact(super().__str__())
 
 
 class RefusedError(RepotError):
-    """Going on could lose data, so nothing was changed."""
+    """A refusal to go on, because that could lose data. Nothing was changed."""
 
 
 class DeclinedError(RepotError):
@@ -19,7 +19,10 @@ class DeclinedError(RepotError):
 
 
 class EngineError(RepotError):
-    """Pulumi failed. What it had done by then is in state, and the next run goes on from there."""
+    """A failure of Pulumi.
+
+    What it had done by then is in state, and the next run goes on from there.
+    """
 
 
 class MissingStateError(RepotError):

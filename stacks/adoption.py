@@ -15,7 +15,7 @@ from repot.stacks.upstream import given_files, is_planning
 
 
 def require_taken_over(config: Config, adoption: Adoption, stored: Record | None) -> None:
-    """Plain `pulumi` gets no further until the driver has taken this stack from Nebari."""
+    """Stop plain `pulumi` until the driver has taken this stack from Nebari."""
     if is_planning():
         return
     status = stored.status if stored else None

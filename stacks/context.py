@@ -35,6 +35,8 @@ Outputs = TypeVar("Outputs", bound="DataclassInstance")
 
 
 class Context:
+    """All that one stack is declared from."""
+
     def __init__(
         self,
         config: Config,
@@ -118,7 +120,7 @@ class Context:
         return self._read("identity", IdentityOutputs)
 
     def last_output(self, stage: str, name: str) -> Any:
-        """What this same stack exported when it last ran, if it has."""
+        """Return what this same stack exported when it last ran, if it has."""
         return self._outputs[stage].get(name)
 
     @cached_property
@@ -167,7 +169,7 @@ def _quirks(adoption: Adoption | None, upgrades: Upgrades) -> NebariQuirks:
 
 
 def _upgraded(release: SoftwareRelease, upgrades: Upgrades) -> SoftwareRelease:
-    """With the pieces of the newest release that it has taken ahead of the rest."""
+    """Return a release with the newer pieces that the deployment has taken ahead of the rest."""
     newest, has_nodes = RELEASES[max(RELEASES)], NODES in upgrades.done
     taken = {
         "autoscaler": has_nodes,

@@ -51,7 +51,10 @@ def _database_image(context: Context) -> str | None:
 
 
 def _saved_templates(context: Context) -> dict[str, Any]:
-    """They read the themes from other values, so those keys keep their effect."""
+    """Return the saved templates.
+
+    They read the themes from other values, so those keys keep their effect.
+    """
     scripts = saved_part(context, Part.KEYCLOAK_SCRIPTS, {})
     return {
         **saved_part(context, Part.KEYCLOAK_VALUES, {}),
@@ -60,7 +63,10 @@ def _saved_templates(context: Context) -> dict[str, Any]:
 
 
 def _root_password(context: Context) -> pulumi.Output[str] | None:
-    """Keycloak reads it at its first start only, so the first one stays."""
+    """Return root's first password.
+
+    Keycloak reads it at its first start only, so that one stays.
+    """
     configured = context.config.security.keycloak.initial_root_password
     stored: pulumi.Output[str] | None = context.last_output("identity", "root_password")
     if configured is None:

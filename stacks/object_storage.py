@@ -62,7 +62,10 @@ def with_buckets(context: Context, outputs: StorageOutputs) -> StorageOutputs:
 
 
 def buckets(context: Context) -> tuple[OutsideBucket, OutsideBucket] | tuple[None, None]:
-    """conda-store's and Loki's. They move only after `storage` has, where the guard sees it."""
+    """Return the buckets of conda-store and Loki.
+
+    They move only after `storage` has, where the guard sees it.
+    """
     settings, made = context.config.object_storage, context.storage
     if settings is None and made.buckets_location is None:
         return None, None
@@ -103,7 +106,10 @@ def _service(context: Context, settings: ObjectStorage) -> ObjectService:
 
 
 def _if_current(digest: str, *keys: str) -> pulumi.Output[list[str]]:
-    """A plan passes on the stored secrets, not the planned ones. Outdated ones are unknown."""
+    """Return the keys, unless they are outdated.
+
+    A plan passes on the stored secrets, not the planned ones. Outdated ones are unknown.
+    """
     if _digest(*keys) == digest:
         return pulumi.Output.from_input(list(keys))
     if not pulumi.runtime.is_dry_run():
@@ -112,7 +118,7 @@ def _if_current(digest: str, *keys: str) -> pulumi.Output[list[str]]:
 
 
 def _digest(*keys: str) -> str:
-    """Vultr draws the keys, so this gives nothing away."""
+    """Return a hash of the keys. Vultr generates them, so a fast hash gives nothing away."""
     return hashlib.sha256("\n".join(keys).encode()).hexdigest()[:16]
 
 

@@ -22,7 +22,7 @@ def patches_for(config: Config, stage: str) -> Mapping[str, Overlay]:
 
 @contextmanager
 def apply_patches(config: Config, stage: str) -> Iterator[None]:
-    """Patches what is declared within it, and then refuses each entry that found no resource."""
+    """Patch what is declared within the block, and then refuse each entry that found nothing."""
     patches = patches_for(config, stage)
     names: Counter[str] = Counter()
 

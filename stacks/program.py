@@ -89,7 +89,7 @@ def _flattened(value: Any, *path: str) -> Iterator[tuple[str, str]]:
 
 
 def _record(config_path: Path, config: Config, outputs: Mapping[str, Mapping[str, Any]]) -> Record:
-    """This run's record, once it is sure that this is the deployment that state describes."""
+    """Return this run's record, once it is sure that state describes this deployment."""
     recorded = [record for each in outputs.values() if (record := Record.from_outputs(each))]
     for record in recorded:
         record.identity.require_same(config)

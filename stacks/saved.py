@@ -9,7 +9,7 @@ from repot.stacks.context import Context
 
 
 def saved_part(context: Context, part: Part, otherwise: Mapping[str, str]) -> Mapping[str, str]:
-    """Its texts by file name, or `otherwise` if no import found this part running."""
+    """Return a saved folder's texts by file name, or `otherwise` if no import saved it."""
     prefix, images = f"{part}/", context.site.images
     texts = {
         name.removeprefix(prefix): mirrored_in_text(text, images.references.values(), images.mirror)

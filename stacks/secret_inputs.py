@@ -27,7 +27,7 @@ def with_secret_variables(profiles: list[dict[str, Any]]) -> list[dict[str, Any]
 
 
 def conceal(texts: Collection[str]) -> None:
-    """From here on, any input that contains one of the texts is marked secret."""
+    """Mark as secret, from here on, any input that contains one of the texts."""
 
     def transform(
         declared: pulumi.ResourceTransformationArgs,

@@ -17,7 +17,7 @@ from repot.model.stages import stack_name
 
 
 async def read_outputs(deployment: str, stage: str) -> dict[str, Any]:
-    """A stage's outputs, empty if it has none. Secret and unknown ones are Outputs."""
+    """Return a stage's outputs, empty if it has none. Secret and unknown ones are Outputs."""
     planned = _planned()
     if planned is None:
         return await _stored(stack_name(deployment, stage))
@@ -25,7 +25,10 @@ async def read_outputs(deployment: str, stage: str) -> dict[str, Any]:
 
 
 def given_lock(config_path: Path) -> Lock | None:
-    """The lock file, or under a plan, which writes nothing, the one that a deploy would write."""
+    """Return the lock file.
+
+    A plan writes nothing, and so passes in the one that a deploy would write.
+    """
     planned = _planned()
     if planned is None:
         return read_lock(config_path)
@@ -33,13 +36,13 @@ def given_lock(config_path: Path) -> Lock | None:
 
 
 def given_files(config_path: Path) -> Path:
-    """The folder of saved files. An import has them elsewhere until it is sure."""
+    """Return the folder of saved files. An import has them elsewhere until it is sure."""
     elsewhere = (_planned() or {}).get("files")
     return Path(elsewhere) if elsewhere else files_folder(config_path)
 
 
 def is_planning() -> bool:
-    """Whether this is the driver's own preview or replay, which cannot lead to an update."""
+    """Return whether this is the driver's own preview or replay, which cannot lead to an update."""
     return _planned() is not None
 
 

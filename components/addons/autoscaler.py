@@ -12,6 +12,8 @@ from repot.model.releases import autoscaler_for
 
 @dataclass(frozen=True, kw_only=True)
 class AutoscalerArgs:
+    """The arguments of `Autoscaler`."""
+
     site: Site
     cluster_name: pulumi.Input[str]
     region: str
@@ -20,6 +22,8 @@ class AutoscalerArgs:
 
 
 class Autoscaler(Component):
+    """The cluster autoscaler, from its Helm chart."""
+
     def __init__(
         self, name: str, args: AutoscalerArgs, opts: pulumi.ResourceOptions | None = None
     ) -> None:

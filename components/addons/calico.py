@@ -12,7 +12,7 @@ from repot.components.kit.workload import requests
 
 
 class Calico(Component):
-    """Calico's operator, in a namespace of its own, and the installation that it runs."""
+    """The Calico operator, in a namespace of its own, and the installation that it runs."""
 
     def __init__(self, name: str, site: Site, opts: pulumi.ResourceOptions | None = None) -> None:
         super().__init__("repot:addons:Calico", name, opts)

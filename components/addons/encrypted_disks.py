@@ -8,7 +8,10 @@ from repot.model.snapshots import DISK_DRIVERS
 
 
 class EncryptedDisks(Component):
-    """Of several default classes, Kubernetes takes the newest. Existing claims keep their own."""
+    """A default StorageClass with encrypted volumes.
+
+    Of several default classes, Kubernetes takes the newest. Existing claims keep their own.
+    """
 
     def __init__(self, name: str, opts: pulumi.ResourceOptions | None = None) -> None:
         super().__init__("repot:addons:EncryptedDisks", name, opts)

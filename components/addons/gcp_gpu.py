@@ -25,6 +25,8 @@ _PINNED = Images(RELEASES["2025.10"].images)
 
 
 class NvidiaDriverInstaller(Component):
+    """A DaemonSet that installs NVIDIA's driver on GKE nodes."""
+
     def __init__(
         self, name: str, opts: pulumi.ResourceOptions | None = None, *, images: Images = _PINNED
     ) -> None:
@@ -43,7 +45,10 @@ class NvidiaDriverInstaller(Component):
 
 
 def _pod(images: Images) -> dict[str, Any]:
-    """It spells out the defaults that OpenTofu did, or an adopted pod would restart."""
+    """Return the pod's spec.
+
+    It spells out the defaults that OpenTofu did, or an adopted pod would restart.
+    """
     with_gpus = {"key": "cloud.google.com/gke-accelerator", "operator": "Exists"}
     required = {"nodeSelectorTerms": [{"matchExpressions": [with_gpus]}]}
     return {

@@ -22,6 +22,8 @@ _DEDICATED = {"key": "dedicated", "operator": "Equal", "value": "nebari", "effec
 
 @dataclass(frozen=True, kw_only=True)
 class NvidiaDevicePluginArgs:
+    """The arguments of `NvidiaDevicePlugin`."""
+
     site: Site
     group_label: str  # The node label that holds a group's name.
     groups: Sequence[str]
@@ -49,7 +51,10 @@ class NvidiaDevicePlugin(Component):
 
 
 def _pod(args: NvidiaDevicePluginArgs) -> dict[str, Any]:
-    """It spells out the defaults that OpenTofu did, or an adopted pod would restart."""
+    """Return the pod's spec.
+
+    It spells out the defaults that OpenTofu did, or an adopted pod would restart.
+    """
     in_groups = {"key": args.group_label, "operator": "In", "values": list(args.groups)}
     required = {"nodeSelectorTerms": [{"matchExpressions": [in_groups]}]}
     container = {
@@ -76,7 +81,7 @@ def _pod(args: NvidiaDevicePluginArgs) -> dict[str, Any]:
 
 
 def _tolerations(args: NvidiaDevicePluginArgs) -> list[dict[str, str]]:
-    """The usual ones, and one for each taint that would still keep the plugin off its nodes."""
+    """Return the usual tolerations, and one for each other taint of the plugin's nodes."""
     tolerations = [*_USUAL_TOLERATIONS, *([_DEDICATED] if args.tolerates_dedicated else [])]
     for taint in args.taints:
         wanted = vars(taint)

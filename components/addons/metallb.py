@@ -41,12 +41,17 @@ _IN_NAMESPACE = {
 
 @dataclass(frozen=True, kw_only=True)
 class MetalLbArgs:
+    """The arguments of `MetalLb`."""
+
     images: Images
     addresses: pulumi.Input[str]  # Such as 172.18.1.100-172.18.1.150.
 
 
 class MetalLb(Component):
-    """It answers ARP for the addresses, so they are reached only from the nodes' network."""
+    """The MetalLB load balancer.
+
+    It answers ARP for the addresses, so they are reached only from the nodes' network.
+    """
 
     def __init__(
         self, name: str, args: MetalLbArgs, opts: pulumi.ResourceOptions | None = None
@@ -98,7 +103,7 @@ class MetalLb(Component):
         }
 
     def _account(self, part: str) -> pulumi.Output[str]:
-        """Its name, once it has its rights."""
+        """Declare a service account, and return its name once it has its rights."""
         name, rbac = self.part(part), k8s.rbac.v1
         account = k8s.core.v1.ServiceAccount(name, metadata=self._metadata(part), opts=self.child())
         subjects = [{"kind": "ServiceAccount", **self._metadata(account.metadata.name)}]

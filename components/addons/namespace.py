@@ -11,11 +11,15 @@ from repot.model.shared_cluster import PLATFORM_LABEL
 
 @dataclass(frozen=True, kw_only=True)
 class NamespaceArgs:
+    """The arguments of `Namespace`."""
+
     name: str
     is_labelled: bool = True  # The label tells other deployments that this one uses the CRDs.
 
 
 class Namespace(Component):
+    """The platform's namespace."""
+
     def __init__(
         self, name: str, args: NamespaceArgs, opts: pulumi.ResourceOptions | None = None
     ) -> None:

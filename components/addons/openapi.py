@@ -35,5 +35,5 @@ def integer_or_string(pattern: str) -> Schema:
 
 
 def all_of_type(schema: Schema, *names: str) -> dict[str, Any]:
-    """Several fields of one type, to unpack into a record."""
+    """Return several fields of one type, to unpack into a record."""
     return dict.fromkeys(names, schema)

@@ -36,6 +36,8 @@ _PERMISSIONS = (
 
 @dataclass(frozen=True, kw_only=True)
 class RegistryLoginArgs:
+    """The arguments of `RegistryLogin`."""
+
     site: Site
     access_key_id: pulumi.Input[str]
     secret_access_key: pulumi.Input[str]
@@ -86,7 +88,7 @@ class RegistryLogin(Component):
         self.register_outputs({})
 
     def _declare_account(self, name: str, site: Site) -> pulumi.Output[str]:
-        """Whatever uses the returned name starts with its rights."""
+        """Declare the service account. Whatever uses the returned name starts with its rights."""
         metadata = site.metadata(_NAME)
         account = k8s.core.v1.ServiceAccount(name, metadata=metadata, opts=self.child())
         rules = [each.rule() for each in _PERMISSIONS]

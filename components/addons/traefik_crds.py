@@ -18,7 +18,7 @@ _IRREGULAR_NAMES = {
 
 
 class TraefikCrds(Component):
-    """Traefik's CRDs. Deleting one deletes every object of its kind, in every namespace."""
+    """The CRDs of Traefik. Deleting one deletes every object of its kind, in every namespace."""
 
     def __init__(
         self, name: str, opts: pulumi.ResourceOptions | None = None, *, newer_group: bool = True

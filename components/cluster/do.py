@@ -14,6 +14,8 @@ from repot.model.nodes import GROUP_LABEL
 
 @dataclass(frozen=True, kw_only=True)
 class PoolSpec:
+    """The settings of one DigitalOcean node pool."""
+
     size: str
     min_nodes: int = 1
     max_nodes: int = 1
@@ -30,6 +32,8 @@ class PoolSpec:
 
 @dataclass(frozen=True, kw_only=True)
 class DigitalOceanClusterArgs:
+    """The arguments of `DigitalOceanCluster`."""
+
     cluster_name: str
     region: str
     kubernetes_version: str
@@ -127,6 +131,9 @@ def _inline_pool(args: DigitalOceanClusterArgs) -> digitalocean.KubernetesCluste
 
 
 def _kubeconfig(name: str, cluster_id: str, endpoint: str, authority: str) -> str:
-    """The provider's own token lasts only seven days."""
+    """Return a kubeconfig that signs in with `doctl`.
+
+    The provider's own token lasts only seven days.
+    """
     arguments = ["kubernetes", "cluster", "kubeconfig", "exec-credential", "--version=v1beta1"]
     return kubeconfig_text(name, endpoint, authority, signed_in_by("doctl", *arguments, cluster_id))

@@ -11,12 +11,14 @@ from repot.model import kind
 
 @dataclass(frozen=True, kw_only=True)
 class KindClusterArgs:
+    """The arguments of `KindCluster`."""
+
     name: str = kind.CLUSTER
     node_image: str = kind.NODE_IMAGE  # Read only when the cluster is made.
 
 
 class KindCluster(Component):
-    """Needs `kind` and `docker` on the path."""
+    """A kind cluster. It needs `kind` and `docker` on the path."""
 
     def __init__(
         self, name: str, args: KindClusterArgs, opts: pulumi.ResourceOptions | None = None

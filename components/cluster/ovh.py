@@ -16,6 +16,8 @@ from repot.model.nodes import GROUP_LABEL
 
 @dataclass(frozen=True, kw_only=True)
 class PoolSpec:
+    """The settings of one OVHcloud node pool."""
+
     flavor: str
     min_nodes: int = 0
     max_nodes: int | None = None  # By default the minimum, and at least one.
@@ -27,6 +29,8 @@ class PoolSpec:
 
 @dataclass(frozen=True, kw_only=True)
 class PrivateNetworkSpec:
+    """The private network of an OVHcloud cluster."""
+
     network_id: pulumi.Input[str]
     nodes_subnet_id: pulumi.Input[str] | None = None
     load_balancers_subnet_id: pulumi.Input[str] | None = None
@@ -36,6 +40,8 @@ class PrivateNetworkSpec:
 
 @dataclass(frozen=True, kw_only=True)
 class OvhClusterArgs:
+    """The arguments of `OvhCluster`."""
+
     cluster_name: str
     project_id: pulumi.Input[str]
     region: str
@@ -46,6 +52,8 @@ class OvhClusterArgs:
 
 
 class OvhCluster(Component):
+    """An OVHcloud Managed Kubernetes cluster with its node pools."""
+
     def __init__(
         self, name: str, args: OvhClusterArgs, opts: pulumi.ResourceOptions | None = None
     ) -> None:
@@ -126,14 +134,20 @@ def _require_working(group: str, status: str) -> None:
 
 
 def pool_name(group: str, spec: PoolSpec) -> str:
-    """It changes with whatever replaces the pool, so that the new one can be made first."""
+    """Return a pool's name.
+
+    It changes with whatever replaces the pool, so that the new one can be made first.
+    """
     digest = hashlib.sha256(f"{group} {spec.flavor} {spec.zone or ''}".encode()).hexdigest()
     fitted = re.sub(r"[^a-z0-9]", "-", group.lower())[:30]
     return f"{'' if fitted[0].isalpha() else 'pool-'}{fitted}-{digest[:6]}"
 
 
 def _forced_size(least: int, most: int, current: int | None) -> int | None:
-    """The provider sends a size with every update, and OVHcloud refuses one out of bounds."""
+    """Return the size that a pool must be given, or None to leave it to the autoscaler.
+
+    The provider sends a size with every update, and OVHcloud refuses one out of bounds.
+    """
     if least == most:
         return least
     if current is None or least <= current <= most:

@@ -53,6 +53,8 @@ PUBLIC_PATHS = " && ".join(
 
 @dataclass(frozen=True, kw_only=True)
 class KeycloakArgs:
+    """The arguments of `Keycloak`."""
+
     site: Site
     host: pulumi.Input[str]
     root_password: pulumi.Input[str] | None = None  # Generated if absent.
@@ -150,7 +152,10 @@ class Keycloak(Component):
         return Chart(self.part("database"), database, self.child())
 
     def _add_bot(self, site: Site, server: Chart) -> None:
-        """Keycloak 26 makes only one account at its first start."""
+        """Declare the Job that adds repot's own account.
+
+        Keycloak 26 makes only one at its first start.
+        """
         passwords = {"ROOT_PASSWORD": self.root_password, "BOT_PASSWORD": self.bot_password}
         held = secret(self, "add-bot", site, _BOT_JOB, passwords)
         plain = {

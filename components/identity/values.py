@@ -45,7 +45,7 @@ class Themes:
 
 
 def wildfly_values(site: Site, themes: Themes) -> dict[str, Any]:
-    """Keycloak 15, with PostgreSQL inside the chart."""
+    """Return the values for Keycloak 15, with PostgreSQL inside the chart."""
     init_containers = [_metrics_download(site, "2.5.3")]
     if themes.enabled:
         init_containers.append(_theme_clone(site, themes))
@@ -117,7 +117,7 @@ def hardened_values(site: Site) -> dict[str, Any]:
 
 
 def quarkus_values(site: Site, themes: Themes, host: pulumi.Input[str]) -> dict[str, Any]:
-    """Keycloak 26, on the database of `database_values`."""
+    """Return the values for Keycloak 26, on the database of `database_values`."""
     database = f"{DATABASE_RELEASE}-postgresql"
     settings = {
         "KC_HOSTNAME_PATH": BASE_PATH,
@@ -183,7 +183,7 @@ def _common_values(site: Site, themes: Themes) -> dict[str, Any]:
 
 
 def _metrics_download(site: Site, version: str) -> dict[str, Any]:
-    """The realm's event listener is an extension, which the image lacks."""
+    """Return the container that downloads the realm's event listener, which the image lacks."""
     jar = f"keycloak-metrics-spi-{version}.jar"
     url = f"{_METRICS_DOWNLOADS}/{version}/{jar}"
     return {
@@ -227,7 +227,7 @@ def _environment(variables: dict[str, str]) -> str:
 
 
 def _list(items: list[dict[str, Any]]) -> str:
-    """The chart takes these lists as text, and appends it to lists of its own."""
+    """Return a list as text, which the chart appends to lists of its own."""
     return "".join(f"- {terraform_json(item)}\n" for item in items)
 
 

@@ -14,7 +14,7 @@ _VALID_HOURS = 10 * 365 * 24
 
 @dataclass(frozen=True, kw_only=True)
 class SelfSignedCertificateArgs:
-    """Settings for a `SelfSignedCertificate`."""
+    """The arguments of `SelfSignedCertificate`."""
 
     site: Site
     host: pulumi.Input[str] | None

@@ -70,6 +70,8 @@ _OWN_KINDS = (
 
 @dataclass(frozen=True, kw_only=True)
 class Acme:
+    """The account with which Traefik gets certificates from Let's Encrypt."""
+
     email: str
     server: str
     cloudflare_token: pulumi.Input[str] | None = None  # With one, the challenge is by DNS.
@@ -77,6 +79,8 @@ class Acme:
 
 @dataclass(frozen=True, kw_only=True)
 class TraefikArgs:
+    """The arguments of `Traefik`."""
+
     site: Site
     tls: bool = True
     host: str | None = None  # The platform's domain, if it has one.
@@ -142,7 +146,7 @@ class Traefik(Component):
         return generated.secret_name
 
     def _challenge_token(self, args: TraefikArgs) -> tuple[dict[str, Any], dict[str, Any]]:
-        """The pod's variables and checksums."""
+        """Return the pod's variables and checksums for the DNS challenge."""
         if args.acme is None or (token := args.acme.cloudflare_token) is None:
             return {}, {}
         if args.site.nebari and args.site.nebari.has_token_in_pod:
@@ -174,7 +178,7 @@ def _ports(site: Site) -> dict[str, int]:
 
 
 def _address(status: Any) -> str | None:
-    """A Service whose creation was cut short has none yet."""
+    """Return a load balancer's address. A Service whose creation was cut short has none yet."""
     entries = status and status.load_balancer and status.load_balancer.ingress
     return (entries[0].hostname or entries[0].ip) if entries else None
 

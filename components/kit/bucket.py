@@ -7,6 +7,8 @@ import pulumi
 
 @dataclass(frozen=True, kw_only=True)
 class ObjectService:
+    """An S3-compatible service, with the keys to it."""
+
     endpoint: pulumi.Input[str]  # Scheme, host and any port.
     region: pulumi.Input[str]
     access_key_id: pulumi.Input[str]
@@ -15,5 +17,7 @@ class ObjectService:
 
 @dataclass(frozen=True, kw_only=True)
 class OutsideBucket:
+    """One bucket on a service outside the cluster."""
+
     service: ObjectService
     name: pulumi.Input[str]

@@ -34,6 +34,8 @@ class ChartClaims:
 
 @dataclass(frozen=True, kw_only=True)
 class ChartArgs:
+    """The arguments of `Chart`."""
+
     site: Site
     chart: str | ChartPin  # A key of the software release's charts, or a chart from elsewhere.
     release_name: str
@@ -121,7 +123,7 @@ def _mirrored(args: ChartArgs, pin: ChartPin) -> ChartArgs:
 
 
 def _look_up(values: Any, path: str) -> list[tuple[str, Any]]:
-    """The path with its value, which may be null, or nothing if it is not set."""
+    """Return the path with its value, which may be null, or nothing if it is not set."""
     for key in path.split("."):
         if not isinstance(values, Mapping) or key not in values:
             return []

@@ -39,7 +39,10 @@ SAFEGUARDS = (apply_renames, protect_data)
 
 
 class Component(pulumi.ComponentResource):
-    """Parents its children, applies the table of renames, and protects data."""
+    """The base class of components.
+
+    It parents its children, applies the table of renames, and protects data.
+    """
 
     def __init__(self, type_: str, name: str, opts: pulumi.ResourceOptions | None) -> None:
         # Children inherit transformations, so only the outermost component adds them.
@@ -51,11 +54,11 @@ class Component(pulumi.ComponentResource):
         self._holds: dict[str, str] = {}
 
     def part(self, name: str) -> str:
-        """A child's logical name. A URN has its parent's type but not its parent's name."""
+        """Return a child's logical name. A URN has its parent's type but not its parent's name."""
         return f"{self._logical_name}-{name}"
 
     def patch_key(self, patches: Container[str], type_: str, name: str) -> str:
-        """The key in `patches` for a child. An operator may have it under a former name."""
+        """Return the key in `patches` for a child. An operator may have it under a former name."""
         labels = labels_of(self, type_, name)
         return next((label for label in labels if label in patches), labels[0])
 
@@ -66,7 +69,10 @@ class Component(pulumi.ComponentResource):
         depends_on: Sequence[pulumi.Resource] = (),
         **options: Any,
     ) -> pulumi.ResourceOptions:
-        """Options for a child. `data` tells a refusal what it holds, and protects any kind."""
+        """Return the options for a child.
+
+        `data` tells a refusal what it holds, and protects any kind.
+        """
         opts = pulumi.ResourceOptions(parent=self, depends_on=list(depends_on), **options)
         if data is not None:
 

@@ -10,10 +10,10 @@ __all__ = ["checksum", "terraform_json", "terraform_json_output"]
 
 
 def terraform_json_output(value: Any) -> pulumi.Output[str]:
-    """`terraform_json` of data with Outputs in it. It is secret if one of them is."""
+    """Return `terraform_json` of data with Outputs in it. It is secret if one of them is."""
     return pulumi.Output.from_input(value).apply(terraform_json)
 
 
 def checksum(value: Any) -> pulumi.Output[str]:
-    """Terraform's `sha256(jsonencode(value))`."""
+    """Return Terraform's `sha256(jsonencode(value))` of data with Outputs in it."""
     return pulumi.Output.from_input(value).apply(digest)

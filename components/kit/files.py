@@ -60,7 +60,7 @@ def secret(
 
 
 def packaged_text(package: str, path: str) -> str:
-    """A file that ships with repot, such as the code that a pod mounts."""
+    """Return a file that ships with repot, such as the code that a pod mounts."""
     return files(package).joinpath(path).read_text(encoding="utf-8")
 
 

@@ -44,9 +44,9 @@ class Images:
         return self.named(self.references[part])
 
     def named(self, reference: str) -> Image:
-        """One that is no part of the platform, such as an extension's."""
+        """Return an image that is no part of the platform, such as an extension's."""
         return Image(mirrored(reference, self.mirror))
 
     def within(self, settings: Any) -> Any:
-        """The settings, with the text under every `image` key taken as such an image."""
+        """Return settings with the text under every `image` key taken as such an image."""
         return mirrored_within(settings, self.mirror)

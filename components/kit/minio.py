@@ -27,6 +27,8 @@ _CLAIM_VALUES = (
 
 @dataclass(frozen=True, kw_only=True)
 class MinioArgs:
+    """The arguments of `Minio`."""
+
     site: Site
     release_name: str  # Also of its Service, provided that it has "minio" in it.
     buckets: Sequence[str]

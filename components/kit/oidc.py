@@ -30,11 +30,11 @@ class RealmAccess:
     trust: Trust = field(default_factory=Trust)
 
     def url(self, path: pulumi.Input[str]) -> pulumi.Output[str]:
-        """The public address of a path on the platform."""
+        """Return the public address of a path on the platform."""
         return pulumi.Output.concat("https://", self.host, path)
 
     def endpoint(self, name: str) -> pulumi.Output[str]:
-        """An OpenID Connect endpoint: auth, token, userinfo or logout."""
+        """Return an OpenID Connect endpoint: auth, token, userinfo or logout."""
         return self.url(f"{BASE_PATH}/realms/{REALM}/protocol/openid-connect/{name}")
 
 
@@ -49,6 +49,8 @@ class ScopedRole:
 
 @dataclass(frozen=True, kw_only=True)
 class OidcClientArgs:
+    """The arguments of `OidcClient`."""
+
     realm: RealmAccess
     client_id: str
     redirect_paths: Sequence[pulumi.Input[str]]
@@ -98,7 +100,7 @@ class OidcClient(Component):
         self.register_outputs({})
 
     def settings(self) -> dict[str, Any]:
-        """The client as Nebari's pod code expects it in its JSON settings."""
+        """Return the client as Nebari's pod code expects it in its JSON settings."""
         realm = self._args.realm
         has_account = bool(self._args.service_account_roles)
         return {

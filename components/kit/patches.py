@@ -20,7 +20,10 @@ _FIXED = ("apiVersion", "kind")
 def patched_inputs(
     declared: pulumi.ResourceTransformationArgs, overlay: Overlay, path: PatchPath
 ) -> dict[str, Any]:
-    """A resource's inputs with the overlay's leaves in them as secrets. `path` is for errors."""
+    """Return a resource's inputs with the overlay's leaves in them as secrets.
+
+    `path` is for errors.
+    """
     shape = _arguments_class(declared.resource)
     _check(overlay, shape, path)
     if declared.type_.startswith("kubernetes:") and (fixed := overlay.keys() & _FIXED):
@@ -38,7 +41,7 @@ def _arguments_class(resource: pulumi.Resource) -> Any:
 
 
 def _names(shape: Any) -> dict[str, str]:
-    """From Python's spelling to Pulumi's. Free-form data has only one."""
+    """Return a map from Python's spelling to Pulumi's. Free-form data has only one."""
     return sdk_types.input_type_py_to_pulumi_names(shape) if sdk_types.is_input_type(shape) else {}
 
 
@@ -59,7 +62,10 @@ def _is_scalar(shape: Any) -> bool:
 
 
 def _check(overlay: Any, shape: Any, path: PatchPath) -> None:
-    """Providers drop what they do not know, and the SDK fails obscurely on a wrong shape."""
+    """Raise unless an overlay fits its resource.
+
+    Providers drop what they do not know, and the SDK fails obscurely on a wrong shape.
+    """
     if overlay is None or shape is Any:
         return
     if get_origin(shape) is Sequence:
@@ -103,7 +109,7 @@ def _merge_later(shape: Any, overlay: Any, path: PatchPath, known: Any) -> Any:
 
 
 def _respelled(value: Any, shape: Any) -> Any:
-    """One level of a value, in Pulumi's spelling, which the SDKs take as well as their own."""
+    """Return one level of a value in Pulumi's spelling, which the SDKs also take."""
     if value is None and get_origin(shape) in (Sequence, Mapping):
         return [] if get_origin(shape) is Sequence else {}
     if sdk_types.is_input_type(type(value)):

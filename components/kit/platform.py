@@ -10,6 +10,8 @@ from repot.components.kit.site import Site
 
 @dataclass(frozen=True, kw_only=True)
 class Platform:
+    """What a plugin or an extension gets of the platform."""
+
     site: Site
     realm: RealmAccess
     sign_in: pulumi.Input[str]  # A middleware for a `Rule`, which lets in only the realm's users.

@@ -13,7 +13,10 @@ _BINARY = {f"{letter}i": 1000 * 1024**power for power, letter in enumerate("KMGT
 
 
 def canonical_quantity(quantity: Quantity) -> str:
-    """A whole number of the largest unit that allows one: 0.5 is 500m, and 1.5Gi is 1536Mi."""
+    """Return a quantity as a whole number of the largest possible unit.
+
+    So 0.5 is 500m, and 1.5Gi is 1536Mi.
+    """
     thousandths, suffix = _parsed(quantity)
     if thousandths == 0:
         return "0"
@@ -28,12 +31,12 @@ def within_a_byte(one: Quantity, other: Quantity) -> bool:
 
 
 def gibibytes(*quantities: Quantity) -> float:
-    """Their sum."""
+    """Return the sum of quantities, in GiB."""
     return float(sum(_parsed(each)[0] for each in quantities) / _BINARY["Gi"])
 
 
 def _parsed(quantity: Quantity) -> tuple[int, str]:
-    """In thousandths, and the suffix that it was written with."""
+    """Return a quantity in thousandths, and the suffix that it was written with."""
     parts = re.fullmatch(r"((?:\d*\.)?\d+)([KMGTPE]i|[mkMGTPE]?)", str(quantity), re.ASCII)
     if parts is None:
         raise ValueError(f"{quantity!r} is not a Kubernetes quantity, such as 2, 500m or 4Gi")

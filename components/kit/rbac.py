@@ -15,6 +15,8 @@ RBAC_GROUP = "rbac.authorization.k8s.io"
 
 @dataclass(frozen=True)
 class Permission:
+    """One rule of a Kubernetes role."""
+
     api_groups: Sequence[str]
     resources: Sequence[str]
     verbs: Sequence[str]
@@ -29,6 +31,8 @@ class Permission:
 
 @dataclass(frozen=True, kw_only=True)
 class RbacArgs:
+    """The arguments of `Rbac`."""
+
     site: Site
     name: str  # Of the account. Its roles and bindings are named after it.
     permissions: Sequence[Permission]  # In the whole cluster.

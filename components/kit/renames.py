@@ -39,7 +39,7 @@ class Rename:
             raise self._error(f"{{{min(unknown)}}} is in neither `name` nor `under`")
 
     def undone(self, lineage: Lineage) -> Iterator[Lineage]:
-        """What a resource was before this change, if that was to it or to an ancestor."""
+        """Yield what a resource was before this change, if that was to it or to an ancestor."""
         for end in range(len(self._now), len(lineage) + 1):
             start = end - len(self._now)
             if found := self._pattern.fullmatch("\n".join(lineage[start:end])):
@@ -75,12 +75,15 @@ RENAMES: list[Rename] = []
 
 
 def add_renames(rows: Iterable[Rename]) -> None:
-    """For what an operator or a plugin named. They count for this run of the program."""
+    """Add the former names that an operator or a plugin gave.
+
+    They count for this run of the program.
+    """
     RENAMES.extend(rows)
 
 
 def former_lineages(lineage: Lineage, rows: Sequence[Rename] | None = None) -> list[Lineage]:
-    """All that a resource has been, by undoing the rows from the last to the first."""
+    """Return all that a resource has been, by undoing the rows from the last to the first."""
     found = [lineage]
     for row in reversed(RENAMES if rows is None else rows):
         found += [before for each in found for before in row.undone(each)]
@@ -93,7 +96,7 @@ _placed = WeakKeyDictionary()
 
 
 def labels_of(parent: pulumi.Resource | None, type_: str, name: str) -> list[str]:
-    """What `patches` may call a resource: its present label, and then its former ones."""
+    """Return what `patches` may call a resource: its present label, and then its former ones."""
     lineage, _ = _place(parent, type_, name)
     steps = [each[-1] for each in (lineage, *former_lineages(lineage))]
     return list(dict.fromkeys(label_of(*split_step(step)) for step in steps))

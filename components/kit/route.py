@@ -16,6 +16,8 @@ TRAEFIK_VERSION = "v1alpha1"
 
 @dataclass(frozen=True, kw_only=True)
 class Rule:
+    """One rule of a route: which requests go to which Service."""
+
     service: pulumi.Input[str]
     port: int
     paths: pulumi.Input[str] | None = None  # A Traefik matcher, such as PathPrefix(`/hub`).
@@ -26,6 +28,8 @@ class Rule:
 
 @dataclass(frozen=True, kw_only=True)
 class RouteArgs:
+    """The arguments of `Route`."""
+
     site: Site
     name: str
     host: pulumi.Input[str] | None  # None passes on every TCP connection of the entry point.

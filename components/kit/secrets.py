@@ -12,12 +12,14 @@ from repot.components.kit.component import Component
 
 @dataclass(frozen=True, kw_only=True)
 class GeneratedSecretArgs:
+    """The arguments of `GeneratedSecret`."""
+
     holds: str  # What a refusal calls it.
     length: int = 32
 
 
 class GeneratedSecret(Component):
-    """Letters and digits that exist only in state, and so must never be drawn again."""
+    """A random text that exists only in state, and so must never be generated again."""
 
     def __init__(
         self, name: str, args: GeneratedSecretArgs, opts: pulumi.ResourceOptions | None = None
@@ -35,7 +37,7 @@ def generate(owner: Component, part: str, holds: str, length: int = 32) -> pulum
 
 
 def secret_leaves(value: Any) -> Any:
-    """Free-form data with each leaf secret, so that plans show its paths and no more."""
+    """Return free-form data with each leaf secret, so that plans show its paths and no more."""
     if isinstance(value, Mapping):
         return {key: secret_leaves(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

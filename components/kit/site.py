@@ -17,6 +17,8 @@ from repot.model.shared_cluster import suffix_of
 
 @dataclass(frozen=True)
 class Taint:
+    """A taint on a group of nodes."""
+
     key: str
     value: str
     effect: str
@@ -43,6 +45,8 @@ class Placement:
 
 @dataclass(frozen=True, kw_only=True)
 class Site:
+    """The namespace, nodes and software versions that all components of a deployment share."""
+
     namespace: str
     general: Placement  # System pods run here, so that users' nodes can scale to zero.
     release: SoftwareRelease

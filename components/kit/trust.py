@@ -18,7 +18,7 @@ CA_FILE = f"{CA_MOUNT.path}/{_FILE}"
 
 @dataclass(frozen=True, kw_only=True)
 class Trust:
-    """Whether pods verify the certificate, and whom they trust beside the system's roots."""
+    """Whether pods verify the platform's certificate, and whom they trust for that."""
 
     verifies: bool = True
     bundle: "CaBundle | None" = None
@@ -32,7 +32,7 @@ class Trust:
         return [CA_MOUNT] if self.bundle else []
 
     def variable(self, name: str) -> dict[str, str]:
-        """The variable of that name, which leads a client to the bundle."""
+        """Return the variable of that name, which leads a client to the bundle."""
         return {name: CA_FILE} if self.bundle else {}
 
     def chart_mounts(self) -> list[dict[str, Any]]:
@@ -41,6 +41,8 @@ class Trust:
 
 @dataclass(frozen=True, kw_only=True)
 class CaBundleArgs:
+    """The arguments of `CaBundle`."""
+
     site: Site
     pem: pulumi.Input[str]
 

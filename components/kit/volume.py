@@ -15,6 +15,8 @@ NFS_PORTS = (Port("nfs", 2049), Port("mountd", 20048), Port("rpcbind", 111))
 
 @dataclass(frozen=True, kw_only=True)
 class DataVolumeArgs:
+    """The arguments of `DataVolume`."""
+
     site: Site
     claim_name: str
     size: str  # A Kubernetes quantity.
@@ -51,6 +53,8 @@ class DataVolume(Component):
 
 @dataclass(frozen=True, kw_only=True)
 class NfsShareArgs:
+    """The arguments of `NfsShare`."""
+
     site: Site
     name: str  # Of the storage class, the volume and the claim alike.
     server: pulumi.Input[str]
@@ -102,7 +106,7 @@ class NfsShare(Component):
 
 
 def nfs_container(site: Site, volume: str) -> Container:
-    """A container that exports one of its pod's volumes on `NFS_PORTS`."""
+    """Return a container that exports one of its pod's volumes on `NFS_PORTS`."""
     return Container(
         name="nfs-server",
         image=site.images["nfs-server"],

@@ -39,6 +39,8 @@ _SECURITY_DEFAULTS = {
 
 @dataclass(frozen=True)
 class Mount:
+    """A volume as a container mounts it."""
+
     volume: str
     path: str
     sub_path: str | None = None
@@ -47,6 +49,8 @@ class Mount:
 
 @dataclass(frozen=True)
 class Port:
+    """One port of a Service."""
+
     name: str | None
     number: int
     target: int | str | None = None  # On a Service: the pod's port, if that is another.
@@ -88,6 +92,8 @@ class Exposure:
 
 @dataclass(frozen=True, kw_only=True)
 class WorkloadArgs:
+    """The arguments of `Workload`."""
+
     site: Site
     name: str
     selector: Mapping[str, str]
@@ -110,7 +116,7 @@ class WorkloadArgs:
 
 
 class Workload(Component):
-    """Pods on the general nodes."""
+    """A Deployment on the general nodes, with its Services."""
 
     def __init__(
         self, name: str, args: WorkloadArgs, opts: pulumi.ResourceOptions | None = None
@@ -280,7 +286,10 @@ def _spelled_out(volume: Fields) -> dict[str, Any]:
 
 
 def _present(**fields: Any) -> dict[str, Any]:
-    """The fields that are set. The API server drops empty ones, and a refresh would differ."""
+    """Return the fields that are set.
+
+    The API server drops empty ones, and a refresh would differ.
+    """
     return {
         key: value
         for key, value in fields.items()

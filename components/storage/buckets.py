@@ -17,13 +17,15 @@ _HOLDS = {
 
 @dataclass(frozen=True, kw_only=True)
 class BucketsArgs:
+    """The arguments of `Buckets`."""
+
     service: ObjectService  # From the config or an earlier stack, never from this one.
     location: str  # Any text that changes when the service is another one.
     names: Mapping[str, str]  # For `conda_store` and for `loki`.
 
 
 class Buckets(Component):
-    """Pulumi makes these, and never deletes one."""
+    """The buckets of conda-store and Loki. Pulumi makes these, and never deletes one."""
 
     def __init__(
         self, name: str, args: BucketsArgs, opts: pulumi.ResourceOptions | None = None

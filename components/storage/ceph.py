@@ -23,13 +23,18 @@ _DISKS = ChartClaims(
 
 @dataclass(frozen=True, kw_only=True)
 class CephArgs:
+    """The arguments of `Ceph`."""
+
     site: Site
     disk_size: str
     disk_class: str | None = None  # Of Ceph's own disks. It must offer block volumes.
 
 
 class Ceph(Component):
-    """It keeps one copy of each file. Claims of `storage_class` can be shared by any pods."""
+    """A Ceph file system, which keeps one copy of each file.
+
+    Claims of `storage_class` can be shared by any pods.
+    """
 
     def __init__(
         self, name: str, args: CephArgs, opts: pulumi.ResourceOptions | None = None

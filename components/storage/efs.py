@@ -12,6 +12,8 @@ from repot.components.storage.home import HOME_DATA
 
 @dataclass(frozen=True, kw_only=True)
 class EfsArgs:
+    """The arguments of `Efs`."""
+
     name: str
     # By a lasting name, such as the zone. EFS takes one subnet in each zone.
     subnet_ids: Mapping[str, pulumi.Input[str]]
@@ -21,7 +23,10 @@ class EfsArgs:
 
 
 class Efs(Component):
-    """`address` waits for the mount targets, since it resolves to nothing without them."""
+    """An Elastic File System.
+
+    Its `address` waits for the mount targets, since it resolves to nothing without them.
+    """
 
     def __init__(
         self, name: str, args: EfsArgs, opts: pulumi.ResourceOptions | None = None

@@ -26,6 +26,8 @@ _EXPORTED = "nfs-export-fast"
 
 @dataclass(frozen=True, kw_only=True)
 class HomeArgs:
+    """The arguments of `Home`."""
+
     site: Site
     size: str
     # An NFS server's address. With none, a server runs in the cluster.
@@ -34,6 +36,8 @@ class HomeArgs:
 
 
 class Home(Component):
+    """The volume of all home and shared directories, and the claim through which pods mount it."""
+
     def __init__(
         self, name: str, args: HomeArgs, opts: pulumi.ResourceOptions | None = None
     ) -> None:
@@ -65,13 +69,15 @@ class Home(Component):
 
 @dataclass(frozen=True, kw_only=True)
 class NfsServerArgs:
+    """The arguments of `NfsServer`."""
+
     site: Site
     size: str
     volume_name: str | None = None  # Of the NFS volume that leads to this server.
 
 
 class NfsServer(Component):
-    """Exports one disk of the cluster's default storage class."""
+    """An NFS server that exports one disk of the cluster's default storage class."""
 
     def __init__(
         self, name: str, args: NfsServerArgs, opts: pulumi.ResourceOptions | None = None

@@ -10,6 +10,8 @@ from repot.components.kit import Component
 
 @dataclass(frozen=True, kw_only=True)
 class SubscriptionArgs:
+    """The arguments of `Subscription`."""
+
     label: str
     cluster_id: int
     tier_id: int
@@ -41,7 +43,10 @@ class Subscription(Component):
 def _without_api_key(
     declared: pulumi.ResourceTransformationArgs,
 ) -> pulumi.ResourceTransformationResult:
-    """The SDK would store $VULTR_API_KEY, and a later refresh would use that old one."""
+    """Keep the API key out of state.
+
+    The SDK would store $VULTR_API_KEY, and a later refresh would use that old one.
+    """
     return pulumi.ResourceTransformationResult({**declared.props, "api_key": None}, declared.opts)
 
 

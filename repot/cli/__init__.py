@@ -84,7 +84,7 @@ def _say_last(text: str, style: str | None = None) -> None:
 
 
 def _offer_own_scripts() -> None:
-    """A kubeconfig may run one by name, and the virtualenv need not be activated."""
+    """Put repot's own scripts on PATH, since a kubeconfig may run one by name."""
     folders = list(filter(None, os.get_exec_path()))
     if (scripts := sysconfig.get_path("scripts")) not in folders:
         os.environ["PATH"] = os.pathsep.join([*folders, scripts])

@@ -87,7 +87,10 @@ def group(name: str, summary: str) -> typer.Typer:
 
 
 def idle(*flags: str, why: str) -> Any:
-    """An option of Nebari's that scripts still pass. It only gets a note."""
+    """Return a hidden option that Nebari had and scripts still pass.
+
+    Giving it only prints a note.
+    """
 
     def note(given: object) -> None:
         if given:

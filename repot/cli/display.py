@@ -36,6 +36,8 @@ def _console() -> Console:
     from rich.console import Console
 
     class Messages(Console):
+        """The console for messages, which goes on when its reader has closed the pipe."""
+
         def on_broken_pipe(self) -> None:
             self.quiet = True
             _leave_closed_pipe(sys.stderr)
@@ -63,7 +65,7 @@ def end_progress() -> None:
 
 
 def plain(text: str) -> str:
-    """A name on one line, with nothing that a terminal would obey."""
+    """Return a name on one line, with nothing that a terminal would obey."""
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 
@@ -99,7 +101,7 @@ def _masked(data: Any) -> Any:
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    """No cell is cut or wrapped, so that `grep` finds whole names."""
+    """Print a table. No cell is cut or wrapped, so that `grep` finds whole names."""
     lines = [headings, *([plain(redact(cell)) for cell in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
@@ -162,7 +164,10 @@ def show_outcome(status: str, text: str) -> None:
 
 
 def agrees(question: str, yes: bool) -> bool:
-    """For a step that deletes nothing, and so needs no --yes in a script."""
+    """Ask a question at a terminal.
+
+    A script needs no --yes, so use it only if nothing is deleted.
+    """
     return yes or not sys.stdin.isatty() or ask(question)
 
 

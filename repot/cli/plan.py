@@ -25,6 +25,8 @@ from repot.errors import RepotError
 
 
 class Format(StrEnum):
+    """The forms in which a plan can be printed."""
+
     text = "text"
     markdown = "markdown"
 

@@ -30,6 +30,8 @@ class _Work:
 
 
 class Board:
+    """The lines at the foot of a terminal that show which stacks are at work."""
+
     def __init__(self, console: Console) -> None:
         self._console = console
         self._at_work: dict[str, _Work] = {}
@@ -60,7 +62,7 @@ class Board:
             self._live.start()
 
     def clear(self) -> None:
-        """Before a question or an answer, which it would draw over."""
+        """Remove the lines, which would otherwise be drawn over a question or an answer."""
         if self._live:
             self._live.stop()
         self._live, self._at_work = None, {}

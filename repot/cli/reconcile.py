@@ -28,6 +28,8 @@ _WAITING = ("pending", "awaiting-approval")
 
 
 class Mode(StrEnum):
+    """What `reconcile` does about a difference that it finds."""
+
     auto = "auto"
     approve = "approve"
     report = "report"

@@ -13,6 +13,8 @@ _AUTOMATIC_TTL = 1
 
 
 class Record:
+    """The address record of one name in Cloudflare."""
+
     def __init__(self, token: str, name: str) -> None:
         """Finds the zone, and so proves the token."""
         self._headers = {"Authorization": f"Bearer {token.strip()}"}
@@ -50,7 +52,7 @@ class Record:
         return None
 
     def _zone_id(self) -> str:
-        """Of the longest suffix that is a zone, which may be the name itself."""
+        """Return the ID of the longest suffix that is a zone, which may be the name itself."""
         labels = self._name.split(".")
         for start in range(len(labels) - 1):
             if zones := self._call("GET", "/zones", params={"name": ".".join(labels[start:])}):

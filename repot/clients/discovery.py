@@ -15,6 +15,8 @@ GENERATING_PACKAGES = ("random", "tls")
 
 @dataclass(frozen=True)
 class Found:
+    """A live resource that a search has found."""
+
     id: str
     # Beside the inputs, those that a program reads. A refresh brings the rest.
     outputs: Properties = field(default_factory=dict, repr=False)
@@ -31,8 +33,8 @@ class Search(Protocol):
         """Raises if it cannot tell, or if there are two."""
 
 
-def only(candidates: Sequence[T], key: str, what: str) -> T | None:
-    """The one candidate, if any. `key` is that of its ID."""
+def at_most_one(candidates: Sequence[T], key: str, what: str) -> T | None:
+    """Return the one candidate, if any, and raise if there are several. `key` names its ID."""
     if len(candidates) > 1:
         names = " and ".join(sorted(cast(Mapping[str, str], each)[key] for each in candidates))
         raise RepotError(

@@ -17,6 +17,8 @@ PAGE_SIZE = 100
 
 
 class AdminApi:
+    """A client of Keycloak's admin API, which signs in again when its token has expired."""
+
     def __init__(
         self,
         url: str,
@@ -25,18 +27,18 @@ class AdminApi:
         verify: ssl.SSLContext | bool,
         client_id: str = ADMIN_CLIENT,
     ) -> None:
-        """`url` ends in the base path. The user is one of the master realm's."""
+        """Make a client for a user of the master realm. `url` ends in the base path."""
         self._url, self._verify = url, verify
         self._form = {"client_id": client_id, "username": username, "password": password}
         self._token: str | None = None
 
     def get(self, realm: str, *path: str, **query: str) -> Any:
-        """None if there is no such thing."""
+        """Return the JSON at a path in a realm, or None if there is no such thing."""
         response = self.call("GET", path_of(realm, *path), params=query)
         return None if response.status_code == httpx.codes.NOT_FOUND else self._body(response)
 
     def every(self, realm: str, *path: str) -> Iterator[Any]:
-        """Keycloak gives a page at a time, and does not say that there are more."""
+        """Yield every item of a list, which Keycloak gives a page at a time."""
         for first in count(0, PAGE_SIZE):
             page = self.get(realm, *path, first=str(first), max=str(PAGE_SIZE)) or []
             yield from page
@@ -44,7 +46,7 @@ class AdminApi:
                 return
 
     def call(self, method: str, path: str, **options: Any) -> httpx.Response:
-        """`path` starts with a realm's name."""
+        """Send a request, and return the response. `path` starts with a realm's name."""
         for token in (self._token, None):  # One lasts a minute.
             self._token = token or self._sign_in()
             headers = {"Authorization": f"Bearer {self._token}"}
@@ -109,7 +111,7 @@ class AdminApi:
 
 
 def path_of(*parts: str) -> str:
-    """Each part stays one segment, even `..`."""
+    """Join parts into a URL's path. Each part stays one segment, even `..`."""
     return "/".join(
         quote(each, safe="") if each.strip(".") else "%2E" * len(each) for each in parts
     )

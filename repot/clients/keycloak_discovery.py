@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 
-from repot.clients.discovery import Found, only
+from repot.clients.discovery import Found, at_most_one
 from repot.clients.keycloak import AdminApi
 from repot.clients.tls import ssl_context
 from repot.config import Config
@@ -11,6 +11,8 @@ from repot.model.properties import Properties
 
 
 class Search(AdminApi):
+    """Finds a realm and its objects."""
+
     def __init__(self, config: Config, provider: Properties) -> None:
         # A provider's settings are all text.
         trusts_any = json.loads(str(provider.get("tlsInsecureSkipVerify", False)).lower())
@@ -25,13 +27,15 @@ class Search(AdminApi):
 
 
 def _named(listed: list[Properties] | None, key: str, name: str, what: str) -> Found | None:
-    """Keycloak's searches also give what merely contains the name."""
-    found = only([each for each in listed or () if each.get(key) == name], "id", f"{what} {name}")
+    """Return the item with exactly this name. Keycloak's searches also give partial matches."""
+    found = at_most_one(
+        [each for each in listed or () if each.get(key) == name], "id", f"{what} {name}"
+    )
     return Found(found["id"]) if found else None
 
 
 def _realm(api: Search, ours: Properties) -> Found | None:
-    """Also for the settings that every realm has. A refresh shows whether they are ours."""
+    """Find a realm, or a setting that every realm has. A refresh shows whether that is ours."""
     name = ours.get("realm") or ours["realmId"]
     return Found(name) if api.get(name) else None
 

@@ -21,6 +21,8 @@ _TIMEOUT = httpx.Timeout(30, connect=5)
 
 
 class Answer(NamedTuple):
+    """What a registry or a chart repository says of one image or chart."""
+
     status: Literal["found", "missing", "unknown"]
     detail: str = ""
 
@@ -30,7 +32,7 @@ def client() -> httpx.Client:
 
 
 def ask_for_image(http: httpx.Client, reference: str) -> Answer:
-    """`reference` names its registry."""
+    """Ask whether an image exists. `reference` must name its registry."""
     host, _, rest = reference.partition("/")
     tagged, _, digest = rest.partition("@")
     name, _, tag = tagged.partition(":")
@@ -72,12 +74,12 @@ def ask_for_chart(http: httpx.Client, pin: ChartPin) -> Answer:
 
 
 def _plain(version: str) -> str:
-    """As Helm compares them."""
+    """Return a version in the form in which Helm compares it."""
     return version.removeprefix("v").partition("+")[0]
 
 
 def _as_anyone(http: httpx.Client, refusal: httpx.Response) -> dict[str, str]:
-    """Even a public image needs a token, which the registry's challenge says where to get."""
+    """Return the headers with an anonymous token, which even a public image needs."""
     fields = dict(re.findall(r'(\w+)="([^"]*)"', refusal.headers.get("WWW-Authenticate", "")))
     if not (realm := fields.pop("realm", "")).startswith("https://"):
         return {}

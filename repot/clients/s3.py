@@ -28,6 +28,8 @@ _NO_PROFILE = {
 
 
 class Standing(Enum):
+    """Whether a bucket exists, and whose it is."""
+
     ABSENT = auto()
     EMPTY = auto()
     OURS = auto()  # It has this deployment's mark.
@@ -36,6 +38,8 @@ class Standing(Enum):
 
 @dataclass(frozen=True)
 class S3Service:
+    """An S3-compatible service, with the keys to it."""
+
     endpoint: str
     region: str
     access_key_id: str = field(repr=False)
@@ -43,7 +47,10 @@ class S3Service:
 
     @classmethod
     def of_provider(cls, settings: Properties) -> Self:
-        """From the inputs of the buckets' provider, which the SDK may have turned into JSON."""
+        """Return the service that a provider's inputs name.
+
+        The SDK may have turned those into JSON.
+        """
         listed = settings["endpoints"]
         (endpoints,) = json.loads(listed) if isinstance(listed, str) else listed
         return cls(
@@ -69,7 +76,10 @@ class S3Service:
             self._s3.put_object(Bucket=bucket, Key=MARK, Body=f"{owner}\n".encode())
 
     def delete(self, bucket: str) -> None:
-        """With all that is in it. The mark goes last, so that a run that is cut short can go on."""
+        """Delete a bucket and all that is in it.
+
+        The mark goes last, so that a run that is cut short can go on.
+        """
         with self._calling(f"delete the bucket {bucket}", "NoSuchBucket"):
             self._abort_uploads(bucket)
             for _ in range(_PASSES):
@@ -80,7 +90,7 @@ class S3Service:
             raise RepotError(f"The bucket {bucket} keeps filling. Stop what writes to it.")
 
     def _sweep(self, bucket: str, spare: str | None = None) -> bool:
-        """Whether there was anything to delete."""
+        """Delete a bucket's objects, and return whether there were any."""
         found = False
         for page in self._contents(bucket):
             if going := [each for each in page if each["Key"] != spare]:
@@ -94,7 +104,7 @@ class S3Service:
         return found
 
     def _contents(self, bucket: str) -> Iterator[list[Properties]]:
-        """Page by page, with old versions where the service keeps them."""
+        """Yield a bucket's objects page by page, with old versions where the service keeps them."""
         with self._calling(f"list the bucket {bucket}", *_UNSUPPORTED):
             for page in self._pages("list_object_versions", bucket):
                 listed = (*page.get("Versions", ()), *page.get("DeleteMarkers", ()))
@@ -142,7 +152,10 @@ class S3Service:
 
     @contextmanager
     def _calling(self, purpose: str, *tolerated: str) -> Iterator[None]:
-        """A service's own words can quote a key, so only its code is shown."""
+        """Turn the service's failures into errors.
+
+        Only the code is shown, since its words can quote a key.
+        """
         try:
             from botocore.exceptions import BotoCoreError, ClientError
         except ModuleNotFoundError:
@@ -165,7 +178,7 @@ class S3Service:
 
 
 def _add_md5(request: Any, **_: object) -> None:
-    """Older services demand it, and botocore no longer sends it."""
+    """Add the Content-MD5 header, which older services demand and botocore no longer sends."""
     digest = hashlib.md5(request.body, usedforsecurity=False).digest()
     del request.headers["Content-MD5"]
     request.headers["Content-MD5"] = base64.b64encode(digest).decode()

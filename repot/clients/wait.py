@@ -26,14 +26,14 @@ def wait_until_empty(seconds: float, remaining: Callable[[], list[T]]) -> list[T
     return retrying(remaining)
 
 
-def settled(
+def wait_until_ready(
     read: Callable[[], Properties | None],
     status_of: Callable[[Properties], str | None],
     what: str,
     under_way: Collection[str],
     failed: Collection[str] = (),
 ) -> Properties | None:
-    """Nothing waits for a resource once it is in state, so it must be ready by then."""
+    """Wait until a resource is ready, and return it. Nothing waits for one once it is in state."""
     found: Properties | None = None
 
     def unsettled() -> list[Properties]:

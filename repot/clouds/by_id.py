@@ -12,7 +12,10 @@ def stored_ids(state: StackState, type_: str) -> set[str]:
 
 
 def is_ours_among(live: Sequence[Properties], name: str, ours: Collection[str]) -> bool:
-    """A cluster that was renamed is still ours. One that only has our name is not."""
+    """Return whether our cluster is among these.
+
+    One that was renamed is ours, and one that only has our name is not.
+    """
     if any(each["id"] in ours for each in live):
         return True
     namesakes = [each["id"] for each in live if each["name"] == name]

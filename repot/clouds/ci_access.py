@@ -25,6 +25,8 @@ class Claims:
 
 @dataclass(frozen=True, kw_only=True)
 class Access:
+    """How a generated pipeline signs in to one cloud."""
+
     tools: Sequence[str] = ()  # Shell lines that install what a kubeconfig runs.
     secrets: Sequence[str] = ()  # Where there is no OIDC.
     variables: Sequence[str] = ()  # Those that the set-up script prints.

@@ -170,7 +170,10 @@ class Preflight:
                     )
 
     def _quota_findings(self) -> Iterator[Finding]:
-        """The smallest cluster must fit, and so must one node of any group that starts empty."""
+        """Yield the quotas that are too small.
+
+        The smallest cluster must fit, and so must one node of any group that starts empty.
+        """
         demands = {
             name: self.node_demand(name, self.machines[group.instance_types[0]])
             for name, group in self.groups.items()

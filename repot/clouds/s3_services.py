@@ -18,14 +18,17 @@ def bucket_url(bucket: str, endpoint: str, region: str) -> str:
 
 
 def state_bucket(deployment: str, owner: str) -> str:
-    """Bucket names are shared by all customers, and have at most 63 lower-case characters."""
+    """Return the name of the state bucket.
+
+    Bucket names are shared by all customers, and have at most 63 lower-case characters.
+    """
     fitted = re.sub(r"[^a-z0-9-]", "-", deployment.lower())[:40]
     digest = hashlib.sha256(f"{owner} {deployment}".encode()).hexdigest()
     return f"repot-state-{fitted}-{digest[:8]}"
 
 
 def create_bucket(url: str, *, encrypted: bool) -> None:
-    """Private and versioned. It is in no stack, so no plan or destroy can empty it."""
+    """Make a private, versioned bucket. It is in no stack, so no plan or destroy can empty it."""
     name = urlsplit(url).netloc
     try:
         s3 = s3_client(url)

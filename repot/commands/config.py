@@ -10,7 +10,7 @@ from repot.config.path import DEFAULT_CONFIG, ConfigPath
 
 
 def resolved_config(config: ConfigPath = DEFAULT_CONFIG) -> dict[str, Any]:
-    """The config with its defaults and the lock file's look-ups, and with secrets masked."""
+    """Return the config with its defaults and the lock file's look-ups, and with secrets masked."""
     loaded = load_config(config)
     lock = _lock_of(Path(config), loaded)
     return resolve(loaded, lock).masked()

@@ -21,13 +21,15 @@ from repot.model.keycloak import BASE_PATH
 
 @dataclass(frozen=True, kw_only=True)
 class Diagnosis:
+    """The outcome of one of `doctor`'s trials."""
+
     name: str
     status: Status
     message: str
 
 
 class _NotYet(Exception):
-    """There is nothing to try until a deploy has made it."""
+    """A trial cannot run, because no deploy has made its subject yet."""
 
 
 def doctor(config: ConfigPath = DEFAULT_CONFIG) -> list[Diagnosis]:
@@ -89,7 +91,7 @@ class _Machine:
         return ", ".join(f"{kind} {name}" for kind, name in target.items())
 
     def reads_state(self) -> str:
-        self._deployment.require_unclaimed()
+        self._deployment.require_no_unknown_platform()
         return self._deployment.backend.url + ("" if self._deployment.is_deployed else " (empty)")
 
     def passes_preflight(self) -> str:

@@ -29,6 +29,8 @@ _PASSING = ("Job", "Pod")
 
 @dataclass(frozen=True, kw_only=True)
 class Drift:
+    """One resource that was changed, deleted or granted by hand."""
+
     stack: str
     resource: str  # Such as Deployment/traefik.
     change: Literal["changed", "deleted", "granted"]  # With the last, `fields` has the roles.
@@ -42,7 +44,10 @@ class Drift:
 
 @dataclass(frozen=True)
 class ChartDrift:
-    """Pulumi sees only a release's values, so no plan has these."""
+    """A change by hand to an object in a Helm release.
+
+    Pulumi sees only a release's values, so no plan has it.
+    """
 
     drift: Drift
     wanted: Properties = field(repr=False)
@@ -55,7 +60,7 @@ class ChartDrift:
 
 
 def drift(config: ConfigPath = DEFAULT_CONFIG, *, on_event: OnEvent | None = None) -> list[Drift]:
-    """Where the live system differs from what was last applied. It changes nothing."""
+    """List where the live system differs from what was last applied. It changes nothing."""
     deployment = open_deployed(config, on_event)
     if cutover.is_pending(deployment):
         raise RefusedError("This deployment is Nebari's until its first deploy. See `repot plan`.")
@@ -139,7 +144,7 @@ def chart_drift(deployment: Deployment) -> list[ChartDrift]:
 
 
 def repair_charts(deployment: Deployment, approved: list[Drift]) -> None:
-    """As they are now, since a deploy may have upgraded their releases."""
+    """Put back the approved objects of Helm releases, as those are after the deploy."""
     named = {(each.urn, each.resource) for each in approved}
     manifests = Manifests(deployment.cluster())
     for each in chart_drift(deployment):

@@ -27,6 +27,8 @@ _QUESTIONS_AT_ONCE = 16
 
 @dataclass(frozen=True, kw_only=True)
 class ListedImage:
+    """An image that a deployment needs, and whether it can still be pulled."""
+
     reference: str  # What the cluster pulls.
     origin: str  # What a mirror copies. Without `registry_mirror` it is the same.
     status: str | None = None  # After a check: found, missing or unknown.
@@ -35,6 +37,8 @@ class ListedImage:
 
 @dataclass(frozen=True, kw_only=True)
 class ListedChart:
+    """A Helm chart that a deployment needs, and whether it is still published."""
+
     repository: str
     name: str
     version: str
@@ -45,11 +49,13 @@ class ListedChart:
 
 @dataclass(frozen=True)
 class Software:
+    """The images and charts that a deployment needs."""
+
     images: tuple[ListedImage, ...]
     charts: tuple[ListedChart, ...]
 
     def having(self, status: str) -> list[str]:
-        """Each one's name, with why it has that status."""
+        """Return the name of each image and chart that has this status, with the reason."""
         named: list[tuple[str, ListedImage | ListedChart]] = [
             *((each.reference, each) for each in self.images),
             *((f"the chart {each.name} {each.version}", each) for each in self.charts),
@@ -69,7 +75,10 @@ class _Needs:
 
 
 def images(config: ConfigPath = DEFAULT_CONFIG, *, check: bool = False) -> Software:
-    """Every image and chart of a config. Only `check`, which asks for each, needs the network."""
+    """List every image and chart of a config.
+
+    Only `check`, which asks for each, needs the network.
+    """
     loaded = load_config(config)
     needs = _declared(replay_offline(config), loaded)
     if loaded.backup:  # Without a schedule, no stack declares its Jobs.
@@ -79,7 +88,10 @@ def images(config: ConfigPath = DEFAULT_CONFIG, *, check: bool = False) -> Softw
 
 
 def require_published(deployment: Deployment, plan: Plan) -> None:
-    """Only what is new counts, so that a withdrawn image never blocks an unrelated change."""
+    """Refuse a plan whose new images or charts are gone.
+
+    A withdrawn image never blocks an unrelated change.
+    """
     backend, config = deployment.backend, deployment.config
     steps = (it for it in plan.steps if it.op != "delete" and it.type.startswith("kubernetes:"))
     changing = {*(each.stack for each in steps), *plan.deferred}

@@ -12,6 +12,8 @@ from repot.version import VERSION
 
 @dataclass(frozen=True, kw_only=True)
 class Info:
+    """The versions of repot and of what is installed with it."""
+
     version: str
     python: str
     releases: list[str]
@@ -21,7 +23,7 @@ class Info:
 
 
 def info() -> Info:
-    """The versions of repot and of what it runs on."""
+    """Return the versions of repot and of what it runs on."""
     sdks = {it.name: it.version for it in metadata.distributions() if it.name.startswith("pulumi")}
     return Info(
         version=VERSION,

@@ -35,6 +35,8 @@ _HEADING = """\
 
 @dataclass(frozen=True, kw_only=True)
 class Initialised:
+    """The config that `init` has made, and what is left for the operator to set."""
+
     path: Path
     text: str
     variables: list[str]  # Those that a deploy will need, for secrets that the file leaves out.
@@ -120,7 +122,10 @@ def _keyed(values: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _defaults(provider: str) -> dict[str, Any]:
-    """The node groups are written out, since they are what it costs."""
+    """Return a provider's first settings.
+
+    The node groups are written out, since they decide the cost.
+    """
     project = PROVIDERS[provider].project
     block = PROVIDER_BLOCKS[provider]
     newer = NEW_DEFAULTS.get(provider, {})
@@ -137,7 +142,7 @@ def _defaults(provider: str) -> dict[str, Any]:
 
 
 def _read_set(path: Path) -> tuple[str, dict[str, Any]]:
-    """The newest version that a config set allows, and its keys."""
+    """Return the newest version that a config set allows, and its keys."""
     try:
         document = read_document(path)
     except UnreadableError as error:
@@ -157,7 +162,7 @@ def _read_set(path: Path) -> tuple[str, dict[str, Any]]:
 
 
 def _checked(data: dict[str, Any], path: Path) -> Config:
-    """With no environment, so that none of its secrets is written."""
+    """Validate a config with no environment, so that no secret from there is written."""
     with tempfile.TemporaryDirectory() as folder:
         draft = Path(folder, "draft.yaml")
         draft.write_text(_as_yaml(data), encoding="utf-8")

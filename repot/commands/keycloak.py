@@ -28,6 +28,8 @@ _REQUEST = re.compile(r"\s*(GET|POST|PUT|DELETE)\s+/*(\S*)\s*", re.IGNORECASE)
 
 @dataclass(frozen=True, kw_only=True)
 class User:
+    """A user in the platform's realm."""
+
     username: str
     email: str | None
     groups: list[str]
@@ -35,6 +37,8 @@ class User:
 
 @dataclass(frozen=True, kw_only=True)
 class Group:
+    """A group in the platform's realm."""
+
     name: str
     roles: list[str]  # Those of clients that it holds directly.
 
@@ -76,14 +80,14 @@ def add_user(
 
 
 def list_users(config: ConfigPath = DEFAULT_CONFIG) -> list[User]:
-    """Every user of the realm."""
+    """Return every user of the realm."""
     api = _admin_api(config, load_config(config))
     realm = _realm(api)
     return [_user(api, realm, each) for each in api.every(realm, "users")]
 
 
 def list_groups(config: ConfigPath = DEFAULT_CONFIG) -> list[Group]:
-    """The realm's top-level groups."""
+    """Return the realm's top-level groups."""
     api = _admin_api(config, load_config(config))
     realm = _realm(api)
     whole = (api.get(realm, "groups", each["id"]) for each in api.every(realm, "groups"))
@@ -97,7 +101,7 @@ def list_groups(config: ConfigPath = DEFAULT_CONFIG) -> list[Group]:
 
 
 def export_users(config: ConfigPath = DEFAULT_CONFIG, *, realm: str = REALM) -> list[Any]:
-    """Every user, as Keycloak describes them. It holds no password, and so is no backup."""
+    """Return every user, as Keycloak describes them. It holds no password, and so is no backup."""
     api = _admin_api(config, load_config(config))
     return list(api.every(_realm(api, realm), "users"))
 
@@ -130,7 +134,10 @@ def reset_root_password(config: ConfigPath = DEFAULT_CONFIG) -> None:
 
 
 def _admin_api(path: ConfigPath, config: Config) -> AdminApi:
-    """As Nebari's variables say, or else as repot's own account, or else as the config's root."""
+    """Sign in to Keycloak.
+
+    It tries Nebari's variables, then repot's own account, and then the config's root.
+    """
     url = os.environ.get("KEYCLOAK_SERVER_URL") or (
         config.domain and f"https://{config.domain}{BASE_PATH}"
     )
@@ -186,7 +193,7 @@ def _require_usable_name(api: AdminApi, realm: str, username: str) -> None:
 
 
 def _made_up_email(username: str, config: Config) -> str:
-    """Grafana lets nobody in who has none."""
+    """Return an email address for a new user, since Grafana lets nobody in who has none."""
     return username if "@" in username else f"{username}@{config.domain or 'example.com'}"
 
 

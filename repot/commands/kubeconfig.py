@@ -7,7 +7,10 @@ from repot.errors import RepotError
 
 
 def kubeconfig(config: ConfigPath = DEFAULT_CONFIG, *, on_event: OnEvent | None = None) -> str:
-    """The text of one for the cluster that repot made. On some targets it holds a credential."""
+    """Return the text of a kubeconfig for the cluster that repot made.
+
+    On some targets it holds a credential.
+    """
     deployment = open_deployed(config, on_event)
     exported = deployment.backend.states["cluster"].outputs
     if exported and "kubeconfig" not in exported:

@@ -13,7 +13,7 @@ from repot.model.stages import STAGES
 def outputs(
     config: ConfigPath = DEFAULT_CONFIG, *, on_event: OnEvent | None = None
 ) -> dict[str, dict[str, Any]]:
-    """What each stage exports, with secrets masked."""
+    """Return what each stage exports, with secrets masked."""
     states = open_deployed(config, on_event).backend.states
     return {
         stage: {k: mask(v) for k, v in states[stage].outputs.items() if k != RECORD_OUTPUT}

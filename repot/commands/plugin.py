@@ -8,6 +8,8 @@ from repot.config.plugin_registry import GROUP, load_failures
 
 @dataclass(frozen=True, kw_only=True)
 class InstalledPlugin:
+    """A plugin that an installed package offers."""
+
     key: str  # Of its block in the config.
     package: str
     version: str
@@ -15,7 +17,7 @@ class InstalledPlugin:
 
 
 def plugins() -> list[InstalledPlugin]:
-    """Every installed plugin, usable or not."""
+    """Return every installed plugin, usable or not."""
     offers = sorted(metadata.entry_points(group=GROUP), key=lambda each: each.name)
     problems = dict(load_failures(each.name for each in offers))
     return [

@@ -14,6 +14,8 @@ from repot.model.stages import STAGES
 
 @dataclass(frozen=True, kw_only=True)
 class Prepared:
+    """The folder and the environment in which plain `pulumi` works on a deployment."""
+
     directory: Path  # The Pulumi project to run `pulumi` in.
     environment: dict[str, str]  # It holds no secret, so a passphrase variable must stay set.
     stacks: list[str]  # In an order in which they can be deployed.
@@ -31,7 +33,7 @@ def prepare(
     to the given path.
     """
     deployment = Deployment(config, on_event)
-    deployment.require_unclaimed()
+    deployment.require_no_unknown_platform()
     deployment.require_pulumi_and_key(offer_key_file)
     deployment.create_store()
     deployment.restore_saved_files()

@@ -39,6 +39,8 @@ _LONGEST_MESSAGE = 4000
 
 @dataclass(frozen=True, kw_only=True)
 class Reconciliation:
+    """The outcome of one pass of `reconcile`."""
+
     outcome: Outcome
     message: str = ""
     plan: Plan | None = None
@@ -58,7 +60,7 @@ class Reconciliation:
         return bool(self.drift or (self.plan and (self.plan.steps or self.plan.deferred)))
 
     def status(self) -> dict[str, Any]:
-        """Of a fixed, small size, whatever the plan's."""
+        """Return a summary whose size is small, whatever the plan's."""
         counts = Counter(step.op for step in self.plan.steps) if self.plan else {}
         return {
             "outcome": self.outcome,
@@ -90,7 +92,9 @@ def reconcile(
     publish_here: bool = False,
     on_event: OnEvent | None = None,
 ) -> Reconciliation:
-    """A refusal or a failure is returned as the outcome. Only wrong arguments raise.
+    """Make one pass of GitOps.
+
+    A refusal or a failure is returned as the outcome, and only wrong arguments raise.
 
     `outputs_to` names a Secret and `status_to` a ConfigMap, each as NAME or NAMESPACE/NAME. They
     are in the deployment's cluster, or with `publish_here` in the one whose pod runs this.

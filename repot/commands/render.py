@@ -17,6 +17,8 @@ from repot.model.stages import stack_name
 
 @dataclass(frozen=True, kw_only=True)
 class RenderedResource:
+    """One resource or component that a stack would declare."""
+
     stack: str
     urn: str
     type: str
@@ -26,7 +28,7 @@ class RenderedResource:
 
 
 def render(config: ConfigPath = DEFAULT_CONFIG) -> list[RenderedResource]:
-    """Every resource and component that the stacks would declare."""
+    """Return every resource and component that the stacks would declare."""
     name = load_config(config).deployment_name
     return [
         RenderedResource(

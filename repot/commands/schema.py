@@ -26,14 +26,17 @@ class _AsTyped(GenerateJsonSchema):
         return {}
 
     def default_schema(self, schema: core_schema.WithDefaultSchema) -> JsonSchemaValue:
-        """An empty key takes its default."""
+        """Allow null for a key that has a default, since an empty key takes that."""
         given = super().default_schema(schema)
         default = {"default": given.pop("default")} if "default" in given else {}
         return {**self.get_union_of_schemas([given, {"type": "null"}]), **default}
 
 
 def schema() -> dict[str, Any]:
-    """With the installed plugins' blocks. It has keys and types, and `validate` checks the rest."""
+    """Return the config's JSON Schema, with the installed plugins' blocks.
+
+    It has keys and types, and `validate` checks the rest.
+    """
     broken = dict(load_failures(installed_plugins()))
     model = with_sections(*sorted(installed_plugins().keys() - broken - set(Config.known_keys())))
     found = model.model_json_schema(schema_generator=_AsTyped)

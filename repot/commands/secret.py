@@ -33,6 +33,8 @@ from repot.model.stages import STAGES
 
 @dataclass(frozen=True, kw_only=True)
 class SecretInfo:
+    """A generated secret, without its value."""
+
     name: str
     stack: str
     holds: str
@@ -42,7 +44,7 @@ class SecretInfo:
 def list_secrets(
     config: ConfigPath = DEFAULT_CONFIG, *, on_event: OnEvent | None = None
 ) -> list[SecretInfo]:
-    """Those that repot generated, or took over from Nebari. It gives no value."""
+    """List the secrets that repot generated or took over from Nebari, without their values."""
     deployment = open_deployed(config, on_event)
     backend = deployment.backend
     return [
@@ -59,7 +61,7 @@ def list_secrets(
 def reveal_secret(
     config: ConfigPath = DEFAULT_CONFIG, *, name: str, on_event: OnEvent | None = None
 ) -> str:
-    """The value, in clear."""
+    """Return a generated secret's value, decrypted."""
     deployment = open_deployed(config, on_event)
     _find(deployment, name)
     return generated_secrets.values(deployment)[name]
@@ -109,7 +111,7 @@ def rotate_secret(
 
 
 def _find(deployment: Deployment, name: str) -> str:
-    """Its stage."""
+    """Return the stage that has a secret, or raise."""
     known = generated_secrets.places(deployment)
     if name not in known:
         meant = nearest(name, known)
@@ -132,7 +134,9 @@ def _exchange(deployment: Deployment, name: str, value: str) -> str:
 def rekey(
     config: ConfigPath = DEFAULT_CONFIG, *, new_passphrase: str, on_event: OnEvent | None = None
 ) -> None:
-    """The present passphrase is found as usual. If this is cut short, repeat it with the same two.
+    """Encrypt every stack's secrets with a new passphrase.
+
+    The present passphrase is found as usual. If this is cut short, repeat it with the same two.
 
     Each stack gets a new backup. Those from before keep the old passphrase.
     """

@@ -18,6 +18,8 @@ Condition = Literal["empty", "unfinished", "imported", "held", "deployed"]
 
 @dataclass(frozen=True, kw_only=True)
 class StackStatus:
+    """The condition and the health of one stack."""
+
     stack: str
     condition: Condition
     resources: int
@@ -27,6 +29,8 @@ class StackStatus:
 
 @dataclass(frozen=True, kw_only=True)
 class Status:
+    """The condition of a whole deployment."""
+
     deployment: str
     release: str
     state_url: str
@@ -38,7 +42,7 @@ class Status:
 def status(
     config: ConfigPath = DEFAULT_CONFIG, *, checks: bool = True, on_event: OnEvent | None = None
 ) -> Status:
-    """Each stack, its last change and its health. With no `checks`, only state is read."""
+    """Report each stack, its last change and its health. With no `checks`, only state is read."""
     skipped = skipped_checks(POD_STARTERS)
     deployment = Deployment(config, on_event)
     backend, services = deployment.backend, deployment.backend.states["services"]

@@ -43,7 +43,10 @@ def support(
 
 
 def cluster_files(cluster: Cluster, namespace: str) -> Iterator[tuple[str, str]]:
-    """No pod's spec is among them, since its variables may be secret."""
+    """Yield the name and text of each file about the cluster.
+
+    No pod's spec is among them, since its variables may be secret.
+    """
     pods = cluster.listed(cluster.core.list_namespaced_pod, namespace)
     events = cluster.listed(cluster.core.list_namespaced_event, namespace)
     yield "pods.txt", "".join(map(_pod_line, pods))

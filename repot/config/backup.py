@@ -49,7 +49,7 @@ class Retention(Section):
 
     @property
     def flags(self) -> str:
-        """restic's. With none, nothing is forgotten."""
+        """The flags for `restic forget`. With none, nothing is forgotten."""
         return " ".join(f"--keep-{period}={count}" for period, count in self if count)
 
 
@@ -89,7 +89,7 @@ class Backup(Section):
 
 
 def left_out(config: "Config") -> dict[str, str]:
-    """The parts whose data is not where repot put it, each with the key that moved it."""
+    """Return the parts whose data is not where repot put it, each with the key that moved it."""
     bundled = config.security.keycloak.overrides
     own = bundled.get("postgresql") or {}
     is_moved = {

@@ -61,7 +61,7 @@ class Section(BaseModel):
         return [field.alias or name for name, field in cls.model_fields.items()]
 
     def findings(self, config: "Config") -> "Iterable[Finding]":
-        """What is wrong between a top-level block's keys, or with the rest. Paths are whole.
+        """Yield what is wrong between a top-level block's keys, or with the rest. Paths are whole.
 
         The block of a provider that is not in use is not asked.
         """
@@ -93,7 +93,7 @@ class Section(BaseModel):
 
 
 def matching(pattern: str, expected: str) -> AfterValidator:
-    """A check of a whole text. Its message never repeats the text, which may be secret."""
+    """Return a check of a whole text. Its message never repeats the text, which may be secret."""
 
     def check(text: str) -> str:
         if not re.fullmatch(pattern, text, re.ASCII):
@@ -227,7 +227,7 @@ _CRON_FIELDS = ((0, 59), (0, 23), (1, 31), (1, 12), (0, 6))
 
 
 def _cron(text: str) -> str:
-    """What GitHub and Kubernetes both take."""
+    """Accept a cron schedule that GitHub and Kubernetes both take."""
     fields = text.split()
     parts = [
         (re.fullmatch(r"(?:\*|(\d+)(?:-(\d+))?)(?:/[1-9]\d*)?", part, re.ASCII), low, high)

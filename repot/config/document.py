@@ -37,13 +37,15 @@ class UnreadableError(Exception):
 
 @dataclass
 class Document:
+    """A YAML file's data, with the place of each key."""
+
     data: dict[str, Any] = field(default_factory=dict, repr=False)
     lines: dict[KeyPath, int] = field(default_factory=dict)
     offsets: dict[KeyPath, int] = field(default_factory=dict)  # Of keys, in characters.
     errors: list[Problem] = field(default_factory=list)
 
     def line_of(self, path: KeyPath) -> int | None:
-        """The key's line or, for one that is not in the file, that of the block it belongs in."""
+        """Return a key's line, or that of its block if it is not in the file."""
         while path and path not in self.lines:
             path = path[:-1]
         return self.lines.get(path)
@@ -195,7 +197,7 @@ class _Builder:
         self.document.errors.append(Problem(dotted(path), _line(node), message))
 
     def _entries(self, node: Node, path: KeyPath, depth: int) -> dict[str, tuple[Node, Node]]:
-        """A mapping's key and value nodes, with those that `<<` merges in."""
+        """Return a mapping's key and value nodes, with those that `<<` merges in."""
         own: dict[str, tuple[Node, Node]] = {}
         merged: dict[str, tuple[Node, Node]] = {}
         for key, value in node.value:

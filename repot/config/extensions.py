@@ -46,7 +46,10 @@ class _Extension(Section):
 
     @property
     def first_name(self) -> str:
-        """Objects in the cluster and in Keycloak cannot be renamed, so they keep this one."""
+        """The name that it was first deployed with.
+
+        Objects in the cluster and in Keycloak cannot be renamed, so they keep it.
+        """
         return [*self.former_names, self.name][0]
 
 
@@ -87,7 +90,7 @@ class ExternalRegistry(Section):
 
 
 def clashes(config: "Config") -> Iterator[Finding]:
-    """Of extensions with each other, and with the platform."""
+    """Yield the clashes of extensions with each other, and with the platform."""
     yield from _repeated_names("helm_extensions", config.helm_extensions)
     yield from _repeated_names("tf_extensions", config.tf_extensions)
     taken = _platform_releases(config)
@@ -107,7 +110,10 @@ def clashes(config: "Config") -> Iterator[Finding]:
 
 
 def _platform_releases(config: "Config") -> set[str]:
-    """Those that are common as extensions count only if the platform installs them too."""
+    """Return the names of the platform's Helm releases.
+
+    Those that are common as extensions count only if it installs them.
+    """
     optional = {
         "cluster-autoscaler": config.provider == "aws",
         "kuberhealthy": config.monitoring.healthchecks.enabled,

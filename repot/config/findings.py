@@ -7,6 +7,8 @@ from repot.config.keys import KeyPath
 
 @dataclass(frozen=True)
 class Finding:
+    """A problem with one key of a config, before its line is looked up."""
+
     path: KeyPath
     message: str
     warning: bool = False

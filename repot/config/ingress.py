@@ -24,7 +24,10 @@ Email = Annotated[str, matching(r"[^\s@]+@[^\s@.]+\.[^\s@]+", "an email address"
 
 
 def _certificates(text: str) -> str:
-    """Just the certificates, so that line endings and comments between them change nothing."""
+    """Return just the certificates of a bundle.
+
+    Line endings and comments between them then change nothing.
+    """
     if "PRIVATE KEY" in text:
         raise ValueError("holds a private key; give only the certificates")
     # YAML's folded style turns the line breaks into spaces.

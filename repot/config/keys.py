@@ -24,7 +24,7 @@ def is_within(path: KeyPath, outer: KeyPath) -> bool:
 
 
 def block_of(data: Any, path: KeyPath) -> Any:
-    """The mapping or list that holds the path's last key."""
+    """Return the mapping or list that holds the path's last key."""
     return reduce(getitem, path[:-1], data)
 
 
@@ -80,12 +80,12 @@ def _descend(root: type[Section], path: KeyPath) -> tuple[Any, FieldInfo | None]
 
 
 def type_at(root: type[Section], path: KeyPath) -> Any:
-    """The type that the model wants there: `Any` or None where it does not say."""
+    """Return the type that the model wants there: `Any` or None where it does not say."""
     return _descend(root, path)[0]
 
 
 def default_at(root: type[Section], path: KeyPath) -> Any:
-    """A key's default as plain data, or None if it has none."""
+    """Return a key's default as plain data, or None if it has none."""
     field = _descend(root, path)[1]
     if field is None or field.is_required():
         return None

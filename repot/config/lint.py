@@ -69,7 +69,10 @@ def _passed_on(path: KeyPath) -> bool:
 
 
 def may_hold_variable(path: KeyPath) -> bool:
-    """A chart or script may expand one itself. In a patch, it would overwrite a live secret."""
+    """Return whether `${NAME}` is allowed at a key.
+
+    A chart or script may expand it, but in a patch it would overwrite a live secret.
+    """
     return _passed_on(path) and path[0] != "patches"
 
 

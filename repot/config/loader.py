@@ -68,7 +68,7 @@ def load_with_warnings(
     secrets: Mapping[str, str] | None = None,
     unfilled_ok: bool = False,
 ) -> tuple[Config, list[Problem]]:
-    """`load_config`, and the warnings from the same reading of the file."""
+    """Load a config as `load_config` does, and also return its warnings."""
     config, report = _examine(Path(path), environ, secrets, unfilled_ok)
     if config is None or report.errors:
         raise ConfigError(Path(path), report.errors)
@@ -160,7 +160,7 @@ def _salvage(data: dict[str, Any]) -> tuple[Config | None, set[KeyPath]]:
 
 
 def _removable(data: Any, path: KeyPath) -> KeyPath:
-    """The key itself or, if it is missing or an item of a list, the nearest key around it."""
+    """Return the key or, if it is missing or an item of a list, the nearest key around it."""
     if path in _STAND_INS:
         return path
     found: KeyPath = ()

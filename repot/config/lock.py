@@ -114,7 +114,7 @@ class Upgrades(_Stored):
 
 
 class Lock(_Stored):
-    """Committed beside the config. It holds no secret."""
+    """The lock file, which is committed beside the config. It holds no secret."""
 
     format: int = FORMAT
     identity: Identity
@@ -224,7 +224,7 @@ def resolve(config: Config, source: Lock | Record | None) -> Config:
 
 
 def with_look_ups(config: Config, looked_up: Mapping[str, Any]) -> Config:
-    """The config with each looked-up value in place, unless it has a value of its own."""
+    """Return the config with each looked-up value in place, unless it has a value of its own."""
     for key, value in looked_up.items():
         try:
             config = _filled(config, key, value)

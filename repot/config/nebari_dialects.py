@@ -85,14 +85,14 @@ _MAY_NOT_BE_EMPTY = (
 
 
 def droppable_keys(data: dict[str, Any], version: Numbers) -> list[KeyPath]:
-    """Keys that are only for repot, and those that the release rejects though they say nothing."""
+    """Return the keys that are only for repot, and the empty ones that Nebari rejects."""
     foreign = _foreign_keys(data, version)
     idle = [path for path, value in foreign if _is_default(data, path, value)]
     return [*_paths(data, _OUR_KEYS), *idle, *_rejected_empty_keys(data)]
 
 
 def rejected_keys(data: dict[str, Any], version: Numbers) -> Iterator[KeyPath]:
-    """Keys whose values, or whose absence, the release would reject or read otherwise."""
+    """Yield the keys whose values, or whose absence, the release would reject or read otherwise."""
     for path, value in _foreign_keys(data, version):
         if not _is_default(data, path, value):
             yield path
@@ -143,7 +143,7 @@ def _rejected_empty_keys(data: dict[str, Any]) -> Iterator[KeyPath]:
 
 
 def _is_passed_on(path: KeyPath) -> bool:
-    """We check these, but Nebari hands them to OpenTofu as they are."""
+    """Return whether Nebari hands a key to OpenTofu unchecked."""
     return is_within(path[:-1], ("ingress", "terraform_overrides"))
 
 
@@ -162,7 +162,7 @@ def _numbers_for_text(data: dict[str, Any]) -> Iterator[KeyPath]:
 
 
 def _missing_keys(data: dict[str, Any], version: Numbers) -> Iterator[KeyPath]:
-    """Keys for which we have a default, and Nebari has none."""
+    """Yield the absent keys for which repot has a default, and Nebari has none."""
     needed = [(_AWS, "kubernetes_version"), (_GCP, "kubernetes_version"), (_SIGN_IN, "type")]
     needed.append((_AZURE, "storage_account_postfix"))
     if version < TAINTS_SINCE:

@@ -16,7 +16,7 @@ from repot.config.yaml_edit import without_key
 
 
 def for_nebari(path: str | os.PathLike[str]) -> str:
-    """The file's text without the keys that its release of Nebari rejects and can do without.
+    """Return the file's text without the keys that Nebari rejects and can do without.
 
     Line endings and any byte order mark are in the text, so write it with `.encode()`.
     """
@@ -35,7 +35,7 @@ def for_nebari(path: str | os.PathLike[str]) -> str:
 
 
 def only_repot_accepts(path: str | os.PathLike[str]) -> list[str]:
-    """The dotted keys that its release would reject or read otherwise, even after `for_nebari`."""
+    """Return the keys that Nebari would reject or read otherwise, even after `for_nebari`."""
     _, document, version = _read(Path(path))
     data = _without(document.data, _outermost(droppable_keys(document.data, version)))
     rejected = _outermost(list(rejected_keys(data, version)))
@@ -43,7 +43,7 @@ def only_repot_accepts(path: str | os.PathLike[str]) -> list[str]:
 
 
 def read_text(path: Path) -> str:
-    """With its line endings and any byte order mark."""
+    """Return a config's text, with its line endings and any byte order mark."""
     return _read(path)[0]
 
 

@@ -89,7 +89,7 @@ def with_default_taints(groups: dict[str, Group]) -> dict[str, Group]:
 
 
 def without_spot(block: str, groups: Mapping[str, NodeGroup]) -> Iterator[Finding]:
-    """For the `findings` of a cloud that has no spot machines."""
+    """Yield an error for each group that asks for spot machines, on a cloud that has none."""
     for name, group in groups.items():
         if group.spot:
             message = "cannot be true: this cloud has no spot machines; remove it"
@@ -97,7 +97,7 @@ def without_spot(block: str, groups: Mapping[str, NodeGroup]) -> Iterator[Findin
 
 
 def with_one_instance_type(block: str, groups: Mapping[str, NodeGroup]) -> Iterator[Finding]:
-    """For the `findings` of a cloud whose pools cannot mix machines."""
+    """Yield an error for each group with several machine types, on a cloud that cannot mix them."""
     for name, group in groups.items():
         if len(group.instance_types) > 1:
             message = "must be one instance type: a pool on this cloud cannot mix them"
@@ -105,7 +105,7 @@ def with_one_instance_type(block: str, groups: Mapping[str, NodeGroup]) -> Itera
 
 
 def default_groups(general: str, others: str) -> Any:
-    """A `node_groups` field that defaults to the three groups, of these instance types."""
+    """Return a `node_groups` field that defaults to the three groups, of these instance types."""
     groups = {
         "general": {"instance": general, "min_nodes": 1, "max_nodes": 1},
         "user": {"instance": others, "min_nodes": 0, "max_nodes": 5},

@@ -36,7 +36,7 @@ _RIVALS = (
 
 
 def _endpoint(text: str) -> str:
-    """In one spelling, so that no other looks like a move."""
+    """Return an endpoint in one spelling, so that no other spelling looks like a move."""
     host = r"[a-z0-9](?:[a-z0-9.-]*[a-z0-9])?"
     found = re.fullmatch(rf"(https?)://({host})(?::([1-9][0-9]{{0,4}}))?/?", text.lower())
     if not found or int(found[3] or 0) >= 2**16:
@@ -83,14 +83,14 @@ class ObjectStorage(Section):
 
     @property
     def location(self) -> str:
-        """Buckets at another location are other buckets. It is in state, so its form is fixed."""
+        """A text that identifies where the buckets are. It is in state, so its form is fixed."""
         if self.type == "vultr":
             return f"vultr {self.cluster_id} {self.tier_id}"
         # The endpoint may have been given as a secret.
         return f"s3 {hashlib.sha256(str(self.endpoint).encode()).hexdigest()[:16]} {self.region}"
 
     def bucket_names(self, deployment: str) -> dict[str, str]:
-        """By their keys under `buckets`."""
+        """Return the buckets' names, by their keys under `buckets`."""
         return {
             user: name or f"{deployment}-{user}".lower().replace("_", "-")
             for user, name in self.buckets

@@ -35,7 +35,10 @@ class Overlay:
 
 
 def variable_for(path: KeyPath) -> str:
-    """The variable that sets a key. Within `patches`, its name is one that a shell accepts."""
+    """Return the variable that sets a key.
+
+    Within `patches`, its name is one that a shell accepts.
+    """
     return PREFIX + "__".join(map(_shell_word if path[0] == "patches" else str, path))
 
 
@@ -117,7 +120,7 @@ def _absent_block(path: KeyPath, inner: str) -> Any:
 
 
 def missing_credentials(data: dict[str, Any]) -> list[tuple[list[str], str]]:
-    """The keys that other settings need and that are absent, each with a variable that serves."""
+    """Return the absent keys that other settings need, each with a variable that sets it."""
     asked = [value_at(data, f"certificate.{key}") for key in ("type", "acme_challenge_type")]
     dns = data.get("dns") or {}
     lacks_token = isinstance(dns, dict) and dns.get("cloudflare_token") is None

@@ -71,7 +71,7 @@ class Ovh(Section):
 
     @property
     def fixed_settings(self) -> dict[str, str]:
-        """Those that a cluster keeps for life, by dotted key."""
+        """The settings that a cluster keeps for life, by dotted key."""
         network = self.private_network
         given = {NETWORK: network.id, NODES_SUBNET: network.nodes_subnet_id} if network else {}
         return {PLAN: self.plan} | {key: value for key, value in given.items() if value}

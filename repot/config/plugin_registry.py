@@ -65,7 +65,7 @@ def installed_plugins() -> Mapping[str, Plugin]:
 
 
 def load_failures(keys: Iterable[str]) -> list[tuple[str, str]]:
-    """Each of these keys whose plugin is installed and unusable, with the cause."""
+    """Return each of these keys whose plugin is installed and unusable, with the cause."""
     failures = []
     for key in sorted(each for each in keys if each in installed_plugins()):
         try:
@@ -76,6 +76,9 @@ def load_failures(keys: Iterable[str]) -> list[tuple[str, str]]:
 
 
 def usable_plugins() -> list[Plugin]:
-    """A broken one matters only to a config that has its block, which is refused."""
+    """Return the plugins that load.
+
+    A broken one matters only to a config that has its block, which is refused.
+    """
     broken = dict(load_failures(installed_plugins()))
     return [installed_plugins()[key] for key in installed_plugins() if key not in broken]

@@ -14,7 +14,10 @@ NEBARI_PLUGIN_KEYS = ("label_studio", "mlflow", "self_registration")
 
 
 def plugin_of(name: str) -> str:
-    """What a stage's name and a block's have in common. A stage's may start with its turn."""
+    """Return the plugin's name within that of a stage or a block.
+
+    A stage's may start with a number.
+    """
     return re.sub(r"^\d+_", "", name.lower().replace("-", "_"))
 
 
@@ -27,7 +30,7 @@ def check_plugin_name(name: str, own_keys: Collection[str]) -> str:
 
 
 def plugin_blocks(data: dict[str, Any], own_keys: Collection[str]) -> dict[str, Any]:
-    """The top-level blocks that `unmanaged_plugins` names, in data that is yet to be checked."""
+    """Return the blocks that `unmanaged_plugins` names, in data that is yet to be checked."""
     listed = data.get("unmanaged_plugins")
     names = listed if isinstance(listed, list) else [listed]
     plugins = {plugin_of(name) for name in names if isinstance(name, str)}

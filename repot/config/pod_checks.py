@@ -104,7 +104,10 @@ def _amount(setting: Setting) -> float | None:
 
 def _placement(pod: Pod, placement: Placement) -> Iterator[Finding]:
     def asked(resource: str) -> Setting:
-        """Kubernetes takes the limit for a guarantee that is not given."""
+        """Return the amount that the pod asks for.
+
+        Kubernetes takes the limit for a guarantee that is not given.
+        """
         guarantee, limit = pod.resources.get(resource, (Setting((), None),) * 2)
         return limit if guarantee.value is None else guarantee
 

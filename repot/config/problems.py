@@ -10,6 +10,8 @@ from repot.errors import RepotError
 
 @dataclass(frozen=True)
 class Problem:
+    """An error or a warning about one key of a config."""
+
     key: str  # Dotted, with list positions as numbers. Empty for the file as a whole.
     line: int | None
     message: str
@@ -21,6 +23,8 @@ class Problem:
 
 @dataclass(frozen=True)
 class Report:
+    """All errors and warnings of a config."""
+
     errors: list[Problem] = field(default_factory=list)
     warnings: list[Problem] = field(default_factory=list)
 
@@ -46,7 +50,7 @@ class HintedError(ValueError):
 
 
 def nearest(typed: str, known: Iterable[str]) -> str | None:
-    """The known word that `typed` was probably meant to be."""
+    """Return the known word that `typed` was probably meant to be."""
     by_lower_case = {word.lower(): word for word in known}
     matches = difflib.get_close_matches(typed.lower()[:100], by_lower_case, n=1, cutoff=0.75)
     return by_lower_case[matches[0]] if matches else None

@@ -8,12 +8,16 @@ from repot.model.nodes import GROUP_LABEL
 
 @dataclass(frozen=True)
 class Project:
+    """How a cloud's projects are named."""
+
     variable: str  # The one that names it.
     example: str  # A valid ID.
 
 
 @dataclass(frozen=True, kw_only=True)
 class Provider:
+    """What the config knows of one provider."""
+
     block: str  # Its key in the config.
     default_region: str | None = None
     project: Project | None = None  # If the cloud has projects.

@@ -31,7 +31,7 @@ Path = Sequence[str | int]
 
 
 def lab_digest(lab: JupyterLab) -> str:
-    """Of the settings that Nebari writes into jupyter_server_config.py."""
+    """Return a hash of the settings that Nebari writes into jupyter_server_config.py."""
     return digest([lab.idle_culler.model_dump(), lab.preferred_dir or ""])
 
 
@@ -46,7 +46,7 @@ def unset_theme_keys(config: Config) -> list[str]:
 
 
 def with_text_at(value: Any, paths: Sequence[Path]) -> Any:
-    """Numbers and booleans at those paths as text, which Terraform makes of them in mixed maps."""
+    """Turn the numbers and booleans at those paths into text, as Terraform does in mixed maps."""
 
     def below(step: str | int) -> list[Path]:
         return [path[1:] for path in paths if path and path[0] == step]

@@ -23,7 +23,7 @@ VERSION_ADVICE = (
 
 
 def numbers_of(nebari_version: str) -> Numbers:
-    """Year, month and patch. As in Nebari, a candidate counts as its release."""
+    """Return a version's year, month and patch. As in Nebari, a candidate counts as its release."""
     try:
         return (*Version(nebari_version).release, 0, 0)[:3]
     except InvalidVersion:

@@ -65,7 +65,7 @@ PluginName = Annotated[
 
 
 def providers_present(data: dict[str, Any]) -> list[str]:
-    """The providers that have a block. An empty block counts only if no other is filled."""
+    """Return the providers that have a block. An empty block counts only if no other is filled."""
     named = [name for name, block in PROVIDER_BLOCKS.items() if block in data]
     return [name for name in named if data[PROVIDER_BLOCKS[name]]] or named
 
@@ -85,7 +85,7 @@ def _with_default(data: Any, key: str, value: Any) -> Any:
 
 
 def _untainted_if_older(data: dict[str, Any]) -> dict[str, Any]:
-    """Releases from before taints had the same default groups, and tainted none of them."""
+    """Remove the default groups' taints for a release from before taints, which had none."""
     try:
         if numbers_of(str(data.get("nebari_version"))) >= TAINTS_SINCE:
             return data
@@ -211,7 +211,7 @@ class Config(Section):
 
     @property
     def unfilled(self) -> Mapping[str, str | None]:
-        """With `unfilled_ok`, each dotted key that had no value, and the text that it has instead.
+        """The keys that had no value under `unfilled_ok`, each with its placeholder.
 
         None means that it has its default.
         """
@@ -229,21 +229,21 @@ class Config(Section):
         return {key: installed_plugins()[key] for key in sorted(keys)}
 
     def adopts(self, stage: str) -> bool:
-        """Whether a stack, or a plugin in one, takes resources from this state of Nebari's."""
+        """Return whether a stack, or a plugin in one, takes resources from this state."""
         theirs = (each.nebari_stage for each in self.plugins.values())
         return stage in PLATFORM_STAGES or plugin_of(stage) in map(plugin_of, filter(None, theirs))
 
     def leaves_unmanaged(self, stage: str) -> bool:
-        """Whether `unmanaged_plugins` names the plugin whose state has this name."""
+        """Return whether `unmanaged_plugins` names the plugin whose state has this name."""
         return plugin_of(stage) in map(plugin_of, self.unmanaged_plugins)
 
     def revealed(self) -> dict[str, Any]:
-        """The resolved config in Nebari's shape, as JSON data with secrets in clear."""
+        """Return the resolved config in Nebari's shape, as JSON data with secrets in clear."""
         data: dict[str, Any] = masking.reveal(self._data())
         return data
 
     def as_file(self) -> bytes:
-        """The same as a file that loads to an equal config, whatever the environment lacks."""
+        """Return a file that loads to an equal config, whatever the environment lacks."""
         yaml, file = YAML(typ="safe", pure=True), io.BytesIO()
         yaml.representer.sort_base_mapping_type_on_output = False
         yaml.representer.default_style = '"'  # No other style keeps every character.
@@ -252,13 +252,13 @@ class Config(Section):
         return file.getvalue()
 
     def masked(self) -> dict[str, Any]:
-        """The same with secrets and free-form values replaced, and so safe to print."""
+        """Return the resolved config with secrets and free-form values masked."""
         hidden = self._supplied | {(name,) for name in self._plugin_blocks}
         data: dict[str, Any] = masking.mask(self._data(), hidden)
         return data
 
     def secret_texts(self, apart_from: KeyPath = ()) -> frozenset[str]:
-        """Every text that output must be cleared of, or those of all keys but one."""
+        """Return every text that output must be cleared of, or those of all keys but one."""
         return masking.secret_texts(self._data(), self._supplied, apart_from)
 
     def _data(self) -> dict[str, Any]:
@@ -267,7 +267,10 @@ class Config(Section):
 
 
 def parse_config(data: dict[str, Any]) -> Config:
-    """With a section for each installed plugin that has a block. Raises `ValidationError`."""
+    """Parse config data, with a section for each installed plugin that has a block.
+
+    It raises `ValidationError`.
+    """
     foreign = data.keys() - Config.known_keys() - plugin_blocks(data, Config.known_keys()).keys()
     keys = sorted(key for key in foreign if key in installed_plugins())
     return (with_sections(*keys) if keys else Config).model_validate(data)

@@ -194,7 +194,7 @@ def _network(config: Config) -> Iterator[Finding]:
 
 
 def _left_to_the_operator(config: Config) -> Iterator[Finding]:
-    """These make no resource, and Nebari needs them if the deployment goes back to it."""
+    """Warn of keys that make no resource. Nebari needs them if the deployment goes back to it."""
     if config.ci_cd.model_dump() != default_at(Config, ("ci_cd",)):
         message = (
             "has no effect on a deploy: only `repot ci` writes a pipeline; "

@@ -30,7 +30,10 @@ def files_folder(config_path: Path) -> Path:
 
 
 def saved_path(folder: Path, name: str) -> Path:
-    """`.bashrc` is stored as `dot_bashrc`, so that no tool passes over it or obeys it."""
+    """Return a saved file's path.
+
+    `.bashrc` is stored as `dot_bashrc`, so that no tool passes over it or obeys it.
+    """
     if not _NAME.fullmatch(name):
         raise RepotError(
             f"{name!r} cannot be the name of a saved file. That is stage/part/name, and the last "
@@ -40,7 +43,7 @@ def saved_path(folder: Path, name: str) -> Path:
 
 
 def require_storable(names: Iterable[str]) -> None:
-    """Each name must have a file of its own, also where the file system ignores case."""
+    """Raise unless each name has a file of its own, also where the file system ignores case."""
     taken: dict[str, str] = {}
     for name in names:
         other = taken.setdefault(str(saved_path(Path(), name)).lower(), name)
@@ -64,7 +67,7 @@ def write_saved(folder: Path, files: Mapping[str, str]) -> None:
 
 
 def read_saved(folder: Path, names: Sequence[str], stage: str) -> dict[str, str]:
-    """The texts of one stage's files, by `part/name`."""
+    """Return the texts of one stage's files, by `part/name`."""
     prefix = f"{stage}/"
     return {
         name.removeprefix(prefix): _read(saved_path(folder, name), folder)

@@ -12,6 +12,8 @@ from repot.config.root import Config
 
 @dataclass(frozen=True)
 class Unsupported:
+    """A setting that would have no effect, and what to do instead."""
+
     key: str  # `*` stands for any key or position.
     remedy: str = "remove it"
     values: tuple[str, ...] = ()  # Only these. If empty, any value but the default.

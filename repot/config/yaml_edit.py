@@ -23,7 +23,7 @@ _REST_OF_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)?")
 
 
 def without_key(text: str, offset: int) -> str:
-    """The text without the key that starts at this character, and without its value."""
+    """Return the text without the key that starts at this character, and without its value."""
     # Tokens, because a node that is an alias has the place of its anchor.
     scanned = list(YAML(typ="safe", pure=True).scan(text))
     first = max(
@@ -64,7 +64,10 @@ _PLAIN = re.compile(r"[a-z][\w./-]*:[\w.-]+|\d+\.\d+\.\d[\w.-]*")
 
 
 def with_value(text: str, path: KeyPath, value: str) -> str:
-    """The block that the key is in must be there. An alias of its value changes with it."""
+    """Return the text with one key set to a value.
+
+    The block that the key is in must be there. An alias of its value changes with it.
+    """
     try:
         edited = _edited(text, path, value)
         before, after = (dict(leaves(parse_document(each).data)) for each in (text, edited))

@@ -65,13 +65,16 @@ class Backend:
 
     @cached_property
     def backups(self) -> Backups:
-        """In the store, or beside the config where only Pulumi can read the store."""
+        """The state's backups.
+
+        They are in the store, or beside the config where only Pulumi can read the store.
+        """
         beside = f"{self._config_path.stem}.backups"
         return Backups(self.store or FolderStore(self._config_path.parent, beside))
 
     @property
     def has_store(self) -> bool:
-        """One that only Pulumi can read is taken to be there."""
+        """Whether the store exists. One that only Pulumi can read is taken to be there."""
         return self.store is None or self.store.exists()
 
     def name(self, stage: str) -> str:
@@ -99,7 +102,10 @@ class Backend:
         self.stages = [stage for stage in STAGES if self.name(stage) in listed]
 
     def _drop_empty_sidecars(self) -> bool:
-        """A kill can leave a state's metadata file empty. Pulumi needs none, but fails on that."""
+        """Delete the metadata files that a kill has left empty.
+
+        Pulumi needs none, but fails on an empty one.
+        """
         if not isinstance(self.pulumi_files, FolderStore):
             return False
         names = [f"{self._stored_name(stage)}.attrs" for stage in STAGES]
@@ -109,7 +115,7 @@ class Backend:
         return bool(empty)
 
     def _whole_stacks(self, failure: str) -> set[str]:
-        """Pulumi lists none at all if the state of one is damaged."""
+        """Return the stacks whose state is not damaged. Pulumi lists none at all if one is."""
         stored = {stage: self._stored(stage) for stage in STAGES}
         damaged = [self.name(stage) for stage, text in stored.items() if _is_damaged(text)]
         if not damaged:
@@ -168,7 +174,7 @@ class Backend:
 
     @contextmanager
     def leased(self) -> Iterator[None]:
-        """The same, with the state as they left it."""
+        """Hold the deployment's lease, and reload state if another run has held it meanwhile."""
         with self.alone() as last_turn:
             if last_turn is None or last_turn != self._turn_when_read:
                 self.find_stacks()
@@ -199,7 +205,7 @@ class Backend:
             repair.apply()
 
     def remove_stacks(self) -> None:
-        """Pulumi refuses this for a stack that is not empty."""
+        """Remove all six stacks. Pulumi refuses that for one that is not empty."""
         run_concurrently(self.stages, lambda stage, _: self.engine.remove_stack(self.name(stage)))
         self.stages = []
 
@@ -215,7 +221,10 @@ class Backend:
                 (folder_of(self.url) / ".gitignore").write_text("*\n")
 
     def create_stacks(self, secrets_provider: str) -> None:
-        """An empty stack under another key is made anew, so that all six share one."""
+        """Make the stacks that are missing.
+
+        An empty one under another key is made anew, so that all six share one.
+        """
         stages = self.stages
         shares_key = secrets_provider == PASSPHRASE and not stages
 

@@ -20,7 +20,10 @@ _MAKING, _LEAVING = ("create", "replace"), ("delete", "replace")
 
 
 def require_possible(deployment: Deployment, plan: Plan) -> None:
-    """Before anything is applied. A subscription's buckets are looked at in their turn."""
+    """Refuse a plan whose buckets cannot be made or moved.
+
+    A subscription's buckets are looked at in their turn.
+    """
     if plan.refused:
         return
     if ops := {step.op for step in plan.steps if step.type == SUBSCRIPTION}:
@@ -43,7 +46,10 @@ def before_apply(deployment: Deployment, stage: str, steps: Iterable[Step]) -> N
 
 
 def mark_new(deployment: Deployment, stage: str) -> None:
-    """Before any service can write to them. One that has objects already is someone else's."""
+    """Mark new buckets as ours, before any service can write to them.
+
+    One that has objects already is someone else's.
+    """
     owner = deployment.config.deployment_name
     for _, name, service in _stored(deployment) if stage == _STAGE else ():
         if service.standing(name, owner) is Standing.EMPTY:
@@ -51,7 +57,7 @@ def mark_new(deployment: Deployment, stage: str) -> None:
 
 
 def require_deletable(deployment: Deployment) -> None:
-    """A subscription takes every bucket in it along."""
+    """Refuse to delete a subscription that has other buckets, since it takes every one along."""
     service = _subscribed(deployment)
     if service is None:
         return
@@ -92,7 +98,10 @@ def delete_all(deployment: Deployment) -> list[Kept]:
 
 
 def _require_vacated(deployment: Deployment, is_replaced: bool) -> None:
-    """`cluster` is applied first, and without their keys the buckets could never be refreshed."""
+    """Refuse to remove a subscription while state has its buckets.
+
+    `cluster` is applied first, and without their keys they could never be refreshed.
+    """
     stored = deployment.backend.states[_STAGE].managed.values()
     places = [reveal(each.get("replacementTrigger")) for each in stored if each["type"] == BUCKET]
     if any(str(place).startswith("vultr") for place in places):
@@ -107,7 +116,10 @@ def _require_vacated(deployment: Deployment, is_replaced: bool) -> None:
 
 
 def _require_free(deployment: Deployment, service: S3Service | None, steps: Iterable[Step]) -> None:
-    """Some services answer a second request for a bucket as if they had just made it."""
+    """Refuse a bucket that exists already.
+
+    Some services answer a second request for one as if they had just made it.
+    """
     settings, owner = deployment.config.object_storage, deployment.config.deployment_name
     if settings is None or service is None:
         return
@@ -141,7 +153,10 @@ def _subscribed(deployment: Deployment) -> S3Service | None:
 
 
 def _stored(deployment: Deployment) -> Iterator[tuple[str, str, S3Service]]:
-    """Each bucket's URN, name and service. Keys may have been rotated since it was deployed."""
+    """Yield each bucket's URN, name and service.
+
+    Keys may have been rotated since it was deployed.
+    """
     state = deployment.backend.states[_STAGE]
     for urn, each in state.managed.items():
         if each["type"] == BUCKET:

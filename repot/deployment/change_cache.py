@@ -23,7 +23,7 @@ def remember_applied(deployment: Deployment, stage: str) -> None:
 
 
 def remember_if_up_to_date(deployment: Deployment, skipped: Collection[str]) -> None:
-    """For the end of a deploy, which has brought all but the skipped stacks in line."""
+    """Record after a deploy that every stack is up to date, unless a skipped one is not."""
     backend = deployment.backend
     outputs = {stage: state.outputs for stage, state in backend.states.items()}
     in_line = all(is_as_last_applied(deployment, stage, outputs) for stage in skipped)

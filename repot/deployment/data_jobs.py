@@ -46,7 +46,7 @@ def database_image(deployment: Deployment) -> str | None:
 
 
 def general_nodes(deployment: Deployment) -> dict[str, str]:
-    """The selector that Keycloak's database was given."""
+    """Return the selector that Keycloak's database was given."""
     for each in deployment.backend.states["identity"].managed.values():
         values = reveal(each["inputs"]).get("values")
         for path in ("postgresql.primary.nodeSelector", "primary.nodeSelector"):

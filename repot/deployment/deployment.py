@@ -43,7 +43,10 @@ from repot.model.stages import STAGES, downstream
 
 
 class Deployment:
-    """Opening one reads and checks, and changes nothing."""
+    """One deployment: its config, its lock and its state.
+
+    Opening one reads and checks, and changes nothing.
+    """
 
     def __init__(
         self,
@@ -56,7 +59,9 @@ class Deployment:
         state_may_be_lost: bool = False,
         any_release: bool = False,
     ) -> None:
-        """An import gives `state_url` and `looked_up`, in place of the config's and the cloud's.
+        """Open the deployment of a config.
+
+        An import gives `state_url` and `looked_up`, in place of the config's and the cloud's.
 
         Without `check_target`, call `require_same_target` before anything is touched.
         With `any_release`, the config's software release may be another than the lock's.
@@ -111,7 +116,7 @@ class Deployment:
         self.emit(Event(kind, stage and self.backend.name(stage), message))
 
     def output(self, stage: str, name: str) -> Any:
-        """In clear."""
+        """Return one output of a stack, with its secrets decrypted."""
         outputs = self.backend.states[stage].outputs
         if name not in outputs:
             raise RepotError(f"{self.backend.name(stage)} is not deployed. Run `repot deploy`.")
@@ -131,8 +136,11 @@ class Deployment:
                 self._clusters[kubeconfig] = Cluster(kubeconfig, context)
             return self._clusters[kubeconfig]
 
-    def require_unclaimed(self) -> None:
-        """New passwords and volumes must never be laid over a platform that is running."""
+    def require_no_unknown_platform(self) -> None:
+        """Refuse if a platform runs that state does not know.
+
+        New passwords and volumes must never be laid over one.
+        """
         states = self.backend.states
         if self.is_import_unfinished:
             raise RefusedError(
@@ -199,7 +207,10 @@ class Deployment:
             self.say("notice", None, f"Restored {restored} in {folder.name}. Commit the folder.")
 
     def require_unedited(self) -> None:
-        """The program reads the file for itself, and must see what was planned."""
+        """Refuse if the config was edited after it was planned.
+
+        The program reads the file for itself.
+        """
         if load_config(self.path).revealed() != self.config.revealed():
             raise RefusedError(f"{self.path} was edited after it was planned. Deploy again.")
 

@@ -30,7 +30,10 @@ def code_digests(config: Config) -> list[str]:
 
 
 def slow_hash(data: Any) -> str:
-    """The result is shown and stored in clear, and a weak password may be in the data."""
+    """Return a hash that is slow to compute.
+
+    It is shown and stored in clear, and a weak password may be in the data.
+    """
     return _stretched(json.dumps(data, sort_keys=True).encode())
 
 
@@ -51,7 +54,7 @@ def program_digest() -> str:
 
 
 def _plugin_digest(plugin: Plugin) -> str:
-    """Of its files, since an editable install keeps its version."""
+    """Return a hash of a plugin's files, since an editable install keeps its version."""
     found = find_spec(plugin.program.partition(".")[0])
     places = (found.submodule_search_locations or [str(found.origin)]) if found else []
     return hashlib.sha256(b"".join(_contents(Path(each)) for each in places)).hexdigest()

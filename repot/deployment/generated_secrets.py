@@ -14,7 +14,7 @@ _EXPORTED = {ROOT_SECRET: "root_password", BOT_SECRET: "bot_password"}
 
 
 def places(deployment: Deployment) -> dict[str, tuple[str, str]]:
-    """The stage and URN of each, by name."""
+    """Return the stage and URN of each generated secret, by its name."""
     return {
         urn_name(urn): (stage, urn)
         for stage, state in deployment.backend.states.items()

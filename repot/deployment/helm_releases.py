@@ -26,7 +26,7 @@ from repot.state.stack_state import StackState
 
 
 def stored_releases(state: StackState) -> dict[str, Properties]:
-    """Their inputs, by URN."""
+    """Return the inputs of a stack's Helm releases, by URN."""
     releases = (each for each in state.managed.values() if each["type"] == RELEASE)
     return {each["urn"]: reveal(each["inputs"]) for each in releases}
 
@@ -46,12 +46,12 @@ def held_by(release: Release, mentioning: str = HOLDS_DATA) -> Holdings:
 
 
 def basis(history: list[Release]) -> Release:
-    """The revision from which Helm works out what an upgrade deletes."""
+    """Return the revision from which Helm works out what an upgrade deletes."""
     return next((each for each in history if each.status == "deployed"), history[0])
 
 
 def as_helm_makes(claim: Properties, release: Properties) -> Properties:
-    """With Helm's marks, if it is in the manifest itself and not a StatefulSet's."""
+    """Return a claim with Helm's marks, unless a StatefulSet makes it."""
     if claim.get("kind") != CLAIM:
         return claim
     return merge_values(claim, {"metadata": helm_marks(release["name"], release["namespace"])})
@@ -77,14 +77,14 @@ class Installed:
         return kubeconfig, deployment.cloud.kube_context(deployment.config)
 
     def history(self, inputs: Properties) -> list[Release]:
-        """The latest revision first. Empty if the release is not installed."""
+        """Return a release's revisions, the latest first. There are none if it is not installed."""
         namespace = inputs["namespace"]
         if namespace not in self._histories:
             self._histories[namespace] = read_histories(self.cluster, namespace)
         return self._histories[namespace].get(inputs["name"], [])
 
     def live(self, keys: Iterable[tuple[str, str, str]]) -> Holdings:
-        """Those of these claims and StatefulSets that exist, and are not being deleted."""
+        """Return those of these claims and StatefulSets that exist and are not being deleted."""
         found: Holdings = {}
         for key in keys:
             kind, namespace, _ = key
@@ -96,7 +96,7 @@ class Installed:
         return found
 
     def missing_claims(self, history: list[Release]) -> Holdings:
-        """Those that the release has had and still lists, but that are gone or going."""
+        """Return the claims that a release has had and still lists, but that are gone or going."""
         complete = next((each for each in history if each.was_complete), None)
         if complete is None:
             return {}

@@ -17,7 +17,10 @@ def record_config(deployment: Deployment, stage: str) -> None:
 
 
 def read_last_applied(store: Store | None, stack: str) -> Properties | None:
-    """Its `file` and `config`. It only explains refusals, so a damaged one counts as none."""
+    """Return the `file` and `config` that a stack last applied.
+
+    They only explain refusals, so a damaged record counts as none.
+    """
     try:
         note: Any = json.loads((store and store.read(_name(stack))) or "null")
         return {"file": note["file"], "config": dict(note["config"])}

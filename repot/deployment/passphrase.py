@@ -21,19 +21,22 @@ OfferKeyFile = Callable[[Path], bool]
 
 
 def key_file(deployment: str) -> Path:
-    """Outside any checkout, so that it cannot be committed."""
+    """Return the path of the passphrase's file.
+
+    It is outside any checkout, so that it cannot be committed.
+    """
     folder = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
     return folder / "repot" / f"{deployment}.passphrase"
 
 
 def passphrase_environment(deployment: str) -> dict[str, str]:
-    """What Pulumi must be told to find the passphrase, beyond this process's own variables."""
+    """Return the variables that Pulumi needs to find the passphrase, beyond this process's."""
     given = PASSPHRASE_VARIABLE in os.environ or os.environ.get(_FILE)
     return {_FILE: str(key_file(deployment))} if not given and key_file(deployment).exists() else {}
 
 
 def choose_provider(config: Config, cloud: Cloud) -> str:
-    """For a new deployment."""
+    """Choose the secrets provider of a new deployment."""
     if config.state.secrets_provider:
         return config.state.secrets_provider
     if has_passphrase(config.deployment_name):

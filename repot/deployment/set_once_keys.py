@@ -15,7 +15,10 @@ _ADVICE = "If that deployment is gone, move its state away."
 
 
 def require_not_renamed(deployment: Deployment) -> None:
-    """With no lock file, an edited name or place would look like a new deployment."""
+    """Refuse a config whose deployment exists under another name, or in another store.
+
+    With no lock file, an edited name or place would look like a new deployment.
+    """
     if deployment.is_deployed:
         return
     config, own = deployment.config, deployment.backend
@@ -56,7 +59,10 @@ def _backend(deployment: Deployment, url: str) -> Backend:
 
 
 def _deployed_in(backend: Backend) -> list[str]:
-    """The deployments with anything in them. A store that cannot be read is someone else's."""
+    """Return the deployments with anything in them.
+
+    A store that cannot be read is someone else's.
+    """
     with suppress(RepotError):
         if backend.store is not None and backend.store.exists():
             counts = backend.engine.resource_counts()
@@ -66,7 +72,7 @@ def _deployed_in(backend: Backend) -> list[str]:
 
 
 def _renamed(config: Config, name: str, was: dict[str, str]) -> tuple[str, str]:
-    """The key that differs, and its former value."""
+    """Return the key that differs, and its former value."""
     project = was.get("project_name") or name.removesuffix(f"-{config.namespace}")
     if not was and project == name:
         is_same = name.startswith(f"{config.project_name}-")

@@ -22,7 +22,10 @@ ENGINE_STOPS_WITHIN_SECONDS = 600
 
 
 class StaleLocks:
-    """With a store that only Pulumi can read, none can be seen."""
+    """Finds and removes the locks and processes of a crashed run.
+
+    In a store that only Pulumi can read, none can be seen.
+    """
 
     def __init__(self, lease: Lease | None, pulumi: Store | None, stacks: Sequence[str]) -> None:
         self._lease, self._pulumi, self._stacks = lease, pulumi, stacks
@@ -63,7 +66,10 @@ class StaleLocks:
         return repairs
 
     def _stop_and_unlock(self, crashed: Sequence[Holder]) -> None:
-        """An engine is left to finish its steps and save them. Plugins without one never end."""
+        """Stop the processes of crashed runs, and remove their locks.
+
+        An engine is left to finish its steps and save them. Plugins without one never end.
+        """
         stopped = _orphans(crashed)
         for engine in _engines(crashed):
             with suppress(psutil.NoSuchProcess):
@@ -97,7 +103,7 @@ def _orphans(crashed: Sequence[Holder]) -> list[psutil.Process]:
 
 
 def _engines(crashed: Sequence[Holder]) -> list[psutil.Process]:
-    """Each leads a session of its own."""
+    """Return the Pulumi processes of crashed runs, each of which leads a session of its own."""
     found = []
     for each in _orphans(crashed):
         with suppress(ProcessLookupError):

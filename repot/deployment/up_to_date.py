@@ -17,7 +17,10 @@ from repot.state.store import PULUMIS, Store, absolute_url, checkpoint_name, ope
 
 
 def is_up_to_date(path: Path, config: Config) -> bool:
-    """False in any doubt, which the ordinary way of a deploy then clears up."""
+    """Return whether the deployment is as its last deploy left it.
+
+    In any doubt the answer is no, and an ordinary deploy finds out.
+    """
     try:
         if (lock := read_lock(path)) is None:
             return False
@@ -34,7 +37,7 @@ def is_up_to_date(path: Path, config: Config) -> bool:
 def record_up_to_date(
     path: Path, config: Config, ours: Store, pulumis: Store, written_at: Sequence[str]
 ) -> None:
-    """For when each stack, as it was written at that time, is in line with the config."""
+    """Record that each stack, as it was written at that time, is in line with the config."""
     lock, stored = read_lock(path), _stored(pulumis, config)
     # Plain `pulumi` takes no lease, and may have written one since.
     if lock and all(time.encode() in it for time, it in zip(written_at, stored, strict=True)):

@@ -43,7 +43,7 @@ def mark_retained(deployment: Deployment, claims: Claims) -> None:
         live = claims.live()
         uids = {live[name].metadata.uid for name in live.keys() & claim_owners(deployment, claims)}
         for each in claims.volumes():
-            is_retained = (each.policy, each.owner, each.is_let_go) == ("Retain", owner, False)
+            is_retained = (each.policy, each.owner, each.is_abandoned) == ("Retain", owner, False)
             if each.is_dynamic and each.claim_uid in uids and not is_retained:
                 claims.retain(each, owner)
     except RepotError as error:
@@ -51,7 +51,7 @@ def mark_retained(deployment: Deployment, claims: Claims) -> None:
 
 
 def stranded_volumes(deployment: Deployment) -> list[Repair]:
-    """A repair for each missing claim whose volume is still there. It reads only."""
+    """Return a repair for each missing claim whose volume is still there. It reads only."""
     if not _has_stacks_in_cluster(deployment):
         return []
     installed = Installed(deployment)
@@ -70,7 +70,7 @@ def stranded_volumes(deployment: Deployment) -> list[Repair]:
 
 
 def with_retained_disks(deployment: Deployment, refusals: Iterable[Refusal]) -> list[Refusal]:
-    """The same refusals. One over a missing claim also says if `recover` can bring it back."""
+    """Add to each refusal over a missing claim whether `recover` can bring it back."""
     refusals = list(refusals)
     if not any(each.fate == "missing" for each in refusals):
         return refusals
@@ -127,11 +127,11 @@ def abandoned_disks(deployment: Deployment, names: Collection[str]) -> dict[str,
     return {str(it.claim): it for it in found if it.claim in names}
 
 
-def let_go(deployment: Deployment, claims: Claims, names: Collection[str]) -> None:
+def abandon_disks(deployment: Deployment, claims: Claims, names: Collection[str]) -> None:
     """Lists the disks that these claims had, and keeps `recover` from offering them again."""
     for each in _unclaimed(deployment, claims):
         if each.claim in names:
-            claims.let_go(each)
+            claims.abandon(each)
             deployment.say("notice", None, _kept_text(each))
 
 
@@ -145,7 +145,10 @@ def _warn_unretained(deployment: Deployment, error: RepotError) -> None:
 
 
 def _has_stacks_in_cluster(deployment: Deployment) -> bool:
-    """Before that, a cloud's cluster may have no kubeconfig, and the operator's is another's."""
+    """Return whether anything is deployed in the cluster.
+
+    Before that, a cloud's cluster may have no kubeconfig, and the operator's is another's.
+    """
     states = deployment.backend.states
     return bool(states["cluster"].outputs and states["addons"].managed)
 
@@ -159,7 +162,7 @@ def _stored_claims(deployment: Deployment) -> Iterator[tuple[str, str, Propertie
 
 def _unclaimed(deployment: Deployment, claims: Claims) -> list[Volume]:
     owner = deployment.config.deployment_name
-    return [each for each in claims.unclaimed() if each.owner == owner and not each.is_let_go]
+    return [each for each in claims.unclaimed() if each.owner == owner and not each.is_abandoned]
 
 
 def _report_unclaimed(deployment: Deployment, claims: Claims) -> None:
@@ -204,7 +207,7 @@ def _stranded(
             found = [each for each in volumes if (each.name, each.claim) == (static, name)]
         else:
             ours = (each for each in volumes if each.owner == owner or each.policy == "Retain")
-            found = [each for each in ours if each.claim == name and not each.is_let_go]
+            found = [each for each in ours if each.claim == name and not each.is_abandoned]
         if len(found) == 1:
             yield missing, found[0]
         elif found:

@@ -10,7 +10,10 @@ _ROOT = "pulumi:pulumi:Stack"
 
 
 def former_urns(new: Registration, registered: Mapping[str, Registration]) -> list[str]:
-    """In the engine's order. It follows the one URN that a parent has in state, and this all."""
+    """Return the URNs that a resource's aliases give, in the engine's order.
+
+    The engine follows the one URN that a parent has in state, and this follows all.
+    """
 
     def formers_of(urn: str) -> list[str]:
         return registered[urn].former_urns if urn in registered else []
@@ -39,7 +42,7 @@ def former_urns(new: Registration, registered: Mapping[str, Registration]) -> li
 
 
 def chain_under(parent: str, type_: str) -> str:
-    """The types in a child's URN: those of all its ancestors but the stack, and its own."""
+    """Return the types in a child's URN: those of all its ancestors but the stack, and its own."""
     ancestry = parent.split("::")[2] if parent else ""
     return type_ if ancestry in ("", _ROOT) else f"{ancestry}${type_}"
 

@@ -25,6 +25,8 @@ _stopping = threading.Event()
 
 
 class Command(auto.PulumiCommand):
+    """The Pulumi CLI, run so that it can be stopped and found again."""
+
     def run(
         self,
         args: list[str],
@@ -105,6 +107,6 @@ def cancel(folder: str, stack: str) -> None:
 
 
 def pause(seconds: float) -> None:
-    """A sleep that Ctrl-C ends, in any thread."""
+    """Sleep in any thread, until the time is up or Ctrl-C is pressed."""
     if _stopping.wait(seconds):
         raise KeyboardInterrupt

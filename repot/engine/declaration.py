@@ -15,6 +15,8 @@ from repot.state.stack_state import StackState
 
 @dataclass(kw_only=True)
 class Registration:
+    """One resource or component, as the program registered it."""
+
     urn: str
     type: str
     name: str
@@ -51,12 +53,14 @@ class Registration:
         return list(dict.fromkeys(map(label, (self.urn, *self.former_urns))))
 
     def urn_in(self, stored: Container[str]) -> str:
-        """The URN that a state knows it by, or its present one if the state lacks it."""
+        """Return the URN that a state knows it by, or its present one if the state lacks it."""
         return next((urn for urn in (self.urn, *self.former_urns) if urn in stored), self.urn)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Declaration:
+    """All that one stack's program declared and exported."""
+
     root: Registration
     resources: list[Registration]
     warnings: list[str]  # Those meant for the operator.
@@ -79,7 +83,7 @@ class Answers:
     """Gives what can be known with no provider. Subclasses know more."""
 
     def resource(self, new: Registration) -> tuple[str, Properties]:
-        """The ID, empty if unknown, and the known outputs."""
+        """Return the ID, empty if unknown, and the known outputs."""
         # Providers add fields inside objects, and those would read as None instead of unknown.
         known = {
             key: value
@@ -89,12 +93,12 @@ class Answers:
         return "", known
 
     def look_up(self, token: str, arguments: Properties) -> Properties | None:
-        """The result of a provider function, or None if it is unknown."""
+        """Return the result of a provider function, or None if it is unknown."""
         return None
 
 
 class StoredAnswers(Answers):
-    """Under replay, gives each resource the ID and outputs that it has in state."""
+    """Gives each replayed resource the ID and outputs that it has in state."""
 
     def __init__(self, state: StackState) -> None:
         self._resources = state.resources

@@ -16,6 +16,8 @@ _ABSENT, _HIDDEN = object(), object()
 
 @dataclass(frozen=True)
 class Difference:
+    """The old and the new value of one field."""
+
     field: str
     old: str | None  # As JSON, or None if the field is not set.
     new: str | None
@@ -24,7 +26,7 @@ class Difference:
 def differences(
     fields: Iterable[str], old: Any, new: Any, redact: Callable[[str], str]
 ) -> Iterator[Difference]:
-    """Only short, single values. A secret on either side hides both."""
+    """Yield the differences in short, single values. A secret on either side hides both."""
     for field in fields:
         sides = _value_at(old, field), _value_at(new, field)
         if sides[0] != sides[1] and all(map(_is_shown, sides)):

@@ -10,7 +10,10 @@ from repot.redaction import redact
 
 @dataclass(frozen=True)
 class Event:
-    """It holds no secret. Events come from several threads, one at a time."""
+    """A report of progress, which holds no secret.
+
+    Events come from several threads, one at a time.
+    """
 
     kind: Literal["progress", "resource", "warning", "notice"]
     stack: str | None

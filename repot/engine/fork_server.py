@@ -72,13 +72,16 @@ def _program() -> None:
 
 class _Host(language_server_class()):  # type: ignore[misc]
     def Run(self, request: Any, context: Any) -> Any:
-        """A failure has been logged already, and the engine would say it once more."""
+        """Run the program.
+
+        A failure has been logged already, so the engine is told not to repeat it.
+        """
         result = super().Run(request, context)
         return language_pb2.RunResponse(bail=True) if result.error else result
 
 
 def _host(driver: Connection) -> None:
-    """As the Automation API hosts an inline program, but in a process of its own."""
+    """Host the program as the Automation API hosts an inline one, but in a process of its own."""
     os.dup2(sys.stdout.fileno(), sys.stderr.fileno())  # What matters goes to the engine's log.
     server = grpc.server(ThreadPoolExecutor(4), options=GRPC_OPTIONS)
     language_pb2_grpc.add_LanguageRuntimeServicer_to_server(_Host(_program), server)

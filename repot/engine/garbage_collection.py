@@ -8,6 +8,9 @@ GO_SETTINGS = {"GOGC": "200"}
 
 
 def reduce_garbage_collection() -> None:
-    """Loading the SDKs makes millions of objects, and none of them is garbage."""
+    """Collect garbage less often.
+
+    Loading the SDKs makes millions of objects, and none of them is garbage.
+    """
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)  # Or Python would look through them all as it ends.

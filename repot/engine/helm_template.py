@@ -36,7 +36,7 @@ _TURN = threading.Lock()
 def render(
     releases: Mapping[str, Properties], version: str, kubeconfig: str | None, context: str | None
 ) -> dict[str, Rendered]:
-    """Each of these releases' inputs, for that cluster's version and APIs."""
+    """Render each of these releases, for that cluster's version and APIs."""
     rendered: dict[str, Rendered] = {}
 
     def program() -> None:

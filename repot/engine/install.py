@@ -35,7 +35,7 @@ class OutOfReach(Exception):
 
 @cache
 def pulumi_command() -> Command:
-    """The one on PATH, or else the one that `ensure_cli` fetched."""
+    """Return the CLI on PATH, or else the one that `ensure_cli` fetched."""
     causes = []
     for root in (None, str(_own_root())):
         try:
@@ -65,7 +65,7 @@ def ensure_cli(emit: OnEvent) -> None:
 
 
 def search_path() -> dict[str, str]:
-    """What a shell needs to find the same CLI."""
+    """Return what a shell needs to find the same CLI."""
     folder = Path(pulumi_command().command).parent
     return {"PATH": os.pathsep.join([str(folder), *os.get_exec_path()])} if folder.name else {}
 
@@ -92,5 +92,5 @@ def download(command: Sequence[str], environment: Mapping[str, str], result: Pat
 
 
 def _own_root() -> Path:
-    """Where the SDK itself would put it."""
+    """Return the folder in which the SDK itself would install the CLI."""
     return Path.home() / ".pulumi" / "versions" / version("pulumi")

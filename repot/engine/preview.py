@@ -24,6 +24,8 @@ CHANGES = ("create", "update", "replace", "delete")
 
 @dataclass(frozen=True)
 class Change:
+    """One change that a preview found."""
+
     op: str
     urn: str
     fields: tuple[str, ...] = ()
@@ -33,6 +35,8 @@ class Change:
 
 @dataclass(frozen=True)
 class Preview:
+    """What an update of one stack would do."""
+
     changes: list[Change]
     outputs: Properties  # As they would be afterwards.
     found: frozenset[str]  # The URNs in state that the refresh still found.
@@ -71,7 +75,10 @@ def is_shown(step: auto.StepEventMetadata) -> bool:
 
 
 def _is_plumbing(urn: str) -> bool:
-    """A preview has no stack references, and a default provider's name follows its SDK."""
+    """Return whether a resource is hidden from plans.
+
+    A preview has no stack references, and a default provider's name follows its SDK.
+    """
     kind = urn_type(urn)
     is_default = is_provider(kind) and urn_name(urn).startswith("default")
     return is_default or kind == STACK_REFERENCE
@@ -100,7 +107,10 @@ def _planned_outputs(stack: str, events: list[auto.EngineEvent], stored: StackSt
 
 
 def _with_stored_secrets(planned: Any, stored: Any) -> Any:
-    """Events hide secrets. If one does come out otherwise, its readers are planned again."""
+    """Put the stored secrets into planned outputs, since events hide them.
+
+    If one does come out otherwise, its readers are planned again.
+    """
     if is_secret(planned):
         return stored if is_secret(stored) else UNKNOWN
     if isinstance(planned, dict):

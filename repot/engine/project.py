@@ -20,7 +20,7 @@ _MAIN = 'import runpy\n\nrunpy.run_module("repot.stacks", run_name="__main__")\n
 
 
 class Workspace(auto.LocalWorkspace):
-    """Can pass a flag that the SDK has no argument for."""
+    """A workspace that can pass a flag which the SDK has no argument for."""
 
     flags: Sequence[str] = ()
 
@@ -28,11 +28,17 @@ class Workspace(auto.LocalWorkspace):
         return list(self.flags)
 
     def select_stack(self, stack_name: str) -> None:
-        """Every command names its stack, and a selection would be shared by all threads."""
+        """Do nothing.
+
+        Every command names its stack, and a selection would be shared by all threads.
+        """
 
 
 class AutomationStack(auto.Stack):
-    """After each update the SDK starts three more processes, for a result that repot ignores."""
+    """A stack that returns no result from an update.
+
+    The SDK would start three more processes for one, and repot ignores it.
+    """
 
     def __init__(self, name: str, workspace: Workspace) -> None:
         super().__init__(name, workspace, select_mode())
@@ -45,7 +51,10 @@ class AutomationStack(auto.Stack):
 
 
 class Project:
-    """Disposable. It keeps `Pulumi.<stack>.yaml` out of site-packages."""
+    """A generated Pulumi project, which can be deleted at any time.
+
+    It keeps `Pulumi.<stack>.yaml` out of site-packages.
+    """
 
     def __init__(
         self,
@@ -83,11 +92,17 @@ class Project:
         _write(self.directory / "Pulumi.yaml", json.dumps(settings, indent=2, ensure_ascii=False))
 
     def forget_key(self, stack: str) -> None:
-        """Pulumi then takes the one that the stack's state names."""
+        """Delete a stack's settings file.
+
+        Pulumi then takes the key that the stack's state names.
+        """
         self._settings(stack).unlink(missing_ok=True)
 
     def share_key(self, source: str, stack: str) -> None:
-        """A stack that is made next has the same key. Deriving each takes a fifth of a second."""
+        """Give the stack that is made next the key of another.
+
+        Deriving a key takes a fifth of a second.
+        """
         with suppress(FileNotFoundError):  # A hosted backend keeps the key itself.
             shutil.copyfile(self._settings(source), self._settings(stack))
 

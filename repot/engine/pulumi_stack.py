@@ -161,7 +161,10 @@ class PulumiStack:
 
     @contextmanager
     def _hosted(self, variables: Mapping[str, str]) -> Iterator[None]:
-        """Pulumi's own language host would list every package, and load the SDKs anew."""
+        """Host the program in a fork.
+
+        Pulumi's own language host would list every package, and load the SDKs anew.
+        """
         told = {**self._workspace.env_vars, **variables}
         with (
             forked(Hosting(), self.name, told) as port,
@@ -237,7 +240,7 @@ def _refreshing(refresh: bool) -> str:
 
 
 def command_failure(error: auto.CommandError) -> str:
-    """Only standard error, since standard output may hold a decrypted state."""
+    """Return a failed command's standard error. Its standard output may hold a decrypted state."""
     return str(error).rpartition(" stderr: ")[2].strip()
 
 

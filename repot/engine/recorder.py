@@ -30,7 +30,10 @@ def record(
     config: Mapping[str, str] | None = None,
     answers: Answers | None = None,
 ) -> Declaration:
-    """What `program` declares, in dependency order. What `answers` does not give is unknown."""
+    """Return what `program` declares, in dependency order.
+
+    What `answers` does not give is unknown.
+    """
     # The SDK keeps its settings and root resource in globals, so each run needs its own process.
     return _in_fork(partial(_run, program, stack, config or {}, answers or Answers()))
 
@@ -112,7 +115,10 @@ def _registration(urn: str, request: Any) -> Registration:
 
 
 def _plain(struct: Any) -> Properties:
-    """Protobuf has only floats. The engine's JSON writes whole ones as integers."""
+    """Convert a protobuf struct to plain data.
+
+    It has only floats, but the engine's JSON writes whole ones as integers.
+    """
 
     def whole(leaf: Any) -> Any:
         return int(leaf) if isinstance(leaf, float) and leaf.is_integer() else leaf
@@ -160,7 +166,10 @@ def _in_fork(work: Callable[[], T]) -> T:
 
 
 def _outcome(work: Callable[[], T]) -> tuple[T | None, Exception | None]:
-    """Errors cross the pipe as text, since not every exception can be unpickled."""
+    """Return a result or an error.
+
+    Errors cross the pipe as text, since not every exception can be unpickled.
+    """
     try:
         return work(), None
     except RepotError as error:

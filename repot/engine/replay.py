@@ -16,6 +16,8 @@ from repot.model.stages import STAGES, stack_name
 
 @dataclass(frozen=True)
 class Request:
+    """What a fork needs in order to replay one stack."""
+
     stack: str
     config: Path | bytes  # The file, or a whole config with its secrets.
     planned: str
@@ -25,7 +27,7 @@ class Request:
 def planned_text(
     outputs: Mapping[str, Properties], lock: Lock | None, files: Path | None = None
 ) -> str:
-    """What a preview or a replay is told in place of state, the lock file and the saved files."""
+    """Return what a preview or a replay gets in place of state, the lock and the saved files."""
     return json.dumps(
         {"outputs": outputs, "lock": lock and lock.model_dump(), "files": files and str(files)}
     )
@@ -54,7 +56,7 @@ class Replayer:
         answers: Answers | None = None,
         config: bytes | None = None,
     ) -> Declaration:
-        """One stack, given the outputs of those before it and its own from the last run."""
+        """Replay one stack, given the outputs of those before it and its own from the last run."""
         stack = stack_name(self._deployment, stage)
         planned = planned_text(outputs, self.lock, self.files)
         request = Request(stack, config or self._config_path, planned, answers)
@@ -64,7 +66,7 @@ class Replayer:
     def deployment(
         self, answers: Answers | None = None, config: bytes | None = None
     ) -> dict[str, Declaration]:
-        """Every stack of a new deployment."""
+        """Replay every stack of a new deployment."""
         declared: dict[str, Declaration] = {}
         for stage in STAGES:
             outputs = {name: each.exports for name, each in declared.items()}

@@ -14,7 +14,7 @@ FATES = {"delete": "deleted", "replace": "replaced"}
 
 
 def losses(changes: Iterable[Change], found: Collection[str], state: StackState) -> list[Refusal]:
-    """Data that would go, and data that state holds but a refresh did not find."""
+    """Return a refusal for each piece of data that would go, or that a refresh did not find."""
     fates = {urn: "missing" for urn in state.data if urn not in found}
     for change in changes:
         if change.op in FATES and (urn := change.was or change.urn) in state.data:
@@ -95,8 +95,11 @@ def steps_of(stack: str, changes: Iterable[Change], lost: Iterable[Refusal]) -> 
     ]
 
 
-def beyond(approved: Iterable[Step], now: Iterable[Step]) -> list[Step]:
-    """The steps that an approval does not cover. A replacement may turn out to be an update."""
+def unapproved_steps(approved: Iterable[Step], now: Iterable[Step]) -> list[Step]:
+    """Return the steps that an approval does not cover.
+
+    A replacement may turn out to be an update.
+    """
     allowed = {(step.urn, step.op) for step in approved}
     allowed |= {(urn, "update") for urn, op in allowed if op == "replace"}
     return [step for step in now if (step.urn, step.op) not in allowed]

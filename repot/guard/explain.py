@@ -90,7 +90,10 @@ class _Replays:
         return {urn: keys for urn, keys in found.items() if keys}
 
     def _without(self, stage: str, key: Key, was: Any, applied: Properties) -> Properties:
-        """Alone, the old value may not fit with the other new ones. Nebari's may not fit at all."""
+        """Return a stack's resources with one key put back as it was.
+
+        Alone, the old value may not fit with the other new ones. Nebari's may not fit at all.
+        """
         with suppress(RepotError):
             return self._resources(stage, _put_back(self._now, key, was), key)
         block = applied.get(key[0], _ABSENT)
@@ -102,7 +105,7 @@ class _Replays:
         return {each.urn: (each.plain, each.replacement_trigger) for each in declared}
 
     def _replay(self, stage: str, config: bytes, earlier: bytes) -> Declaration:
-        """`earlier` is the config for the stages before this one."""
+        """Replay a stack with one config, and the stages before it with the config `earlier`."""
         outputs = {each: self._declared(each, earlier, earlier).exports for each in upstream(stage)}
         state = self._states[stage]
         return self._replayer.stack(
@@ -125,7 +128,10 @@ def _sources(step: Step, state: StackState) -> list[str]:
 def _inherited(
     urns: Sequence[str], causes: Mapping[str, tuple[str, ...]], state: StackState
 ) -> dict[str, tuple[str, ...]]:
-    """A volume is replaced because its file system is, which a replay cannot show."""
+    """Give resources the keys behind what they depend on.
+
+    A volume is replaced because its file system is, which a replay cannot show.
+    """
     found: dict[str, tuple[str, ...]] = {}
     for urn, stored in state.resources.items():  # Each comes after what it depends on.
         known = {**causes, **found}
@@ -152,7 +158,10 @@ def _value(document: Properties, key: Key) -> Any:
 
 
 def _dotted(key: Key, block: Any) -> str:
-    """A block that was added or removed for the sake of one key goes by that key."""
+    """Return a key in dotted form.
+
+    A block that was added or removed for the sake of one key goes by that key.
+    """
     while isinstance(block, dict) and len(block) == 1:
         ((name, block),) = block.items()
         key = (*key, name)

@@ -30,12 +30,17 @@ Holdings = dict[Key, Properties]
 
 @dataclass(frozen=True)
 class Harm:
+    """One thing that a Helm upgrade would do to data."""
+
     what: str  # Such as "the claim hub-db-dir would go".
     shrinks: bool = False
 
 
 def holdings(manifest: Iterable[Properties], namespace: str) -> Holdings:
-    """A hook is no part of a release, so Helm deletes an object that becomes one."""
+    """Return the objects of a manifest that hold data.
+
+    A hook is no part of a release, so Helm deletes an object that becomes one.
+    """
     return {
         (each["kind"], _at(each, "metadata", "namespace") or namespace, _name(each)): each
         for each in manifest
@@ -47,14 +52,14 @@ def holdings(manifest: Iterable[Properties], namespace: str) -> Holdings:
 
 
 def described(held: Holdings) -> str:
-    """Its claims, or failing those whatever else it has."""
+    """Name the claims among these objects, or else whatever other objects there are."""
     named = [f"the claim {name}" for _, _, name in claims(held)] or list(map(_called, held))
     more = f" and {len(named) - 3} more" if len(named) > 3 else ""
     return ", ".join(named[:3]) + more
 
 
 def claims(held: Holdings) -> Holdings:
-    """Those that it lists, and those that its StatefulSets make."""
+    """Return the claims that these objects list, and those that their StatefulSets make."""
     found = {key: each for key, each in held.items() if key[0] == CLAIM}
     for (kind, namespace, _), each in held.items():
         if kind != STATEFUL_SET:
@@ -70,7 +75,10 @@ def claims(held: Holdings) -> Holdings:
 
 
 def harms(before: Holdings, after: Holdings, live: Mapping[Key, Properties]) -> Iterator[Harm]:
-    """`live` has the claims and StatefulSets that exist, since Helm undoes changes by hand."""
+    """Yield what an upgrade from one manifest to another would do to data.
+
+    `live` has the claims and StatefulSets that exist, since Helm undoes changes by hand.
+    """
     for key, listed in before.items():
         now, new = live.get(key, listed), after.get(key)
         if key[0] == CLAIM and key not in live:
@@ -165,7 +173,7 @@ class UnforeseeableError(Exception):
 
 
 def as_upgraded(inputs: Properties, live_values: Properties) -> Properties:
-    """A release's inputs, with the values as the provider and Helm will work them out."""
+    """Return a release's inputs, with the values as the provider and Helm will work them out."""
     for key, value in inputs.items():
         if key in _OPAQUE and value:
             raise UnforeseeableError(
@@ -182,7 +190,7 @@ def as_upgraded(inputs: Properties, live_values: Properties) -> Properties:
 
 
 def _stood_in(value: Any, live: Any, path: str) -> Any:
-    """Unknown text, such as a new password, is taken to be unlike any that there has been.
+    """Replace unknown text, such as a new password, with one that is unlike any there has been.
 
     So a claim that is named after it, or that needs it to stay as it is, is seen to go. Nothing
     can stand in for a switch, a number or a block.

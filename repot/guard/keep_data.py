@@ -15,8 +15,10 @@ def of_types(state: StackState, starts: tuple[str, ...]) -> set[str]:
     return {urn for urn, each in state.managed.items() if each["type"].startswith(starts)}
 
 
-def kept(stage: str, states: Mapping[str, StackState], also: Collection[str] = ()) -> set[str]:
-    """What `--keep-data` leaves: the data, these resources too, and all that they rest on."""
+def retained_resources(
+    stage: str, states: Mapping[str, StackState], also: Collection[str] = ()
+) -> set[str]:
+    """Return what `--keep-data` leaves: the data, those in `also`, and all they rest on."""
     state = states[stage]
     # State has no dependencies between stacks, so data rests on the whole of its upstream.
     if any(states[later].data for later in downstream(stage)):

@@ -17,7 +17,7 @@ _SIZES = ("shared_filesystem", "conda_store")
 
 
 def config_copy(services: StackState) -> Properties | None:
-    """The config that `services` keeps in a Secret, with its secrets."""
+    """Return the config that `services` keeps in a Secret, with its secrets."""
     for resource in services.managed.values():
         inputs = reveal(resource.get("inputs", {}))
         if inputs.get("metadata", {}).get("name") == "nebari-config-yaml":
@@ -29,7 +29,10 @@ def config_copy(services: StackState) -> Properties | None:
 def former_configs(
     stage: str, config: Config, notes: Mapping[str, Properties], services: StackState
 ) -> Iterator[Properties]:
-    """The likeliest first. `notes` has the masked config that each stage last applied."""
+    """Yield the configs that a stack may have been applied with, the likeliest first.
+
+    `notes` has the masked config that each stage last applied.
+    """
     now, whole = config.revealed(), config_copy(services)
     if whole is not None:
         # The copy has the password in use, and the config's own has no effect by now.
@@ -44,7 +47,10 @@ def former_configs(
 
 
 def suspected_configs(config: Config, services: StackState, sizes: bool) -> Iterator[Properties]:
-    """Made up, with other values for the keys that can be a cause though no record differs."""
+    """Yield made-up configs.
+
+    They have other values for the keys that can be a cause though no record differs.
+    """
     now = config.revealed()
     if sizes:  # The volume was grown by hand.
         yield now | {"storage": now["storage"] | dict.fromkeys(_SIZES, "1Ei")}
@@ -53,7 +59,7 @@ def suspected_configs(config: Config, services: StackState, sizes: bool) -> Iter
 
 
 def _unmasked(noted: Any, sources: list[Any]) -> Any:
-    """Each secret from the first source that has it. One that none has stays as the mask."""
+    """Fill each masked secret from the first source that has it. One that none has stays masked."""
     if isinstance(noted, dict):
         blocks = [each for each in sources if isinstance(each, dict)]
         return {

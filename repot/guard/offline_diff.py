@@ -16,7 +16,7 @@ from repot.state.stack_state import StackState
 
 
 def new_cluster(steps: Iterable[Step]) -> Step | None:
-    """The step after which the cluster that later stacks were deployed in is no more."""
+    """Return the step after which the cluster that later stacks were deployed in is no more."""
     return next((it for it in steps if is_cluster(it.type) and it.op != "update"), None)
 
 
@@ -26,7 +26,10 @@ def outside_cluster(state: StackState) -> StackState:
 
 
 def in_a_new_cluster(declared: Declaration, state: StackState) -> Iterator[Change]:
-    """All that was in the old one is made again. The rest is compared with its stored inputs."""
+    """Yield the changes that a stack needs once its cluster has been replaced.
+
+    All that was in the old one is made again. The rest is compared with its stored inputs.
+    """
     lasting, unclaimed = outside_cluster(state).resources, dict.fromkeys(state.managed)
     for new in (each for each in declared if each.custom):
         was = new.urn_in(state.resources)
@@ -45,7 +48,10 @@ def in_a_new_cluster(declared: Declaration, state: StackState) -> Iterator[Chang
 def with_replacements(
     changes: Sequence[Change], declared: Callable[[], Declaration], state: StackState
 ) -> list[Change]:
-    """The engine asks no provider whose settings are unknown, and calls any change an update."""
+    """Turn those updates into replacements that a provider could not make in place.
+
+    The engine asks no provider whose settings are unknown, and calls any change an update.
+    """
 
     def judged(change: Change) -> Change:
         if change.op != "update" or not replacing_paths(urn_type(change.urn)):
@@ -84,7 +90,7 @@ def _is_ignored(new: Registration, path: str) -> bool:
 
 
 def _as_declared(value: Any) -> Any:
-    """Without what a bridged provider filled in."""
+    """Return inputs without what a bridged provider filled in."""
     if isinstance(value, dict):
         filled = {"__defaults", *value.get("__defaults", ())}
         return {key: _as_declared(item) for key, item in value.items() if key not in filled}

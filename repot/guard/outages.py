@@ -34,7 +34,10 @@ class Occupancy:
         return [each for each in self._placed if each["spec"]["nodeName"] in nodes]
 
     def zones_of_claims(self, group: NodeGroup) -> dict[str, set[str]]:
-        """Where the disks of the group's pods can attach. Unmounted ones are `general`'s."""
+        """Return the zones in which each disk of a group's pods can attach.
+
+        Unmounted ones count as `general`'s.
+        """
         own, mounted = _claims(self.pods_on(group)), _claims(self._placed)
         found = {}
         for volume in self.volumes:

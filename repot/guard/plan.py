@@ -25,6 +25,8 @@ _URGENCY = ("replace", "delete", "update", "create")
 
 @dataclass(frozen=True, kw_only=True)
 class Step:
+    """One change to one resource."""
+
     stack: str
     op: str  # create, update, replace or delete.
     urn: str
@@ -48,6 +50,8 @@ class Step:
 
 @dataclass(frozen=True, kw_only=True)
 class Refusal:
+    """One reason why a plan may not be applied without consent, or at all."""
+
     label: str
     holds: str
     urn: str
@@ -76,7 +80,7 @@ class Refusal:
 
 @dataclass(frozen=True)
 class Kept:
-    """Something that a teardown left in place."""
+    """A resource that a teardown left in place."""
 
     kind: str
     name: str
@@ -86,6 +90,8 @@ class Kept:
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
+    """The steps and refusals of all stacks."""
+
     id: str
     steps: tuple[Step, ...]  # Data loss first, then other replacements and deletions.
     refusals: tuple[Refusal, ...] = ()

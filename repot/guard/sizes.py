@@ -22,7 +22,9 @@ def resizings(
     holds: Mapping[str, str],
     expandable: Collection[str],
 ) -> Iterator[Refusal]:
-    """`declared` gives each URN in state, and `live` is by type and name.
+    """Yield a refusal for each volume that cannot take its new size.
+
+    `declared` gives each URN in state, and `live` is by type and name.
 
     `expandable` names the storage classes whose volumes can grow.
     """

@@ -49,7 +49,10 @@ class Finding:
 
 
 class StackVerdict:
-    """From Nebari's state alone at first. `rehearsed` adds what the live system showed."""
+    """Whether one stack can be taken over as it runs.
+
+    It goes by Nebari's state at first, and `rehearsed` adds what the live system showed.
+    """
 
     def __init__(
         self,
@@ -115,7 +118,10 @@ class StackVerdict:
             self._vanished += [f"The counterpart of {label(urn)}" for urn in planned]
 
     def _is_patched(self, new: Registration, mismatch: Mismatch) -> bool:
-        """A patch says what is live, where Nebari's state is behind."""
+        """Return whether a patch covers a difference.
+
+        A patch says what is live, where Nebari's state is behind.
+        """
         overlays = (self._patches.get(each, {}) for each in new.labels)
         paths = [".".join(keys) for overlay in overlays for keys in patched_paths(overlay)]
         return any(f"{mismatch.path}.".startswith(f"{path}.") for path in paths)
@@ -151,7 +157,7 @@ class StackVerdict:
 
 
 def _is_open(mismatch: Mismatch, config: Config) -> bool:
-    """Whether our side rests on a stage that is absent, or on a variable that is not set."""
+    """Return whether our side rests on a stage that is absent, or on a variable that is not set."""
     if config.unfilled and "checksum/" in mismatch.path:
         return True
     marks = [UNKNOWN, *filter(None, config.unfilled.values())]
@@ -159,7 +165,10 @@ def _is_open(mismatch: Mismatch, config: Config) -> bool:
 
 
 def _replaces(new: Registration, mismatches: list[Mismatch]) -> bool:
-    """By the table. A rehearsal asks the provider instead."""
+    """Return whether the differences would replace a resource, by the table.
+
+    A rehearsal asks the provider instead.
+    """
     return any(
         is_replacing(
             new.type, each.path, *(None if it is ABSENT else it for it in (each.theirs, each.ours))

@@ -24,7 +24,10 @@ FIELD_MANAGER = "repot"
 
 
 def checkpoint(stack: MappedStack, differing: Collection[str]) -> list[Properties]:
-    """Its resources, in dependency order. `differing` has the URNs that are not as declared."""
+    """Return a stack's entries, in dependency order.
+
+    `differing` has the URNs that are not as declared.
+    """
     versions = {new.urn: old.schema_version for new, old in stack.matched}
 
     def seed(new: Registration) -> Properties:
@@ -45,7 +48,10 @@ def checkpoint(stack: MappedStack, differing: Collection[str]) -> list[Propertie
 def entries_of(
     declaration: Declaration, lacking: Collection[str], seed: Callable[[Registration], Properties]
 ) -> list[Properties]:
-    """All but the URNs in `lacking`. `seed` gives what the engine would have learnt of each."""
+    """Return an entry for each resource but those in `lacking`.
+
+    `seed` gives what the engine would have learnt of each.
+    """
     root = declaration.root
     entries = {root.urn: _entry(root, lacking)}
     for new in declaration:
@@ -68,7 +74,7 @@ def entries_of(
 
 
 def with_status(resources: list[Properties], status: str) -> list[Properties]:
-    """A checkpoint's resources, with this as the status in the stack's record."""
+    """Return a checkpoint's resources, with this as the status in the stack's record."""
 
     def marked(root: Properties) -> Properties:
         record = root["outputs"][RECORD_OUTPUT] | {"status": status}
@@ -122,7 +128,7 @@ def seeded_outputs(
     schema_version: int | None = None,
     field_manager: str = FIELD_MANAGER,
 ) -> Properties:
-    """What a provider needs in order to refresh a resource that it did not itself record."""
+    """Return what a provider needs in order to refresh a resource that it did not itself record."""
     inputs = _known(inputs)
     if type_ == RELEASE:
         return _release_outputs(inputs, differs)
@@ -157,7 +163,7 @@ def _release_outputs(inputs: Properties, differs: bool) -> Properties:
 
 
 def _known(value: Any) -> Any:
-    """Without what depends on a resource that a held stack has yet to get."""
+    """Return a value without the parts that depend on a resource which is yet to be made."""
     if is_secret(value):
         inner = _known(value["value"])
         return None if inner is None else SECRET_MARK | {"value": inner}
@@ -170,14 +176,17 @@ def _known(value: Any) -> Any:
 
 
 def encoded(value: Any) -> Any:
-    """`pulumi stack import` encrypts these. Marks inside marks are kept."""
+    """Spell secrets as `pulumi stack import` takes and encrypts them.
+
+    Marks inside marks are kept.
+    """
     return map_secrets(
         value, lambda marked: SECRET_MARK | {"plaintext": json.dumps(encoded(marked["value"]))}
     )
 
 
 def decoded(value: Any) -> Any:
-    """From the spelling of an exported checkpoint."""
+    """Read secrets from the spelling of an exported checkpoint."""
     return map_secrets(
         value, lambda marked: SECRET_MARK | {"value": decoded(json.loads(marked["plaintext"]))}
     )

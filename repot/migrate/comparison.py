@@ -33,6 +33,8 @@ class Setting(NamedTuple):
 
 @dataclass(frozen=True)
 class Mismatch:
+    """One field in which repot's declaration differs from Nebari's."""
+
     # Our short type and logical name, as in Deployment/traefik, or else Nebari's address.
     resource: str
     path: str  # Dotted, also into JSON and YAML text. Empty if one side lacks the resource.
@@ -42,7 +44,10 @@ class Mismatch:
 
 
 def shown_paths(mismatches: Iterable[Mismatch]) -> tuple[str, ...]:
-    """None leads into a Secret's text, where even a key may be a token."""
+    """Return the paths to print.
+
+    None leads into a Secret's text, where even a key may be a token.
+    """
     paths = (
         ".".join(each.remedy.keys)
         if each.remedy and each.resource.startswith("Secret/")
@@ -69,7 +74,7 @@ def between(new: Registration, theirs: Properties, ours: Properties) -> list[Mis
 
 
 def bridged_differences(new: Registration, outputs: Properties) -> list[Mismatch]:
-    """Against the outputs that the provider has, or would have, for the resource."""
+    """Compare a resource with the outputs that its provider has, or would have, for it."""
     row, inputs, ours = row_for(new.type), input_names(new.type), new.plain
     whole = {key: item for key, item in outputs.items() if key in inputs}
     for key, prefix in row.stored_without.items():
@@ -102,7 +107,10 @@ def _drop(fields: Properties, path: str) -> None:
 
 
 def _holders(fields: Any, path: str) -> list[Properties]:
-    """The mappings that have the path's last key. A path goes through every item of a list."""
+    """Return the mappings that have the path's last key.
+
+    A path goes through every item of a list.
+    """
     if isinstance(fields, list):
         return [holder for item in fields for holder in _holders(item, path)]
     first, _, rest = path.partition(".")
@@ -112,7 +120,10 @@ def _holders(fields: Any, path: str) -> list[Properties]:
 
 
 def _as_provider_sees(value: Any) -> Any:
-    """To a Terraform provider, zero is unset, lists are mostly sets, and JSON has no layout."""
+    """Normalise a value as a Terraform provider does.
+
+    To one, zero is unset, lists are mostly sets, and JSON has no layout.
+    """
     if isinstance(value, str):
         parsed = _parsed("", value)
         return value if parsed is None else _as_provider_sees(parsed)

@@ -24,7 +24,7 @@ _OLDEST, _NEWEST = Version("2024.7.1"), "2026.3.1"
 
 
 def deployed_settings(states: Mapping[str, LegacyState]) -> dict[str, Any] | None:
-    """The config as Nebari last deployed it, with its defaults filled in and secrets in clear."""
+    """Return the config as Nebari last deployed it, with its defaults and its secrets."""
     if EXTENSIONS in states and (copy := config_copy(states[EXTENSIONS])):
         return copy
     copy = config_copy(states[STATE_STORE]) if STATE_STORE in states else None
@@ -34,7 +34,10 @@ def deployed_settings(states: Mapping[str, LegacyState]) -> dict[str, Any] | Non
 
 
 def require_same(name: str, settings: Mapping[str, Any], states: Mapping[str, LegacyState]) -> None:
-    """`name` is the config file's, and `settings` is what it holds."""
+    """Raise unless the states and the config are of one deployment.
+
+    `name` is the config file's, and `settings` is what it holds.
+    """
     found = _evidence(_later(states), settings)
     if STATE_STORE in states:
         found += _unless_outvoted(_evidence([states[STATE_STORE]], settings), found)
@@ -63,7 +66,10 @@ def require_same(name: str, settings: Mapping[str, Any], states: Mapping[str, Le
 
 
 def _later(states: Mapping[str, LegacyState]) -> list[LegacyState]:
-    """Last first, since stage 08 has the whole config, and so the most exact words."""
+    """Return the states after stage 01, the last first.
+
+    Stage 08 has the whole config, and so the most exact words.
+    """
     return [states[stage] for stage in reversed(NEBARI_STAGES[1:]) if stage in states]
 
 
@@ -72,7 +78,10 @@ def _evidence(states: Iterable[LegacyState], settings: Mapping[str, Any]) -> lis
 
 
 def _unless_outvoted(first: list[Evidence], later: list[Evidence]) -> list[Evidence]:
-    """Stage 01 is a local file, and often stale. It counts only where the others are silent."""
+    """Return stage 01's evidence where the other stages are silent.
+
+    It is a local file, and often stale.
+    """
     settled = {each.key for each in later}
     if any(not each.agrees and each.key in settled for each in first):
         return []

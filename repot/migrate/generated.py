@@ -41,7 +41,7 @@ _OF_AN_EXTENSION = {"-client-secret": "nebari-ext-client", "-signing-key": "neba
 
 
 def address_of(name: str) -> str | None:
-    """How the address ends of the secret that has this logical name."""
+    """Return how Nebari's address ends for the secret that has this logical name."""
     for ending, theirs in _OF_AN_EXTENSION.items():
         if name.startswith(CONTAINER_PREFIX) and name.endswith(ending):
             extension = name.removeprefix(CONTAINER_PREFIX).removesuffix(ending)

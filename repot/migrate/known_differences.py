@@ -10,6 +10,8 @@ from repot.model.properties import label
 
 @dataclass(frozen=True)
 class Difference:
+    """A deliberate difference from Nebari, with its reason."""
+
     resource: str  # A shell pattern, as is each path. See `Mismatch`.
     paths: Sequence[str]  # Empty for a resource that only one side has.
     reason: str

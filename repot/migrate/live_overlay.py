@@ -12,7 +12,7 @@ from repot.migrate.tfstate.resources import LegacyResource
 
 
 class LiveCluster(Protocol):
-    """Each gives None for what is not there."""
+    """What an import reads of the cluster. Each method gives None for what is not there."""
 
     def namespace_uid(self, name: str) -> str | None: ...
 
@@ -24,7 +24,7 @@ class LiveCluster(Protocol):
 
 
 def as_running(legacy: Sequence[LegacyResource], cluster: LiveCluster) -> list[LegacyResource]:
-    """With the ConfigMaps' data and the releases' values that pods really have."""
+    """Return the resources with the ConfigMaps' data and the Helm values that are live."""
     found = []
     for old in legacy:
         with well_formed(old):

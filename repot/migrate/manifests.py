@@ -74,7 +74,10 @@ def is_object(token: str) -> bool:
 
 
 def legacy_identity(old: LegacyResource) -> tuple[str, str, str] | None:
-    """Kind in lower case, namespace and name, if this is a Kubernetes object."""
+    """Return an object's kind in lower case, its namespace and its name.
+
+    A resource that is no Kubernetes object gives None.
+    """
     if old.type == "kubernetes_manifest":
         return identity(old.attributes["manifest"]["value"])
     provider, _, kind = old.type.removesuffix("_v1").partition("_")
@@ -89,7 +92,7 @@ def identity(manifest: Properties) -> tuple[str, str, str]:
 
 
 def legacy_manifest(old: LegacyResource, token: str) -> Properties:
-    """The object as it lives, in Kubernetes' spelling."""
+    """Return the object as it lives, in Kubernetes' spelling."""
     if old.type == "kubernetes_manifest":
         return dict(old.attributes["manifest"]["value"])
     attributes = {
@@ -107,7 +110,7 @@ def legacy_manifest(old: LegacyResource, token: str) -> Properties:
 
 
 def legacy_status(old: LegacyResource, token: str) -> Properties:
-    """A Service's, which holds the load balancer's address."""
+    """Return a Service's status, which holds the load balancer's address."""
     status = old.attributes.get("status") if old.type.startswith("kubernetes_service") else None
     return convert({"status": status}, token) if status else {}
 

@@ -26,6 +26,8 @@ _SPARE_PASSWORD = "keycloak-root-password"
 
 @dataclass(frozen=True, kw_only=True)
 class MappedStack:
+    """One stack's declared resources, paired with Nebari's."""
+
     stage: str
     declaration: Declaration
     matched: list[tuple[Registration, LegacyResource]]
@@ -34,7 +36,7 @@ class MappedStack:
 
 
 class AdoptingAnswers(LegacyAnswers):
-    """Also answers for providers, and for what is in no state of Nebari's."""
+    """Answers with Nebari's IDs, and also for providers and for what is in no state of Nebari's."""
 
     def resource(self, new: Registration) -> tuple[str, Properties]:
         if new.is_provider:
@@ -51,13 +53,17 @@ def provider_id(urn: str) -> str:
 def platform_resources(
     states: Mapping[str, LegacyState], config: Config | None = None
 ) -> list[LegacyResource]:
-    """Never the state store's, and a plugin's only if one of the config's takes over from it."""
+    """Return the resources to import.
+
+    Those of the state store are left out, as are a plugin's unless one in the config takes over
+    from it.
+    """
     is_adopted = config.adopts if config else PLATFORM_STAGES.__contains__
     return [old for stage in sorted(states) if is_adopted(stage) for old in states[stage].resources]
 
 
 def stacks_for(present: Collection[str]) -> list[str]:
-    """The stacks that take from these states of Nebari's, and those that they rest on."""
+    """Return the stacks that take from these states of Nebari's, and those that they rest on."""
     taking = [stage for stage in STAGES if set(SOURCES[stage]) & set(present)]
     return [each for each in STAGES if any(each in (stage, *upstream(stage)) for stage in taking)]
 
@@ -104,7 +110,10 @@ def _outside_state(new: Registration) -> tuple[str, Properties] | None:
 
 
 def _first_root_password(legacy: Sequence[LegacyResource]) -> dict[str, Any]:
-    """The config's may be another, or absent. Keycloak restarts if its values change."""
+    """Return the password that Keycloak's root first had.
+
+    The config's may be another, or absent, and Keycloak restarts if its values change.
+    """
     for old in legacy:
         with well_formed(old):
             if old.type == "helm_release" and old.attributes["name"] == "keycloak":

@@ -23,7 +23,10 @@ Index = dict[Hashable, list[LegacyResource]]
 
 @contextmanager
 def well_formed(old: LegacyResource | None = None) -> Iterator[None]:
-    """Each provider has its own shapes for attributes, so only using them shows a wrong one."""
+    """Turn a failure to read attributes into a clear error.
+
+    Each provider has its own shapes, so only using them shows a wrong one.
+    """
     try:
         yield
     except (LookupError, TypeError, AttributeError, ValueError, YAMLError) as error:
@@ -36,7 +39,7 @@ def well_formed(old: LegacyResource | None = None) -> Iterator[None]:
 
 
 class LegacyAnswers(Answers):
-    """Under replay, gives each resource the ID and outputs that it has in Nebari's state."""
+    """Gives each replayed resource the ID and outputs that it has in Nebari's state."""
 
     def __init__(self, legacy: Sequence[LegacyResource]) -> None:
         self.managed = [each for each in legacy if each.managed]
@@ -54,7 +57,7 @@ class LegacyAnswers(Answers):
         return found[0] if found else None
 
     def pair(self, declared: Iterable[Registration]) -> list[Pair]:
-        """Each resource that we declare, with its counterpart. None serves twice."""
+        """Pair each declared resource with its counterpart. None of Nebari's serves twice."""
         pairs: list[Pair] = []
         taken = set()
         for new in declared:
@@ -114,7 +117,7 @@ class LegacyAnswers(Answers):
 
 
 def _legacy_identity(old: LegacyResource, kind: str) -> Hashable:
-    """None if it is of another kind."""
+    """Return the real identity of one of Nebari's resources, or None if it is of another kind."""
     if kind == "kubernetes":
         return manifests.legacy_identity(old)
     if kind == RELEASE:

@@ -9,12 +9,15 @@ from repot.migrate.tfstate.resources import LegacyResource
 
 
 def kept_values(legacy: Sequence[LegacyResource]) -> dict[str, Any]:
-    """The clouds' part of `Adoption.kept`: JSON data with no secret, from any of the stages."""
+    """Return the clouds' part of `Adoption.kept`: JSON data with no secret, from any stage."""
     return _from_rows("kept_values", legacy)
 
 
 def looked_up_values(legacy: Sequence[LegacyResource]) -> dict[str, Any]:
-    """For `Lock.looked_up`. A fresh look-up could name other zones, or a later version."""
+    """Return the values for `Lock.looked_up`.
+
+    A fresh look-up could name other zones, or a later version.
+    """
     return _from_rows("looked_up_values", legacy)
 
 
@@ -23,7 +26,7 @@ def _from_rows(name: str, legacy: Sequence[LegacyResource]) -> dict[str, Any]:
 
 
 def shifted(config: Config, legacy: Sequence[LegacyResource]) -> list[str]:
-    """A sentence for each thing that Nebari would destroy or replace, given this config.
+    """Return a sentence for each thing that Nebari would destroy or replace, given this config.
 
     Pass the config without looked-up values, as Nebari would read it.
     """
@@ -31,5 +34,5 @@ def shifted(config: Config, legacy: Sequence[LegacyResource]) -> list[str]:
 
 
 def skipped_because(old: LegacyResource) -> str | None:
-    """Why a resource that no stack takes needs none."""
+    """Return why a resource that no stack takes needs none."""
     return next(filter(None, (find(old) for find in contributions("skipped_because"))), None)

@@ -51,7 +51,10 @@ class Evidence:
 
 
 def config_copy(state: LegacyState) -> dict[str, Any] | None:
-    """Stage 01 gets one as a deploy starts, from 2024.9.1 on, and stage 08 as it ends."""
+    """Return the copy of the config in a state, if it has one.
+
+    Stage 01 gets one as a deploy starts, from 2024.9.1 on, and stage 08 as it ends.
+    """
     for each in state.resources:
         if each.address == "terraform_data.nebari_config":
             copy = at(each.attributes, "input", "value")
@@ -68,7 +71,10 @@ def evidence(state: LegacyState, settings: Mapping[str, Any]) -> Iterator[Eviden
 
 
 def ties(state: LegacyState) -> dict[str, set[str]]:
-    """IDs that several stages hold. Two stages of one deployment have some of each in common."""
+    """Return the IDs that several stages hold.
+
+    Two stages of one deployment have some of each in common.
+    """
     urls = (
         at(state.outputs, "keycloak_credentials", "url"),
         at(state.outputs, "service_urls", "keycloak", "url"),
@@ -83,7 +89,7 @@ def ties(state: LegacyState) -> dict[str, set[str]]:
 
 
 def release_number(text: Any) -> Version | None:
-    """Nebari takes 2026.3.1rc2 and 2026.3.1 for one release."""
+    """Parse a version without its suffix. Nebari takes 2026.3.1rc2 and 2026.3.1 for one release."""
     try:
         return Version(Version(str(text)).base_version)
     except InvalidVersion:
@@ -138,7 +144,10 @@ def _from_chart(release: LegacyResource, settings: Mapping[str, Any]) -> Iterato
 def from_name(
     name: str, settings: Mapping[str, Any], spelt: Callable[[str], str] = str
 ) -> Iterator[Verdict]:
-    """For a cluster called `<project_name>-<namespace>`. `spelt` is how a cloud has the first."""
+    """Yield what a cluster's name, `<project_name>-<namespace>`, says of those keys.
+
+    `spelt` is how a cloud has the first.
+    """
     project, namespace = str(settings.get("project_name")), str(settings.get("namespace"))
     start = f"{spelt(project)}-"
     if name == start + namespace:
@@ -168,7 +177,7 @@ def _parsed(origin: str, text: Any) -> dict[str, Any]:
 
 
 def word(value: Any) -> str | None:
-    """The value, if it is a name or a version, and so fit to quote."""
+    """Return the value, if it is a name or a version, and so fit to quote."""
     return value if isinstance(value, str) and re.fullmatch(r"[\w.+-]{1,64}", value) else None
 
 

@@ -35,7 +35,7 @@ _CHECKSUMS = (
 
 
 class Platform:
-    """Nebari's objects and releases in one namespace or in none, by name. Absent is None."""
+    """Nebari's objects and releases in one namespace or in none, by name. An absent one is None."""
 
     def __init__(self, legacy: Sequence[LegacyResource], namespace: str) -> None:
         self.hub_release = f"jupyterhub-{namespace}"
@@ -59,7 +59,7 @@ class Platform:
         return dict(_mapping(old, old.attributes.get("data"))) if old else None
 
     def document(self, kind: str, name: str, key: str) -> Any:
-        """One key of a ConfigMap or Secret, parsed. Text that is no document gives None."""
+        """Parse one key of a ConfigMap or Secret. Text that is no document gives None."""
         text = self.get(kind, name, "data", key)
         parse = json.loads if key.endswith(".json") else YAML(typ="safe").load
         try:
@@ -68,7 +68,7 @@ class Platform:
             return None
 
     def own_values(self, release: str, *path: str) -> dict[str, Any]:
-        """A mapping among the values that Nebari itself gave a release, or an empty one."""
+        """Return a mapping among the values that Nebari itself gave a release, or an empty one."""
         old = self._find("helm_release", release)
         return _mapping(old, _at(self._own_values(release), *path)) if old else {}
 
@@ -122,7 +122,7 @@ def _other_checksums(platform: Platform) -> Iterator[tuple[str, str]]:
 
 
 def _lab_digests(platform: Platform, config: Config) -> dict[str, str]:
-    """Of the settings in the lab's files: those last deployed, should the config have moved on."""
+    """Return hashes of the settings that were last deployed in the lab's files."""
     if platform.data("config_map", "etc-jupyter") is None:
         return {}
     lab, pioneer = config.jupyterlab, config.telemetry.jupyterlab_pioneer
@@ -152,7 +152,10 @@ def _theme_defaults(platform: Platform, config: Config) -> dict[str, str]:
 
 
 def _made_text(given: Any, running: Any, *path: str | int) -> Iterator[list[str | int]]:
-    """Where a number or a boolean of the config runs as text. Only paths: values may be secret."""
+    """Yield each path at which a number or a boolean of the config runs as text.
+
+    The values may be secret.
+    """
     if isinstance(given, dict | list):
         for step, item in given.items() if isinstance(given, dict) else enumerate(given):
             yield from _made_text(item, _at(running, step), *path, step)
@@ -181,7 +184,10 @@ def _has_null_toleration(platform: Platform) -> bool:
 
 
 def _has_controller_leftovers(platform: Platform) -> bool:
-    """With the workflow controller off, Nebari leaves out only its pods and webhooks."""
+    """Return whether Nebari left parts of a workflow controller that is off.
+
+    It leaves out only the pods and webhooks.
+    """
     pods = platform.get("deployment", "nebari-workflow-controller")
     return bool(platform.get("service", "wf-admission-controller")) and not pods
 
@@ -218,7 +224,10 @@ def _identity(old: LegacyResource) -> tuple[str, Any, Any]:
 
 
 def _values_document(text: str) -> Any:
-    """The generated one is JSON, and large enough for a YAML parser to be slow."""
+    """Parse a release's values.
+
+    The generated ones are JSON, and large enough for a YAML parser to be slow.
+    """
     return json.loads(text) if text.startswith('{"') else YAML(typ="safe").load(text)
 
 

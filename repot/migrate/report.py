@@ -10,19 +10,23 @@ from repot.model.plurals import counted
 
 @dataclass(frozen=True)
 class Adopted:
+    """One of Nebari's resources, with the URN that it gets."""
+
     address: str  # As OpenTofu prints it.
     urn: str
 
 
 @dataclass(frozen=True)
 class Skipped:
+    """One of Nebari's resources that no stack needs, with the reason."""
+
     address: str
     reason: str
 
 
 @dataclass(frozen=True, kw_only=True)
 class ImportReport:
-    """It holds no secret."""
+    """What an import found. It holds no secret."""
 
     adopted: tuple[Adopted, ...]
     skipped: tuple[Skipped, ...]
@@ -47,7 +51,7 @@ class ImportReport:
 
 
 class ImportBlockedError(RepotError):
-    """`report` says what stands in the way. Nothing was written."""
+    """An import cannot go on, and its `report` says why. Nothing was written."""
 
     def __init__(self, report: ImportReport) -> None:
         lines = ["The import cannot go on, and nothing was written."]

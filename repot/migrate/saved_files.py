@@ -42,6 +42,8 @@ _SHORTEST_TRACED_SECRET = 12
 
 @dataclass(frozen=True)
 class Saved:
+    """The files and the quirks that an import saves."""
+
     files: dict[str, str] = field(repr=False)  # By stage/part/name.
     kept: dict[str, Any]  # For `Adoption.kept`.
 

@@ -9,7 +9,7 @@ from repot.model.pulumi_internals import sdk_types
 
 
 def sdk_class(token: str, suffix: str = "") -> Any:
-    """The class for a type token, or with the suffix `Args`, that of its inputs."""
+    """Return the class for a type token, or with the suffix `Args`, that of its inputs."""
     package, module, name = token.split(":")
     group, _, rest = module.partition("/")
     package = package.replace("-", "_")
@@ -29,7 +29,10 @@ def output_names(token: str) -> set[str]:
 
 
 def convert(attributes: Properties, token: str) -> Properties:
-    """Attributes that the SDK has no name for keep their own."""
+    """Convert Terraform's attributes to an SDK's names.
+
+    Those that it has no name for keep their own.
+    """
     return dict(_convert(attributes, sdk_class(token)))
 
 
@@ -55,7 +58,10 @@ def _convert(value: Any, shape: Any) -> Any:
 
 
 def _spellings(python_name: str, shape: Any) -> list[str]:
-    """The SDK escapes Python's keywords, and makes the names of lists plural."""
+    """Return the names that Terraform may have for a field.
+
+    The SDK escapes Python's keywords, and makes the names of lists plural.
+    """
     spellings = [python_name.rstrip("_"), python_name.replace("_i_ps", "_ips")]
     if get_origin(shape) is Sequence:
         spellings += [python_name.removesuffix("s"), python_name.removesuffix("ies") + "y"]

@@ -20,7 +20,10 @@ _SHORTEST_SECRET = 8
 def overlay(
     stage: str, new: Registration, settings: Iterable[Setting], known: Collection[str]
 ) -> Properties:
-    """Where a value may be secret, the variable that can supply it stands in its place."""
+    """Return the patch that gives a resource these settings.
+
+    Where a value may be secret, the variable that can supply it stands in its place.
+    """
     patch: Properties = {}
     for keys, value in (each for setting in settings for each in _as_inputs(new, setting)):
         hidden = _is_secret_at(new.inputs, keys) or (_is_secret_object(new) and keys[0] == "data")
@@ -33,7 +36,7 @@ def overlay(
 
 
 def known_secrets(legacy: Iterable[LegacyResource], settings: Iterable[Any]) -> set[str]:
-    """Nebari's generated passwords, and the secret and free-form texts of these configs."""
+    """Return nebari's generated passwords, and the secret and free-form texts of these configs."""
     found = [old.attributes.get(name) for old in legacy for name in ("result", "private_key_pem")]
     found += [leaf for each in settings for leaf in _free_form(each)]
     return {text for text in found if isinstance(text, str) and len(text) >= _SHORTEST_SECRET}
@@ -48,7 +51,7 @@ def _free_form(settings: Any) -> Iterator[Any]:
 
 
 def _as_inputs(new: Registration, setting: Setting) -> list[tuple[Keys, Any]]:
-    """Releases are compared in terms of their own."""
+    """Translate a compared setting into inputs, since releases are compared in other terms."""
     keys, value = setting
     if new.type == RELEASE and keys == ("wait",):
         return [(("skipAwait",), not value)]
@@ -59,7 +62,7 @@ def _as_inputs(new: Registration, setting: Setting) -> list[tuple[Keys, Any]]:
 
 
 def _is_secret_at(inputs: Any, keys: Keys) -> bool:
-    """Whether our own value there is secret, or the variable that it belongs to sounds so."""
+    """Return whether our own value there is secret, or its variable's name sounds so."""
     for key in keys:
         if isinstance(inputs, list):
             inputs = {str(position): item for position, item in enumerate(inputs)}

@@ -27,11 +27,15 @@ LeftOver = list[tuple[LegacyResource, str | None]]
 
 @dataclass(frozen=True, kw_only=True)
 class Choices:
+    """What the operator has allowed an import with its flags."""
+
     leave_unmanaged: Collection[str] = ()  # Nebari's addresses.
     allow_change: Collection[str] = ()  # Our labels.
 
 
 class Survey:
+    """The assessment of every stack of a deployment that is to be imported."""
+
     def __init__(
         self,
         config: Config,
@@ -53,7 +57,7 @@ class Survey:
         return bool(_unknown(left) or self._problems(left))
 
     def report(self, deployed: Mapping[str, Any] | None) -> ImportReport:
-        """`deployed` is the config as Nebari last applied it."""
+        """Return the report. `deployed` is the config as Nebari last applied it."""
         stacks = self.stacks.values()
         # Sorted, here and below, since resources register in no fixed order.
         matched = [
@@ -112,7 +116,10 @@ class Survey:
         )
 
     def _idle_choices(self, left: Sequence[LegacyResource]) -> Iterator[str]:
-        """One that names nothing is a slip, and may stand for something that matters."""
+        """Yield a problem for each flag that names nothing.
+
+        It is a slip, and may stand for something that matters.
+        """
         labels = [label(new.urn) for each in self.stacks.values() for new in each.stack.declaration]
         for flag, patterns, names in (
             ("leave-unmanaged", self._choices.leave_unmanaged, [old.full_address for old in left]),

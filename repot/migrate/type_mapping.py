@@ -17,7 +17,7 @@ _ROWS = "repot.migrate.rows."
 
 @dataclass(frozen=True)
 class Translation:
-    """For a Pulumi provider that does not wrap the Terraform one that Nebari used."""
+    """How to read Nebari's resources for a Pulumi provider that does not wrap the Terraform one."""
 
     # What that provider would hold, had it made the resource. Those that are also inputs are
     # compared with ours.
@@ -53,7 +53,7 @@ def rows_of(token: str) -> ModuleType:
 
 
 def row_for(token: str) -> Row:
-    """Ours, or else a plugin's."""
+    """Return a type's row: repot's own, or else a plugin's."""
     try:
         own: Mapping[str, Row] = rows_of(token).ROWS
     except ModuleNotFoundError as error:

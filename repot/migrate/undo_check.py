@@ -22,7 +22,10 @@ def obstacles(
     mapped: Mapping[str, MappedStack],
     states: Mapping[str, StackState],
 ) -> Iterator[str]:
-    """`mapped` is the present config, replayed with the IDs in Nebari's state."""
+    """Yield each reason why Nebari could not take the deployment back.
+
+    `mapped` is the present config, replayed with the IDs in Nebari's state.
+    """
     yield from shifted(config, legacy)
     yield from unstable_sizes(config)
     for stage, stack in mapped.items():
@@ -43,7 +46,10 @@ def obstacles(
 
 
 def unstable_sizes(config: Config) -> Iterator[str]:
-    """Nebari turns a decimal size into a fraction of Gi, which never equals the live one."""
+    """Yield a warning for each size that makes Nebari replace a claim.
+
+    Nebari turns a decimal size into a fraction of Gi, which never equals the live one.
+    """
     for key in ("conda_store", "shared_filesystem"):
         if not (size := getattr(config.storage, key)).endswith("i"):
             yield (

@@ -12,7 +12,10 @@ from repot.model.nebari import NEBARI_STAGES, REALM, SERVICES, STATE_STORE
 
 
 def is_named(name: str, patterns: Iterable[str]) -> bool:
-    """`*` is the only wildcard, since addresses have brackets of their own."""
+    """Return whether a name matches a pattern.
+
+    `*` is the only wildcard, since addresses have brackets of their own.
+    """
     return any(fnmatchcase(name, each.replace("[", "[[]").replace("?", "[?]")) for each in patterns)
 
 

@@ -26,7 +26,10 @@ def chart_of(type_: str, inputs: Properties) -> ChartPin | None:
 
 
 def images_of(type_: str, inputs: Properties) -> set[str]:
-    """None of a chart that is not ours, in which an `image` key may hold a part of a name."""
+    """Return the images that a resource runs.
+
+    A chart that is not ours gives none, since its `image` key may hold a part of a name.
+    """
     pin, found = chart_of(type_, inputs), []
     if pin and (pin.name, pin.version) in CHART_IMAGES:
         values = inputs.get("values") or {}
@@ -43,7 +46,7 @@ def images_within(settings: Any) -> set[str]:
 
 
 def _of_dask(secret: Properties) -> list[str]:
-    """Those in the gateway's settings, if this Secret has them and they are known."""
+    """Return the images in Dask Gateway's settings, if this Secret has them and they are known."""
     try:
         settings = json.loads(base64.b64decode(secret["data"]["config.json"], validate=True))
         return ["{name}:{tag}".format(**settings["cluster-image"]), *_named(settings["profiles"])]

@@ -14,6 +14,8 @@ class _Frozen(BaseModel):
 
 
 class ImportedTemplate(_Frozen):
+    """The launch template of a node group that Nebari made."""
+
     name: str
     # The user data, with $command, $authority and $endpoint in place of those, and a digest of
     # the settings that it was made from. Both are empty if it was not laid out as Nebari's is.
@@ -22,6 +24,8 @@ class ImportedTemplate(_Frozen):
 
 
 class ImportedGroup(_Frozen):
+    """The settings with which Nebari made a node group."""
+
     ami_type: str
     instance_types: list[str]
     spot: bool = False
@@ -31,11 +35,15 @@ class ImportedGroup(_Frozen):
 
 
 class ImportedDevicePlugin(_Frozen):
+    """Where the NVIDIA device plugin that Nebari made runs."""
+
     groups: list[str]
     tolerated: list[str]  # Taints' keys.
 
 
 class AwsQuirks(_Frozen):
+    """What a deployment on AWS keeps from Nebari."""
+
     kubernetes_version: str | None = None  # At the import.
     zones: list[str] = Field(default_factory=list)  # In the order of their subnets' ranges.
     described_rules: bool = True  # The security group's.
@@ -54,6 +62,6 @@ class AwsQuirks(_Frozen):
 
 
 def settings_digest(template_name: str, command: str | None, ami_id: str | None) -> str:
-    """Salted and slow, because the command may hold a password and the lock is committed."""
+    """Return a salted, slow hash. The command may hold a password, and the lock is committed."""
     settings = json.dumps([command, ami_id]).encode()
     return hashlib.pbkdf2_hmac("sha256", settings, template_name.encode(), 100_000).hex()

@@ -27,7 +27,10 @@ POOLS_VARIABLE = "REPOT_AKS_POOLS"
 
 
 def project_on_azure(project_name: str) -> str:
-    """Nebari escapes a name that has a hyphen, with `a` as the escape character."""
+    """Return the project's name as Azure has it.
+
+    Nebari escapes a name that has a hyphen, with `a` as the escape character.
+    """
     if "-" not in project_name:
         return project_name
     return re.sub(r"[^b-zA-Z0-9]", lambda found: f"a{ord(found[0]):X}", project_name)
@@ -51,12 +54,12 @@ def node_resource_group(resource_group: str) -> str:
 
 
 def location_of(region: str) -> str:
-    """Azure takes "Central US", and reports "centralus"."""
+    """Return a region as Azure reports it: "Central US" is "centralus"."""
     return region.replace(" ", "").lower()
 
 
 class PoolSettings(BaseModel):
-    """Of the default pool, which is part of the cluster's own resource."""
+    """The settings of the default pool, which is part of the cluster's own resource."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -74,7 +77,7 @@ class PoolSettings(BaseModel):
         return self.model_dump(include=keys) != was.model_dump(include=keys)
 
     def require_reachable_from(self, was: Self) -> None:
-        """The provider would plan these as updates, which AKS then rejects."""
+        """Refuse the changes that the provider would plan as updates, and AKS then reject."""
         for key in ("instance", "max_pods", "vnet_subnet_id", "private_cluster_enabled"):
             before, now = getattr(was, key), getattr(self, key)
             if str(before).lower() == str(now).lower() or (key == "max_pods" and now is None):

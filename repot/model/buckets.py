@@ -8,5 +8,8 @@ BUCKETS = "bucket"
 
 
 def logical_name(user: str, component: str = BUCKETS) -> str:
-    """Of a bucket, from its key under `object_storage.buckets`. Refusals use it as their label."""
+    """Return a bucket's logical name, from its key under `object_storage.buckets`.
+
+    Refusals use it as their label.
+    """
     return f"{component}-{user.replace('_', '-')}"

@@ -10,6 +10,8 @@ from repot.model.values import Values, merge_values, nested, value_at
 
 @dataclass(frozen=True)
 class ChartImage:
+    """The place in a chart's values that names one image."""
+
     keys: tuple[str, ...]  # Those that spell the name. With none, `path` is the whole reference.
     path: str  # Dotted.
     default: str
@@ -26,7 +28,10 @@ class ChartImage:
         return "/".join(str(fields[key]) for key in self.keys) + version
 
     def mirror_values(self, values: Values, mirror: str) -> Values:
-        """They leave the tag alone, which many charts work out for themselves."""
+        """Return the values that lead to the mirror.
+
+        They leave the tag alone, which many charts work out for themselves.
+        """
         if not self.keys:
             return nested(self.path, mirrored(self.reference(values), mirror))
         name = self.reference(values).rpartition(":")[0].partition("@")[0]
@@ -160,7 +165,7 @@ def chart_images(chart: str, version: str, values: Values) -> list[str]:
 
 
 def mirror_values(chart: str, version: str, values: Values, mirror: str | None) -> Values:
-    """What goes over these values, so that the chart pulls from the mirror."""
+    """Return what goes over these values, so that the chart pulls from the mirror."""
     if mirror is None:
         return {}
     rows = CHART_IMAGES.get((chart, version), ())

@@ -9,7 +9,7 @@ _ESCAPES = {ord(character): f"\\u{ord(character):04x}" for character in "<>&\u20
 
 
 def terraform_json(value: Any) -> str:
-    """What Terraform's `jsonencode` gives for plain data."""
+    """Return what Terraform's `jsonencode` gives for plain data."""
     text = json.dumps(
         _whole_numbers(value), sort_keys=True, separators=(",", ":"), ensure_ascii=False
     )
@@ -17,12 +17,12 @@ def terraform_json(value: Any) -> str:
 
 
 def digest(value: Any) -> str:
-    """Terraform's `sha256(jsonencode(value))` for plain data."""
+    """Return Terraform's `sha256(jsonencode(value))` of plain data."""
     return hashlib.sha256(terraform_json(value).encode()).hexdigest()
 
 
 def _whole_numbers(value: Any) -> Any:
-    """Terraform has one type of number, and writes 2.0 as 2."""
+    """Turn whole floats into integers. Terraform has one type of number, and writes 2.0 as 2."""
     if isinstance(value, dict):
         return {key: _whole_numbers(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

@@ -38,7 +38,10 @@ def _path(given: str, collection: str) -> str:
 
 
 def require_none_removed(details: object, settings: object) -> None:
-    """Given the cluster stack's last `details`, and the config's block."""
+    """Refuse to remove a key that the cluster would keep.
+
+    It takes the cluster stack's last `details`, and the config's block.
+    """
     had = str(details.get("lasting_keys")).split() if isinstance(details, Mapping) else []
     for key, remedy in LASTING_KEYS.items():
         if key in had and getattr(settings, key) is None:
@@ -48,6 +51,8 @@ def require_none_removed(details: object, settings: object) -> None:
 
 
 class ImportedPool(BaseModel):
+    """The settings with which Nebari made a node pool."""
+
     model_config = ConfigDict(frozen=True, defer_build=True)
 
     zones: list[str] | None = None  # Where they are not the cluster's.

@@ -11,7 +11,7 @@ _IN_TEXT = re.compile(r"""(?<![\w-])(image["']?\s*:\s*["']?)([a-z0-9][\w./:@-]*)
 
 
 def qualified(reference: str) -> str:
-    """With the registry and the namespace that a container runtime would assume."""
+    """Return a reference with the registry and namespace that a container runtime assumes."""
     first, slash, rest = reference.partition("/")
     if not (slash and (re.search(r"[.:]", first) or first == "localhost")):
         first, rest = DOCKER_HUB, reference
@@ -21,7 +21,10 @@ def qualified(reference: str) -> str:
 
 
 def mirrored(reference: str, mirror: str | None) -> str:
-    """The registry becomes a folder, so that two images of one name stay apart."""
+    """Return an image's name in a mirror.
+
+    The registry becomes a folder, so that two images of one name stay apart.
+    """
     # KubeSpawner fills in `{value}` with what a user types, which may have a registry of its own.
     if not mirror or reference.startswith((f"{mirror}/", "{")):
         return reference
@@ -29,12 +32,12 @@ def mirrored(reference: str, mirror: str | None) -> str:
 
 
 def origin(reference: str, mirror: str | None) -> str:
-    """Where a mirror gets it from."""
+    """Return the image from which a mirror gets this one."""
     return qualified(reference.removeprefix(f"{mirror}/") if mirror else reference)
 
 
 def mirrored_within(data: Any, mirror: str | None) -> Any:
-    """Settings with the text under every `image` key mirrored."""
+    """Return settings with the text under every `image` key mirrored."""
     if isinstance(data, list | tuple):
         return [mirrored_within(item, mirror) for item in data]
     if not isinstance(data, Mapping):
@@ -48,7 +51,7 @@ def mirrored_within(data: Any, mirror: str | None) -> Any:
 
 
 def mirrored_in_text(text: str, known: Collection[str], mirror: str | None) -> str:
-    """Only known images, since in code the same place may hold a variable's name."""
+    """Mirror the known images in a text. In code, the same place may hold a variable's name."""
     return _IN_TEXT.sub(
         lambda it: it[1] + mirrored(it[2], mirror) if it[2] in known else it[0], text
     )

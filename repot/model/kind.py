@@ -36,7 +36,7 @@ def variables(cluster: str = CLUSTER, node_image: str = NODE_IMAGE) -> dict[str,
 
 
 def kubeconfig_in(description: str) -> str:
-    """As JSON, from what `DESCRIBE` printed."""
+    """Return the kubeconfig in what `DESCRIBE` printed, as JSON."""
     try:
         kubeconfig = yaml.safe_load(description.partition("\n")[2])
         _authority(kubeconfig)
@@ -51,7 +51,7 @@ def authority_digest(kubeconfig: str) -> str:
 
 
 def addresses_in(description: str) -> str:
-    """A range for load balancers. Docker numbers its containers from the network's start."""
+    """Return a range for load balancers. Docker numbers its containers from the network's start."""
     for subnet in description.partition("\n")[0].split():
         network = ipaddress.ip_network(subnet, strict=False)
         if network.version == 4 and network.num_addresses > 2 * _ADDRESSES:

@@ -8,7 +8,7 @@ EXEC_VERSION = "client.authentication.k8s.io/v1beta1"
 
 
 def kubeconfig_text(name: str, server: str, authority: str, user: Mapping[str, Any]) -> str:
-    """`authority` is the CA's certificate, in base64."""
+    """Return a kubeconfig as JSON. `authority` is the CA's certificate, in base64."""
     cluster = {"server": server, "certificate-authority-data": authority}
     return json.dumps(
         {
@@ -23,5 +23,5 @@ def kubeconfig_text(name: str, server: str, authority: str, user: Mapping[str, A
 
 
 def signed_in_by(command: str, *arguments: str) -> dict[str, Any]:
-    """A user who asks for a token each time, so that state never holds one that has expired."""
+    """Return a user who asks for a token each time, so that state holds no expired one."""
     return {"exec": {"apiVersion": EXEC_VERSION, "command": command, "args": list(arguments)}}

@@ -16,17 +16,20 @@ def split_step(step: str) -> tuple[str, str]:
 
 
 def type_chain(lineage: Lineage) -> str:
-    """As a URN spells it."""
+    """Return a lineage's types as a URN spells them."""
     return "$".join(split_step(step)[0] for step in lineage)
 
 
 def inherited_name(name: str, parent: str, former_parent: str) -> str:
-    """The engine's rule: a name that starts with its parent's was made from it."""
+    """Return a child's former name.
+
+    By the engine's rule, a name that starts with its parent's was made from it.
+    """
     return former_parent + name.removeprefix(parent) if name.startswith(parent) else name
 
 
 def followed(descendants: Lineage, parent: str, former_parent: str) -> Iterator[str]:
-    """The steps below `parent`, as they were when it was `former_parent`."""
+    """Yield the steps below `parent`, as they were when it was `former_parent`."""
     now, before = split_step(parent)[1], split_step(former_parent)[1]
     for type_, name in map(split_step, descendants):
         now, before = name, inherited_name(name, now, before)

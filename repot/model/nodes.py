@@ -15,6 +15,8 @@ GROUP_LABEL = "nebari.dev/node_group"
 
 @dataclass(frozen=True, kw_only=True)
 class NodeGroup:
+    """A node group on any cloud."""
+
     name: str  # In the config.
     labels: Mapping[str, str]  # Those that its nodes have, and no others do.
     min_nodes: int  # In all zones together. A deploy fails unless that many become Ready.
@@ -24,7 +26,7 @@ class NodeGroup:
 
 
 def version_numbers(version: str) -> tuple[int, ...]:
-    """From any cloud's spelling, such as 1.33 or 1.33.1-do.2."""
+    """Return the numbers of a version in any cloud's spelling, such as 1.33 or 1.33.1-do.2."""
     return tuple(map(int, re.findall(r"\d+", version)))
 
 

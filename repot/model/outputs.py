@@ -23,6 +23,8 @@ WARNING_PREFIX = "repot: "
 
 @dataclass(frozen=True, kw_only=True)
 class ClusterOutputs:
+    """The outputs of the stack `cluster`."""
+
     # Holds no credential. Absent where the operator's own kubeconfig leads to the cluster.
     kubeconfig: Input[str] | None = None
     # What only this cloud's own part of a later stack reads, such as subnet IDs.
@@ -36,11 +38,15 @@ class ClusterOutputs:
 
 @dataclass(frozen=True, kw_only=True)
 class AddonsOutputs:
+    """The outputs of the stack `addons`."""
+
     namespace: Input[str]
 
 
 @dataclass(frozen=True, kw_only=True)
 class IngressOutputs:
+    """The outputs of the stack `ingress`."""
+
     host: Input[str]
     load_balancer: Input[str]
     certificate: Input[str] | None = None  # As PEM text, if repot generated it.
@@ -48,6 +54,8 @@ class IngressOutputs:
 
 @dataclass(frozen=True, kw_only=True)
 class StorageOutputs:
+    """The outputs of the stack `storage`."""
+
     home_claim: Input[str]
     shared_storage_class: Input[str] | None = None  # With CephFS, which has room for more claims.
     # With `object_storage`.
@@ -58,6 +66,8 @@ class StorageOutputs:
 
 @dataclass(frozen=True, kw_only=True)
 class IdentityOutputs:
+    """The outputs of the stack `identity`."""
+
     url: Input[str]
     root_password: Input[str]
     bot_password: Input[str]
@@ -66,4 +76,6 @@ class IdentityOutputs:
 
 @dataclass(frozen=True, kw_only=True)
 class ServicesOutputs:
+    """The outputs of the stack `services`."""
+
     urls: Mapping[str, Input[str]]

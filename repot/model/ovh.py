@@ -13,7 +13,10 @@ NETWORK, NODES_SUBNET, PLAN = "private_network.id", "private_network.nodes_subne
 
 
 def require_same_settings(recorded: Mapping[str, Any] | None, now: Mapping[str, str]) -> None:
-    """The provider plans these as updates. It then ignores the one, and fails on the other."""
+    """Refuse a change to a setting that the cluster keeps for life.
+
+    The provider plans an update, which it then ignores or fails on.
+    """
     if not recorded or recorded.get(NETWORK) != now.get(NETWORK):
         return  # Another network means another cluster, which is the guard's business.
     for key in (NODES_SUBNET, PLAN):

@@ -28,7 +28,9 @@ def is_position(key: object) -> bool:
 
 
 def patched(value: Any, overlay: Any, path: PatchPath = (), within: Merge | None = None) -> Any:
-    """Mappings merge, null removes, whole-number keys address a list, and the rest replaces.
+    """Return a value with an overlay applied.
+
+    Mappings merge, null removes, whole-number keys address a list, and the rest replaces.
 
     `path` is for errors. `within` merges the next level, for data that is not all plain.
     """
@@ -45,7 +47,7 @@ def patched(value: Any, overlay: Any, path: PatchPath = (), within: Merge | None
 
 
 def patched_paths(overlay: Overlay) -> list[PatchPath]:
-    """The leaves that it sets or removes. A whole list, or an empty mapping, is one leaf."""
+    """Return the leaves that it sets or removes. A whole list, or an empty mapping, is one leaf."""
     return [
         (str(key), *rest)
         for key, item in overlay.items()

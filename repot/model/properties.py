@@ -52,7 +52,7 @@ def reveal(value: Any) -> Any:
 
 
 def mask(value: Any) -> Any:
-    """The value as people may see it. A secret keeps its keys and loses every leaf."""
+    """Return the value as people may see it. A secret keeps its keys and loses every leaf."""
     hidden = map_secrets(value, lambda marked: map_leaves(reveal(marked), lambda _: MASK))
     return map_leaves(hidden, lambda leaf: UNKNOWN_SHOWN_AS if leaf == UNKNOWN else leaf)
 
@@ -70,7 +70,7 @@ def label(urn: str) -> str:
 
 
 def label_of(type_: str, name: str) -> str:
-    """What reports and `patches` call a resource, such as Deployment/traefik."""
+    """Return what reports and `patches` call a resource, such as Deployment/traefik."""
     return f"{short_type(type_)}/{name}"
 
 

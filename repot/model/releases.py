@@ -8,6 +8,8 @@ from repot.model.nodes import minor_version, version_numbers
 
 @dataclass(frozen=True)
 class ChartPin:
+    """One version of a Helm chart."""
+
     repository: str
     name: str
     version: str
@@ -15,6 +17,8 @@ class ChartPin:
 
 @dataclass(frozen=True, kw_only=True)
 class SoftwareRelease:
+    """The charts and images that are deployed together."""
+
     name: str
     keycloak_major: int
     keycloak_service: str
@@ -24,7 +28,10 @@ class SoftwareRelease:
 
     @property
     def requests_openid_scope(self) -> bool:
-        """Keycloak 26 refuses userinfo to a token without that scope."""
+        """Whether clients must ask for the scope `openid`.
+
+        Keycloak 26 refuses userinfo to a token without it.
+        """
         return self.keycloak_major >= 26
 
 

@@ -35,13 +35,13 @@ SERVICES_ONLY_KEYS = (
 
 
 def upstream(stage: str) -> tuple[str, ...]:
-    """Every stage that this one rests on, directly or not."""
+    """Return every stage that this one rests on, directly or not."""
     found = {each for direct in _RESTS_ON[stage] for each in (direct, *upstream(direct))}
     return tuple(each for each in STAGES if each in found)
 
 
 def downstream(stage: str) -> tuple[str, ...]:
-    """Every stage that rests on this one, directly or not."""
+    """Return every stage that rests on this one, directly or not."""
     return tuple(each for each in STAGES if stage in upstream(each))
 
 
@@ -50,7 +50,7 @@ def stack_name(deployment: str, stage: str) -> str:
 
 
 def split_stack_name(stack: str) -> tuple[str, str]:
-    """The deployment and the stage that a stack's name gives."""
+    """Return the deployment and the stage that a stack's name gives."""
     deployment, _, stage = stack.rpartition(".")
     if not deployment or stage not in STAGES:
         raise RepotError(
@@ -61,7 +61,7 @@ def split_stack_name(stack: str) -> tuple[str, str]:
 
 
 def stage_named(name: str, deployment: str) -> str:
-    """The stage that a person means by `services` or by `demo-dev.services`."""
+    """Return the stage that a person means by `services` or by `demo-dev.services`."""
     stage = name.removeprefix(f"{deployment}.")
     if stage not in STAGES:
         raise RepotError(f"There is no stack {name!r}. Choose from: {', '.join(STAGES)}.")

@@ -8,7 +8,7 @@ Values = Mapping[str, Any]
 
 
 def merge_values(*layers: Values) -> dict[str, Any]:
-    """Helm's rule: mappings merge, and anything else replaces what lies under it."""
+    """Merge values by Helm's rule: mappings merge, and anything else replaces the earlier."""
     merged: dict[str, Any] = {}
     for layer in layers:
         for key, value in layer.items():
@@ -19,12 +19,12 @@ def merge_values(*layers: Values) -> dict[str, Any]:
 
 
 def nested(path: str, value: Any) -> dict[str, Any]:
-    """Values that set just this dotted path."""
+    """Return values that set just this dotted path."""
     return dict(reduce(lambda inner, key: {key: inner}, reversed(path.split(".")), value))
 
 
 def value_at(values: Any, path: str) -> Any:
-    """None if the dotted path is not set."""
+    """Return the value at a dotted path, or None if it is not set."""
     for key in path.split("."):
         values = values.get(key) if isinstance(values, Mapping) else None
     return values

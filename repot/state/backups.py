@@ -19,17 +19,21 @@ _OURS = re.compile(r"/\d{8}T\d{6}\.\d{6}Z-\w{8}\.json\.gz$")
 
 @dataclass(frozen=True, kw_only=True)
 class StateBackup:
+    """One copy of one stack's state."""
+
     id: str  # What `restore` takes.
     stack: str
     time: str  # ISO 8601.
 
 
 class Backups:
+    """The copies of the stacks' states in one store."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
 
     def of(self, stack: str) -> list[StateBackup]:
-        """Oldest first."""
+        """List a stack's backups, the oldest first."""
         names = self._store.names(f"{_FOLDER}{stack}/")
         ids = [each[len(_FOLDER) : -len(_SUFFIX)] for each in names if _OURS.search(each)]
         return [StateBackup(id=each, stack=stack, time=_time(each).isoformat()) for each in ids]
@@ -53,7 +57,7 @@ class Backups:
             self._store.delete(f"{_FOLDER}{old.id}{_SUFFIX}")
 
     def read(self, backup: StateBackup) -> Properties:
-        """As `pulumi stack export` gave it."""
+        """Read a backup, in the form that `pulumi stack export` gave it."""
         try:
             exported = gzip.decompress(self._store.read(f"{_FOLDER}{backup.id}{_SUFFIX}") or b"")
         except (gzip.BadGzipFile, EOFError, zlib.error):

@@ -24,6 +24,8 @@ _RETRIES: dict[str, Any] = {
 
 
 class BlobStore:
+    """A `Store` in an Azure Blob Storage container."""
+
     def __init__(self, url: str, within: str = OURS) -> None:
         parts = urlsplit(url)
         self._url, self._prefix = url, f"{parts.path.strip('/')}/{within}/".lstrip("/")
@@ -83,7 +85,7 @@ class BlobStore:
 
 
 def cause_of(error: AzureError) -> str:
-    """Without any URL's query, which may be a signature."""
+    """Return an error's message without any URL's query, which may be a signature."""
     return str(error.message).strip().partition("\n")[0].partition("?")[0]
 
 
@@ -110,7 +112,10 @@ def _container(name: str, options: dict[str, str]) -> ContainerClient:
 
 
 def _has_address(host: str | None) -> bool:
-    """An account that is yet to be made has none. Any other failure is for the request to show."""
+    """Return whether a host resolves.
+
+    An account that is yet to be made does not, and any other failure is for the request to show.
+    """
     try:
         socket.getaddrinfo(host, None)
     except socket.gaierror as error:
@@ -119,7 +124,7 @@ def _has_address(host: str | None) -> bool:
 
 
 def _has_name_service() -> bool:
-    """Behind a proxy, or offline, no name has an address."""
+    """Return whether names resolve at all. Behind a proxy, or offline, none does."""
     try:
         return bool(socket.getaddrinfo("management.azure.com", None))
     except socket.gaierror:

@@ -6,7 +6,7 @@ from repot.model.properties import Properties
 
 
 def without_resources(resources: Sequence[Properties], urns: Collection[str]) -> list[Properties]:
-    """A checkpoint's resources less these, their idle providers, and every mention of either."""
+    """Return the entries without these, their idle providers, and every mention of either."""
     idle = {provider_urn(each) for each in resources if each["urn"] in urns}
     idle -= {provider_urn(each) for each in resources if each["urn"] not in urns}
     gone = {*urns, *idle}

@@ -21,7 +21,7 @@ _SIGN_IN = (
 
 
 def credentials() -> Any:
-    """The application default ones, which the provider, Pulumi and the kubeconfig use too."""
+    """Return the application default credentials, which Pulumi and the kubeconfig use too."""
     # It warns that they name no project, though the config does.
     logging.getLogger("google.auth._default").setLevel(logging.ERROR)
     try:

@@ -12,6 +12,8 @@ from repot.state.store import OURS
 
 
 class GcsStore:
+    """A `Store` in a Google Cloud Storage bucket."""
+
     def __init__(self, url: str, within: str = OURS) -> None:
         parts = urlsplit(url)
         self._subject = f"the state store gs://{parts.netloc}{parts.path}"

@@ -21,7 +21,7 @@ _WRITTEN_WITHIN_SECONDS = 0.5
 
 
 def _machine() -> str:
-    """Process numbers mean the same only within one boot and one PID namespace."""
+    """Return an ID of this boot and PID namespace, within which a process number means the same."""
     try:
         return f"{socket.gethostname()}/{psutil.Process(1).create_time():.0f}"
     except psutil.Error:
@@ -29,6 +29,8 @@ def _machine() -> str:
 
 
 class Holder(BaseModel):
+    """The run that holds a lease."""
+
     token: str = Field(default_factory=lambda: uuid.uuid4().hex)
     user: str = Field(default_factory=lambda: os.environ.get("USER", "Someone"))
     machine: str = Field(default_factory=_machine)
@@ -56,17 +58,22 @@ class _Takeover(BaseModel):
 
 
 class Lease:
+    """A lock on a whole deployment, which lapses when its holder stops renewing it."""
+
     def __init__(self, store: Store, deployment: str) -> None:
         self._store, self._deployment, self._name = store, deployment, f"{deployment}.lease"
         self._us = Holder(since=time.time(), run=THIS_RUN)
 
     def last_turn(self) -> bytes | None:
-        """Differs after any other run has held the lease. None while that cannot be told."""
+        """Return a token that differs after any other run has held the lease.
+
+        It is None while that cannot be told.
+        """
         turn = self._store.read(f"{self._name}.turn")
         return None if self.is_taken() else turn
 
     def is_taken(self) -> bool:
-        """By a run that is alive, or by one that crashed."""
+        """Return whether a run holds the lease, whether it is alive or has crashed."""
         return self._store.read(self._name) is not None
 
     @contextmanager
@@ -93,7 +100,7 @@ class Lease:
             raise RepotError(f"Another run took over {self._deployment} while this one was paused.")
 
     def crashed(self) -> list[Holder]:
-        """The dead holders that nobody has cleared up after."""
+        """Return the dead holders that nobody has cleared up after."""
         takeovers = map(self._takeover, self._takeover_names())
         holder = self._holder()
         present = [holder] if holder and holder.is_dead else []
@@ -127,7 +134,10 @@ class Lease:
         raise self._taken_by(holder)
 
     def _create(self, name: str, content: bytes) -> bool:
-        """A store's SDK repeats a write whose answer was lost, and then finds its own."""
+        """Create a file, and return whether it is ours.
+
+        A store's SDK repeats a write whose answer was lost, and then finds its own.
+        """
         return self._store.create(name, content) or self._store.read(name) == content
 
     def _taken_by(self, holder: Holder | None) -> RepotError:

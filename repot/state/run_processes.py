@@ -11,7 +11,7 @@ THIS_RUN = uuid.uuid4().hex
 
 
 def marked(run: str) -> list[psutil.Process]:
-    """The processes on this machine that a run started, however far down."""
+    """Return the processes on this machine that a run started, however far down."""
     return [
         each
         for each in psutil.process_iter(["environ"])

@@ -36,7 +36,7 @@ def s3_client(url: str, keys: tuple[str, str] | None = None) -> Any:
 
 
 def cause(url: str, error: Exception) -> str:
-    """Why a call failed, with no key in it."""
+    """Return why a call failed, with no key in it."""
     code = _code(error)
     if code == "NotImplemented" and getattr(error, "operation_name", "") == "PutObject":
         return (
@@ -72,6 +72,8 @@ def _endpoint(url: str) -> str | None:
 
 
 class BucketStore:
+    """A `Store` in an S3 bucket."""
+
     def __init__(self, url: str, within: str = OURS) -> None:
         parts = urlsplit(url)
         self._url, self._bucket = url, parts.netloc

@@ -16,6 +16,8 @@ _METADATA = ".attrs"  # What a folder store keeps beside each file.
 
 
 class StackLock(BaseModel):
+    """One of Pulumi's lock files."""
+
     file: str = ""
     pid: int
     username: str
@@ -27,7 +29,10 @@ class StackLock(BaseModel):
         return f"{self.username} on {self.hostname} (process {self.pid}, since {since})"
 
     def is_dead(self, crashed: Sequence[Holder]) -> bool:
-        """On another machine, only a lapsed lease shows it. Plain `pulumi` holds none."""
+        """Return whether its holder has ended.
+
+        On another machine, only a lapsed lease shows that, and plain `pulumi` holds none.
+        """
         if self.hostname == socket.gethostname():
             return not is_running(self.pid)
         taken = self.timestamp.timestamp()

@@ -16,6 +16,11 @@ _SECRET_OUTPUTS = ("result", "privateKeyPem", "root_password", "s3AccessKey", "s
 
 @dataclass(frozen=True)
 class StackState:
+    """One stack's state as it was read, with its secrets decrypted.
+
+    `Backend.overwrite` edits it.
+    """
+
     resources: Mapping[str, Properties] = field(default_factory=dict, repr=False)  # By URN.
     pending: tuple[str, ...] = ()  # The URNs of operations that a crash left unfinished.
     secrets_provider: str | None = None

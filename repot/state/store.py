@@ -20,6 +20,8 @@ _REMOTE = {
 
 
 class Store(Protocol):
+    """The files in a state store."""
+
     def exists(self) -> bool: ...
 
     def read(self, name: str) -> bytes | None: ...
@@ -32,11 +34,11 @@ class Store(Protocol):
     def delete(self, name: str) -> None: ...
 
     def names(self, prefix: str) -> list[str]:
-        """Sorted, and only from the folder that the prefix ends in."""
+        """List the names with a prefix, sorted, from just the folder that the prefix ends in."""
 
 
 def open_store(url: str, within: str = OURS) -> Store | None:
-    """None for a backend that only Pulumi can read."""
+    """Open the store at a URL, or return None for a backend that only Pulumi can read."""
     if url.startswith("file://"):
         return FolderStore(folder_of(url), within)
     scheme = url.partition("://")[0]
@@ -57,7 +59,7 @@ def folder_of(url: str) -> Path:
 
 
 def absolute_url(url: str, folder: Path) -> str:
-    """A relative folder is relative to the config, wherever the checkout is."""
+    """Resolve a relative folder against the config's, wherever the checkout is."""
     if not url.startswith("file://"):
         return url
     _, mark, options = url.partition("?")
@@ -70,11 +72,13 @@ def absolute_url(url: str, folder: Path) -> str:
 
 
 def checkpoint_name(stack: str) -> str:
-    """Of a stack's state, among Pulumi's files."""
+    """Return the name of a stack's state among Pulumi's files."""
     return f"stacks/{PROJECT}/{stack}.json"
 
 
 class FolderStore:
+    """A `Store` in a folder on this machine."""
+
     def __init__(self, folder: Path, within: str = OURS) -> None:
         self._root, self._folder = folder, folder / within
 

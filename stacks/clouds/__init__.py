@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True)
 class Capabilities:
+    """What the stacks need to know of a cloud's nodes and network."""
+
     general: Placement
     user: Placement
     worker: Placement
@@ -37,10 +39,10 @@ class Cloud(Protocol):
     def declare_cluster(self, context: Context) -> ClusterOutputs: ...
 
     def declare_addons(self, context: Context, opts: pulumi.ResourceOptions) -> None:
-        """What the cloud needs inside the cluster. `opts` waits for the namespace."""
+        """Declare what the cloud needs inside the cluster. `opts` waits for the namespace."""
 
     def declare_file_system(self, context: Context) -> pulumi.Input[str] | None:
-        """The address of the cloud's own NFS service, if the config asks for that."""
+        """Declare the cloud's own NFS service if the config asks for it. Return its address."""
 
 
 def load_cloud(provider: str) -> Cloud:

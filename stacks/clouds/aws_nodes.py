@@ -38,7 +38,10 @@ def node_groups(
     details: Mapping[str, str],
     subnets: Sequence[str],
 ) -> dict[str, NodeGroupSpec]:
-    """`details` is from `unmanaged_user_data` and `pin_without_lock`."""
+    """Return each node group's settings.
+
+    `details` is from `unmanaged_user_data` and `pin_without_lock`.
+    """
     from repot.components.cluster.aws import NodeGroupSpec
 
     counts, specs = node_counts(), {}
@@ -69,7 +72,7 @@ def node_groups(
 def pin_without_lock(
     context: Context, settings: AmazonWebServices, subnets: Sequence[str]
 ) -> dict[str, str]:
-    """A detail to export: the subnet of `general`, where no lock file has looked it up.
+    """Return the detail that records the subnet of `general`, where no lock file has looked it up.
 
     A deployment that was made without one keeps all its subnets.
     """
@@ -96,7 +99,10 @@ def _subnet(
 
 
 def require_images(version: str, groups: Mapping[str, NodeGroupSpec], kept: AwsQuirks) -> None:
-    """Nebari could upgrade a control plane past its nodes. Those may stay, but not be remade."""
+    """Refuse to make a node group whose image EKS does not offer for this version.
+
+    Nebari could upgrade a control plane past its nodes. Those may stay, but not be remade.
+    """
     if Version(version) <= Version(LAST_AL2_VERSION):
         return
     for name, spec in groups.items():
@@ -112,7 +118,7 @@ def require_images(version: str, groups: Mapping[str, NodeGroupSpec], kept: AwsQ
 def unmanaged_user_data(
     context: Context, settings: AmazonWebServices, kept: AwsQuirks
 ) -> dict[str, str]:
-    """Details to export: one for each template whose user data the import could not take apart.
+    """Return a detail to export for each template whose user data the import could not take apart.
 
     That is left as it is until the group's settings first differ from those of the import.
     """
@@ -150,7 +156,10 @@ def _gpus_were_edited(settings: AmazonWebServices, kept: AwsQuirks) -> bool:
 
 
 def _ami_type(site: Site, name: str, spec: NodeGroupSpec, was: ImportedGroup | None) -> str:
-    """An adopted group keeps its image while that suits it, and its Amazon Linux after that."""
+    """Return a group's type of image.
+
+    An adopted group keeps its own while that suits it, and its Amazon Linux after that.
+    """
     from repot.components.cluster.aws.nodes import ami_type
 
     has_own_image = spec.launch_template and spec.launch_template.ami_id

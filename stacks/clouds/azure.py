@@ -95,11 +95,11 @@ def declare_cluster(context: Context) -> ClusterOutputs:
 
 
 def declare_addons(context: Context, opts: pulumi.ResourceOptions) -> None:
-    """AKS runs the autoscaler itself."""
+    """Declare nothing, since AKS runs the autoscaler itself."""
 
 
 def declare_file_system(context: Context) -> None:
-    """An NFS server runs in the cluster."""
+    """Declare nothing, so that an NFS server runs in the cluster."""
 
 
 def _settings(config: Config) -> Azure:
@@ -137,7 +137,10 @@ def _registry_name(context: Context) -> str | None:
 
 
 def _ranges(context: Context, settings: Azure, last: azure.Applied) -> list[str]:
-    """AKS takes none for a private cluster, and early releases of Nebari sent none."""
+    """Return the authorized address ranges.
+
+    AKS takes none for a private cluster, and early releases of Nebari sent none.
+    """
     never_had = context.quirks.azure_lacks_ip_ranges and "ranges" not in last.features
     is_open = settings.authorized_ip_ranges == [azure.EVERYWHERE]
     if settings.private_cluster_enabled or (is_open and never_had):
@@ -170,7 +173,10 @@ def _network(settings: Azure, enforces_policies: bool) -> Network | None:
 def _kubeconfig(
     config: Config, cluster_id: pulumi.Output[str], provider: pulumi.ProviderResource
 ) -> pulumi.Output[str]:
-    """Only this call gives the cluster's certificate authority. Its credentials are dropped."""
+    """Return a kubeconfig with no credentials.
+
+    Only the call that issues those gives the cluster's certificate authority.
+    """
     from pulumi_azure_native import containerservice
 
     name = azure.cluster_name(config.project_name, config.namespace)

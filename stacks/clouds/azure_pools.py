@@ -12,7 +12,7 @@ from repot.errors import RepotError
 from repot.model import azure
 from repot.model.nodes import NODE_COUNTS_VARIABLE
 from repot.stacks.clouds import nodes
-from repot.stacks.clouds.live import node_counts, told
+from repot.stacks.clouds.live import driver_variable, node_counts
 from repot.stacks.upstream import is_planning
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 def taints(group: NodeGroup) -> list[Taint]:
-    """With the one that AKS puts on spot nodes, which their pods must tolerate."""
+    """Return a group's taints, with the one that AKS puts on spot nodes."""
     spot = [Taint(azure.SPOT_LABEL, "spot", "NoSchedule")] if group.spot else []
     return list(dict.fromkeys(nodes.taints(group) + spot))
 
@@ -40,7 +40,7 @@ def default_pool(settings: Azure, name: str) -> azure.PoolSettings:
 def pools(
     settings: Azure, default: str, last: azure.Applied
 ) -> tuple[dict[str, PoolSpec], dict[str, str]]:
-    """Each group's pool, and the machines that its first pool had."""
+    """Return each group's pool, and the machines that its first pool had."""
     from repot.components.cluster.azure import PoolSpec
 
     counts = node_counts()
@@ -65,8 +65,10 @@ def pools(
 
 
 def must_be_sent(wanted: azure.PoolSettings, spec: PoolSpec, last: azure.Applied) -> bool:
-    """Whether the default pool is new, or differs. Refuses a difference that AKS would."""
-    live = told(azure.POOLS_VARIABLE, dict[str, azure.PoolSettings], "`repot deploy` sets")
+    """Return whether the default pool is new, or differs. Refuses a difference that AKS would."""
+    live = driver_variable(
+        azure.POOLS_VARIABLE, dict[str, azure.PoolSettings], "`repot deploy` sets"
+    )
     was = last.default_pool if live is None else live.get(wanted.name)
     if was is None:
         return True

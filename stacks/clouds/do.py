@@ -60,11 +60,11 @@ def declare_cluster(context: Context) -> ClusterOutputs:
 
 
 def declare_addons(context: Context, opts: pulumi.ResourceOptions) -> None:
-    """DigitalOcean runs the autoscaler and the disks' driver itself."""
+    """Declare nothing, since DigitalOcean runs the autoscaler and the disks' driver itself."""
 
 
 def declare_file_system(context: Context) -> None:
-    """An NFS server runs in the cluster."""
+    """Declare nothing, so that an NFS server runs in the cluster."""
 
 
 def _settings(config: Config) -> DigitalOcean:
@@ -73,7 +73,10 @@ def _settings(config: Config) -> DigitalOcean:
 
 
 def _inline_group(context: Context) -> str:
-    """Never by position or by the alphabet, which an edit of other groups could change."""
+    """Return the group that is part of the cluster itself.
+
+    It never goes by position or by the alphabet, which an edit of other groups could change.
+    """
     name = context.quirks.digital_ocean_inline_group or "general"
     group = _settings(context.config).node_groups.get(name)
     if group is None or group.min_nodes == 0:
@@ -85,7 +88,7 @@ def _inline_group(context: Context) -> str:
 
 
 def _tags(config: Config) -> list[str]:
-    """Operators' firewalls and cost reports select on Nebari's four."""
+    """Return the cluster's tags. Operators' firewalls and cost reports select on Nebari's four."""
     nebaris = [
         "provision::terraform",
         f"project::{config.project_name}",

@@ -28,8 +28,8 @@ def declare_cluster(context: Context) -> ClusterOutputs:
 
 
 def declare_addons(context: Context, opts: pulumi.ResourceOptions) -> None:
-    """Scaling and drivers are the business of the cluster's owner."""
+    """Declare nothing, since scaling and drivers are the business of the cluster's owner."""
 
 
 def declare_file_system(context: Context) -> None:
-    """There is none to be had, so an NFS server runs in the cluster."""
+    """Declare nothing, so that an NFS server runs in the cluster."""

@@ -28,7 +28,7 @@ from repot.model.nodes import GROUP_LABEL, is_within
 from repot.model.outputs import ClusterOutputs
 from repot.model.upgrades import NETWORK
 from repot.stacks.clouds import Capabilities
-from repot.stacks.clouds.live import told
+from repot.stacks.clouds.live import driver_variable
 from repot.stacks.clouds.nodes import taints
 from repot.stacks.context import Context
 
@@ -94,7 +94,10 @@ def declare_cluster(context: Context) -> ClusterOutputs:
 
 
 def declare_addons(context: Context, opts: pulumi.ResourceOptions) -> None:
-    """GKE brings its own autoscaler and device plugin."""
+    """Declare an imported cluster's driver installer.
+
+    GKE brings its own autoscaler and device plugin.
+    """
     groups = _settings(context.config).node_groups.values()
     has_gpus = any(group.guest_accelerators for group in groups)
     if has_gpus and context.quirks.gcp.driver_installer:
@@ -102,7 +105,7 @@ def declare_addons(context: Context, opts: pulumi.ResourceOptions) -> None:
 
 
 def declare_file_system(context: Context) -> None:
-    """An NFS server runs in the cluster."""
+    """Declare nothing, so that an NFS server runs in the cluster."""
 
 
 def _settings(config: Config) -> GoogleCloudPlatform:
@@ -165,7 +168,10 @@ def _network(settings: GoogleCloudPlatform, kept: GcpQuirks) -> Network:
 
 
 def _ever_labelled(settings: GoogleCloudPlatform, last: object) -> list[str]:
-    """The provider cannot take a pool's last label off, so these always keep one."""
+    """Return the pools that have ever had a label.
+
+    The provider cannot take the last one off, so these always keep one.
+    """
     had = last.get("labelled_pools", "").split() if isinstance(last, Mapping) else []
     return sorted(name for name, it in settings.node_groups.items() if it.labels or name in had)
 
@@ -206,4 +212,4 @@ def _pools(
 
 def _catch_up() -> dict[str, _CatchUp]:
     example = '{"user": {"size": 2, "version": "1.32"}}'
-    return told(CATCH_UP_VARIABLE, dict[str, _CatchUp], example) or {}
+    return driver_variable(CATCH_UP_VARIABLE, dict[str, _CatchUp], example) or {}

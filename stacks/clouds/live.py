@@ -12,8 +12,11 @@ from repot.stacks.warnings import warn
 T = TypeVar("T")
 
 
-def told(variable: str, shape: type[T], example: str) -> T | None:
-    """None under plain Pulumi, unless its user has set the variable."""
+def driver_variable(variable: str, shape: type[T], example: str) -> T | None:
+    """Read a variable that the driver has set.
+
+    Under plain Pulumi it is None, unless its user has set it.
+    """
     if not (text := os.environ.get(variable)):
         return None
     try:
@@ -23,11 +26,14 @@ def told(variable: str, shape: type[T], example: str) -> T | None:
 
 
 def node_counts() -> dict[str, int]:
-    return told(NODE_COUNTS_VARIABLE, dict[str, int], '{"user": 0}') or {}
+    return driver_variable(NODE_COUNTS_VARIABLE, dict[str, int], '{"user": 0}') or {}
 
 
 def at_least_running(version: str) -> str:
-    """A cloud may upgrade a cluster by itself, and none can go back."""
+    """Return this version, or the running one if that is later.
+
+    A cloud may upgrade a cluster by itself, and none can go back.
+    """
     running = os.environ.get(RUNNING_VERSION_VARIABLE, "")
     wanted = version_numbers(version)
     if version_numbers(running)[: len(wanted)] <= wanted:

@@ -45,4 +45,4 @@ def declare_addons(context: Context, opts: pulumi.ResourceOptions) -> None:
 
 
 def declare_file_system(context: Context) -> None:
-    """There is none to be had, so an NFS server runs in the cluster."""
+    """Declare nothing, so that an NFS server runs in the cluster."""

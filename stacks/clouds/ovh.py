@@ -70,11 +70,11 @@ def declare_cluster(context: Context) -> ClusterOutputs:
 
 
 def declare_addons(context: Context, opts: pulumi.ResourceOptions) -> None:
-    """OVHcloud runs the autoscaler and the disks' driver itself."""
+    """Declare nothing, since OVHcloud runs the autoscaler and the disks' driver itself."""
 
 
 def declare_file_system(context: Context) -> None:
-    """An NFS server runs in the cluster."""
+    """Declare nothing, so that an NFS server runs in the cluster."""
 
 
 def _settings(config: Config) -> Ovh:

@@ -66,7 +66,10 @@ def _logical_name(type_: str, prefix: str, name: str, former_names: Sequence[str
 
 
 def _admin(context: Context, is_adopted: bool) -> KeycloakAdmin:
-    """Nebari gives Keycloak 15's Service on every release."""
+    """Return an extension's way into Keycloak.
+
+    Nebari gives Keycloak 15's Service on every release.
+    """
     site = context.site
     is_newer = site.release.keycloak_major >= 26 and not (
         is_adopted and context.has_nebaris_keycloak

@@ -27,7 +27,10 @@ def hub_files(context: Context) -> HubFiles:
 
 
 def _with_saved_lab(context: Context, files: HubFiles) -> HubFiles:
-    """Nebari wrote settings into two of its files. Once those change, repot's file takes over."""
+    """Return the files with those of the lab's saved ones that still apply.
+
+    Nebari wrote settings into two of its files. Once those change, repot's file takes over.
+    """
     config = context.config
     lab = dict(saved_part(context, Part.LAB, {}))
     server_config = lab.pop(SERVER_CONFIG, None)

@@ -30,7 +30,10 @@ if TYPE_CHECKING:
 def declare_service_tokens(
     opts: pulumi.ResourceOptions, *, monitoring: bool = True
 ) -> Mapping[str, pulumi.Output[str]]:
-    """They come before the hub, which mounts what Dask Gateway declares with its token."""
+    """Declare the services' tokens.
+
+    They come before the hub, which mounts what Dask Gateway declares with its token.
+    """
     return {
         service: GeneratedSecret(
             f"hub-token-{service}", GeneratedSecretArgs(holds=f"the hub token of {service}"), opts
@@ -77,7 +80,10 @@ def declare(
 
 
 def _sign_out(context: Context) -> SignOut:
-    """Any difference from Nebari's address would restart an adopted hub."""
+    """Return how users sign out.
+
+    Any difference from Nebari's address would restart an adopted hub.
+    """
     adopted = context.quirks.container_extensions
     # Nebari writes an absent `logout` as the word None.
     stops = [

@@ -8,7 +8,7 @@ from repot.errors import RepotError
 
 
 def wait_for_one_that_never_settles():
-    wait.settled(lambda: {"status": "busy"}, itemgetter("status"), "the cluster", ["busy"])
+    wait.wait_until_ready(lambda: {"status": "busy"}, itemgetter("status"), "the cluster", ["busy"])
 
 
 def test_ctrl_c_ends_a_wait_for_the_cloud():

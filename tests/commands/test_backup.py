@@ -6,7 +6,7 @@ import pytest
 import repot
 from repot.commands.backup import last_backup
 from repot.commands.backup.repository import backups_in
-from repot.commands.restore.selection import choose
+from repot.commands.restore.selection import choose_backup
 from repot.config import load_config
 
 BOTH = ["hub", "home"]
@@ -22,7 +22,7 @@ def snapshots(day, parts=BOTH, origin="a", reason="request", release="2025.10"):
 
 def chosen(listed, wanted=None, parts=BOTH, warnings=None):
     warn = pytest.fail if warnings is None else warnings.append
-    return choose(backups_in(listed), wanted, parts, "2025.10", warn).id[6:8]
+    return choose_backup(backups_in(listed), wanted, parts, "2025.10", warn).id[6:8]
 
 
 def test_newest_whole_backup_is_taken_and_a_later_half_is_mentioned():

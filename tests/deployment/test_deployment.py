@@ -55,7 +55,7 @@ def test_stack_whose_state_was_emptied_is_not_deployed_afresh(store):
     store.states["storage"] = state()
 
     with pytest.raises(RefusedError, match=r"demo-dev\.storage is empty"):
-        Deployment(store.path, None).require_unclaimed()
+        Deployment(store.path, None).require_no_unknown_platform()
 
 
 @pytest.mark.parametrize("key", ["state.url", "state.secrets_provider"])

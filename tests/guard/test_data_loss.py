@@ -3,8 +3,8 @@ from pulumi import automation as auto
 
 from repot.engine.preview import Change, read_preview
 from repot.errors import EngineError
-from repot.guard.data_loss import Consent, beyond, losses, steps_of
-from repot.guard.keep_data import kept
+from repot.guard.data_loss import Consent, losses, steps_of, unapproved_steps
+from repot.guard.keep_data import retained_resources
 from repot.guard.plan import PlanRefusedError, Refusal, make_plan
 from repot.model.stages import STAGES
 from tests.guard.states import CLAIM, RELEASE, SERVICE, resource, state, urn
@@ -99,7 +99,7 @@ def test_approval_covers_a_milder_step_but_no_new_or_worse_one():
     approved = planned(Change("replace", WEB), Change("update", HUB)).steps
     now = planned(Change("update", WEB), Change("replace", HUB), Change("update", HOME)).steps
 
-    assert {step.urn for step in beyond(approved, now)} == {HUB, HOME}
+    assert {step.urn for step in unapproved_steps(approved, now)} == {HUB, HOME}
 
 
 def test_preview_that_lost_an_event_is_an_error_and_not_a_smaller_plan():
@@ -116,9 +116,9 @@ def test_kept_data_keeps_what_it_rests_on_in_its_own_stack_and_upstream():
         "storage": state(provider, resource(SERVICE, "nfs"), claim, resource(SERVICE, "web"))
     }
 
-    assert kept("storage", states) == {provider["urn"], urn(SERVICE, "nfs"), HOME}
-    assert kept("cluster", states) == kept("addons", states) == {WEB}
-    assert kept("ingress", states) == kept("services", states) == set()
+    assert retained_resources("storage", states) == {provider["urn"], urn(SERVICE, "nfs"), HOME}
+    assert retained_resources("cluster", states) == retained_resources("addons", states) == {WEB}
+    assert retained_resources("ingress", states) == retained_resources("services", states) == set()
 
 
 def test_one_edit_needs_one_consent_and_its_labels_still_serve():

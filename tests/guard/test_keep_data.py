@@ -1,4 +1,4 @@
-from repot.guard.keep_data import kept
+from repot.guard.keep_data import retained_resources
 from repot.model.stages import STAGES
 from repot.state.edits import without_resources
 from tests.guard.states import CLAIM, RELEASE, SERVICE, resource, state, urn
@@ -15,7 +15,9 @@ def test_keycloaks_settings_and_a_release_with_a_claim_are_kept_with_what_they_r
     )
     states = {stage: state() for stage in STAGES} | {"services": services}
 
-    staying = kept("services", states, [urn(RELEASE, "grafana"), urn(CLAIM, "in another stack")])
+    staying = retained_resources(
+        "services", states, [urn(RELEASE, "grafana"), urn(CLAIM, "in another stack")]
+    )
 
     assert staying == {urn(GRANT, "admins"), urn(RELEASE, "grafana"), urn(SERVICE, "database")}
 

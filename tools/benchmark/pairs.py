@@ -25,15 +25,14 @@ class Row:
     work: str
     nebari: str  # Each of these names a measurement of `_pair`.
     repot: str
-    target: tuple[int, int] | None = None
 
 
 ROWS = (
-    Row("Deploy, nothing changed", "nebari same", "same", (1, 3)),
-    Row("`--changed-only`, one theme setting", "nebari theme", "theme", (1, 6)),
-    Row("`--changed-only`, nothing changed", "nebari same", "at rest", (1, 25)),
-    Row("First deploy", "nebari first", "first", (3, 4)),
-    Row("Import, against Nebari's unchanged deploy", "nebari same", "import", (1, 1)),
+    Row("Deploy, nothing changed", "nebari same", "same"),
+    Row("`--changed-only`, one theme setting", "nebari theme", "theme"),
+    Row("`--changed-only`, nothing changed", "nebari same", "at rest"),
+    Row("First deploy", "nebari first", "first"),
+    Row("Import, against Nebari's unchanged deploy", "nebari same", "import"),
     Row("Floor of an unchanged deploy", "nebari same", "floor same"),
     Row("Floor of a first deploy", "nebari first", "floor first"),
     Row("Bare `pulumi up` of one theme setting", "nebari theme", "bare theme"),
@@ -47,8 +46,8 @@ def report(provider: str, count: int) -> None:
         say(f"Measuring pair {number + 1} of {count} on {provider}.")
         pairs.append(_pair(provider))
         say(", ".join(f"{name} {cost.seconds:.1f} s" for name, cost in pairs[-1].items()))
-    print(f"\n| On `{provider}` | Nebari, s | repot, s | Share | Target | Met | Peak, MB |")
-    print("|---|---|---|---|---|---|---|")
+    print(f"\n| On `{provider}` | Nebari, s | repot, s | Share | Peak, MB |")
+    print("|---|---|---|---|---|")
     for row in ROWS:
         print(line(row, [(each[row.nebari], each[row.repot]) for each in pairs]), flush=True)
     phases.report({title: [it[name].phases for it in pairs] for title, name in PROFILED.items()})
@@ -58,14 +57,11 @@ def report(provider: str, count: int) -> None:
 
 def line(row: Row, pairs: Sequence[tuple[Cost, Cost]]) -> str:
     share = median(ours.seconds / theirs.seconds for theirs, ours in pairs)
-    target = row.target[0] / row.target[1] if row.target else None
     cells = (
         row.work,
         f"{median(theirs.seconds for theirs, _ in pairs):.1f}",
         f"{median(ours.seconds for _, ours in pairs):.1f}",
         f"{share:.3f}",
-        "" if target is None else f"{target:.3f}",
-        "" if target is None else "yes" if share <= target else "no",
         f"{max(ours.megabytes for _, ours in pairs):.0f}",
     )
     return f"| {' | '.join(cells)} |"

@@ -12,6 +12,8 @@ from repot.components.kit import Component, Placement, terraform_json
 
 @dataclass(frozen=True, kw_only=True)
 class EksAddonsArgs:
+    """The arguments of `EksAddons`."""
+
     account: iam.Account
     cluster_name: pulumi.Input[str]
     oidc_provider_arn: pulumi.Input[str]
@@ -24,6 +26,8 @@ class EksAddonsArgs:
 
 
 class EksAddons(Component):
+    """The add-ons that EKS manages for a cluster."""
+
     def __init__(
         self, name: str, args: EksAddonsArgs, opts: pulumi.ResourceOptions | None = None
     ) -> None:
@@ -41,7 +45,7 @@ class EksAddons(Component):
         self.register_outputs({})
 
     def _ebs_role(self) -> iam.Role:
-        """On Amazon Linux 2023, pods cannot borrow their node's role."""
+        """Declare the EBS driver's role. On Amazon Linux 2023, pods cannot borrow their node's."""
         args = self._args
         role_args = iam.RoleArgs(
             account=args.account,

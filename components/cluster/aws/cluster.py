@@ -18,6 +18,8 @@ from repot.model.aws import AUTOSCALER_ACCOUNT, autoscaler_has_role, cluster_nam
 
 @dataclass(frozen=True, kw_only=True)
 class AwsClusterArgs:
+    """The arguments of `AwsCluster`."""
+
     site: Site
     project: str
     region: str
@@ -36,7 +38,10 @@ class AwsClusterArgs:
 
 
 class AwsCluster(Component):
-    """`subnet_ids` is by zone, or by the IDs themselves on an existing network."""
+    """An EKS cluster with its network, roles, node groups and add-ons.
+
+    `subnet_ids` is by zone, or by the IDs themselves on an existing network.
+    """
 
     subnet_ids: Mapping[str, pulumi.Input[str]]
     security_group_id: pulumi.Input[str]

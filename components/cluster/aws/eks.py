@@ -17,6 +17,8 @@ _CREATOR_IS_ADMIN = "accessConfig.bootstrapClusterCreatorAdminPermissions"
 
 @dataclass(frozen=True, kw_only=True)
 class ApiAccess:
+    """Who can reach an EKS cluster's API, and who administers it."""
+
     public: bool = True
     private: bool = False
     public_cidrs: Sequence[str] = ("0.0.0.0/0",)
@@ -27,6 +29,8 @@ class ApiAccess:
 
 @dataclass(frozen=True, kw_only=True)
 class ControlPlaneArgs:
+    """The arguments of `ControlPlane`."""
+
     account: iam.Account
     version: str
     subnet_ids: Sequence[pulumi.Input[str]]
@@ -50,6 +54,8 @@ class Connection:
 
 
 class ControlPlane(Component):
+    """An EKS control plane, with its role and its administrators."""
+
     def __init__(
         self, name: str, args: ControlPlaneArgs, opts: pulumi.ResourceOptions | None = None
     ) -> None:
@@ -159,7 +165,10 @@ class ControlPlane(Component):
 
 
 def _is_same_principal(arn: str, other: str | None) -> bool:
-    """A name is unique in its account whatever its path or case, and STS omits the path."""
+    """Return whether two ARNs name one principal.
+
+    A name is unique in its account whatever its path or case, and STS omits the path.
+    """
 
     def pathless(each: str) -> tuple[str, str]:
         return each.partition("/")[0], each.rpartition("/")[2].lower()

@@ -27,13 +27,15 @@ class Account:
         return {"Name": name, **self.tags}
 
     def managed_policies(self, *paths: str) -> dict[str, pulumi.Input[str]]:
-        """The ARNs of AWS's own policies, by name."""
+        """Return the ARNs of AWS's own policies, by name."""
         prefix = f"arn:{partition(self.region)}:iam::aws:policy"
         return {path.rpartition("/")[2]: f"{prefix}/{path}" for path in paths}
 
 
 @dataclass(frozen=True, kw_only=True)
 class RoleArgs:
+    """The arguments of `Role`."""
+
     account: Account
     purpose: str  # Follows the cluster's name in the role's.
     trust: pulumi.Input[str]
@@ -42,7 +44,10 @@ class RoleArgs:
 
 
 class Role(Component):
-    """Depend on the whole component to have the policies for as long as the role is in use."""
+    """An IAM role with its policies.
+
+    Depend on the whole component to have the policies for as long as the role is in use.
+    """
 
     def __init__(
         self, name: str, args: RoleArgs, opts: pulumi.ResourceOptions | None = None
@@ -73,7 +78,7 @@ def trust_in_service(service: str) -> str:
 def trust_in_pods(
     provider_arn: pulumi.Input[str], namespace: str, service_account: str
 ) -> pulumi.Output[str]:
-    """For the pods of one service account, which an OpenID Connect provider vouches for."""
+    """Return a trust policy for the pods of one service account."""
 
     def document(arn: str) -> str:
         issuer = arn.partition(":oidc-provider/")[2]
@@ -98,7 +103,7 @@ def key_use(key_arn: str) -> str:
 
 
 def autoscaling(cluster_name: str, reads_instance_types: bool, reads_activities: bool) -> str:
-    """Seeing every autoscaling group, and resizing only this cluster's."""
+    """Return a policy that sees every autoscaling group, and resizes only this cluster's."""
     reading = [
         "autoscaling:DescribeAutoScalingGroups",
         "autoscaling:DescribeAutoScalingInstances",

@@ -17,6 +17,8 @@ _MOST_BYTES = 16384
 
 @dataclass(frozen=True, kw_only=True)
 class LaunchTemplateSpec:
+    """The settings of a node group's launch template."""
+
     command: str | None = field(default=None, repr=False)  # Runs before the node joins. Secret.
     ami_id: str | None = None
     name: str | None = None  # By default, made of the cluster's and the group's.
@@ -33,6 +35,8 @@ class LaunchTemplateSpec:
 
 @dataclass(frozen=True, kw_only=True)
 class LaunchTemplateArgs:
+    """The arguments of `LaunchTemplate`."""
+
     spec: LaunchTemplateSpec
     cluster: Connection
     group_name: str
@@ -42,7 +46,10 @@ class LaunchTemplateArgs:
 
 
 class LaunchTemplate(Component):
-    """Each change makes a new `version`, and a group that moves to it replaces its nodes."""
+    """A launch template.
+
+    Each change makes a new `version`, and a group that moves to it replaces its nodes.
+    """
 
     def __init__(
         self, name: str, args: LaunchTemplateArgs, opts: pulumi.ResourceOptions | None = None

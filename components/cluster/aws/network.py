@@ -15,6 +15,8 @@ _EVERYWHERE = "0.0.0.0/0"
 
 @dataclass(frozen=True, kw_only=True)
 class NewNetwork:
+    """The settings of a VPC that repot makes."""
+
     zones: Sequence[str]
     cidr_block: str = "10.10.0.0/16"
     described_rules: bool = True  # The security group's.
@@ -22,19 +24,26 @@ class NewNetwork:
 
 @dataclass(frozen=True, kw_only=True)
 class ExistingNetwork:
+    """The subnets and the security group of a VPC that exists already."""
+
     subnet_ids: Sequence[str]
     security_group_id: str
 
 
 @dataclass(frozen=True, kw_only=True)
 class NetworkArgs:
+    """The arguments of `Network`."""
+
     cluster_name: str
     layout: NewNetwork
     tags: Mapping[str, str]
 
 
 class Network(Component):
-    """`subnet_ids` is by zone. Depend on the whole component to wait for the way out."""
+    """A VPC, whose `subnet_ids` are by zone.
+
+    Depend on the whole component to wait for its route to the internet.
+    """
 
     def __init__(
         self, name: str, args: NetworkArgs, opts: pulumi.ResourceOptions | None = None
@@ -94,7 +103,7 @@ class Network(Component):
         return subnet_id
 
     def _tags(self, suffix: str = "", use: str | None = None) -> dict[str, str]:
-        """By `use`, Kubernetes finds where to put load balancers."""
+        """Return a resource's tags. By `use`, Kubernetes finds where to put load balancers."""
         cluster = self._args.cluster_name
         found_by = {f"kubernetes.io/cluster/{cluster}": use} if use else {}
         return {"Name": cluster + suffix, **self._args.tags, **found_by}

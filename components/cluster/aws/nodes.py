@@ -33,6 +33,8 @@ _AMI_TYPES = {
 
 @dataclass(frozen=True, kw_only=True)
 class NodeGroupSpec:
+    """The settings of one EKS node group."""
+
     instance_types: Sequence[str]
     min_nodes: int = 0
     max_nodes: int = 1
@@ -50,6 +52,8 @@ class NodeGroupSpec:
 
 @dataclass(frozen=True, kw_only=True)
 class NodeGroupArgs:
+    """The arguments of `NodeGroup`."""
+
     cluster_name: pulumi.Input[str]
     group_name: str
     spec: NodeGroupSpec
@@ -61,6 +65,8 @@ class NodeGroupArgs:
 
 
 class NodeGroup(Component):
+    """An EKS managed node group."""
+
     def __init__(
         self, name: str, args: NodeGroupArgs, opts: pulumi.ResourceOptions | None = None
     ) -> None:
@@ -145,7 +151,10 @@ def ami_type(group_name: str, spec: NodeGroupSpec, amazon_linux: str) -> str:
 
 
 def _forced_size(spec: NodeGroupSpec) -> int | None:
-    """The provider sends a size with every change of bounds, and EKS refuses one outside them."""
+    """Return the size that a group must be given, or None to leave it to the autoscaler.
+
+    The provider sends a size with every change of bounds, and EKS refuses one outside them.
+    """
     if spec.min_nodes == spec.max_nodes:
         return spec.min_nodes
     if spec.current_nodes is None:

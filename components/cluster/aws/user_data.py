@@ -25,7 +25,7 @@ class Membership:
 
 
 def user_data(command: str | None, membership: Membership | None) -> str:
-    """The command runs before the node joins."""
+    """Return a node's user data. The command runs before the node joins."""
     parts: list[MIMENonMultipart] = []
     if command:
         # cloud-init executes the part as a file, which must name its interpreter.
@@ -46,7 +46,10 @@ def _script(text: str) -> MIMEText:
 
 
 def _joining(node: Membership) -> list[MIMENonMultipart]:
-    """An image's ID does not say which Amazon Linux it is, so there is a part for each."""
+    """Return the parts that join a node to its cluster.
+
+    An image's ID does not say which Amazon Linux it is, so there is a part for each.
+    """
     flags = ["--node-labels=" + ",".join(f"{key}={value}" for key, value in node.labels.items())]
     if node.taints:
         taints = (f"{each.key}={each.value}:{each.effect}" for each in node.taints)

@@ -43,7 +43,7 @@ _OTHER_ADDONS = (
 
 @dataclass(frozen=True, kw_only=True)
 class Network:
-    """AKS chooses what is left out."""
+    """The network profile of an AKS cluster. AKS chooses what is left out."""
 
     plugin: str | None = None
     plugin_mode: str | None = None
@@ -55,6 +55,8 @@ class Network:
 
 @dataclass(frozen=True, kw_only=True)
 class AzureClusterArgs:
+    """The arguments of `AzureCluster`."""
+
     project: str
     namespace: str
     region: str
@@ -82,6 +84,8 @@ class AzureClusterArgs:
 
 
 class AzureCluster(Component):
+    """An AKS cluster with its resource group, registry and node pools."""
+
     def __init__(
         self, name: str, args: AzureClusterArgs, opts: pulumi.ResourceOptions | None = None
     ) -> None:
@@ -204,7 +208,10 @@ class AzureCluster(Component):
 
 
 def _keywords(inputs: aks.ManagedClusterArgs | aks.AgentPoolArgs) -> dict[str, Any]:
-    """Given whole, their `resource_name` would collide with the logical name in the SDK."""
+    """Return inputs as keywords.
+
+    Given whole, their `resource_name` would collide with the logical name in the SDK.
+    """
     keywords = dict(vars(inputs))
     keywords["resource_name_"] = keywords.pop("resource_name")
     return keywords

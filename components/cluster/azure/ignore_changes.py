@@ -12,7 +12,7 @@ from repot.model.pulumi_internals import sdk_types
 
 
 def ignored(args: Any, patch: Overlay, also: Iterable[str] = ()) -> list[str]:
-    """The paths that the SDK's `args` leave unset, and those in `also`, unless they are patched."""
+    """Return the paths that `args` leave unset, and those in `also`, unless they are patched."""
     patched = [".".join(keys) + "." for keys in patched_paths(patch)]
     paths = sorted({*_unset(args), *also})
     return [path for path in paths if not any(each.startswith(f"{path}.") for each in patched)]

@@ -14,6 +14,8 @@ SPOT_TAINT = Taint(SPOT_LABEL, "spot", "NoSchedule")
 
 @dataclass(frozen=True, kw_only=True)
 class PoolSpec:
+    """The settings of one AKS node pool."""
+
     instance: str
     min_nodes: int = 0
     max_nodes: int = 1

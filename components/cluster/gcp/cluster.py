@@ -24,6 +24,8 @@ NODE_ROLES = (
 
 @dataclass(frozen=True, kw_only=True)
 class GcpClusterArgs:
+    """The arguments of `GcpCluster`."""
+
     cluster_name: str
     project: str
     region: str
@@ -40,6 +42,8 @@ class GcpClusterArgs:
 
 
 class GcpCluster(Component):
+    """A GKE cluster with its service account and node pools."""
+
     def __init__(
         self, name: str, args: GcpClusterArgs, opts: pulumi.ResourceOptions | None = None
     ) -> None:

@@ -6,7 +6,10 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, kw_only=True)
 class PodRanges:
-    """Either names of the subnet's secondary ranges, or blocks for GKE to add to it."""
+    """The address ranges of pods and Services.
+
+    They are either names of the subnet's secondary ranges, or blocks for GKE to add to it.
+    """
 
     pods_name: str | None = None
     services_name: str | None = None
@@ -16,6 +19,8 @@ class PodRanges:
 
 @dataclass(frozen=True, kw_only=True)
 class Privacy:
+    """Which parts of a GKE cluster have no public address."""
+
     nodes: bool
     endpoint: bool = False
     control_plane_block: str | None = None
@@ -23,6 +28,8 @@ class Privacy:
 
 @dataclass(frozen=True, kw_only=True)
 class Network:
+    """The network of a GKE cluster."""
+
     path: str  # projects/<project>/global/networks/<name>
     subnetwork: str | None = None
     vpc_native: bool = True

@@ -18,6 +18,8 @@ _SCOPES = ("cloud-platform", "logging.write", "monitoring")
 
 @dataclass(frozen=True, kw_only=True)
 class PoolSpec:
+    """The settings of one GKE node pool."""
+
     machine_type: str
     zones: Sequence[str]
     min_nodes: int = 0  # In each zone, as is the maximum.
@@ -37,6 +39,8 @@ class PoolSpec:
 
 @dataclass(frozen=True, kw_only=True)
 class NodePoolArgs:
+    """The arguments of `NodePool`."""
+
     project: str
     region: str
     cluster_name: pulumi.Input[str]
@@ -48,6 +52,8 @@ class NodePoolArgs:
 
 
 class NodePool(Component):
+    """A GKE node pool."""
+
     def __init__(
         self, name: str, args: NodePoolArgs, opts: pulumi.ResourceOptions | None = None
     ) -> None:

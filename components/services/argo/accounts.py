@@ -10,6 +10,8 @@ from repot.components.kit import RBAC_GROUP, Component, Site
 
 @dataclass(frozen=True, kw_only=True)
 class ArgoRole:
+    """One service account as which the members of a group act in Argo."""
+
     name: str  # In Keycloak, and of the service account.
     group: str
     precedence: int  # A user with several roles acts as the highest.
@@ -48,6 +50,8 @@ def full_name(site: Site) -> str:
 
 @dataclass(frozen=True, kw_only=True)
 class RoleAccountArgs:
+    """The arguments of `RoleAccount`."""
+
     site: Site
     role: ArgoRole
 

@@ -31,7 +31,7 @@ _VARIABLES = {
 
 @dataclass(frozen=True, kw_only=True)
 class WorkflowPolicyArgs:
-    """Settings for a `WorkflowPolicy`."""
+    """The arguments of `WorkflowPolicy`."""
 
     site: Site
     also_allowed: Mapping[str, Sequence[str]] = field(default_factory=dict)
@@ -213,7 +213,10 @@ def _privilege_rules() -> dict[str, str]:
 
 
 def _firewall_rule(site: Site) -> str:
-    """Argo gives every init container its own variables and folder, and those are harmless."""
+    """Return the condition that a pod's first init container is the firewall.
+
+    Argo gives every init container its own variables and folder, and those are harmless.
+    """
     firewall, first = site.firewall(), "variables.first[0]"
     conditions = [
         "size(variables.first) > 0",

@@ -52,6 +52,8 @@ _CLIENT_SECRET_KEY = "argo-oidc-client-secret"
 
 @dataclass(frozen=True, kw_only=True)
 class ArgoArgs:
+    """The arguments of `Argo`."""
+
     site: Site
     realm: RealmAccess
     # As whom Nebari's workflow controller asks Keycloak. None leaves that controller out.
@@ -64,7 +66,10 @@ class ArgoArgs:
 
 
 class Argo(Component):
-    """Argo Workflows for one namespace. Its CRDs, and so its workflows, outlast it."""
+    """The Argo Workflows server and controller for one namespace.
+
+    Its CRDs, and so its workflows, outlast it.
+    """
 
     def __init__(
         self, name: str, args: ArgoArgs, opts: pulumi.ResourceOptions | None = None
@@ -142,7 +147,7 @@ class Argo(Component):
         server: pulumi.Input[str],
         controller: tuple[pulumi.Input[str], pulumi.Input[str]] | None = None,
     ) -> Route:
-        """Route to the server, and to the controller's Service under its hidden prefix."""
+        """Declare the route to the server, and to the controller under its hidden prefix."""
         site = self._args.site
         prefixes = [*([controller[1]] if controller else []), f"{_PREFIX}/"]
         strip = {"stripPrefix": {"prefixes": prefixes, "forceSlash": False}}

@@ -48,6 +48,8 @@ class KeycloakReader:
 
 @dataclass(frozen=True, kw_only=True)
 class WorkflowControllerArgs:
+    """The arguments of `WorkflowController`."""
+
     site: Site
     realm: RealmAccess
     reader: KeycloakReader
@@ -142,6 +144,8 @@ class WorkflowController(Component):
 
 @dataclass(frozen=True, kw_only=True)
 class AdmissionWebhooksArgs:
+    """The arguments of `AdmissionWebhooks`."""
+
     site: Site
     mutate_url: pulumi.Input[str]
     validate_url: pulumi.Input[str]

@@ -19,6 +19,8 @@ _RETRIES = 2
 
 @dataclass(frozen=True, kw_only=True)
 class BackupScheduleArgs:
+    """The arguments of `BackupSchedule`."""
+
     site: Site
     jobs: JobSite
     schedule: str  # In UTC.
@@ -29,6 +31,8 @@ class BackupScheduleArgs:
 
 
 class BackupSchedule(Component):
+    """The CronJobs that back a platform's data up."""
+
     def __init__(
         self, name: str, args: BackupScheduleArgs, opts: pulumi.ResourceOptions | None = None
     ) -> None:

@@ -16,7 +16,7 @@ _LONGEST_SECONDS = 12 * 3600
 
 @dataclass(frozen=True, kw_only=True)
 class DiskSnapshotsArgs:
-    """Settings for `DiskSnapshots`."""
+    """The arguments of `DiskSnapshots`."""
 
     site: Site
     driver: str
@@ -30,7 +30,10 @@ class DiskSnapshotsArgs:
 
 
 class DiskSnapshots(Component):
-    """Daily snapshots of every disk in the namespace. They outlast even their claims."""
+    """A CronJob that snapshots every disk in the namespace daily.
+
+    The snapshots outlast even their claims.
+    """
 
     def __init__(
         self, name: str, args: DiskSnapshotsArgs, opts: pulumi.ResourceOptions | None = None

@@ -72,6 +72,8 @@ _GROUP_ROLES = {
 
 @dataclass(frozen=True, kw_only=True)
 class CondaStoreArgs:
+    """The arguments of `CondaStore`."""
+
     site: Site
     realm: RealmAccess
     size: str  # Of the environments' disk, and of MinIO's.

@@ -32,6 +32,8 @@ def command_line(executable: str) -> list[str]:
 
 @dataclass(frozen=True, kw_only=True)
 class Program:
+    """The code and the settings that conda-store's server and worker both mount."""
+
     code: Files
     settings: Files
     only_root_reads: bool = False  # Whether the settings are closed to the pod's other users.

@@ -44,6 +44,8 @@ Settings = dict[str, pulumi.Input[str]]
 
 @dataclass(frozen=True, kw_only=True)
 class StoresArgs:
+    """The arguments of `Stores`."""
+
     site: Site
     host: pulumi.Input[str]
     object_storage_size: str
@@ -51,7 +53,10 @@ class StoresArgs:
 
 
 class Stores(Component):
-    """PostgreSQL, Redis and MinIO. Whatever uses `settings` is deployed after all three."""
+    """The PostgreSQL, Redis and MinIO of conda-store.
+
+    Whatever uses `settings` is deployed after all three.
+    """
 
     def __init__(
         self, name: str, args: StoresArgs, opts: pulumi.ResourceOptions | None = None

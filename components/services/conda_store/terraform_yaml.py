@@ -23,12 +23,12 @@ _SHORT_ESCAPES = dict(
 
 
 def terraform_yaml(document: Mapping[str, Node]) -> str:
-    """What `yamlencode` gives for mappings, lists, text and null."""
+    """Return what `yamlencode` gives for mappings, lists, text and null."""
     return _node(document, indent=0, column=0)
 
 
 def _node(node: Node, indent: int, column: int) -> str:
-    """Whole lines, except that the first starts at `column`. The rest start at `indent`."""
+    """Return a node as whole lines. The first starts at `column`, and the rest at `indent`."""
     if node is None:
         return "null\n"
     if isinstance(node, str):
@@ -59,7 +59,10 @@ def _text(text: str, indent: int, column: int) -> str:
 
 
 def _quoted(text: str, indent: int, column: int) -> str:
-    """Once past the width, the line breaks at the next space between words."""
+    """Return a text in double quotes.
+
+    Once past the width, the line breaks at the next space between words.
+    """
     first, *words = re.split(r"(?<=[^ ]) (?!\Z)", _escaped(text))
     lines = [f'{" " * column}"{first}']
     for word in words:

@@ -46,6 +46,8 @@ _STORE_MOUNT = Mount("storage", STORE_PATH)
 
 @dataclass(frozen=True, kw_only=True)
 class WorkerSize:
+    """The number and the size of conda-store's workers."""
+
     replicas: int = 1  # They share one disk, so they must fit on one node.
     # By resource, such as cpu or memory. None sets no bound.
     limits: Mapping[str, Quantity | None] = field(default_factory=dict)
@@ -54,6 +56,8 @@ class WorkerSize:
 
 @dataclass(frozen=True, kw_only=True)
 class WorkerArgs:
+    """The arguments of `Worker`."""
+
     site: Site
     program: Program
     environments: Environments
@@ -63,7 +67,10 @@ class WorkerArgs:
 
 
 class Worker(Component):
-    """Other pods read its environments through the claim `claim_name`."""
+    """The worker of conda-store.
+
+    Other pods read its environments through the claim `claim_name`.
+    """
 
     def __init__(
         self, name: str, args: WorkerArgs, opts: pulumi.ResourceOptions | None = None

@@ -11,6 +11,8 @@ from repot.components.kit import Component, Site, Values, merge_values, secret
 
 @dataclass(frozen=True, kw_only=True)
 class ConfigCopyArgs:
+    """The arguments of `ConfigCopy`."""
+
     site: Site
     settings: Values  # Plain data, with secrets in clear.
     # Stands in for `initial_root_password`, so that taking that key out changes nothing.
@@ -18,6 +20,8 @@ class ConfigCopyArgs:
 
 
 class ConfigCopy(Component):
+    """A Secret that holds the resolved config."""
+
     def __init__(
         self, name: str, args: ConfigCopyArgs, opts: pulumi.ResourceOptions | None = None
     ) -> None:
@@ -33,7 +37,7 @@ class ConfigCopy(Component):
 
 
 def _yaml(settings: Values) -> str:
-    """With sorted keys, and the same bytes whether or not the C emitter is installed."""
+    """Return YAML with sorted keys, and the same bytes with or without the C emitter."""
     writer = YAML(typ="safe", pure=True)
     writer.default_flow_style = False
     writer.width = 2**30  # Folding can damage a text with backslashes.

@@ -38,6 +38,8 @@ _WATCH = ("list", "watch")
 
 @dataclass(frozen=True, kw_only=True)
 class DaskGatewayArgs:
+    """The arguments of `DaskGateway`."""
+
     site: Site
     host: pulumi.Input[str]
     clusters: Clusters
@@ -139,7 +141,7 @@ class DaskGateway(Component):
         Route(self.part("api"), route, self.child())
 
     def _dashboard_middleware(self, sign_in: pulumi.Input[str]) -> pulumi.Output[str]:
-        """The controller puts this on the route that it makes for each cluster."""
+        """Declare the middleware that the controller puts on the route of each cluster."""
         stripping = self._stripping(
             "dashboard-prefix",
             "nebari-dask-gateway-cluster-stripprefix",

@@ -87,7 +87,7 @@ def server_settings(
 
 
 def client_settings(site: Site, host: pulumi.Input[str]) -> Texts:
-    """The files of /etc/dask in a user's pod."""
+    """Return the files of /etc/dask in a user's pod."""
     gateway = {
         "address": f"http://{API_SERVICE}.{site.namespace}:{API_PORT}",
         "public_address": pulumi.Output.concat("https://", host, PATH),

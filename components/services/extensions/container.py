@@ -34,12 +34,16 @@ _CONFIG_MOUNT = Mount("nebariyamlsecret", "/etc/nebariyamlsecret/", read_only=Tr
 
 @dataclass(frozen=True, kw_only=True)
 class KeycloakAdmin:
+    """How an extension signs in to Keycloak's admin API."""
+
     url: str
     password: pulumi.Input[str]  # Of the account that manages the realm.
 
 
 @dataclass(frozen=True, kw_only=True)
 class ContainerExtensionArgs:
+    """The arguments of `ContainerExtension`."""
+
     site: Site
     realm: RealmAccess
     name: str  # In the names of its objects and of its client.
@@ -59,7 +63,10 @@ class ContainerExtensionArgs:
 
 
 class ContainerExtension(Component):
-    """It gets requests without the prefix, which is in `X-Forwarded-Prefix`."""
+    """An operator's container behind a route.
+
+    It gets requests without the prefix, which is in `X-Forwarded-Prefix`.
+    """
 
     TYPE = "repot:extensions:ContainerExtension"
 

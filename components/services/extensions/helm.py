@@ -10,6 +10,8 @@ from repot.model.data import HELM_EXTENSION
 
 @dataclass(frozen=True, kw_only=True)
 class HelmExtensionArgs:
+    """The arguments of `HelmExtension`."""
+
     site: Site
     release_name: str
     chart: ChartPin

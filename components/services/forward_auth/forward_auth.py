@@ -35,6 +35,8 @@ _CERTIFICATE_FILE = "tls.crt"
 
 @dataclass(frozen=True, kw_only=True)
 class ForwardAuthArgs:
+    """The arguments of `ForwardAuth`."""
+
     site: Site
     realm: RealmAccess
     # The operator's TLS Secret. Keycloak is reached by its public address, so this is trusted.
@@ -123,7 +125,7 @@ def _certificate_volumes(name: pulumi.Input[str] | None) -> list[dict[str, Any]]
 
 
 def _environment(args: ForwardAuthArgs, client: OidcClient, keys: dict[str, Any]) -> dict[str, Any]:
-    """In Nebari's order, because another order is another pod template."""
+    """Return the pod's variables in Nebari's order, since another would restart the pod."""
     provider: dict[str, pulumi.Input[str]] = {
         "AUTH_URL": args.realm.endpoint("auth"),
         "TOKEN_URL": args.realm.endpoint("token"),

@@ -14,6 +14,8 @@ _THRESHOLDS = {"COUNT": "5", "SECONDS": "1", "PASSING_PERCENT": "80"}
 
 @dataclass(frozen=True, kw_only=True)
 class HealthchecksArgs:
+    """The arguments of `Healthchecks`."""
+
     site: Site
     chart_version: str
     targets: Mapping[str, str]  # An address inside the cluster, by service.
@@ -21,6 +23,8 @@ class HealthchecksArgs:
 
 
 class Healthchecks(Component):
+    """The Kuberhealthy operator, with a check for each service."""
+
     def __init__(
         self, name: str, args: HealthchecksArgs, opts: pulumi.ResourceOptions | None = None
     ) -> None:

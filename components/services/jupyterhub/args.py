@@ -12,6 +12,8 @@ from repot.components.services.jupyterhub.sign_in import SignOut
 
 @dataclass(frozen=True, kw_only=True)
 class CondaStoreAccess:
+    """What the hub and users' servers need of conda-store."""
+
     claim: pulumi.Input[str]
     service: pulumi.Input[str]  # Name and port, within the namespace.
     apps_token: pulumi.Input[str]  # With which jhub-apps lists a user's environments.
@@ -22,7 +24,10 @@ class CondaStoreAccess:
 
 @dataclass(frozen=True, kw_only=True)
 class IdleLimits:
-    """When a server stops its terminals, its kernels and itself. Zero minutes means never."""
+    """The idle times after which a server stops its terminals, its kernels and itself.
+
+    Zero minutes means never.
+    """
 
     terminal_minutes: int = 15
     terminal_check_minutes: int = 5
@@ -35,6 +40,8 @@ class IdleLimits:
 
 @dataclass(frozen=True, kw_only=True)
 class LabSettings:
+    """The settings of JupyterLab in users' servers."""
+
     idle: IdleLimits = field(default_factory=IdleLimits)
     preferred_dir: str | None = None
     # By JupyterLab plugin. Each replaces the platform's settings for that plugin.
@@ -48,6 +55,8 @@ class LabSettings:
 
 @dataclass(frozen=True, kw_only=True)
 class JupyterHubArgs:
+    """The arguments of `JupyterHub`."""
+
     site: Site
     realm: RealmAccess
     user_nodes: Placement

@@ -13,7 +13,10 @@ CLONE_SCRIPT = "git-clone-update.sh"
 
 @dataclass(frozen=True, kw_only=True)
 class HubFiles:
-    """Texts by file name. An adopted deployment gives those that run today, and no more."""
+    """The hub's and the servers' files, as texts by name.
+
+    An adopted deployment gives those that run today, and no more.
+    """
 
     hub_config: Mapping[str, str]  # Run by the hub in the order of their names.
     server_config: str | None

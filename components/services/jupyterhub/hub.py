@@ -34,6 +34,8 @@ _PROXY_SERVICE = "proxy-public"
 
 
 class JupyterHub(Component):
+    """The hub, with its client in Keycloak, its routes and the files of users' servers."""
+
     def __init__(
         self, name: str, args: JupyterHubArgs, opts: pulumi.ResourceOptions | None = None
     ) -> None:

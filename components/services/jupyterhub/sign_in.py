@@ -50,7 +50,7 @@ class SignOut:
     names_client: bool = False  # As Keycloak 26 asks.
 
     def first_stop(self, realm: RealmAccess) -> pulumi.Output[str]:
-        """A path, with its query."""
+        """Return the path, with its query, at which signing out starts."""
         stop = pulumi.Output.from_input(_LOGIN_PATH)
         for path in self.paths:
             stop = pulumi.Output.concat(path, "?redirect_uri=", realm.url(stop).apply(quote_plus))

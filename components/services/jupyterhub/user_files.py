@@ -26,6 +26,8 @@ _LAB_SETTINGS_FOLDER = "/opt/conda/envs/default/share/jupyter/lab/settings"
 
 
 class UserFiles(Component):
+    """The ConfigMaps and the Secret that users' servers mount."""
+
     def __init__(
         self, name: str, args: JupyterHubArgs, opts: pulumi.ResourceOptions | None = None
     ) -> None:

@@ -62,7 +62,7 @@ def enforced_values(args: JupyterHubArgs) -> Values:
 
 
 def added_environment(overrides: Values) -> list[Any]:
-    """The operator's `hub.extraEnv` as a list. The chart also takes a mapping."""
+    """Return the operator's `hub.extraEnv` as a list. The chart also takes a mapping."""
     hub = overrides.get("hub")
     given = hub.get("extraEnv") if isinstance(hub, Mapping) else None
     if isinstance(given, Mapping):
@@ -79,7 +79,7 @@ def _variable(name: str, value: Any) -> dict[str, Any]:
 
 
 def _custom(args: JupyterHubArgs, user_files: UserFiles) -> Values:
-    """What the hub's code, and operators' own snippets, read with `z2jh.get_config`."""
+    """Return what the hub's code, and operators' own snippets, read with `z2jh.get_config`."""
     site, conda_store = args.site, args.conda_store
     mounts = {**args.config_maps, **user_files.mounts}
     apps_overrides = json.dumps(args.apps_overrides)
@@ -217,7 +217,10 @@ def _hardened(args: JupyterHubArgs) -> Values:
 
 
 def _with_bundle(trust: Trust) -> Values:
-    """As a file of the chart's, since an operator's own `extraVolumes` would replace a volume."""
+    """Return values that give the hub the CA bundle.
+
+    It is a file of the chart's, since an operator's own `extraVolumes` would replace a volume.
+    """
     if trust.bundle is None:
         return {}
     return {

@@ -38,6 +38,8 @@ _CLAIMS = ChartClaims(
 
 @dataclass(frozen=True, kw_only=True)
 class LogsArgs:
+    """The arguments of `Logs`."""
+
     site: Site
     bucket: OutsideBucket | None = None  # In place of MinIO.
     # With neither, `loki_overrides` must name another store under `loki.storage`.
@@ -102,7 +104,7 @@ class Logs(Component):
 
 
 class _AbsentMinio(Component):
-    """MinIO's address and password with no server, for the operator's overrides to go over.
+    """The address and password of MinIO with no server, for the operator's overrides to go over.
 
     Nebari gives Loki these either way, and other settings would restart it. The type is MinIO's
     so that the password keeps its URN when MinIO is switched on or off.
@@ -132,7 +134,10 @@ def _in_minio(store: Minio | _AbsentMinio) -> Values:
 
 def _in_bucket(bucket: OutsideBucket) -> Values:
     def quoted(text: pulumi.Input[str]) -> pulumi.Output[str]:
-        """The chart pastes these into YAML, where a key of digits would become a number."""
+        """Quote a text.
+
+        The chart pastes it into YAML, where a key of digits would become a number.
+        """
         return pulumi.Output.from_input(text).apply(json.dumps)
 
     service = bucket.service
@@ -169,7 +174,9 @@ def _loki_values(site: Site) -> Values:
 
 
 def _self_monitoring(args: LogsArgs) -> Values:
-    """Off, unless the overrides install the Grafana Agent operator that it needs.
+    """Return the values for self-monitoring.
+
+    It is off, unless the overrides install the Grafana Agent operator that it needs.
 
     Otherwise the chart makes objects whose CRDs come only with that operator, and cannot install.
     """
@@ -231,7 +238,10 @@ def _scope(args: LogsArgs) -> Values:
 
 
 def _promtail_values() -> Values:
-    """It runs on every node, whatever taints the operator gives a group."""
+    """Return Promtail's values.
+
+    It runs on every node, whatever taints the operator gives a group.
+    """
     any_taint = {"operator": "Exists", "effect": "NoSchedule"}
     control_plane = [
         {"key": f"node-role.kubernetes.io/{role}", **any_taint}

@@ -65,6 +65,8 @@ _POD_LABELS = (
 
 @dataclass(frozen=True, kw_only=True)
 class MonitoringArgs:
+    """The arguments of `Monitoring`."""
+
     site: Site
     realm: RealmAccess
     hub_token: pulumi.Input[str]  # Lets Prometheus read JupyterHub's metrics.
@@ -74,7 +76,7 @@ class MonitoringArgs:
 
 
 class Monitoring(Component):
-    """Metrics and their dashboards, which only administrators can open."""
+    """The platform's metrics and their dashboards, which only administrators can open."""
 
     def __init__(
         self, name: str, args: MonitoringArgs, opts: pulumi.ResourceOptions | None = None

@@ -40,7 +40,7 @@ def _fixed(job: str, target: str, path: str) -> dict[str, Any]:
 
 
 def _annotated_services() -> dict[str, Any]:
-    """Any Service that asks for it with `prometheus.io/*` annotations, as Traefik's does."""
+    """Return the job that scrapes any Service with `prometheus.io/*` annotations."""
     return {
         "job_name": "Kubernetes Services",
         "honor_labels": True,

@@ -24,7 +24,7 @@ _COMPONENT, _INSTANCE = "app.kubernetes.io/component", "app.kubernetes.io/instan
 
 @dataclass(frozen=True, kw_only=True)
 class NetworkPoliciesArgs:
-    """Settings for `NetworkPolicies`."""
+    """The arguments of `NetworkPolicies`."""
 
     site: Site
     cluster_ranges: Sequence[str] = ()

@@ -23,6 +23,8 @@ _OWNED_SETTINGS = ("realm", "display_name", "enabled")
 
 @dataclass(frozen=True, kw_only=True)
 class RealmArgs:
+    """The arguments of `Realm`."""
+
     host: pulumi.Input[str]
     keycloak_major: int
     display_name: str = "Nebari"
@@ -34,7 +36,7 @@ class RealmArgs:
 
 
 class Realm(Component):
-    """`access` is what each service's client is made with."""
+    """The platform's Keycloak realm. Each service's client is made with its `access`."""
 
     def __init__(
         self, name: str, args: RealmArgs, opts: pulumi.ResourceOptions | None = None

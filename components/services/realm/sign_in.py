@@ -12,6 +12,8 @@ from repot.model.keycloak import LINKING_FLOW, PASSWORD_STEP
 
 @dataclass(frozen=True, kw_only=True)
 class OutsideSignIn:
+    """An outside identity provider, such as GitHub."""
+
     alias: str
     provider_id: str
     authorization_url: str

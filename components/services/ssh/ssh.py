@@ -38,11 +38,15 @@ _SETTINGS_MOUNT = Mount("config", "/etc/jupyterhub-ssh/config", read_only=True)
 
 @dataclass(frozen=True, kw_only=True)
 class SshArgs:
+    """The arguments of `Ssh`."""
+
     site: Site
     home_claim: pulumi.Input[str]
 
 
 class Ssh(Component):
+    """The SSH server, through which users reach their own servers."""
+
     def __init__(
         self, name: str, args: SshArgs, opts: pulumi.ResourceOptions | None = None
     ) -> None:

@@ -16,7 +16,7 @@ from repot.model.values import merge_values
 
 # A volume outlasts its claim and its namespace, so it says itself whose it is.
 OWNER = "repot/deployment"
-LET_GO = "repot/let-go"
+ABANDONED = "repot/let-go"
 HELM_RELEASE = "meta.helm.sh/release-name"
 _BINDER = "repot-recover"
 _IN_USE = "kubernetes.io/pvc-protection"
@@ -25,6 +25,8 @@ _WAIT_SECONDS = 60
 
 @dataclass(frozen=True, kw_only=True)
 class Volume:
+    """A PersistentVolume, with the claim that it last had."""
+
     name: str
     id: str  # What the cloud calls its disk.
     namespace: str | None  # This and the next two are of the claim that it last had.
@@ -36,7 +38,7 @@ class Volume:
     nfs_server: str | None
     is_in_ceph: bool = False  # Then it has no disk of its own.
     owner: str | None
-    is_let_go: bool
+    is_abandoned: bool
 
     @classmethod
     def of(cls, found: Any) -> "Volume":
@@ -61,16 +63,18 @@ class Volume:
             is_in_ceph=bool(spec.csi)
             and spec.csi.driver == f"{claim.namespace}{ceph.DRIVER_SUFFIX}",
             owner=notes.get(OWNER),
-            is_let_go=LET_GO in notes,
+            is_abandoned=ABANDONED in notes,
         )
 
 
 class Claims:
+    """The volume claims of one namespace, and their volumes."""
+
     def __init__(self, cluster: Cluster, namespace: str) -> None:
         self.cluster, self.namespace, self._core = cluster, namespace, cluster.core
 
     def live(self) -> dict[str, Any]:
-        """By name, with those that are being deleted."""
+        """Return the claims by name, including those that are being deleted."""
         call = self._core.list_namespaced_persistent_volume_claim
         return {each.metadata.name: each for each in self.cluster.listed(call, self.namespace)}
 
@@ -81,13 +85,13 @@ class Claims:
         return [each for each in self.all_volumes() if each.namespace == self.namespace]
 
     def unclaimed(self) -> list[Volume]:
-        """The volumes whose claim is gone."""
+        """Return the volumes whose claim is gone."""
         volumes = self.volumes()  # First, so that none is newer than the list of claims.
         uids = {each.metadata.uid for each in self.live().values()}
         return [each for each in volumes if each.claim_uid not in uids]
 
     def of_releases(self, releases: Collection[str]) -> dict[str, str]:
-        """The release of each claim that these made, themselves or through a controller."""
+        """Return the release of each claim that these made, themselves or through a controller."""
         live = self.live()
         found = {name: _release(each) for name, each in live.items()}
         found |= {name: _release(owner) for name, owner in self._stateful_sets(live).items()}
@@ -113,19 +117,19 @@ class Claims:
         return found
 
     def retain(self, volume: Volume, owner: str) -> None:
-        notes = {"annotations": {OWNER: owner, LET_GO: None}}
+        notes = {"annotations": {OWNER: owner, ABANDONED: None}}
         self._patch(volume, metadata=notes, spec={"persistentVolumeReclaimPolicy": "Retain"})
 
-    def let_go(self, volume: Volume) -> None:
-        """It stays, but nothing is to be bound to it again."""
-        self._patch(volume, metadata={"annotations": {LET_GO: "true"}})
+    def abandon(self, volume: Volume) -> None:
+        """Mark a volume as given up. It stays, but `recover` will bind nothing to it again."""
+        self._patch(volume, metadata={"annotations": {ABANDONED: "true"}})
 
     def reclaim(self, volume: Volume) -> None:
         """Has its provisioner delete it, and its disk, once no claim is bound to it."""
         self._patch(volume, spec={"persistentVolumeReclaimPolicy": "Delete"})
 
     def forget(self, volume: Volume) -> None:
-        """For one whose provisioner is gone, together with all that it held."""
+        """Delete the object of a volume whose provisioner is gone, with all that it held."""
         self._patch(volume, metadata={"finalizers": None})
         with self.cluster.reaching(missing_ok=True):
             self._core.delete_persistent_volume(volume.name, **TIMEOUT)
@@ -157,7 +161,10 @@ class Claims:
             )
 
     def _finish_deleting(self, name: str, volume: Volume) -> None:
-        """Its pods keep running. A StatefulSet would give a new pod an empty claim at once."""
+        """Remove the finalizer of a claim that is being deleted.
+
+        Its pods keep running, since a StatefulSet would give a new pod an empty claim at once.
+        """
         old = self.live().get(name)
         if old is None:
             return
@@ -200,7 +207,10 @@ def _release(found: Any) -> str:
 
 
 def _owners(found: Any) -> list[tuple[str, str]]:
-    """A claim that a pod owns is scratch space, which goes with that pod."""
+    """Return the kind and name of a claim's owners.
+
+    A pod does not count, since its claims are scratch.
+    """
     owners = found.metadata.owner_references or ()
     return [(each.kind, each.name) for each in owners if each.kind != "Pod"]
 
@@ -210,7 +220,7 @@ def _is_of_ceph(claim: Any) -> bool:
 
 
 def helm_marks(release: str, namespace: str) -> dict[str, dict[str, str]]:
-    """The metadata by which Helm knows an object as a release's own."""
+    """Return the metadata by which Helm knows an object as a release's own."""
     return {
         "labels": {"app.kubernetes.io/managed-by": "Helm"},
         "annotations": {HELM_RELEASE: release, f"{HELM_RELEASE}space": namespace},

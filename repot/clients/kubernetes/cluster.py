@@ -17,15 +17,20 @@ TIMEOUT = {"_request_timeout": 30}
 
 
 def load_client_meanwhile() -> None:
-    """That takes half a second, during which a run would only wait for Pulumi."""
+    """Load the Kubernetes client in the background.
+
+    That takes half a second, during which a run would only wait for Pulumi.
+    """
     threading.Thread(target=lambda: client.CoreV1Api).start()
 
 
 class Cluster:
+    """A connection to one Kubernetes cluster."""
+
     was_turned_away = False  # Its token may have expired, or never have been given.
 
     def __init__(self, kubeconfig: str | None = None, context: str | None = None) -> None:
-        """With no `kubeconfig` text, the operator's own is used."""
+        """Connect with a kubeconfig's text, or else with the operator's own kubeconfig."""
         try:
             if kubeconfig is not None:
                 api = config.new_client_from_config_dict(json.loads(kubeconfig))
@@ -83,7 +88,7 @@ class Cluster:
         return [name for name, replicas in down.items() if replicas or name in wanted]
 
     def ready_nodes(self) -> list[dict[str, str]]:
-        """The labels of each."""
+        """Return the labels of each node that is ready."""
         return [
             each.metadata.labels or {}
             for each in self.listed(self.core.list_node)
@@ -91,7 +96,7 @@ class Cluster:
         ]
 
     def load_balancers(self, namespace: str | None) -> list[Any]:
-        """The Services of that type, in this namespace or in all."""
+        """Return the Services of that type, in this namespace or in all."""
         if namespace is None:
             found = self.listed(self.core.list_service_for_all_namespaces)
         else:

@@ -18,6 +18,8 @@ _TIMEOUT_SECONDS = 30
 
 
 class Search:
+    """Finds Kubernetes objects and Helm releases."""
+
     def __init__(self, config: Config, provider: Properties) -> None:
         self._cluster = Cluster(provider.get("kubeconfig"), provider.get("context"))
         # Its own discovery reads every API group, and shares a file with other processes.
@@ -71,7 +73,7 @@ class Search:
 
 
 def _managers(live: Properties) -> list[str]:
-    """The latest first."""
+    """Return the names of an object's field managers, the latest first."""
     entries = [e for e in live["metadata"].get("managedFields", ()) if not e.get("subresource")]
     return [each["manager"] for each in sorted(entries, key=lambda e: e.get("time", ""))][::-1]
 
@@ -83,7 +85,7 @@ def _field_manager(live: Properties) -> str | None:
 
 
 def _require_not_anothers(inputs: Properties, live: Properties, name: str) -> None:
-    """For data of which we manage no field. Once it is in state, a destroy would delete it."""
+    """Refuse data that someone else made. Once it was in state, a destroy would delete it."""
     entries = live["metadata"].get("managedFields", ())
     # Whoever declared a spec manages it, and whoever made a namespace manages its name's label.
     made_by = "f:spec" if "spec" in inputs else "f:kubernetes.io/metadata.name"

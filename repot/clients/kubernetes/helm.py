@@ -25,7 +25,7 @@ _TIMEOUT_SECONDS = 30
 
 
 class _AsHelmReads(yaml.CSafeLoader):  # type: ignore[misc]
-    """Helm's parser is a port of this one. ruamel.yaml rejects the Keycloak chart's manifest."""
+    """A YAML loader that reads as Helm does. ruamel.yaml rejects the Keycloak chart's manifest."""
 
 
 for _tag in ("timestamp", "value"):
@@ -44,7 +44,7 @@ class Release:
 
     @property
     def values(self) -> Properties:
-        """Those that it was given, without the chart's defaults."""
+        """The values that it was given, without the chart's defaults."""
         return dict(self.record.get("config") or {})
 
     @property
@@ -65,7 +65,10 @@ class Release:
         return self.objects()
 
     def objects(self, mentioning: str = "") -> list[Properties]:
-        """Only those whose text has this pattern, since a whole manifest can be megabytes."""
+        """Return the manifest's objects whose text has this pattern.
+
+        A whole one can be megabytes.
+        """
         texts = re.split(r"^---(?=\s)", self.record.get("manifest", ""), flags=re.MULTILINE)
         wanted = [text for text in texts if re.search(mentioning, text)]
         try:
@@ -75,7 +78,7 @@ class Release:
 
 
 def flattened(documents: list[Any]) -> Iterator[Properties]:
-    """The objects in a manifest's documents, some of which are lists or empty."""
+    """Yield the objects in a manifest's documents, some of which are lists or empty."""
     for each in documents:
         if isinstance(each, dict) and isinstance(each.get("items"), list):
             yield from flattened(each["items"])
@@ -84,12 +87,12 @@ def flattened(documents: list[Any]) -> Iterator[Properties]:
 
 
 def read_releases(cluster: Cluster, namespace: str) -> dict[str, Release]:
-    """The latest revision of each, by name."""
+    """Return the latest revision of each release, by name."""
     return {name: revisions[0] for name, revisions in read_histories(cluster, namespace).items()}
 
 
 def read_histories(cluster: Cluster, namespace: str) -> dict[str, list[Release]]:
-    """Each release's revisions that are not superseded, the latest first."""
+    """Return each release's revisions that are not superseded, the latest first."""
     # Nebari keeps every revision, and each holds its whole chart.
     secrets = cluster.listed(
         cluster.core.list_namespaced_secret,
@@ -129,7 +132,10 @@ def reopen(cluster: Cluster, release: Release) -> None:
 
 
 def roll_back(target: Release, kubeconfig: str | None, context: str | None) -> str | None:
-    """With the `helm` on PATH. Gives what it said, which may hold secrets, if it failed."""
+    """Roll a release back with the `helm` on PATH.
+
+    If that fails, return its message, which may hold secrets.
+    """
     command = ["helm", "rollback", target.name, str(target.revision), "--history-max=0"]
     command += [f"--namespace={target.namespace}", f"--kube-context={context or ''}"]
     with tempfile.TemporaryDirectory() as private:

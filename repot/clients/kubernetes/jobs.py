@@ -22,6 +22,8 @@ _LINES_QUOTED = 25
 
 
 class JobFailedError(RepotError):
+    """A Job has failed, or could not start."""
+
     def __init__(self, message: str, status: int | None = None) -> None:
         super().__init__(message)
         self.status = status  # That of the container that failed, if one did.

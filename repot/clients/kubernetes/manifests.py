@@ -13,13 +13,16 @@ _OWN_METADATA = ("labels", "annotations")
 
 
 class Manifests:
-    """Each object must name its namespace, if it has one."""
+    """Compares objects with the live ones, and puts them back.
+
+    Each must name its namespace, if it has one.
+    """
 
     def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
 
     def differing(self, wanted: Properties) -> list[str] | None:
-        """The paths at which Helm's own kind of patch would change it. None if it is gone."""
+        """Return the paths that a patch like Helm's would change, or None if the object is gone."""
         try:
             place = self._place(wanted)
         except dynamic.exceptions.ResourceNotFoundError:
@@ -62,7 +65,10 @@ class Manifests:
 
 
 def _without_nulls(value: Any) -> Any:
-    """In a manifest a null is a key that a template left empty. In a patch it would delete."""
+    """Remove nulls.
+
+    In a manifest one is a key that a template left empty, but in a patch it deletes.
+    """
     if isinstance(value, dict):
         return {key: _without_nulls(item) for key, item in value.items() if item is not None}
     return [_without_nulls(item) for item in value] if isinstance(value, list) else value

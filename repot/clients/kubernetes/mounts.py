@@ -14,7 +14,9 @@ _WAIT_SECONDS = 240
 
 
 class Mounts:
-    """It deletes only pods that have a node, and scales nothing.
+    """Stops the pods that mount a claim or an NFS share.
+
+    It deletes only pods that have a node, and scales nothing.
 
     The scheduler places no pod whose claim is gone or being deleted. So what a controller makes
     next waits, and starts by itself once the claim is back, whatever has become of this process.
@@ -24,7 +26,7 @@ class Mounts:
         self._claims, self._cluster, self._on_stop = claims, claims.cluster, on_stop
 
     def servers_behind(self, name: str) -> set[str]:
-        """The addresses of the NFS servers that this claim leads to, or whose disk it is."""
+        """Return the addresses of the NFS servers that this claim leads to, or whose disk it is."""
         core, namespace = self._cluster.core, self._claims.namespace
         labels = [pod.metadata.labels or {} for pod in self._pods() if name in _claims_of(pod)]
         serving = {

@@ -23,6 +23,8 @@ NEBARI_MANAGERS = (TYPED_MANAGER, MANIFEST_MANAGER, "python-client")
 
 
 class NebariObjects:
+    """Reads the objects that Nebari made, and hands their fields to another manager."""
+
     def __init__(self, cluster: Cluster) -> None:
         self._cluster, self._core = cluster, cluster.core
 
@@ -37,7 +39,10 @@ class NebariObjects:
         return None
 
     def claim_fields_of_opentofu(self, namespace: str, name: str) -> list[str] | None:
-        """The keys of its spec that OpenTofu set. State cannot tell them from the cluster's."""
+        """Return the keys of its spec that OpenTofu set.
+
+        State cannot tell them from the cluster's.
+        """
         with self._cluster.reaching(missing_ok=True):
             claim = self._core.read_namespaced_persistent_volume_claim(name, namespace)
             return [
@@ -49,7 +54,7 @@ class NebariObjects:
         return None
 
     def helm_release(self, namespace: str, name: str) -> dict[str, Any] | None:
-        """Helm's own record of the newest revision."""
+        """Return helm's own record of the newest revision."""
         # Nebari keeps every revision, and each holds its whole chart.
         selector = f"owner=helm,name={name},status!=superseded"
         revisions = self._cluster.listed(
@@ -62,7 +67,7 @@ class NebariObjects:
         return dict(json.loads(gunzip(f"The Secret {newest.metadata.name}", packed)))
 
     def remove_annotations(self, target: Properties, prefix: str) -> None:
-        """Those of the target's own that start so."""
+        """Remove the live annotations that the target declares and that start with the prefix."""
         declared = target["metadata"].get("annotations") or ()
         if names := [name for name in declared if name.startswith(prefix)]:
             with self._cluster.reaching(missing_ok=True):

@@ -14,6 +14,8 @@ _STOP_SECONDS, _START_SECONDS = 300, 900
 
 
 class Pauses:
+    """Scales workloads down to zero, and back to their former size."""
+
     def __init__(self, cluster: Cluster, namespace: str) -> None:
         self._cluster, self._namespace = cluster, namespace
 
@@ -47,7 +49,7 @@ class Pauses:
             raise RepotError(f"The pods of {name} do not stop.")
 
     def resume(self, name: str) -> None:
-        """It does nothing to one that is not paused, or is gone."""
+        """Scale a paused workload back up. One that is not paused, or is gone, is left alone."""
         kind, live = self._workloads().get(name, ("", None))
         if live and (size := _former_size(live)):
             self._resize(kind, name, int(size), None)

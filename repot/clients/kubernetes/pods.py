@@ -20,6 +20,8 @@ _CONTROLLERS = {"DaemonSet", "Job", "ReplicaSet", "StatefulSet"}
 
 @dataclass(frozen=True)
 class Trouble:
+    """The reason why one pod does not start."""
+
     pod: str
     message: str  # A whole sentence.
     is_hopeless: bool = False
@@ -34,7 +36,7 @@ def platform_pods(cluster: Cluster, namespace: str) -> list[Any]:
 
 
 def troubles(cluster: Cluster, namespace: str) -> list[Trouble]:
-    """From the status of each of the platform's unready pods, or else from its last warning."""
+    """Return why each unready pod of the platform waits, by its status or else its last warning."""
     unready = [pod for pod in platform_pods(cluster, namespace) if _is_unready(pod)]
     if not unready:
         return []

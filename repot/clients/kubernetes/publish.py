@@ -12,7 +12,10 @@ _OWNER = "repot/published-for"
 def publish(
     cluster: Cluster, kind: str, namespace: str, name: str, owner: str, texts: Mapping[str, str]
 ) -> None:
-    """`kind` is secret or config_map. One that was not written for this owner is left alone."""
+    """Write a secret or a config_map, as `kind` says.
+
+    One that was not written for this owner is left alone.
+    """
     listing, create, replace = (
         getattr(cluster.core, f"{verb}_namespaced_{kind}") for verb in ("list", "create", "replace")
     )

@@ -11,7 +11,10 @@ _ANNOTATION = "kubectl.kubernetes.io/restartedAt"
 
 
 class Readers:
-    """Made before a deploy, so that it knows which pods that has replaced already."""
+    """Restarts the workloads that read a Secret.
+
+    Create it before a deploy, so that it knows which pods the deploy has replaced already.
+    """
 
     def __init__(self, cluster: Cluster, namespace: str) -> None:
         self._cluster, self._namespace = cluster, namespace

@@ -12,8 +12,8 @@ _FREED = {"metadata": {"finalizers": None}}
 _STOP_SECONDS = 120
 
 
-def let_go(cluster: Cluster, namespace: str) -> None:
-    """It deletes nothing itself, and Ceph serves on until Helm removes it."""
+def remove_finalizers(cluster: Cluster, namespace: str) -> None:
+    """Remove Rook's finalizers. This deletes nothing, and Ceph serves on until Helm removes it."""
     _stop_operator(cluster, namespace)  # It would put its finalizers back.
     custom = client.CustomObjectsApi(cluster.core.api_client)
     for plural in _KINDS:

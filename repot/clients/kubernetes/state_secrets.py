@@ -37,7 +37,7 @@ class _Object(BaseModel):
 
 
 def kubectl_items(document: Any) -> Any:
-    """The objects in what `kubectl get -o json` printed, or None if it is something else."""
+    """Return the objects in what `kubectl get -o json` printed, or None if it is something else."""
     kind = document.get("kind") if isinstance(document, dict) else None
     if kind in ("List", "SecretList"):
         return document.get("items") or []
@@ -45,7 +45,10 @@ def kubectl_items(document: Any) -> Any:
 
 
 def read_secrets(items: Any, deployment: str, namespace: str, where: str) -> Store:
-    """`deployment` is `<project_name>-<namespace>`. `where` names the cluster or the file."""
+    """Read Nebari's states and locks from Secrets and Leases.
+
+    `deployment` is `<project_name>-<namespace>`. `where` names the cluster or the file.
+    """
     try:
         objects = TypeAdapter(list[_Object]).validate_python(items)
     except ValidationError:
@@ -71,7 +74,10 @@ def read_secrets(items: Any, deployment: str, namespace: str, where: str) -> Sto
 def _of_deployment(
     objects: list[_Object], deployment: str, where: str
 ) -> Iterator[tuple[_Object, re.Match[str], str]]:
-    """Each of ours with its stage. A name belongs to the longest deployment that it starts with."""
+    """Yield this deployment's objects with their stages.
+
+    A name belongs to the longest deployment that it starts with.
+    """
     named = [(each, name) for each in objects if (name := _NAME.fullmatch(each.metadata.name))]
     deployments = {
         name["suffix"].removesuffix(f"-{stage}")

@@ -39,7 +39,7 @@ def aws_settings(config: Config) -> AmazonWebServices:
 
 @contextmanager
 def calling(config: Config, service: str, subject: str = "") -> Iterator[Any]:
-    """A client whose failures are the operator's to read."""
+    """Yield a client of a service, and turn its failures into messages for the operator."""
     try:
         session = boto3.Session(region_name=aws_settings(config).region)
         yield session.client(service, config=_PATIENCE)
@@ -68,7 +68,7 @@ def principal(config: Config) -> str | None:
 
 
 def unless(codes: set[str], call: Any, **arguments: Any) -> Any:
-    """The call's answer, or None if it fails with one of the codes."""
+    """Return the call's answer, or None if it fails with one of the codes."""
     try:
         return call(**arguments)
     except exceptions.ClientError as error:

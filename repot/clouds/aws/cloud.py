@@ -64,7 +64,7 @@ class AwsCloud(Cloud):
         return found
 
     def live_environment(self, config: Config) -> dict[str, str]:
-        """The size that the autoscaler has asked of each group."""
+        """Return the size that the autoscaler has asked of each group."""
         groups = _live_groups(config, aws_settings(config).node_groups)
         counts = {name: each["scalingConfig"]["desiredSize"] for name, each in groups.items()}
         return {NODE_COUNTS_VARIABLE: json.dumps(counts)}
@@ -166,7 +166,10 @@ def _is_general_placed(config: Config) -> bool:
 
 
 def _general_subnet(config: Config, looked_up: Properties) -> str | None:
-    """The first, for a new group. One that is running, with its lock lost, stays as it is."""
+    """Choose the subnet of the group `general`.
+
+    A new group gets the first, and a running one keeps its own.
+    """
     running = _live_groups(config, ["general"]).get("general")
     if running is None:
         return _subnets(config, looked_up)[0]
@@ -176,7 +179,7 @@ def _general_subnet(config: Config, looked_up: Properties) -> str | None:
 
 
 def _subnets(config: Config, looked_up: Properties) -> list[str]:
-    """The existing subnets' IDs, or else the zones of ours."""
+    """Return the existing subnets' IDs, or else the zones of ours."""
     settings = aws_settings(config)
     listed = settings.existing_subnet_ids if _has_network(config) else settings.availability_zones
     return list(listed or looked_up[_ZONES])

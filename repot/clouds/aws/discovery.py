@@ -5,9 +5,9 @@ from functools import partial
 from ipaddress import ip_network
 from typing import Any
 
-from repot.clients.discovery import Found, only
+from repot.clients.discovery import Found, at_most_one
 from repot.clients.s3 import S3Service, Standing
-from repot.clients.wait import settled
+from repot.clients.wait import wait_until_ready
 from repot.clouds.aws.calls import calling, unless
 from repot.clouds.aws.network_discovery import NETWORK_FINDERS
 from repot.config import Config
@@ -20,6 +20,8 @@ _NOT_IN_IAM = {"NoSuchEntity"}
 
 
 class Search:
+    """Finds resources on AWS."""
+
     def __init__(self, config: Config, provider: Properties) -> None:
         self._config, self._provider = config, provider
 
@@ -60,7 +62,7 @@ def _settled(read: Callable[[], Properties | None], key: str, what: str) -> Prop
         return str(found[key]).upper()
 
     failed = ["FAILED", "CREATE_FAILED", "ERROR"]
-    found = settled(read, status_of, what, ["CREATING", "DELETING"], failed)
+    found = wait_until_ready(read, status_of, what, ["CREATING", "DELETING"], failed)
     return None if found and status_of(found) == "DELETED" else found
 
 
@@ -128,7 +130,7 @@ def _role(iam: Any, ours: Properties) -> Found | None:
 def _policy(iam: Any, ours: Properties) -> Found | None:
     policies = _listed(iam, "list_policies", "Policies", Scope="Local")
     named = [each for each in policies if each["PolicyName"] == ours["name"]]
-    live = only(named, "Arn", f"the policy {ours['name']}")
+    live = at_most_one(named, "Arn", f"the policy {ours['name']}")
     return Found(live["Arn"], {"arn": live["Arn"]}) if live else None
 
 
@@ -162,7 +164,7 @@ def _file_system(efs: Any, ours: Properties) -> Found | None:
 
     def read() -> Properties | None:
         listed = efs.describe_file_systems(CreationToken=token)["FileSystems"]
-        return only(listed, "FileSystemId", what)
+        return at_most_one(listed, "FileSystemId", what)
 
     live = _settled(read, "LifeCycleState", what)
     if live is None:
@@ -185,7 +187,7 @@ def _mount_target(efs: Any, ours: Properties) -> Found | None:
     def read() -> Properties | None:
         live = unless({"FileSystemNotFound"}, efs.describe_mount_targets, FileSystemId=system) or {}
         there = [each for each in live.get("MountTargets", ()) if each["SubnetId"] == subnet]
-        return only(there, "MountTargetId", what)
+        return at_most_one(there, "MountTargetId", what)
 
     live = _settled(read, "LifeCycleState", what)
     return Found(live["MountTargetId"]) if live else None
@@ -199,7 +201,7 @@ def _resource_group(groups: Any, ours: Properties) -> Found | None:
 
 
 def _bucket(standing: Callable[[str], Standing], ours: Properties) -> Found | None:
-    """A crash can come before its mark. It is then still empty."""
+    """Find a bucket that has our mark, or that is empty because a crash came before the mark."""
     is_ours = standing(ours["bucket"]) in (Standing.OURS, Standing.EMPTY)
     return Found(ours["bucket"]) if is_ours else None
 

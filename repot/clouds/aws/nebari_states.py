@@ -31,7 +31,7 @@ def nebari_bucket(cluster: str) -> str:
 
 
 def read_states(s3: Any, cluster: str) -> Store:
-    """With the locks that are files. Nebari lays out S3 and DigitalOcean's Spaces alike."""
+    """Read Nebari's states and lock files from a bucket, on S3 or on DigitalOcean's Spaces."""
     bucket, prefix = nebari_bucket(cluster), f"terraform/{cluster}/"
 
     def place_of(stage: str) -> str:
@@ -75,7 +75,7 @@ def _state(s3: Any, bucket: str, key: str, needed: bool) -> bytes:
 
 
 def _blame_key(s3: Any, bucket: str, key: str, code: str) -> None:
-    """An object's headers need the same right as its content, but not its KMS key."""
+    """Blame the KMS key, if an object's headers can be read and its content cannot."""
     headers = unless({"400", "403"}, s3.head_object, Bucket=bucket, Key=key) or {}
     if "SSEKMSKeyId" in headers or code.startswith("KMS."):
         kms_key = headers.get("SSEKMSKeyId", "of its bucket")

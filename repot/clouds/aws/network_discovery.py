@@ -8,7 +8,7 @@ from collections.abc import Callable
 from string import digits
 from typing import Any
 
-from repot.clients.discovery import Found, only
+from repot.clients.discovery import Found, at_most_one
 from repot.clouds.aws.calls import unless
 from repot.model.properties import Properties, secret
 
@@ -23,7 +23,7 @@ def _name(live: Properties) -> str | None:
 
 
 def _one(candidates: list[Properties], key: str, what: str) -> Found | None:
-    live = only(candidates, key, what)
+    live = at_most_one(candidates, key, what)
     return Found(live[key]) if live else None
 
 

@@ -89,7 +89,7 @@ def _outputs(state: StackState, type_: str) -> list[Properties]:
 
 
 def _vpcs(state: StackState) -> set[str]:
-    """The stack's own, or the one that it put the cluster in."""
+    """Return the stack's own VPC, or the one that it put the cluster in."""
     joined = (each.get("vpcConfig") or {} for each in _outputs(state, _CLUSTER))
     found = [*(each["id"] for each in _outputs(state, _VPC)), *(it.get("vpcId") for it in joined)]
     return set(filter(None, found))
@@ -121,7 +121,10 @@ def _modern(config: Config, state: StackState) -> Iterator[tuple[str, str]]:
 
 
 def _groups(config: Config, state: StackState) -> list[Any]:
-    """EKS's own group has the same tag, but not this prefix."""
+    """Return the security groups that Kubernetes made.
+
+    EKS's own has the same tag, but not this prefix.
+    """
     if not (vpcs := _vpcs(state)):
         return []
     within = [{"Name": "vpc-id", "Values": sorted(vpcs)}]
@@ -131,7 +134,10 @@ def _groups(config: Config, state: StackState) -> list[Any]:
 
 
 def _revoke_rules_naming(ec2: Any, group: str) -> None:
-    """Kubernetes lets a balancer's group into the nodes' own."""
+    """Revoke the rules that name a security group.
+
+    Kubernetes lets a balancer's group into the nodes' own.
+    """
     naming = [{"Name": "ip-permission.group-id", "Values": [group]}]
     for other in _all(ec2, "describe_security_groups", "SecurityGroups", Filters=naming):
         rules = [

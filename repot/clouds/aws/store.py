@@ -81,7 +81,10 @@ def _wait_for_alias(kms: Any, alias: str) -> None:
 
 
 def _bucket(config: Config, account: str) -> str:
-    """Bucket names are shared by all accounts, and have at most 63 lower-case characters."""
+    """Return the name of the state bucket.
+
+    Bucket names are shared by all accounts, and have at most 63 lower-case characters.
+    """
     name = config.deployment_name
     fitted = re.sub(r"[^a-z0-9-]", "-", name.lower())[:30]
     if fitted != name:  # Keeps apart the names that now read the same.

@@ -18,7 +18,7 @@ _LONGEST_SECONDS = 4 * 3600
 
 
 class EksUpgrades:
-    """Each step gives a sentence for each thing that it does, before it does it."""
+    """Upgrades the add-ons and nodes of an EKS cluster. It implements `SeparateUpgrades`."""
 
     def __init__(self, config: Config, cluster: str) -> None:
         self._config, self._cluster = config, {"clusterName": cluster}
@@ -63,7 +63,7 @@ class EksUpgrades:
         eks.get_waiter("addon_active").wait(**which)
 
     def upgrade_nodes(self, version: str) -> Iterator[str]:
-        """EKS starts new nodes, and drains the old ones."""
+        """Have EKS start new nodes, and drain the old ones."""
         with calling(self._config, "eks") as eks:
             for group in self._older_groups(eks, version):
                 name = group["nodegroupName"]

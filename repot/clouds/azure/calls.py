@@ -68,7 +68,10 @@ def caller_id() -> str:
 def call(
     method: str, path: str, body: Any = None, tolerated: tuple[int, ...] = ()
 ) -> Properties | None:
-    """The answer, or None for a `tolerated` status. `path` may be a listing's next link."""
+    """Return the answer to a request, or None for a `tolerated` status.
+
+    `path` may be a listing's next link.
+    """
     _, found, rest = path.lower().rpartition("/providers/")
     url = path if "://" in path else f"{ENDPOINT}{path}"
     if "?" not in path:

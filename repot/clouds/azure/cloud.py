@@ -62,7 +62,7 @@ class AzureCloud(Cloud):
         return {} if azure_settings(config).kubernetes_version else {_VERSION: NEWEST_KUBERNETES}
 
     def live_environment(self, config: Config) -> dict[str, str]:
-        """Each group's size, and what its pool is set to."""
+        """Return each group's size, and what its pool is set to."""
         cluster = _live_cluster(config)
         pools = cluster.get("agentPoolProfiles", ())
         counts = {group: each.get("count", 0) for each in pools if (group := _group_of(each))}
@@ -80,7 +80,7 @@ class AzureCloud(Cloud):
         return running
 
     def upgrade_version(self, config: Config) -> str | None:
-        """For a cluster that is out of support, this is the oldest supported version."""
+        """Return the next version. For a cluster out of support, that is the oldest supported."""
         if not (cluster := _live_cluster(config)):
             return None
         profile = get(f"{cluster_path(config)}/upgradeProfiles/default")
@@ -99,7 +99,10 @@ class AzureCloud(Cloud):
         return f"az aks upgrade {cluster} --kubernetes-version {version}"
 
     def require_unchanged(self, config: Config, outputs: Properties) -> None:
-        """By what runs, so that a default pool that was made again by hand is accepted."""
+        """Refuse a change to the default pool.
+
+        It goes by what runs, so that a pool that was made again by hand is accepted.
+        """
         last = azure.Applied.from_details(reveal(outputs.get("details"))).default_pool
         settings = azure_settings(config)
         if last is None or last.name not in settings.node_groups:  # The program refuses the second.
@@ -110,7 +113,7 @@ class AzureCloud(Cloud):
                 settings.default_pool(last.name).require_reachable_from(_settings_of(each, cluster))
 
     def node_group(self, type_: str, inputs: Properties) -> NodeGroup | None:
-        """The cluster's own resource stands for its default pool."""
+        """Return a pool's node group. The cluster's own resource stands for its default pool."""
         if type_ not in (azure.CLUSTER, azure.POOL) or not (pool := _pool_in(inputs)):
             return None
         name = _group_of(pool) or pool.get("agentPoolName") or pool["name"]
@@ -123,7 +126,10 @@ class AzureCloud(Cloud):
         )
 
     def node_zones(self, config: Config, inputs: Properties) -> set[str]:
-        """A node or a disk that is in no zone has the empty text as its zone."""
+        """Return a pool's zones.
+
+        A node or a disk that is in no zone has the empty text as its zone.
+        """
         location = azure.location_of(azure_settings(config).region)
         return {f"{location}-{zone}" for zone in _pool_in(inputs).get("availabilityZones", ())} or {
             ""
@@ -155,7 +161,10 @@ def _live_cluster(config: Config) -> Properties:
 
 
 def _pool_in(inputs: Properties) -> Properties:
-    """A pool's own inputs, or the default pool's. A refresh adds the others to a cluster's."""
+    """Return a pool's own inputs, or the default pool's.
+
+    A refresh adds the others to a cluster's.
+    """
     if "agentPoolName" in inputs:
         return inputs
     profiles = inputs.get("agentPoolProfiles", ())

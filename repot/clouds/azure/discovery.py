@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from repot.clients.discovery import Found
-from repot.clients.wait import settled
+from repot.clients.wait import wait_until_ready
 from repot.clouds.azure.calls import call, cluster_path, get, status_of, subscription
 from repot.config import Config
 from repot.errors import RepotError
@@ -26,6 +26,8 @@ FINDERS = {
 
 
 class Search:
+    """Finds resources on Azure."""
+
     def __init__(self, config: Config, provider: Properties) -> None:
         self._subscription = provider.get("subscriptionId") or subscription()
 
@@ -37,7 +39,7 @@ class Search:
         if not all(_is_name(inputs.get(key)) for key in re.findall(r"\{(\w+)\}", within)):
             return None  # What it would be in is absent too.
         path = within.format_map(inputs)
-        if (live := settled(lambda: get(path), status_of, path, _UNDER_WAY)) is None:
+        if (live := wait_until_ready(lambda: get(path), status_of, path, _UNDER_WAY)) is None:
             return None
         if type_ == azure.CREDENTIALS:
             return Found(live["id"], call("POST", f"{path}/listClusterUserCredential") or {})

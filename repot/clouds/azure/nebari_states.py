@@ -44,7 +44,10 @@ def read_container(config: Config) -> Store:
 
 
 def _account(config: Config) -> Properties:
-    """Its name ends in a random postfix, which the config may have lost."""
+    """Find Nebari's storage account.
+
+    Its name ends in a random postfix, which the config may have lost.
+    """
     settings = azure_settings(config)
     group, postfix = f"{settings.resource_group(config)}-state", settings.storage_account_postfix
     start = project_on_azure(config.project_name) + config.namespace
@@ -71,7 +74,10 @@ def _account(config: Config) -> Properties:
 
 
 def _credential(account: Properties) -> Any:
-    """The account's key, as Nebari used. Whoever may not list it needs a role on the blobs."""
+    """Return the account's key, as Nebari used.
+
+    Whoever may not list it needs a role on the blobs.
+    """
     if account["properties"].get("allowSharedKeyAccess") is False:
         return azure_calls.credential()
     keys = call("POST", f"{account['id']}/listKeys", tolerated=(403,))

@@ -34,12 +34,15 @@ def cluster_exists(config: Config, state: StackState) -> bool:
 
 
 def load_balancers(config: Config, state: StackState) -> list[Kept]:
-    """None can outlive the cluster, or hold up its deletion. `networks` lists the one there is."""
+    """Return nothing, since none can outlive the cluster.
+
+    `networks` lists the one that there is.
+    """
     return []
 
 
 def delete_load_balancers(config: Config, state: StackState) -> None:
-    """AKS deletes its load balancer with the cluster, and needs it until then."""
+    """Do nothing, since AKS deletes its load balancer with the cluster and needs it until then."""
 
 
 def disks(config: Config) -> list[Kept]:

@@ -49,7 +49,10 @@ def state_url(config: Config) -> str:
 
 
 def account_name(config: Config) -> str:
-    """Unique across Azure, within 24 letters and digits, and the same at every run."""
+    """Return the storage account's name.
+
+    It must be unique across Azure, and the same at every run.
+    """
     digest = hashlib.sha256(f"{subscription()}/{config.deployment_name}".encode())
     return f"repot{digest.hexdigest()[:19]}"
 
@@ -110,7 +113,7 @@ def _create_account(account: str, placed: Properties) -> None:
 
 
 def _grant_access(group: str) -> None:
-    """Even a subscription's owner has no access to blobs."""
+    """Give the caller a role on the blobs, to which even a subscription's owner has no access."""
     caller, roles = caller_id(), "providers/Microsoft.Authorization"
     assignment = f"{group}/{roles}/roleAssignments/{uuid.uuid5(uuid.NAMESPACE_URL, group + caller)}"
     role = f"/subscriptions/{subscription()}/{roles}/roleDefinitions/{_ROLE_ID}"

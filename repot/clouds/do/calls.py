@@ -12,7 +12,7 @@ from azure.core.credentials import AzureKeyCredential
 from azure.core.exceptions import AzureError, HttpResponseError
 from azure.core.pipeline.policies import AzureKeyCredentialPolicy
 
-from repot.clients.discovery import only
+from repot.clients.discovery import at_most_one
 from repot.config import Config
 from repot.config.digital_ocean import DigitalOcean
 from repot.errors import RepotError
@@ -29,7 +29,7 @@ def do_settings(config: Config) -> DigitalOcean:
 
 @contextmanager
 def calling() -> Iterator[Any]:
-    """A client that signs in as Pulumi's provider does."""
+    """Yield a client that signs in as Pulumi's provider does."""
     variable = next((name for name in _TOKENS if os.environ.get(name)), None)
     if variable is None:
         raise RepotError(f"No DigitalOcean token was found. Set {' or '.join(_TOKENS[::-1])}.")
@@ -56,7 +56,10 @@ def calling() -> Iterator[Any]:
 
 
 def part(answer: Properties | None, key: str) -> Any:
-    """The SDK returns the body of a 404 as if it were an answer."""
+    """Return one part of an answer, or raise.
+
+    The SDK returns the body of a 404 as if it were an answer.
+    """
     if not answer or key not in answer:
         raise RepotError(f"DigitalOcean's answer has no `{key}`. Run this again.")
     return answer[key]
@@ -79,4 +82,6 @@ def clusters() -> list[Properties]:
 
 
 def cluster_named(name: str) -> Properties | None:
-    return only([each for each in clusters() if each["name"] == name], "id", f"the cluster {name}")
+    return at_most_one(
+        [each for each in clusters() if each["name"] == name], "id", f"the cluster {name}"
+    )

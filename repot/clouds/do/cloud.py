@@ -62,7 +62,10 @@ class DigitalOceanCloud(Cloud):
         return str(live["version"]) if live else None
 
     def upgrade_version(self, config: Config) -> str | None:
-        """DigitalOcean offers the next minor version only to a cluster on the newest patch."""
+        """Return the next minor version, or else the newest patch.
+
+        DigitalOcean offers the next minor version only to a cluster on the newest patch.
+        """
         if not (live := cluster_named(config.deployment_name)):
             return None
         with calling() as api:
@@ -126,7 +129,10 @@ def _team() -> str:
 
 
 def _require_doctl(team: str) -> None:
-    """It has a chain of credentials of its own, which may lead elsewhere."""
+    """Raise unless `doctl` is signed in to this team.
+
+    It has credentials of its own, which may lead elsewhere.
+    """
     command = ["doctl", "account", "get", "--output", "json"]
     try:
         said = subprocess.run(command, capture_output=True, timeout=60, check=False).stdout

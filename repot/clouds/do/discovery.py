@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from repot.clients.discovery import Found, only
-from repot.clients.wait import settled
+from repot.clients.discovery import Found, at_most_one
+from repot.clients.wait import wait_until_ready
 from repot.clouds.do.calls import calling, cluster_named, clusters, part
 from repot.config import Config
 from repot.errors import RepotError
@@ -12,8 +12,10 @@ from repot.model.properties import Properties
 
 
 class Search:
+    """Finds resources on DigitalOcean."""
+
     def __init__(self, config: Config, provider: Properties) -> None:
-        """The token is in the environment, and names are unique in a team."""
+        """Take no settings. The token is in the environment, and names are unique in a team."""
 
     def find(self, type_: str, inputs: Properties) -> Found | None:
         if type_ not in FINDERS:
@@ -23,7 +25,7 @@ class Search:
 
 def _cluster(ours: Properties) -> Found | None:
     name, group = ours["name"], ours["nodePool"]["name"]
-    live = settled(
+    live = wait_until_ready(
         lambda: cluster_named(name),
         lambda each: each["status"]["state"],
         f"the cluster {name}",
@@ -55,7 +57,7 @@ def _pool(ours: Properties) -> Found | None:
         for pool in cluster["node_pools"]
         if pool["name"] == ours["name"] and not _is_inline(pool)
     ]
-    live = only(pools, "id", f"the node pool {ours['name']}")
+    live = at_most_one(pools, "id", f"the node pool {ours['name']}")
     return Found(live["id"]) if live else None
 
 

@@ -13,7 +13,10 @@ def cluster_exists(config: Config, state: StackState) -> bool:
 
 
 def load_balancers(config: Config, state: StackState) -> list[Kept]:
-    """DigitalOcean says whose they are only while the cluster is there."""
+    """List the cluster's load balancers.
+
+    DigitalOcean says whose they are only while the cluster exists.
+    """
     live = stored_ids(state, CLUSTER) & {each["id"] for each in clusters()}
     serves = "nothing; it serves a Service of the cluster"
     with calling() as api:
@@ -32,7 +35,10 @@ def delete_load_balancers(config: Config, state: StackState) -> None:
 
 
 def disks(config: Config) -> list[Kept]:
-    """A volume's tag has only its cluster's ID, so those of any deleted cluster may be ours."""
+    """List the volumes that may be this cluster's.
+
+    A volume's tag has only its cluster's ID, so those of any deleted cluster may be ours.
+    """
     names = {f"k8s:{each['id']}": each["name"] for each in clusters()}
     with calling() as api:
         volumes = listed(api.volumes.list, "volumes", region=do_settings(config).region)
@@ -47,5 +53,5 @@ def disks(config: Config) -> list[Kept]:
 
 
 def networks(state: StackState) -> list[Kept]:
-    """The cluster joins the region's default VPC."""
+    """Return nothing, since the cluster joins the region's default VPC."""
     return []

@@ -42,7 +42,7 @@ def _url(bucket: str, region: str) -> str:
 
 
 def _nebaris_keys() -> tuple[str, str] | None:
-    """With neither, the keys are those of our own state."""
+    """Return the keys to Nebari's bucket, or None if those of our own state serve."""
     key, secret = os.environ.get(_KEY), os.environ.get(_SECRET)
     if bool(key) != bool(secret):
         given, missing = (_KEY, _SECRET) if key else (_SECRET, _KEY)

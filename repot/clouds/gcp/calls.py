@@ -21,6 +21,8 @@ def gcp_settings(config: Config) -> GoogleCloudPlatform:
 
 
 class Api:
+    """A client of one project's Google Cloud APIs."""
+
     def __init__(self, config: Config) -> None:
         settings = gcp_settings(config)
         self.project = f"projects/{settings.project}"
@@ -34,7 +36,10 @@ class Api:
             return self._send(method, url, **options)
 
     def find(self, url: str, method: str = "GET", if_forbidden: Any = None) -> Properties | None:
-        """None if it is not there. A refusal raises, unless `if_forbidden` stands in for it."""
+        """Return a resource, or None if it is not there.
+
+        A refusal raises, unless `if_forbidden` stands in for it.
+        """
         with explained(_subject(url)):
             try:
                 return self._send(method, url)
@@ -52,7 +57,7 @@ class Api:
         return found
 
     def items(self, path: str) -> list[Properties]:
-        """A collection of Compute Engine's."""
+        """Return every item of a Compute Engine collection."""
         return [each for page in self.pages(f"{COMPUTE}/{path}") for each in page.get("items", ())]
 
     def cluster(self) -> Properties | None:

@@ -69,7 +69,7 @@ class GcpCloud(Cloud):
         return {ZONES: [f"{gcp_settings(config).region}-a"], VERSION: NEWEST_KUBERNETES}
 
     def live_environment(self, config: Config) -> dict[str, str]:
-        """What each pool needs, to have its minimum and the configured version."""
+        """Return what each pool needs in order to have its minimum and the configured version."""
         settings, api = gcp_settings(config), Api(config)
         cluster, behind = api.cluster() or {}, {}
         for pool in cluster.get("nodePools", ()):
@@ -97,7 +97,7 @@ class GcpCloud(Cloud):
         return found and minor_version(found)
 
     def require_unchanged(self, config: Config, outputs: Properties) -> None:
-        """Also asks whether another network can take the cluster."""
+        """Refuse an edit that GKE would ignore, and a network that cannot take the cluster."""
         settings, details = gcp_settings(config), reveal(outputs.get("details")) or {}
         require_none_removed(details, settings)
         if details.get("network") not in (None, network_path(settings.project, settings.network)):
@@ -130,7 +130,10 @@ class GcpCloud(Cloud):
         return f"gs://{_bucket(config)}"
 
     def create_state_store(self, config: Config) -> None:
-        """In one call, so that it is never half set up. Cloud Storage encrypts every object."""
+        """Make the bucket in one call, so that it is never half set up.
+
+        Cloud Storage encrypts every object.
+        """
         settings, name = gcp_settings(config), _bucket(config)
         client = storage_client(settings.project)
         bucket = client.bucket(name)
@@ -162,14 +165,20 @@ class GcpCloud(Cloud):
 
 
 def _bucket(config: Config) -> str:
-    """Bucket names are shared by all projects, and may not hold Google's own."""
+    """Return the name of the state bucket.
+
+    Bucket names are shared by all projects, and may not hold Google's own.
+    """
     name = config.deployment_name
     digest = hashlib.sha256(f"{gcp_settings(config).project}/{name}".encode()).hexdigest()
     return f"repot-state-{name.replace('goog', 'g').replace('g00g', 'g')}-{digest[:12]}"
 
 
 def _size_to_reach(api: Api, pool: Properties, minimum: int) -> int | None:
-    """One size goes to every zone, so it is never below that of the fullest."""
+    """Return the size that gives a pool its minimum, or None if it has that.
+
+    One size goes to every zone, so it is never below that of the fullest.
+    """
     urls = pool.get("instanceGroupUrls", ()) if minimum else ()
     managers = (api.find(f"{COMPUTE}/{url[url.index('projects/') :]}") for url in urls)
     sizes = [int(each.get("targetSize", 0)) for each in managers if each]

@@ -6,7 +6,7 @@ from operator import itemgetter
 from typing import Any
 
 from repot.clients.discovery import Found
-from repot.clients.wait import settled
+from repot.clients.wait import wait_until_ready
 from repot.clouds.gcp.calls import CONTAINER, Api
 from repot.config import Config
 from repot.errors import RepotError
@@ -16,6 +16,8 @@ from repot.model.properties import Properties
 
 
 class Search:
+    """Finds resources on Google Cloud."""
+
     def __init__(self, config: Config, provider: Properties) -> None:
         self._api = Api(config)
 
@@ -35,7 +37,9 @@ def running_values(config: Config) -> dict[str, Any]:
 
 def _settled(api: Api, path: str) -> Properties | None:
     read = partial(api.find, f"{CONTAINER}/{path}")
-    return settled(read, itemgetter("status"), path, ["PROVISIONING", "STOPPING"], ["ERROR"])
+    return wait_until_ready(
+        read, itemgetter("status"), path, ["PROVISIONING", "STOPPING"], ["ERROR"]
+    )
 
 
 def _located(inputs: Properties) -> str:
@@ -62,7 +66,7 @@ def _pool(api: Api, inputs: Properties) -> Found | None:
 
 
 def _account(api: Api, inputs: Properties) -> Found | None:
-    """From a list, since IAM can answer "forbidden" for one that is not there."""
+    """Find a service account in a list, since IAM can answer "forbidden" for a missing one."""
     url = f"https://iam.googleapis.com/v1/projects/{inputs['project']}/serviceAccounts"
     for each in (account for page in api.pages(url) for account in page.get("accounts", ())):
         if each["email"].partition("@")[0] == inputs["accountId"]:

@@ -30,7 +30,7 @@ def cluster_exists(config: Config, state: StackState) -> bool:
 
 
 def load_balancers(config: Config, state: StackState) -> list[Kept]:
-    """Their forwarding rules, which are all that is billed."""
+    """List the cluster's forwarding rules, which are all that is billed for a load balancer."""
     api = Api(config)
     # Only a balancer's firewall rule, by the nodes' tag, says whose it is.
     tag = re.compile(rf"gke-{re.escape(config.deployment_name)}-[0-9a-f]{{8}}-node")
@@ -70,7 +70,7 @@ def disks(config: Config) -> list[Kept]:
 
 
 def networks(state: StackState) -> list[Kept]:
-    """The stack makes none."""
+    """Return nothing, since the stack makes no network."""
     return []
 
 

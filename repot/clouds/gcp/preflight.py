@@ -52,7 +52,10 @@ class GcpPreflight(Preflight):
         group = self._settings.node_groups[name]
 
         def metric(ordinary: str, preemptible: str) -> str:
-            """Spot machines use the ordinary quota until the project is granted their own."""
+            """Return a quota's name.
+
+            Spot machines use the ordinary one until the project is granted their own.
+            """
             has_own = self._quotas.get(f"PREEMPTIBLE_{preemptible}", {}).get("limit")
             is_spot = group.spot or group.preemptible
             return f"PREEMPTIBLE_{preemptible}" if is_spot and has_own else ordinary

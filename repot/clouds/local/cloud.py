@@ -34,7 +34,10 @@ class KindCloud(Cloud):
         return HostPreflight(config)
 
     def require_unchanged(self, config: Config, outputs: Properties) -> None:
-        """A refresh runs no command, so it would never miss the cluster."""
+        """Refuse if Docker has lost the cluster.
+
+        A refresh runs no command, so it would never notice.
+        """
         if outputs.get("kubeconfig") and not kind.is_there(outputs):
             raise RefusedError(
                 f"The kind cluster {CLUSTER} is in state, but Docker does not have it. Check the "

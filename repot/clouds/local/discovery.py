@@ -7,6 +7,8 @@ from repot.model.properties import Properties, secret
 
 
 class Search:
+    """Finds the kind cluster."""
+
     def __init__(self, config: Config, provider: Properties) -> None:
         kind.require_engine()
 

@@ -32,7 +32,7 @@ def exists(cluster: str = kind.CLUSTER) -> bool:
 
 
 def describe(cluster: str = kind.CLUSTER) -> str:
-    """What the cluster's own command would print."""
+    """Return what the cluster's own command would print."""
     failure = (
         f"The kind cluster {cluster} does not answer. "
         f"If it is stopped, run `docker start {cluster}-control-plane`"
@@ -41,7 +41,7 @@ def describe(cluster: str = kind.CLUSTER) -> str:
 
 
 def is_there(outputs: Properties) -> bool:
-    """Whether the cluster stack's own one is. Refuses another that has taken its name."""
+    """Return whether the cluster stack's own one is. Refuses another that has taken its name."""
     if not exists():
         return False
     ours = reveal(outputs.get("kubeconfig"))

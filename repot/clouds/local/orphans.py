@@ -15,7 +15,7 @@ def load_balancers(config: Config, state: StackState) -> list[Kept]:
 
 
 def delete_load_balancers(config: Config, state: StackState) -> None:
-    """There are none outside the cluster."""
+    """Do nothing, since there are no load balancers outside the cluster."""
 
 
 def disks(config: Config) -> list[Kept]:
@@ -23,5 +23,5 @@ def disks(config: Config) -> list[Kept]:
 
 
 def networks(state: StackState) -> list[Kept]:
-    """Docker's network `kind` is shared with other clusters, and costs nothing."""
+    """Return nothing. Docker's network `kind` is shared with other clusters, and costs nothing."""
     return []

@@ -10,7 +10,7 @@ import ovh
 from oauthlib.oauth2 import OAuth2Error
 from ovh import exceptions
 
-from repot.clients.discovery import only
+from repot.clients.discovery import at_most_one
 from repot.config import Config
 from repot.config.ovh import Ovh
 from repot.errors import RepotError
@@ -40,7 +40,7 @@ def ovh_settings(config: Config) -> Ovh:
 
 
 class Project:
-    """Paths are relative to the config's Public Cloud project."""
+    """A client of the config's Public Cloud project, to which all paths are relative."""
 
     def __init__(self, config: Config) -> None:
         self._root = f"/cloud/project/{ovh_settings(config).project}"
@@ -63,14 +63,17 @@ class Project:
 
     def cluster_named(self, name: str, region: str) -> Properties | None:
         found = [it for it in self.clusters() if (it["name"], it["region"]) == (name, region)]
-        return only(found, "id", f"the cluster {name}")
+        return at_most_one(found, "id", f"the cluster {name}")
 
     def pools(self, cluster_id: str) -> list[Properties]:
         return list(self.call("GET", f"/kube/{cluster_id}/nodepool", missing_ok=True) or ())
 
 
 def short_name(cluster: Properties) -> str:
-    """What the names of its volumes and load balancers have: the first label of its address."""
+    """Return the first label of a cluster's address.
+
+    Its volumes and load balancers have that in their names.
+    """
     url = str(cluster.get("url") or "")
     return (urlsplit(url).hostname or url).partition(".")[0]
 

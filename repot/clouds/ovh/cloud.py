@@ -36,7 +36,7 @@ class OvhCloud(Cloud):
         return {"OVHcloud project": Project(config).call("GET", "")["project_id"]}
 
     def live_environment(self, config: Config) -> dict[str, str]:
-        """The size that the autoscaler has asked of each group."""
+        """Return the size that the autoscaler has asked of each group."""
         project = Project(config)
         cluster = project.cluster_named(config.deployment_name, ovh_settings(config).region)
         pools = project.pools(cluster["id"]) if cluster else []
@@ -112,7 +112,7 @@ class OvhCloud(Cloud):
 
 
 def _group_of(pool: Properties) -> str | None:
-    """The API and the provider spell this alike."""
+    """Return a pool's node group, whether the pool comes from the API or from the provider."""
     metadata = (pool.get("template") or {}).get("metadata") or {}
     name: str | None = (metadata.get("labels") or {}).get(GROUP_LABEL)
     return name

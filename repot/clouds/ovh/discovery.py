@@ -5,8 +5,8 @@ from operator import itemgetter
 
 import yaml
 
-from repot.clients.discovery import Found, only
-from repot.clients.wait import settled
+from repot.clients.discovery import Found, at_most_one
+from repot.clients.wait import wait_until_ready
 from repot.clouds.ovh.calls import Project
 from repot.config import Config
 from repot.errors import RepotError
@@ -15,6 +15,8 @@ from repot.model.properties import Properties
 
 
 class Search:
+    """Finds resources on OVHcloud."""
+
     def __init__(self, config: Config, provider: Properties) -> None:
         self._project = Project(config)
 
@@ -51,14 +53,14 @@ class Search:
 
         def read() -> Properties | None:
             pools = self._project.pools(ours["kubeId"])
-            return only([each for each in pools if each["name"] == ours["name"]], "id", what)
+            return at_most_one([each for each in pools if each["name"] == ours["name"]], "id", what)
 
         live = _settled(read, what)
         return Found(live["id"]) if live else None
 
 
 def _settled(read: Callable[[], Properties | None], what: str) -> Properties | None:
-    return settled(read, itemgetter("status"), what, ["INSTALLING", "DELETING"], ["ERROR"])
+    return wait_until_ready(read, itemgetter("status"), what, ["INSTALLING", "DELETING"], ["ERROR"])
 
 
 FINDERS = {CLUSTER: Search._cluster, NODE_POOL: Search._pool}

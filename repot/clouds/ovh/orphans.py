@@ -43,7 +43,10 @@ def delete_load_balancers(config: Config, state: StackState) -> None:
 
 
 def disks(config: Config) -> list[Kept]:
-    """A volume has only its cluster's short name, so those of any deleted cluster may be ours."""
+    """List the volumes that may be this cluster's.
+
+    A volume has only its cluster's short name, so those of any deleted cluster may be ours.
+    """
     project = Project(config)
     names = {short_name(each): each["name"] for each in project.clusters()}
     found = []
@@ -57,7 +60,7 @@ def disks(config: Config) -> list[Kept]:
 
 
 def networks(state: StackState) -> list[Kept]:
-    """A private network is the operator's own."""
+    """Return nothing, since a private network is the operator's own."""
     return []
 
 

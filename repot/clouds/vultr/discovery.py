@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import httpx
 
-from repot.clients.discovery import Found, only
+from repot.clients.discovery import Found, at_most_one
 from repot.config import Config
 from repot.errors import RepotError
 from repot.model.buckets import SUBSCRIPTION, VULTR_KEY_VARIABLE
@@ -15,8 +15,10 @@ API = "https://api.vultr.com/v2"
 
 
 class Search:
+    """Finds an object storage subscription at Vultr."""
+
     def __init__(self, config: Config, provider: Properties) -> None:
-        """The provider's key is in the environment, not in its settings."""
+        """Take no settings, since the provider's key is in the environment."""
 
     def find(self, type_: str, inputs: Properties) -> Found | None:
         return FINDERS[type_](inputs)
@@ -26,7 +28,7 @@ def _subscription(inputs: Properties) -> Found | None:
     ours = inputs["label"], inputs["clusterId"]
     alike = [each for each in _subscriptions() if (each["label"], each["cluster_id"]) == ours]
     what = f"the subscription {inputs['label']}"
-    live = only(alike, "id", what)
+    live = at_most_one(alike, "id", what)
     if live is None:
         return None
     if live["status"] != "active":

@@ -32,7 +32,7 @@ def backup(
     """
     deployment = open_deployed(config, on_event)
     opened = Repository(deployment, repository, pass_env)
-    return make(deployment, opened, chosen_parts(deployment, only), "request")
+    return make_backup(deployment, opened, chosen_parts(deployment, only), "request")
 
 
 def list_backups(
@@ -42,7 +42,7 @@ def list_backups(
     pass_env: Collection[str] = (),
     on_event: OnEvent | None = None,
 ) -> list[DataBackup]:
-    """All that the repository has, of any deployment, the oldest first."""
+    """Return all that the repository has, of any deployment, the oldest first."""
     return Repository(open_deployed(config, on_event), repository, pass_env).backups()
 
 
@@ -59,10 +59,10 @@ def chosen_parts(deployment: Deployment, only: Collection[str]) -> list[str]:
     return [each for each in PARTS if each in (named or PARTS) and each not in moved]
 
 
-def make(
+def make_backup(
     deployment: Deployment, opened: Repository, parts: Sequence[str], reason: str
 ) -> DataBackup:
-    """One part's failure does not keep the others from being saved."""
+    """Back up these parts. One part's failure does not keep the others from being saved."""
     started = datetime.now(UTC)
     run, failures = started.strftime(ID_FORMAT), {}
 

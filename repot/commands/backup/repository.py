@@ -27,6 +27,8 @@ _NO_REPOSITORY, _WRONG_PASSWORD = 10, 12
 
 @dataclass(frozen=True, kw_only=True)
 class DataBackup:
+    """One backup of a deployment's data."""
+
     id: str
     time: str  # In ISO 8601.
     deployment: str
@@ -38,6 +40,8 @@ class DataBackup:
 
 
 class Repository:
+    """A restic repository, which is reached through Jobs in the deployment's cluster."""
+
     def __init__(
         self, deployment: Deployment, location: str | None, pass_env: Collection[str]
     ) -> None:
@@ -78,7 +82,7 @@ class Repository:
             raise
 
     def backups(self) -> list[DataBackup]:
-        """The oldest first."""
+        """List the repository's backups, the oldest first."""
         try:
             printed = self.run("repot-list-backups", list_job)
         except JobFailedError as error:

@@ -24,7 +24,10 @@ def cluster_answers(deployment: Deployment) -> None:
 
 
 def pools_are_filled(deployment: Deployment) -> None:
-    """A cloud may report a pool as made, and never give it a machine."""
+    """Check that each pool has its nodes.
+
+    A cloud may report a pool as made, and never give it a machine.
+    """
     pools = _pools(deployment)
     nodes = _ready_nodes(deployment) if pools else []
     short = []
@@ -40,7 +43,7 @@ def pools_are_filled(deployment: Deployment) -> None:
 
 
 def _pools(deployment: Deployment) -> list[NodeGroup]:
-    """Those that must have a node."""
+    """Return the pools that must have a node."""
     stored = deployment.backend.states["cluster"].managed.values()
     found = (deployment.cloud.node_group(it["type"], reveal(it.get("inputs"))) for it in stored)
     return [each for each in found if each and each.min_nodes]
@@ -120,7 +123,7 @@ def is_serving(services: StackState) -> bool:
 
 @contextmanager
 def failing() -> Iterator[None]:
-    """A cluster that does not answer may do so at the next attempt."""
+    """Turn an error into a failed check, so that a cluster that does not answer is asked again."""
     try:
         yield
     except RepotError as error:

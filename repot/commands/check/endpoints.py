@@ -87,7 +87,10 @@ def _accepts(address: str, port: int) -> bool:
 
 
 def _answers_at_all(url: str) -> bool:
-    """It sends nothing, and a certificate may be yet to come. Later checks verify that."""
+    """Return whether anything answers at a URL.
+
+    It sends nothing, and later checks verify the certificate.
+    """
     try:
         httpx.head(url, verify=False, timeout=_CONNECT_SECONDS)
     except httpx.HTTPError:
@@ -96,7 +99,7 @@ def _answers_at_all(url: str) -> bool:
 
 
 def _names_and_addresses(host: str) -> set[str]:
-    """With every name in its chain of CNAME records."""
+    """Return a host's addresses, and every name in its chain of CNAME records."""
     try:
         canonical, aliases, addresses = socket.gethostbyname_ex(host)
     except OSError:

@@ -8,4 +8,7 @@ class CheckFailedError(RepotError):
 
 
 class Doubt(RepotError):
-    """It may well be meant that way, and waiting would not change it."""
+    """A check's result that is only a warning.
+
+    It may well be intended, and waiting would not change it.
+    """

@@ -38,6 +38,8 @@ Status = Literal["passed", "warning", "failed", "skipped"]
 
 @dataclass(frozen=True, kw_only=True)
 class CheckResult:
+    """The outcome of one check of one stack."""
+
     stack: str
     name: str
     status: Status
@@ -85,7 +87,7 @@ CHECK_NAMES = (IMAGES, *dict.fromkeys(it.name for checks in _CHECKS.values() for
 
 
 def skipped_checks(given: Collection[str]) -> set[str]:
-    """These, and those that the environment names."""
+    """Return the names of the checks to skip: those given, and those that the environment names."""
     texts = [given] if isinstance(given, str) else list(given)
     names = set(" ".join([*texts, os.environ.get(SKIP_VARIABLE, "")]).replace(",", " ").split())
     if unknown := sorted(names - set(CHECK_NAMES)):
@@ -118,7 +120,7 @@ def check(
 def results_of(
     deployment: Deployment, stage: str, skipped: Collection[str], wait: bool
 ) -> list[CheckResult]:
-    """Of every check of this stack, whichever fail."""
+    """Run every check of a stack, and return all results. A failure raises nothing."""
     state = deployment.backend.states[stage]
 
     def outcome(each: _Check) -> tuple[Status, str]:

@@ -20,6 +20,8 @@ _SHORT = {"github": "github-actions", "gitlab": "gitlab-ci"}
 
 @dataclass(frozen=True)
 class Pipeline:
+    """The files that `generate_ci` has made, and what the operator must do next."""
+
     files: list[Path]
     next_steps: list[str]
 

@@ -93,5 +93,8 @@ def _job(subject: Subject, condition: str, step: dict[str, Any], **more: Any) ->
 
 
 def _stored(variable: str) -> str:
-    """GitHub keeps names that start with GITHUB_ for itself."""
+    """Return the name of a variable's secret.
+
+    GitHub keeps names that start with GITHUB_ for itself.
+    """
     return (f"SIGN_IN_{variable}" if variable.startswith("GITHUB_") else variable).upper()

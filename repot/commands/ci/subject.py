@@ -48,12 +48,16 @@ INPUTS = {
 
 @dataclass(frozen=True)
 class Generated:
+    """The files of one kind of pipeline, and what the operator must do next."""
+
     files: dict[str, str]  # By their paths in the repository.
     next_steps: list[str]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Subject:
+    """The deployment and the Git repository for which a pipeline is generated."""
+
     config: Config
     access: Access
     root: Path
@@ -69,7 +73,7 @@ class Subject:
 
     @property
     def name(self) -> str:
-        """Fit for a Kubernetes object, a cloud's role and a job."""
+        """A name that suits a Kubernetes object, a cloud's role and a job."""
         return f"repot-{self.config.deployment_name}".lower().replace("_", "-")
 
     @property
@@ -78,13 +82,13 @@ class Subject:
 
     @property
     def watched(self) -> list[str]:
-        """Patterns for the config, its lock file and its saved files."""
+        """The patterns that match the config, its lock file and its saved files."""
         stem = Path(self.path).with_suffix("").as_posix()
         return [self.path, f"{stem}.lock", f"{stem}.files/**/*"]
 
     @property
     def installation(self) -> list[str]:
-        """Shell lines for root, in Python's Debian image."""
+        """The shell lines with which root installs repot in Python's Debian image."""
         return [
             "apt-get update",
             "apt-get install -y --no-install-recommends curl git gnupg openssh-client",
@@ -156,7 +160,10 @@ def _git(folder: Path, *arguments: str) -> str:
 
 
 def _source(given: str | None) -> str:
-    """Never a bare name, which on an index could be anyone's package."""
+    """Return where pip installs repot from.
+
+    It is never a bare name, which on an index could be anyone's package.
+    """
     origin = json.loads(distribution("repot").read_text("direct_url.json") or "{}")
     if not given and (vcs := origin.get("vcs_info")):
         given = f"{vcs['vcs']}+{origin['url']}@{vcs['commit_id']}"
@@ -176,7 +183,7 @@ def _extras(config: Config, state_url: str) -> list[str]:
 
 
 def _config_variables(config: Config) -> list[str]:
-    """Those that give the config a value here, and those that it falls back on."""
+    """Return the variables that give the config a value here, and those that it falls back on."""
     supplied = {name for name in os.environ if re.fullmatch(rf"{PREFIX}\w+", name, re.ASCII)}
     sign_in = SIGN_IN_VARIABLES.get(config.security.authentication.type, {})
     supplied |= {

@@ -21,7 +21,10 @@ _PLURALS = (
 
 
 def give_to_chart(deployment: Deployment, steps: Iterable[Step]) -> None:
-    """Helm would refuse them. Those of another version of Argo are left to it."""
+    """Mark Argo's CRDs as its chart's, or Helm would refuse them.
+
+    Those of another version of Argo are left alone.
+    """
     config = deployment.config
     applied = {urn_name(each.urn) for each in steps if each.type == RELEASE and each.op != "delete"}
     if (

@@ -11,8 +11,8 @@ from repot.state.stack_state import StackState
 
 
 @contextmanager
-def following_cluster(deployment: Deployment) -> Iterator[None]:
-    """Around an apply that was approved to replace it. It goes by what state shows afterwards.
+def replacing_cluster(deployment: Deployment) -> Iterator[None]:
+    """Wrap an apply that may replace the cluster, and then forget what was in the old one.
 
     A replacement may turn out to be an update, and a failed apply may have made the new cluster.
     """
@@ -36,7 +36,10 @@ def _forget_contents(deployment: Deployment) -> None:
 
 
 def _clusters(state: StackState) -> set[tuple[str, str]]:
-    """An ID may be just the name, which the new one has too."""
+    """Return each cluster's ID and time of creation.
+
+    An ID may be just the name, which a new one has too.
+    """
     return {
         (repr(each.get("id")), each.get("created", ""))
         for each in state.managed.values()

@@ -12,7 +12,7 @@ from repot.clients.kubernetes.cluster import Cluster
 from repot.clients.kubernetes.mounts import Mounts
 from repot.deployment.deployment import Deployment
 from repot.deployment.helm_releases import Installed, as_helm_makes, stored_releases
-from repot.deployment.volumes import CLAIM, claim_owners, let_go
+from repot.deployment.volumes import CLAIM, abandon_disks, claim_owners
 from repot.errors import RepotError
 from repot.guard.plan import Refusal
 from repot.migrate.releases import RELEASE
@@ -48,8 +48,10 @@ def unprotected(deployment: Deployment, stage: str, urns: Collection[str]) -> It
 
 
 @contextmanager
-def unmounted(deployment: Deployment, stage: str, urns: Collection[str]) -> Iterator["_Way | None"]:
-    """Meanwhile, stops the pods that mount a claim of these resources as its deletion starts.
+def unmounted(
+    deployment: Deployment, stage: str, urns: Collection[str]
+) -> Iterator["_Unmounter | None"]:
+    """Stop the pods that mount a claim of these resources, as soon as its deletion starts.
 
     Only Pulumi deletes a claim, so nothing is stopped for a replacement that does not happen.
     """
@@ -57,7 +59,7 @@ def unmounted(deployment: Deployment, stage: str, urns: Collection[str]) -> Iter
     if not any(resources[urn]["type"] in (CLAIM, RELEASE) for urn in urns):
         yield None
         return
-    way, done = _Way(deployment, stage, urns), threading.Event()
+    way, done = _Unmounter(deployment, stage, urns), threading.Event()
     with ThreadPoolExecutor(1) as pool:
         clearing = pool.submit(way.clear_until, done)
         try:
@@ -67,7 +69,7 @@ def unmounted(deployment: Deployment, stage: str, urns: Collection[str]) -> Iter
     clearing.result()
 
 
-class _Way:
+class _Unmounter:
     def __init__(self, deployment: Deployment, stage: str, urns: Collection[str]) -> None:
         self._deployment, self._stage = deployment, stage
         self._claims = Claims(deployment.cluster(), deployment.config.namespace)
@@ -93,7 +95,7 @@ class _Way:
             shares = [each for each in claims.volumes() if each.claim not in self._names]
             stale = set().union(*self._servers.values()) & {each.nfs_server for each in shares}
             self._mounts.stop_clients(stale)
-            let_go(self._deployment, claims, self._names)
+            abandon_disks(self._deployment, claims, self._names)
         except RepotError as error:
             self._deployment.say("warning", self._stage, f"A disk may be left unlisted. {error}")
 
@@ -116,12 +118,15 @@ WAIT_SECONDS = 180
 
 
 def remake_claims(deployment: Deployment, stage: str, losses: Iterable[Refusal]) -> None:
-    """For before an apply. Pulumi sees no change in such a release, and would do nothing."""
+    """Make a release's missing claims again, empty.
+
+    Pulumi sees no change in such a release, and would do nothing.
+    """
     installed, stored = Installed(deployment), stored_releases(deployment.backend.states[stage])
     for urn in {each.urn for each in losses if each.fate == "missing"} & stored.keys():
         history = installed.history(stored[urn])
         for (_, namespace, name), claim in installed.missing_claims(history).items():
-            _let_go(installed.cluster, namespace, name)
+            _await_deletion(installed.cluster, namespace, name)
             if not _found(installed.cluster, namespace, name):  # A StatefulSet may be quicker.
                 with installed.cluster.reaching():
                     installed.cluster.core.create_namespaced_persistent_volume_claim(
@@ -130,8 +135,8 @@ def remake_claims(deployment: Deployment, stage: str, losses: Iterable[Refusal])
             deployment.say("progress", stage, f"made an empty claim {name}")
 
 
-def _let_go(cluster: Cluster, namespace: str, name: str) -> None:
-    """A claim that is being deleted lingers for as long as a pod mounts it."""
+def _await_deletion(cluster: Cluster, namespace: str, name: str) -> None:
+    """Delete the pods that mount a claim, and wait for its deletion to end."""
     for pod in cluster.listed(cluster.core.list_namespaced_pod, namespace):
         sources = [volume.persistent_volume_claim for volume in pod.spec.volumes or ()]
         if any(each and each.claim_name == name for each in sources):

@@ -11,7 +11,10 @@ from repot.model.properties import reveal
 
 
 def find_record(deployment: Deployment) -> Record | None:
-    """None if it is not repot's to keep. Called before anything is applied, it proves the token."""
+    """Return the record that repot manages, if any.
+
+    Calling this before an apply proves the token.
+    """
     config = deployment.config
     if not (config.dns.auto_provision and config.domain):
         return None

@@ -17,7 +17,7 @@ _MOST_NAMED = 5
 
 @contextmanager
 def watching_pods(deployment: Deployment, stage: str) -> Iterator[None]:
-    """An update that fails names the pods that were stuck."""
+    """Watch the pods during an update, so that its failure names those that were stuck."""
     watch = _Watch(deployment, stage)
     if stage != "cluster":  # Until that is applied, the kubeconfig may be another cluster's.
         threading.Thread(target=watch.run, daemon=True).start()
@@ -53,7 +53,10 @@ class _Watch:
             self.done.wait(LOOK_EVERY_SECONDS)
 
     def _note(self, found: list[Trouble], earlier: set[str]) -> None:
-        """A pod that was broken before is left out, since this update may be its repair."""
+        """Report new troubles.
+
+        A pod that was broken before is left out, since this update may be its repair.
+        """
         self.latest = sorted(found, key=lambda each: not each.is_hopeless)
         new = [each for each in found if each.pod not in earlier and not self.done.is_set()]
         self._seen.update(new)

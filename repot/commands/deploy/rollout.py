@@ -9,7 +9,7 @@ from typing import Any
 from repot.clients.cloudflare import Record
 from repot.commands.check.runner import check
 from repot.commands.deploy import chart_crds, dns
-from repot.commands.deploy.cluster_replacement import following_cluster
+from repot.commands.deploy.cluster_replacement import replacing_cluster
 from repot.commands.deploy.data_loss import released, remake_claims
 from repot.commands.deploy.pod_watch import watching_pods
 from repot.commands.deploy.realm_defences import (
@@ -28,7 +28,7 @@ from repot.deployment.deployment import Deployment
 from repot.deployment.volumes import retain_volumes
 from repot.engine.scheduler import ResultOf, run_concurrently
 from repot.errors import DeclinedError, RefusedError, RepotError
-from repot.guard.data_loss import beyond, losses
+from repot.guard.data_loss import losses, unapproved_steps
 from repot.guard.offline_diff import new_cluster
 from repot.guard.plan import Confirm, Plan, Step
 from repot.model.properties import urn_name
@@ -46,6 +46,8 @@ def approve(plan: Plan, confirm: Confirm | None) -> None:
 
 
 class Rollout:
+    """Applies an approved plan, and plans a stack again if its plan has gone stale."""
+
     def __init__(
         self,
         deployment: Deployment,
@@ -80,7 +82,7 @@ class Rollout:
             is_moving = new_cluster(plan.steps) and any(
                 each.is_foreseen for each in self._planned.values()
             )
-            with following_cluster(self._deployment) if is_moving else nullcontext():
+            with replacing_cluster(self._deployment) if is_moving else nullcontext():
                 self._apply(stage, plan)
         if plan.lockdown:
             self._require_turn()
@@ -195,7 +197,7 @@ class Rollout:
 
 
 def _require_approved(approved: StagePlan, steps: Sequence[Step]) -> None:
-    if extra := beyond(approved.steps, steps):
+    if extra := unapproved_steps(approved.steps, steps):
         listed = ", ".join(f"{step.op} {urn_name(step.urn)}" for step in extra)
         raise RefusedError(
             f"The stack {extra[0].stack} now needs more than was approved ({listed}), "
@@ -215,6 +217,9 @@ def _planned_from(state: StackState) -> dict[str, Any]:
 
 
 def _as_made(foreseen: StagePlan) -> StagePlan:
-    """What went with the old cluster is no longer in state, so its replacement is a creation."""
+    """Return a plan that also approves the creation of whatever it replaces.
+
+    What went with the old cluster is no longer in state, so its replacement is a creation.
+    """
     made = [replace(step, op="create") for step in foreseen.steps if step.op == "replace"]
     return replace(foreseen, steps=[*foreseen.steps, *made])

@@ -45,7 +45,7 @@ def plan_and_apply(
     load_client_meanwhile()
     deployment = Deployment(config, on_event)
     _require_no_other_run(deployment)
-    deployment.require_unclaimed()
+    deployment.require_no_unknown_platform()
     cutover.require_ready(deployment)
     deployment.require_pulumi_and_key(offer_key_file)
     with ExitStack() as held:
@@ -71,7 +71,7 @@ def plan_and_apply(
         record = None if planned["ingress"].skipped else dns.find_record(deployment)
         approve(approved, confirm)
         if cutover.is_pending(deployment):  # Planning and asking took their time.
-            deployment.require_unclaimed()
+            deployment.require_no_unknown_platform()
             cutover.require_ready(deployment)
         if is_new:
             deployment.create_store()
@@ -89,14 +89,17 @@ def plan_and_apply(
 
 
 def _require_no_other_run(deployment: Deployment) -> None:
-    """Before the other checks, which would make no sense of a state that is being written."""
+    """Refuse while another run is at work.
+
+    Other checks would make no sense of a state that is being written.
+    """
     if deployment.backend.has_store:
         deployment.backend.stale_locks.require_no_live_run()
 
 
 def _require_whole(deployment: Deployment) -> None:
     deployment.backend.require_no_crash()
-    deployment.require_unclaimed()
+    deployment.require_no_unknown_platform()
     require_none_forgotten(deployment)
     try:
         require_no_stuck_release(deployment)

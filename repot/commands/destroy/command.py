@@ -24,7 +24,7 @@ from repot.engine.preview import Change
 from repot.engine.scheduler import ResultOf, run_concurrently
 from repot.errors import DeclinedError, EngineError, RefusedError, RepotError
 from repot.guard.data_loss import losses, steps_of
-from repot.guard.keep_data import IN_CLUSTER, IN_KEYCLOAK, kept, of_types
+from repot.guard.keep_data import IN_CLUSTER, IN_KEYCLOAK, of_types, retained_resources
 from repot.guard.plan import Confirm, Kept, Plan, PlanRefusedError, Refusal, Step, make_plan
 from repot.model.ceph import CLUSTER_RELEASE
 from repot.model.plurals import counted
@@ -169,7 +169,7 @@ class _Teardown:
             }
         # An override can give a claim to a release that otherwise has none.
         owners = claim_owners(self._deployment, claims) if claims and self._is_inhabited else {}
-        return {stage: kept(stage, states, owners.values()) for stage in STAGES}
+        return {stage: retained_resources(stage, states, owners.values()) for stage in STAGES}
 
     def _going(self, stage: str) -> list[str]:
         return [it for it in self._backend.states[stage].managed if it not in self._staying[stage]]
@@ -197,7 +197,10 @@ class _Teardown:
         )
 
     def _clear_before(self, stage: str) -> None:
-        """The cluster's controllers release load balancers and disks, so those go before them."""
+        """Remove what must go before a stack.
+
+        The cluster's controllers release load balancers and disks, so those go first.
+        """
         deployment, cluster = self._deployment, self._cluster
         claims, goes = cluster.claims, not self._staying[stage]
         if stage == "addons" and claims and not self._keep_data:
@@ -214,7 +217,7 @@ class _Teardown:
             self._buckets_left = buckets.delete_all(deployment)
             releases = stored_releases(self._backend.states[stage]).values()
             if claims and any(each["name"] == CLUSTER_RELEASE for each in releases):
-                rook.let_go(claims.cluster, claims.namespace)
+                rook.remove_finalizers(claims.cluster, claims.namespace)
 
     def _already_gone(self, stage: str) -> set[str]:
         state = self._backend.states[stage]
@@ -231,7 +234,10 @@ class _Teardown:
             self._backend.forget(stage, urns)
 
     def _delete_all(self, stage: str) -> None:
-        """State is usually right and Keycloak up, so only a failure is worth a refresh."""
+        """Delete a whole stack.
+
+        State is usually right and Keycloak up, so only a failure is worth a refresh.
+        """
         try:
             self._delete_with_data(stage)
         except EngineError:
@@ -260,7 +266,10 @@ class _Teardown:
             self._backend.stack(stage).destroy(keep_protected=False)
 
     def _delete_rest(self, stage: str) -> None:
-        """Pulumi spares what is protected, so all that stays is protected meanwhile."""
+        """Delete what is not to stay.
+
+        Pulumi spares what is protected, so all that stays is protected meanwhile.
+        """
         state, stack = self._backend.states[stage], self._backend.stack(stage)
         spared = sorted(self._staying[stage].intersection(state.managed) - state.data.keys())
         try:

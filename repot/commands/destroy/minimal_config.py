@@ -17,7 +17,7 @@ _ESSENTIAL = ("project_name", "namespace", "nebari_version", "state", "terraform
 
 
 def open_for_teardown(config: ConfigPath, on_event: OnEvent | None) -> Deployment:
-    """Its target is not checked yet."""
+    """Open a deployment even if its config no longer validates. Its target is not checked yet."""
     path = Path(config).absolute()
     lock = read_lock(path)
     try:

@@ -20,7 +20,10 @@ _REALM = "keycloak:index/realm:Realm"
 
 
 def delete_services(deployment: Deployment, target: TargetCluster, claims: Claims) -> None:
-    """Those of type LoadBalancer. In a cluster that stays, only the namespace's own."""
+    """Delete the Services of type LoadBalancer.
+
+    In a cluster that stays, only the namespace's own go.
+    """
     cluster, within = claims.cluster, None if target.orphans else claims.namespace
 
     def names() -> list[tuple[str, str]]:
@@ -37,7 +40,10 @@ def delete_services(deployment: Deployment, target: TargetCluster, claims: Claim
 
 
 def delete_disks(deployment: Deployment, claims: Claims) -> None:
-    """A volume that someone else retained is theirs to delete."""
+    """Delete the disks that repot retained.
+
+    A volume that someone else retained is theirs to delete.
+    """
 
     def going() -> list[Volume]:
         return [each for each in claims.unclaimed() if each.is_dynamic and each.policy == "Delete"]
@@ -70,7 +76,7 @@ def free_network(deployment: Deployment, target: TargetCluster, cloud: Orphans) 
 
 
 def in_cluster(deployment: Deployment, target: TargetCluster) -> list[Kept]:
-    """The disks and load balancers that the cluster knows of."""
+    """Return the disks and load balancers that the cluster knows of."""
     claims = target.claims
     if claims is None:
         return []
@@ -93,7 +99,7 @@ def in_cluster(deployment: Deployment, target: TargetCluster) -> list[Kept]:
 
 
 def remaining(deployment: Deployment, target: TargetCluster, seen: list[Kept]) -> tuple[Kept, ...]:
-    """All that is left, given what was last `seen` in the cluster."""
+    """Return all that is left, given what was last `seen` in the cluster."""
     found = [*_in_state(deployment, target), *seen]
     if cloud := target.orphans:
         config, state = deployment.config, deployment.backend.states["cluster"]

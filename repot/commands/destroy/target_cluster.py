@@ -11,7 +11,11 @@ _PROVIDER = "pulumi:providers:kubernetes"
 
 
 class TargetCluster:
-    """Making one only reads. It raises unless the cluster is this deployment's, or surely gone."""
+    """The cluster that a teardown acts on.
+
+    Creating this object changes nothing, and raises unless the cluster is this deployment's or
+    surely gone.
+    """
 
     def __init__(self, deployment: Deployment, said_gone: bool) -> None:
         self._deployment = deployment
@@ -26,7 +30,7 @@ class TargetCluster:
 
     @cached_property
     def claims(self) -> Claims | None:
-        """None where there is no way into the cluster."""
+        """The namespace's claims, or None where there is no way into the cluster."""
         deployment = self._deployment
         # A cloud's cluster that never gave its kubeconfig is not in the operator's own either.
         if self.is_gone or (self.orphans and not self.state.outputs.get("kubeconfig")):

@@ -21,7 +21,7 @@ def is_pending(deployment: Deployment) -> bool:
 
 
 def require_ready(deployment: Deployment) -> None:
-    """An adopted deployment is deployed only with Nebari fenced off, and as Nebari left it."""
+    """Refuse to deploy an import unless Nebari is locked out and has changed nothing since."""
     adoption = deployment.lock.adoption
     if adoption is None:
         return
@@ -42,7 +42,7 @@ def require_ready(deployment: Deployment) -> None:
 
 
 def nebari_states(deployment: Deployment, adoption: Adoption) -> dict[str, LegacyState]:
-    """The ones that Nebari itself would use, rather than the copies that `--from` named."""
+    """Read the states that Nebari itself would use, rather than the copies that `--from` named."""
     try:
         return find_states(deployment.config, deployment.path)
     except MissingStateError:
@@ -54,7 +54,7 @@ def nebari_states(deployment: Deployment, adoption: Adoption) -> dict[str, Legac
 
 
 def revisions(states: Mapping[str, LegacyState], config: Config) -> dict[str, str]:
-    """Of the states that an import takes resources from."""
+    """Return the revision of each state that an import takes resources from."""
     return {
         stage: state.revision
         for stage, state in states.items()
@@ -69,7 +69,10 @@ def take_over(deployment: Deployment, stage: str) -> None:
 
 
 def pass_fields(deployment: Deployment, stage: str) -> None:
-    """Without OpenTofu's fields as ours, a removal would not happen."""
+    """Make repot the manager of the fields that OpenTofu set.
+
+    Otherwise it could never remove one.
+    """
     state = deployment.backend.states[stage]
     if targets := [
         reveal(each["inputs"]) for each in state.managed.values() if is_object(each["type"])

@@ -24,6 +24,8 @@ _ROOT_PASSWORD = "security.keycloak.initial_root_password"
 
 @dataclass(frozen=True)
 class DeployedConfig:
+    """The config that the running deployment was made with, and how the present one differs."""
+
     differing_keys: tuple[str, ...] = ()
     # As a file, if it differs and is one that repot accepts.
     text: bytes | None = field(default=None, repr=False)

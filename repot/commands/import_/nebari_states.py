@@ -49,7 +49,9 @@ class _Search:
 def find_states(
     config: Config, config_path: Path, source: Path | None = None, offline: bool = False
 ) -> dict[str, LegacyState]:
-    """Every state by its stage, plugins' too.
+    """Find and read every state of a Nebari deployment, by its stage.
+
+    Plugins' states are among them.
 
     `source` is Nebari's project directory, a folder of copies, or one file of them.
     """

@@ -68,7 +68,7 @@ class ScratchStack:
     def try_out(
         self, stage: str, resources: list[Properties], planned: str
     ) -> tuple[list[Properties], list[Change]]:
-        """The resources as a refresh leaves them, and what a deploy would then change.
+        """Return the resources as a refresh leaves them, and what a deploy would then change.
 
         A refresh drops whatever it cannot find, protected or not, and reports success.
         """

@@ -100,7 +100,7 @@ def _require_way_back(deployment: Deployment, adoption: Adoption) -> dict[str, M
 
 
 def _require_same_positions(deployment: Deployment, adoption: Adoption) -> None:
-    """repot has changed nothing yet, but the config may have been edited with repot in mind."""
+    """Refuse if the config has been edited in a way that would make Nebari replace something."""
     with suppress(MissingStateError):
         legacy = platform_resources(nebari_states(deployment, adoption), deployment.config)
         _refuse_over(shifted(deployment.config, legacy))
@@ -116,7 +116,7 @@ def _refuse_over(found: Sequence[str]) -> None:
 
 
 def _hand_back(deployment: Deployment, mapped: dict[str, MappedStack]) -> None:
-    """OpenTofu's apply of a manifest would conflict with any field that is still ours."""
+    """Give repot's fields back to OpenTofu, whose apply of a manifest would conflict with them."""
     pairs = [pair for stack in mapped.values() for pair in stack.matched]
     objects = NebariObjects(deployment.cluster()) if pairs else None
     for new, old in pairs:
@@ -129,7 +129,10 @@ def _hand_back(deployment: Deployment, mapped: dict[str, MappedStack]) -> None:
 
 
 def _forget(deployment: Deployment) -> None:
-    """First back to just after the import, from where a rerun needs no check of what is left."""
+    """Empty the stacks.
+
+    They are first marked as just imported, from where a rerun needs no check of what is left.
+    """
     backend = deployment.backend
 
     def mark(stage: str, _: object) -> None:

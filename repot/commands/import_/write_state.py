@@ -45,7 +45,10 @@ def record_import(
     resources: Mapping[str, list[Properties]],
     held: Collection[str],
 ) -> None:
-    """Each step can be done again, and a deploy refuses until all have been."""
+    """Write the saved files, the lock file and the stacks.
+
+    Each step can be done again, and a deploy refuses until all have been.
+    """
     backend = deployment.backend
     deployment.create_store()
     with backend.leased():
@@ -69,7 +72,10 @@ def _require_not_taken_over(deployment: Deployment) -> None:
 
 
 def _save_files(deployment: Deployment, files: Mapping[str, str]) -> None:
-    """Files that differ may have been edited since an earlier import, and so are put aside."""
+    """Write the saved files.
+
+    Those that differ may have been edited since an earlier import, and so are put aside.
+    """
     folder = files_folder(deployment.path)
     present = [name for name in files if (folder / name).is_file()]
     found = {

@@ -102,7 +102,10 @@ def _secret_fault(deployment: Deployment) -> str | None:
 
 
 def _served_fault(deployment: Deployment) -> str | None:
-    """A load balancer ends TLS, so only a connection shows its certificate."""
+    """Return why the served certificate would not verify.
+
+    Where a load balancer ends TLS, only a connection shows it.
+    """
     ingress = deployment.backend.states["ingress"].outputs
     if not ingress or "certificate" in ingress:
         return None

@@ -24,13 +24,13 @@ def plan(
     explain: bool = False,
     on_event: OnEvent | None = None,
 ) -> Plan:
-    """What `deploy` would do with the same arguments. It changes nothing.
+    """Return what `deploy` would do with the same arguments. It changes nothing.
 
     A refusal over data is returned as `Plan.refused`, not raised.
     """
     deployment = Deployment(config, on_event)
     require_not_renamed(deployment)  # First, since it can name the key.
-    deployment.require_unclaimed()
+    deployment.require_no_unknown_platform()
     require_none_forgotten(deployment)
     with Planner(deployment, only, changed_only, allow_data_loss, allow_outage) as planner:
         planned = planner.combine(planner.plan_all(), explain)

@@ -21,7 +21,10 @@ def explained(
     renamed: Mapping[str, str],
     everything: bool,
 ) -> tuple[list[Step], list[Refusal]]:
-    """`renamed` leads from a refusal's URN to its step's."""
+    """Return the steps and refusals with their config keys.
+
+    `renamed` leads from a refusal's URN to its step's.
+    """
     config, states = deployment.resolved, deployment.backend.states
     notes = last_applied_configs(deployment)
     # No edit makes data go missing.

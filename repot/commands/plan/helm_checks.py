@@ -39,7 +39,7 @@ def chart_losses(
     changes: Sequence[Change],
     declared: Callable[[], Declaration],
 ) -> list[Refusal]:
-    """What these changes would lose inside Helm releases, and their claims that are gone."""
+    """Return what these changes would lose inside Helm releases, and their claims that are gone."""
     try:
         return list(_Judge(deployment, stage).losses(changes, declared))
     except RepotError as error:  # As such, it does not block a repair in an earlier stack.

@@ -19,6 +19,8 @@ from repot.model.properties import Properties, reveal, urn_type
 
 
 class LiveChecks:
+    """The guard's rules for one stack that must ask the cluster or replay the program."""
+
     def __init__(
         self, deployment: Deployment, stage: str, declared: Callable[[], Declaration]
     ) -> None:

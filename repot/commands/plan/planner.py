@@ -31,6 +31,8 @@ from repot.model.stages import STAGES, upstream
 
 
 class Planner:
+    """Plans all stacks of a deployment, and combines their plans into one."""
+
     def __init__(
         self,
         deployment: Deployment,

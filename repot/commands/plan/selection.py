@@ -7,11 +7,11 @@ from repot.model.stages import STAGES, stage_named
 
 
 def as_names(names: Collection[str]) -> set[str]:
-    """One name given bare is not a collection of its letters."""
+    """Return names as a set. One name that is given bare is not taken for its letters."""
     return {names} if isinstance(names, str) else set(names)
 
 
 def chosen_stages(deployment: Deployment, only: Collection[str]) -> list[str]:
-    """All of them, if `only` names none."""
+    """Return the stages that `only` names, or all of them if it names none."""
     named = {stage_named(each, deployment.config.deployment_name) for each in as_names(only)}
     return [stage for stage in STAGES if stage in (named or STAGES)]

@@ -11,6 +11,8 @@ from repot.model.properties import Properties
 
 @dataclass(frozen=True, kw_only=True)
 class StagePlan:
+    """One stack's steps and refusals, with the outputs that they rest on."""
+
     given: Mapping[str, Properties]  # The upstream outputs that it was planned with.
     outputs: Properties
     steps: list[Step] = field(default_factory=list)
@@ -31,7 +33,7 @@ class StagePlan:
 
 
 def same_upstream(given: Mapping[str, Properties], outputs: Mapping[str, Properties]) -> bool:
-    """Whether a plan made with the first would be the same with the second."""
+    """Return whether a plan made with the first would be the same with the second."""
 
     def read(exported: Properties) -> Properties:
         return {name: value for name, value in exported.items() if name != RECORD_OUTPUT}

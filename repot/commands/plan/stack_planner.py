@@ -67,6 +67,8 @@ _RELEASED = ("deleted", "replaced", "missing")
 
 
 class StagePlanner:
+    """Plans one stack at a time."""
+
     def __init__(
         self,
         deployment: Deployment,
@@ -84,7 +86,7 @@ class StagePlanner:
         return steps_of(self._backend.name(stage), changes, ())
 
     def preview_as_stored(self, stage: str, refresh: bool) -> Preview:
-        """With the outputs that its upstream has now, whatever is pending there."""
+        """Preview a stack with the outputs that its upstream has now, whatever is pending there."""
         states = self._backend.states
         outputs = {each: states[each].outputs for each in (*upstream(stage), stage)}
         planned = planned_text(outputs, self._deployment.lock)
@@ -139,7 +141,10 @@ class StagePlanner:
         )
 
     def foresee(self, stage: str, given: Mapping[str, Properties]) -> StagePlan:
-        """What is lost with the cluster is lost even in a stack that this run leaves out."""
+        """Plan a stack offline, for a cluster that is to be replaced.
+
+        What is lost with the cluster is lost even in a stack that this run leaves out.
+        """
         state, skipped = self._backend.states[stage], self.skipped(stage, given)
         outputs, lasting = {**given, stage: state.outputs}, outside_cluster(state)
         declared = self._replayer.stack(stage, outputs, StoredAnswers(lasting))
@@ -208,7 +213,10 @@ class StagePlanner:
         declared: Callable[[], Declaration],
         error: EngineError,
     ) -> StagePlan:
-        """The API server fails the preview of a smaller claim or a moved volume, naming no key."""
+        """Turn a failed preview into the refusals that explain it, or raise the failure.
+
+        The API server fails the preview of a smaller claim or a moved volume, naming no key.
+        """
         state, refusals = self._backend.states[stage], []
         with suppress(RepotError):
             updates = [Change("update", urn, ("spec",)) for urn in state.data]

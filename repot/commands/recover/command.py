@@ -36,7 +36,7 @@ def state_backups(
     state_url: str | None = None,
     on_event: OnEvent | None = None,
 ) -> list[StateBackup]:
-    """The copies that `recover` can restore, by stack, and oldest first."""
+    """Return the copies that `recover` can restore, by stack, and oldest first."""
     return all_backups(
         Deployment(
             config, on_event, state_url=state_url, check_target=False, state_may_be_lost=True
@@ -89,7 +89,10 @@ def recover(
 
 
 def _is_in_reach(deployment: Deployment, needed: bool) -> bool:
-    """Another cluster or account is refused. One that is gone must not block a teardown."""
+    """Return whether the deployment's cluster or account can be reached.
+
+    Another cluster or account is refused. One that is gone must not block a teardown.
+    """
     try:
         deployment.require_same_target()
     except RepotError as error:
@@ -108,7 +111,10 @@ class _Search:
         self._chosen, self._rebuild = chosen, rebuild
 
     def rounds(self, is_in_reach: bool) -> Iterator[list[Repair]]:
-        """Each is looked for once the one before it has been applied."""
+        """Yield each round of repairs.
+
+        One is looked for only after the round before it has been applied.
+        """
         deployment, backend = self._deployment, self._backend
         if backend.has_store and (remains := backend.stale_locks.repairs()):
             yield remains

@@ -21,13 +21,16 @@ _SPARE_MANAGER = "pulumi-kubernetes-found"
 
 
 class Finder:
-    """It only looks. What it gives is for `Backend.overwrite`, and then a refresh."""
+    """Finds the resource of an unfinished operation, and changes nothing.
+
+    Its entries are for `Backend.overwrite`, and then a refresh.
+    """
 
     def __init__(self, deployment: Deployment) -> None:
         self._deployment, self._searches = deployment, Searches(deployment.config)
 
     def entry(self, stage: str, pending: Properties) -> Properties | None:
-        """The entry with its ID and outputs, or None if there is no such thing."""
+        """Return the entry with its ID and outputs, or None if there is no such thing."""
         ours = decoded(pending)
         type_, inputs = ours["type"], ours.get("inputs") or {}
         if not ours.get("custom", True) or package_of(type_) in ("pulumi", *GENERATING_PACKAGES):
@@ -55,7 +58,7 @@ class Searches:
         self._turn = threading.Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A replay's process makes connections of its own."""
+        """Pickle without the connections, since a replay's process makes its own."""
         return Searches, (self._config,)
 
     def find(self, type_: str, inputs: Properties, provider: Properties) -> Found | None:
@@ -70,7 +73,7 @@ class Searches:
 def seed(
     type_: str, inputs: Properties, found: Found, secret_outputs: Collection[str]
 ) -> Properties:
-    """The part of a checkpoint's entry that comes from the live resource."""
+    """Return the part of a checkpoint's entry that comes from the live resource."""
     is_release = type_ == RELEASE
     if is_release and found.is_unfinished:
         inputs = inputs | _UNFINISHED_RELEASE
@@ -92,7 +95,7 @@ def _is_what_it_replaces(found: Found, old: Properties | None) -> bool:
 
 
 def _declared(value: Any) -> Any:
-    """Without a bridged provider's notes on which inputs it filled in."""
+    """Return inputs without a bridged provider's notes on which of them it filled in."""
     if isinstance(value, dict):
         return {key: _declared(item) for key, item in value.items() if key != "__defaults"}
     return [_declared(item) for item in value] if isinstance(value, list) else value

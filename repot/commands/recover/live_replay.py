@@ -30,6 +30,8 @@ _FOUND = "__found"
 
 @dataclass(frozen=True)
 class Survey:
+    """A stack's declared resources, and which of them were found live."""
+
     declaration: Declaration
     found: Mapping[str, Found]  # By URN.
 
@@ -54,7 +56,10 @@ def is_known(value: Any) -> bool:
 
 
 class FoundAnswers(StoredAnswers):
-    """From an earlier survey, and the secrets by URN. What was not found is as state has it."""
+    """Answers from an earlier survey, with the secrets by URN.
+
+    What was not found is as state has it.
+    """
 
     def __init__(
         self,
@@ -132,7 +137,10 @@ def _marker(new: Registration) -> str:
 
 
 def secrets_in_use(surveys: Sequence[Survey], state: StackState) -> dict[str, str]:
-    """By URN, those that state lacks or has wrong. The surveys are of `LiveAnswers`."""
+    """Return the live secrets that state lacks or has wrong, by URN.
+
+    The surveys are of `LiveAnswers`.
+    """
     generated = {new.urn: new for each in surveys for new in each.declaration if is_generated(new)}
     names = {_marker(new): urn for urn, new in generated.items()}
     readings = _readings(surveys, names | {marker_for(ROOT_PASSWORD): ROOT_PASSWORD})
@@ -156,7 +164,7 @@ def _stored_root(state: StackState) -> str | None:
 def _readings(
     surveys: Sequence[Survey], names: Mapping[str, str]
 ) -> defaultdict[str, dict[str, set[str]]]:
-    """For each secret, each value that was read, with where."""
+    """Return each value that was read for each secret, with where it was read."""
     readings: defaultdict[str, dict[str, set[str]]] = defaultdict(dict)
     for survey in surveys:
         for new in survey.existing:
@@ -178,7 +186,10 @@ def _agreed(name: str, readings: Mapping[str, set[str]], stored: str | None) -> 
 
 
 def _unread(wanted: Registration, surveys: Sequence[Survey]) -> str | None:
-    """None leaves it for the deploy that makes its users."""
+    """Return a value for a secret that could not be read.
+
+    None leaves it to the deploy that makes its users.
+    """
     users = {
         new.urn: new.urn in each.found
         for each in surveys

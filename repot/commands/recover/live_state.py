@@ -17,6 +17,8 @@ _NAMING = ("apiVersion", "kind", "metadata", "name", "namespace")
 
 @dataclass(frozen=True)
 class LiveStack:
+    """One stack as the live system has it, together with whatever state remains."""
+
     state: StackState
     # With the config at hand, and then with the one last deployed, if that is another.
     surveys: Sequence[Survey]
@@ -34,7 +36,7 @@ class LiveStack:
         return {new.urn: new.urn_in(self.state.resources) for new in self._declared()}
 
     def entries(self) -> list[Properties]:
-        """Those that go over the stored ones, in a checkpoint's spelling."""
+        """Return the entries that go over the stored ones, in a checkpoint's spelling."""
         now, *earlier = self.surveys
         made = _entries(now)
         for deployed in earlier:
@@ -51,7 +53,10 @@ class LiveStack:
         return [encoded(each) for each in wanted]
 
     def absent_data(self, is_rested_on: bool) -> Iterator[Registration]:
-        """What should be there, since a later stack or something that depends on it is."""
+        """Yield the data that is missing.
+
+        It should be there, since a later stack or something that depends on it is.
+        """
         survey = self.surveys[-1]
         needed = {urn for new in survey.existing for urn in new.dependencies}
         for new in reversed(survey.declaration.resources):
@@ -85,7 +90,10 @@ def _entries(survey: Survey) -> dict[str, Properties]:
 
 
 def _as_deployed(deployed: Survey, now: Survey) -> dict[str, Properties]:
-    """With the inputs that they were deployed with, the next plan shows what has been edited."""
+    """Return entries with the inputs that were deployed.
+
+    The next plan then shows what has been edited since.
+    """
     ours = {new.urn: new for new in now.declaration}
     hidden = [_concealed(old, ours.get(old.urn)) for old in deployed.declaration]
     declaration = Declaration(root=now.declaration.root, resources=hidden, warnings=[])
@@ -98,13 +106,19 @@ def _as_deployed(deployed: Survey, now: Survey) -> dict[str, Properties]:
 
 
 def _runs(new: Registration, survey: Survey) -> bool:
-    """`--only` can deploy a release ahead of the config's copy."""
+    """Return whether a release runs with the declared values.
+
+    `--only` can deploy one ahead of the config's copy.
+    """
     found = survey.found.get(new.urn)
     return new.type == RELEASE and found is not None and found.live["values"] == new.plain["values"]
 
 
 def _concealed(old: Registration, new: Registration | None) -> Registration:
-    """The copy does not say which of its values came from the environment, and so are secret."""
+    """Return a resource with its possible secrets marked.
+
+    The copy does not say which of its values came from the environment, and so are secret.
+    """
     if new is None and (not old.custom or is_generated(old)):
         return old
     ours: Mapping[str, object] = new.inputs if new else {}

@@ -14,7 +14,10 @@ _CLAIM, _RELEASE = "kubernetes:core/v1:PersistentVolumeClaim", "kubernetes:helm.
 
 
 def require_none_forgotten(deployment: Deployment) -> None:
-    """New passwords must never be laid over the last stack either, on which no other rests."""
+    """Refuse if a stack's state is empty and its data exists.
+
+    New passwords must never be laid over that.
+    """
     for stage, running in _forgotten(deployment):
         raise RefusedError(
             f"The state of {deployment.backend.name(stage)} is empty, but its {running} exists. "
@@ -37,7 +40,7 @@ def lost_stages(deployment: Deployment) -> list[str]:
 
 
 def _forgotten(deployment: Deployment) -> Iterator[tuple[str, str]]:
-    """Each stack with no state that could be deployed next, with data of its own that exists."""
+    """Yield each empty stack that could be deployed next, with data of its own that exists."""
     states, config = deployment.backend.states, deployment.config
     outputs = {stage: state.outputs for stage, state in states.items()}
     candidates = [

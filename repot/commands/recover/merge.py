@@ -7,7 +7,7 @@ from repot.model.properties import Properties
 
 
 def joined(entries: Iterable[Properties], former: Mapping[str, str]) -> list[Properties]:
-    """In dependency order. Of two with one URN, the later prevails.
+    """Merge entries in dependency order. Of two with one URN, the later prevails.
 
     `former` maps a URN that is referred to, to the one that its resource has in state.
     """

@@ -25,8 +25,8 @@ def pending_operations(deployment: Deployment) -> list[Repair]:
     return repairs
 
 
-def settled(checkpoint: Properties, find: Find) -> tuple[list[Properties], list[str]]:
-    """The resources, with those that did get made, and the URNs that a refresh should look at."""
+def resolved_operations(checkpoint: Properties, find: Find) -> tuple[list[Properties], list[str]]:
+    """Return the entries with those that did get made, and the URNs to refresh."""
     resources, uncertain = list(checkpoint.get("resources") or ()), []
     for operation in checkpoint.get("pending_operations") or ():
         pending = operation["resource"]
@@ -40,7 +40,10 @@ def settled(checkpoint: Properties, find: Find) -> tuple[list[Properties], list[
 
 
 def _with(resources: Sequence[Properties], made: Properties) -> list[Properties]:
-    """A replacement takes its predecessor's place, and that one awaits deletion if it exists."""
+    """Return the entries with a newly made resource among them.
+
+    A replacement takes its predecessor's place, and that one awaits deletion if it exists.
+    """
     for at, old in enumerate(resources):
         if old["urn"] != made["urn"] or old.get("delete"):
             continue
@@ -55,7 +58,9 @@ def _with(resources: Sequence[Properties], made: Properties) -> list[Properties]
 def _settle(deployment: Deployment, stage: str) -> None:
     backend = deployment.backend
     stack = backend.stack(stage)
-    resources, uncertain = settled(stack.checkpoint(), partial(Finder(deployment).entry, stage))
+    resources, uncertain = resolved_operations(
+        stack.checkpoint(), partial(Finder(deployment).entry, stage)
+    )
     backend.overwrite(stage, resources)
     try:
         if uncertain:

@@ -62,7 +62,10 @@ def rebuild(deployment: Deployment, stages: Collection[str]) -> None:
 
 
 def _take_look_ups_from_what_runs(deployment: Deployment) -> None:
-    """A new lock has what a new deployment would get, which may be other zones or versions."""
+    """Put the running cluster's values into a lock that is made again.
+
+    A new lock has what a new deployment would get, which may be other zones or versions.
+    """
     lock = deployment.lock
     is_recorded = any(state.record for state in deployment.backend.states.values())
     if lock.looked_up and not (is_recorded or lock.adoption):
@@ -82,7 +85,7 @@ class _Rebuilder:
         self._outputs: dict[bytes | None, dict[str, Properties]] = {None: stored}
 
     def survey(self, stages: Collection[str]) -> dict[str, LiveStack]:
-        """The stacks that have been deployed."""
+        """Find the live resources of each stack that has been deployed."""
         live = {"cluster": self._survey("cluster")} if "cluster" in stages else {}
         lock = self._replayer.lock
         self._read_deployed_config()
@@ -105,7 +108,7 @@ class _Rebuilder:
         return {each: live[each] for each in live if running & {each, *downstream(each)}}
 
     def rehearsed(self, live: Mapping[str, LiveStack]) -> dict[str, list[Properties]]:
-        """Each stack's whole state, once a refresh and a plan in a scratch store bear it out."""
+        """Return each stack's state, once a refresh and a plan in a scratch store confirm it."""
         deployment = self._deployment
         made = {stage: each.entries() for stage, each in live.items()}
         known = [StackState.from_export({"resources": each}) for each in made.values()]
@@ -161,7 +164,10 @@ class _Rebuilder:
             self._outputs[self.deployed.text] = dict(self._outputs[None])
 
     def _take_names_from(self, cluster: Cluster) -> None:
-        """A new lock has a new deployment's names, but one that 0.5.0 made has Nebari's."""
+        """Choose the lock's names by those that the cluster has.
+
+        A new lock has a new deployment's names, but one that 0.5.0 made has Nebari's.
+        """
         deployment, namespace = self._deployment, self._deployment.config.namespace
         lock, is_recorded = deployment.lock, any(it.record for it in self._states.values())
         if is_recorded or not (lock.upgrades and cluster.has_namespace(namespace)):
@@ -171,7 +177,10 @@ class _Rebuilder:
             deployment.lock = self._replayer.lock = lock.model_copy(update={"upgrades": upgrades})
 
     def _survey(self, stage: str) -> LiveStack:
-        """Once with markers for the secrets, and if there are any, again with the real ones."""
+        """Find one stack's live resources.
+
+        It replays with markers for the secrets, and then with the real ones.
+        """
         self._deployment.say("progress", stage, "looking")
         state, searches = self._states[stage], self._searches
 

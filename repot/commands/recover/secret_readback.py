@@ -15,12 +15,15 @@ Reading = tuple[str, str]  # A marker, and what is in its place.
 
 
 def marker_for(name: str, length: int = 32) -> str:
-    """Letters and digits, like the secret that it stands in for."""
+    """Return a marker of letters and digits, like the secret that it stands in for."""
     return "m" + hashlib.shake_256(name.encode()).hexdigest(length)[: length - 1]
 
 
 def read_back(declared: Any, live: Any, markers: frozenset[str]) -> Iterator[Reading]:
-    """It follows keys, names, base64, JSON and YAML, so the two may differ in other places."""
+    """Yield the live value at each place where the declared one has a marker.
+
+    It follows keys, names, base64, JSON and YAML, so the two may differ in other places.
+    """
     if isinstance(declared, dict) and isinstance(live, dict):
         yield from _from_mapping(declared, live, markers)
     elif isinstance(declared, list) and isinstance(live, list):
@@ -30,7 +33,7 @@ def read_back(declared: Any, live: Any, markers: frozenset[str]) -> Iterator[Rea
 
 
 def _keyed(items: list[Any]) -> dict[Any, Any]:
-    """By name where they have one, as variables and containers do."""
+    """Return a list's items by name where they have one, as variables and containers do."""
     return {
         str(item["name"]) if isinstance(item, dict) and "name" in item else position: item
         for position, item in enumerate(items)
@@ -63,7 +66,7 @@ def _from_text(declared: str, live: str, markers: frozenset[str]) -> Iterator[Re
 
 
 def _from_surroundings(declared: str, live: str, markers: frozenset[str]) -> Iterator[Reading]:
-    """From a URL or a script: by what comes before it on its line."""
+    """Read a secret out of a URL or a script, by what comes before it on its line."""
     spellings = {form: each for each in markers for form in (each, _encoded(each))}
     for line in declared.splitlines():
         if not (parts := re.split(f"({'|'.join(map(re.escape, spellings))})", line))[1:]:

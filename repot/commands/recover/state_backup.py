@@ -66,7 +66,10 @@ def restoration(deployment: Deployment, backup: StateBackup) -> Repair:
 
 
 def would_forget(state: StackState, backed_up: Sequence[Properties]) -> list[str]:
-    """Every password has the same ID, so only the time of its making tells two apart."""
+    """Return the labels of the data that restoring a backup would drop from state.
+
+    Every password has the same ID, so only the time of its making tells two apart.
+    """
     older = {each["urn"]: each for each in backed_up if not each.get("delete")}
 
     def is_kept(now: Properties) -> bool:

@@ -42,7 +42,7 @@ def stuck_releases(deployment: Deployment) -> list[Repair]:
 
 
 def reopen_failed_releases(deployment: Deployment, stage: str) -> None:
-    """For after a failed apply, so that the next deploy waits for them again."""
+    """Make the next deploy upgrade the releases that an apply has left failed."""
     installed = Installed(deployment)
     for inputs in stored_releases(deployment.backend.states[stage]).values():
         if (history := installed.history(inputs)) and is_overlooked(history[0]):
@@ -50,14 +50,14 @@ def reopen_failed_releases(deployment: Deployment, stage: str) -> None:
 
 
 def is_overlooked(latest: Release) -> bool:
-    """Whether it failed, though Pulumi may take it as unchanged."""
+    """Return whether it failed, though Pulumi may take it as unchanged."""
     return latest.status == "failed" and not latest.is_reopened
 
 
 def _ours(
     deployment: Deployment, installed: Installed
 ) -> Iterator[tuple[str, Properties, list[Release]]]:
-    """Others may have releases in the same namespace, and those are not ours to touch."""
+    """Yield the stacks' installed releases. Others in the same namespace are not ours to touch."""
     for stage, state in deployment.backend.states.items():
         if state.status == "held":
             continue
@@ -76,7 +76,7 @@ def _being_created(deployment: Deployment, stage: str) -> dict[str, Properties]:
 
 
 def _obstacle(installed: Installed, history: list[Release]) -> str | None:
-    """Why it is not rolled back, if that needs saying. None if it can be."""
+    """Return why a release cannot be rolled back, or None if it can."""
     latest, target = history[0], basis(history)
     if target is latest or not latest.status.startswith("pending-"):
         return ""

@@ -9,13 +9,13 @@ from functools import partial
 from typing import Any
 
 from repot.clients.kubernetes.jobs import JobFailedError
-from repot.commands.backup.command import chosen_parts, make
+from repot.commands.backup.command import chosen_parts, make_backup
 from repot.commands.backup.repository import DataBackup, Repository
 from repot.commands.check.runner import check, skipped_checks
 from repot.commands.deploy.command import deploy
 from repot.commands.import_ import cutover
-from repot.commands.restore.realm import follow_realm
-from repot.commands.restore.selection import choose
+from repot.commands.restore.realm import relink_realm
+from repot.commands.restore.selection import choose_backup
 from repot.config.path import DEFAULT_CONFIG, ConfigPath
 from repot.deployment import generated_secrets
 from repot.deployment.data_jobs import pauses_of
@@ -38,6 +38,8 @@ _HOST_KEY = "ssh-host-key"
 
 @dataclass(frozen=True, kw_only=True)
 class Restoration:
+    """What `restore` brings back, and from which backup."""
+
     backup: DataBackup
     parts: list[str]
     folder: str | None = None  # Of one user or group, such as home/ada.
@@ -82,7 +84,7 @@ def restore(
         deployment.backend.require_no_crash()
         opened.jobs.require_none_running("repot-restore")
         warn = partial(deployment.say, "warning", None)
-        chosen = choose(opened.backups(), backup_id, parts, deployment.config.release, warn)
+        chosen = choose_backup(opened.backups(), backup_id, parts, deployment.config.release, warn)
         into = f"restored-{chosen.id}" if beside else None
         wanted = Restoration(backup=chosen, parts=parts, folder=within or None, into=into)
         work = _Work(deployment, opened, wanted, overwrite)
@@ -112,7 +114,7 @@ def _folder(
 
 def _back_up(deployment: Deployment, opened: Repository, parts: Sequence[str]) -> str:
     try:
-        return make(deployment, opened, parts, "restore").id
+        return make_backup(deployment, opened, parts, "restore").id
     except RepotError as error:
         raise RefusedError(
             f"What would be overwritten could not be backed up, so nothing was restored. {error}\n"
@@ -130,7 +132,7 @@ class _Work:
         self._secrets: dict[str, str] = {}
 
     def at_risk(self) -> list[str]:
-        """The parts that have something to lose."""
+        """Return the parts that have something to lose."""
         found = [each for each in self._wanted.parts if each != HOME]
         if HOME not in self._wanted.parts or self._wanted.into:
             return found
@@ -166,7 +168,7 @@ class _Work:
             ) from None
 
     def run(self) -> None:
-        """Accounts come last, so that nobody signs in to half of their files."""
+        """Restore each part. Accounts come last, so that nobody signs in to half of their files."""
         release = self._deployment.config.release
         if snapshot := self._snapshots.get(HOME):
             how: dict[str, Any] = {
@@ -185,10 +187,13 @@ class _Work:
             self._database(KEYCLOAK, WORKLOADS[release])
             generated_secrets.exchange(self._deployment, self._secrets)
             check(self._deployment, "identity", skipped_checks(()))
-            follow_realm(self._deployment)
+            relink_realm(self._deployment)
 
     def _read_secrets(self) -> dict[str, str]:
-        """A deployment keeps those that it may have rotated since, and its servers' own."""
+        """Return the secrets to take from the backup.
+
+        A deployment keeps those that it may have rotated since, and its servers' own.
+        """
         pad = secrets.token_bytes(_PAD_BYTES)
         job = partial(jobs.secrets_job, snapshot=self._snapshots[KEYCLOAK])
         printed = self._opened.run("repot-restore-secrets", job, {jobs.PAD_FILE: pad.hex()})

@@ -25,8 +25,11 @@ class _RealmAnswers(LiveAnswers):
         return None
 
 
-def follow_realm(deployment: Deployment) -> None:
-    """Each group, client and role has the ID of its first deployment. What is absent is dropped."""
+def relink_realm(deployment: Deployment) -> None:
+    """Point state at the objects of the restored realm, and drop those that it lacks.
+
+    Each group, client and role has the ID of its first deployment. What is absent is dropped.
+    """
     backend, config = deployment.backend, deployment.config
     state, stack = backend.states[_STAGE], backend.stack(_STAGE)
     outputs = {stage: each.outputs for stage, each in backend.states.items()}

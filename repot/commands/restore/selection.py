@@ -9,14 +9,17 @@ from repot.model.jobs.backup import HOME
 _LISTS = "`repot backup --list` shows them."
 
 
-def choose(
+def choose_backup(
     backups: Sequence[DataBackup],
     wanted: str | None,
     parts: Sequence[str],
     release: str,
     warn: Callable[[str], None],
 ) -> DataBackup:
-    """The one of that ID, or else the newest that has all these parts. It must be unambiguous."""
+    """Return the one of that ID, or else the newest that has all these parts.
+
+    It must be unambiguous.
+    """
     if wanted is None:
         # What a restore has replaced is never what its repetition is meant to bring back.
         found = [each for each in backups if each.reason != "restore"]

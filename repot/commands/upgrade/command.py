@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
-from repot.commands.backup.command import make
+from repot.commands.backup.command import make_backup
 from repot.commands.backup.last_backup import backup_remark
 from repot.commands.backup.repository import Repository, is_configured
 from repot.commands.import_ import cutover
@@ -28,6 +28,8 @@ _IN_ORDER: tuple[type[Step], ...] = (Release, PodCode, Harden, Nodes, Network, K
 
 @dataclass(frozen=True, kw_only=True)
 class UpgradeStep:
+    """One step of an upgrade, as operators see it."""
+
     name: str
     summary: str
     way_back: str
@@ -36,6 +38,8 @@ class UpgradeStep:
 
 @dataclass(frozen=True, kw_only=True)
 class Upgrade:
+    """A step of an upgrade, with its plan."""
+
     step: UpgradeStep
     plan: Plan
     backup: str | None = None  # The ID of the one that was made first.
@@ -47,7 +51,7 @@ class Upgrade:
 def upgrade_steps(
     config: ConfigPath = DEFAULT_CONFIG, *, on_event: OnEvent | None = None
 ) -> list[UpgradeStep]:
-    """Those that are left, in the order in which to take them."""
+    """List the steps that are left, in the order in which to take them."""
     runner = UpgradeRunner(open_deployed(config, on_event, any_release=True))
     return [_described(each) for each in _left(runner)]
 
@@ -96,7 +100,7 @@ def upgrade(
             deployment.say("warning", None, f"No backup is made first. {backup_remark(deployment)}")
     if confirm and not confirm(planned):
         raise DeclinedError("The step was declined, and nothing was changed.")
-    made = make(deployment, opened, opened.site.parts, "upgrade").id if opened else None
+    made = make_backup(deployment, opened, opened.site.parts, "upgrade").id if opened else None
     runner.approve(planned.plan, lambda more: not confirm or confirm(replace(planned, plan=more)))
     (chosen.take_back if back else chosen.take)(target)
     runner.finish()

@@ -58,7 +58,10 @@ def finish_bot_rotation(deployment: Deployment) -> None:
 
 
 def _next_bot_password(deployment: Deployment) -> str:
-    """Derive it from state, since Keycloak and state cannot take it in the same instant."""
+    """Derive the bot's next password from state.
+
+    Keycloak and state cannot take a new one in the same instant.
+    """
     known = generated_secrets.values(deployment)
     return hmac.digest(known[_UNEXPOSED].encode(), known[BOT_SECRET].encode(), "sha256").hex()[:32]
 

@@ -7,6 +7,8 @@ from repot.model.upgrades import HARDEN, POD_CODE, RELEASE
 
 
 class Harden(Step):
+    """The step that applies the safe defaults, and rotates the secrets that were exposed."""
+
     name = HARDEN
     summary = (
         "Gives pods repot's safe defaults, and then rotates the secrets that were exposed. "

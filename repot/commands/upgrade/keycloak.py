@@ -38,6 +38,8 @@ _STILL_OLD = "Keycloak 15 runs on, with its database untouched."
 
 
 class Keycloak(Step):
+    """The step from Keycloak 15 to 26."""
+
     name = KEYCLOAK
     summary = (
         "Migrates a copy of Keycloak's database to version 26, compares the two, and then "
@@ -98,7 +100,10 @@ class Keycloak(Step):
         self.runner.deploy()
 
     def _forget_user_profile(self) -> None:
-        """It is in the new database, and Keycloak 15 fails a request for it."""
+        """Drop the user profile from state.
+
+        It is in the new database, and Keycloak 15 fails a request for it.
+        """
         backend = self.deployment.backend
         with backend.leased():
             managed = backend.states["services"].managed
@@ -187,7 +192,10 @@ class Keycloak(Step):
 
 
 def give_openid_scope(api: AdminApi) -> None:
-    """Keycloak 26 refuses userinfo to a token without it, and an old client never asks for it."""
+    """Give each client the scope `openid`.
+
+    Keycloak 26 refuses userinfo to a token without it, and an old client never asks for it.
+    """
 
     def scope() -> str | None:
         known = api.get(REALM, "client-scopes")

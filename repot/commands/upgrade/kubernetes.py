@@ -24,6 +24,8 @@ from repot.model.upgrades import KUBERNETES, NODES, RELEASE
 
 
 class Kubernetes(Step):
+    """The step to the next minor version of Kubernetes."""
+
     name = KUBERNETES
     way_back = "There is none: no cloud takes a control plane back."
     after = (RELEASE, NODES)

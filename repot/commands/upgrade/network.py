@@ -13,6 +13,8 @@ _SUMMARIES = {
 
 
 class Network(Step):
+    """The step that switches on the enforcement of network policies."""
+
     name = NETWORK
     way_back = "There is none. The backup that is made first has the data as it was."
     after = (RELEASE, HARDEN, NODES)

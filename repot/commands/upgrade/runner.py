@@ -14,7 +14,7 @@ from repot.deployment.deployment import Deployment
 from repot.engine.project import DRAFT_SUFFIX
 from repot.engine.scheduler import run_concurrently
 from repot.errors import RefusedError
-from repot.guard.data_loss import beyond
+from repot.guard.data_loss import unapproved_steps
 from repot.guard.plan import Confirm, Plan
 from repot.model.properties import Properties
 from repot.model.stages import STAGES
@@ -24,6 +24,8 @@ from repot.version import VERSION
 
 @dataclass(frozen=True)
 class UpgradeTarget:
+    """The config and the record of upgrades that a deployment has after a step."""
+
     text: str  # Of the config.
     upgrades: Upgrades
     lifts_holds: bool = False
@@ -31,6 +33,8 @@ class UpgradeTarget:
 
 
 class UpgradeRunner:
+    """Previews, records and deploys the target of an upgrade's step."""
+
     def __init__(
         self, deployment: Deployment, data: Collection[str] = (), outage: Collection[str] = ()
     ) -> None:
@@ -75,7 +79,10 @@ class UpgradeRunner:
         self._approved, self._ask_again = plan, ask_again
 
     def commit(self, target: UpgradeTarget) -> None:
-        """It deploys nothing. Cut short, it can be done again."""
+        """Write the target into the config, the stacks' records and the lock file.
+
+        It deploys nothing, and is safe to repeat.
+        """
         deployment, backend = self.deployment, self.deployment.backend
         with backend.leased():
             backend.require_no_crash()
@@ -96,11 +103,16 @@ class UpgradeRunner:
             write_lock(deployment.path, deployment.lock)
 
     def deploy(self, *only: str, consent: Collection[str] = (), is_rescue: bool = False) -> None:
-        """A new version may read a resource otherwise, so one more update needs no approval."""
+        """Deploy the approved plan.
+
+        A new version may read a resource otherwise, so one more update needs no approval.
+        """
 
         def confirm(plan: Plan) -> bool:
             assert self._approved
-            more = [it for it in beyond(self._approved.steps, plan.steps) if it.op != "update"]
+            more = [
+                it for it in unapproved_steps(self._approved.steps, plan.steps) if it.op != "update"
+            ]
             return is_rescue or not more or self._ask_again(plan)
 
         deploy(
@@ -137,7 +149,7 @@ def _lock_at(lock: Lock, target: UpgradeTarget) -> Lock:
 
 
 def _at(resources: list[Properties], target: UpgradeTarget) -> list[Properties]:
-    """A stack's resources, with its record as the target has it."""
+    """Return a stack's resources, with its record as the target has it."""
 
     def moved(root: Properties) -> Properties:
         record = Record.from_outputs(root["outputs"])

@@ -27,6 +27,8 @@ _CONTROLLER_TAG = ("argo_workflows", "nebari_workflow_controller", "image_tag")
 
 
 class Step(ABC):
+    """One step of an upgrade. By default it records its target, and deploys."""
+
     name: ClassVar[str]
     summary: str
     way_back: ClassVar[str]
@@ -90,6 +92,8 @@ class Step(ABC):
 
 
 class Release(Step):
+    """The step from an older Nebari's software to that of 2025.10."""
+
     name = RELEASE
     summary = "Moves an older Nebari's charts and images to 2025.10, with repot's own pod code."
     way_back = (
@@ -129,6 +133,8 @@ class Release(Step):
 
 
 class PodCode(Step):
+    """The step from the code that an import saved to repot's own."""
+
     name = POD_CODE
     summary = (
         "Mounts repot's own code, dotfiles and dashboards in place of those that the import "
@@ -144,6 +150,8 @@ class PodCode(Step):
 
 
 class Nodes(Step):
+    """The step from Amazon Linux 2 to Amazon Linux 2023."""
+
     name = NODES
     summary = (
         "Replaces each node group on Amazon Linux 2 with one on 2023, and gives the autoscaler "

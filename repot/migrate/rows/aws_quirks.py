@@ -57,7 +57,7 @@ def looked_up_values(legacy: Sequence[LegacyResource]) -> dict[str, Any]:
 
 
 def _identities(legacy: Sequence[LegacyResource], cluster: str) -> dict[str, Any]:
-    """The policy, the roles and the add-on that may use one."""
+    """Return the quirks of the autoscaling policy, the roles and the add-on that may use one."""
     boundaries = {
         read(old, "name", str).removeprefix(f"{cluster}-"): read(old, "permissions_boundary", str)
         for old in of_type(legacy, "aws_iam_role")
@@ -128,5 +128,8 @@ def _device_plugin(legacy: Sequence[LegacyResource]) -> ImportedDevicePlugin | N
 
 
 def _order_in_set(text: str) -> str:
-    """State lists a set alphabetically, but the provider sent it to the cluster in this order."""
+    """Return a sort key.
+
+    State lists a set alphabetically, but the provider sent it to the cluster in this order.
+    """
     return str(zlib.crc32(text.encode()))

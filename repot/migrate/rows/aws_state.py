@@ -18,7 +18,7 @@ def of_type(legacy: Sequence[LegacyResource], type_: str) -> list[LegacyResource
 
 
 def read(old: LegacyResource, path: str, kind: type[T]) -> T:
-    """The attribute, or an empty one if it is unset. A block counts as its first item."""
+    """Return the attribute, or an empty one if it is unset. A block counts as its first item."""
     value: Any = old.attributes
     for key in path.split("."):
         block = value[0] if isinstance(value, list) and value else value
@@ -45,7 +45,7 @@ def damaged(old: LegacyResource, path: str) -> RepotError:
 
 
 def subnets(legacy: Sequence[LegacyResource]) -> list[LegacyResource]:
-    """In Nebari's order, which gave each its range."""
+    """Return the subnets in Nebari's order, which gave each its range."""
 
     def addresses(old: LegacyResource) -> IPv4Network:
         try:

@@ -40,7 +40,10 @@ def verdicts(state: LegacyState, settings: Mapping[str, Any]) -> Iterator[Verdic
 
 
 def shifted(config: Config, legacy: Sequence[LegacyResource]) -> Iterator[str]:
-    """Nebari knows a pool by its place among the sorted names. The first is the default pool."""
+    """Yield a sentence for each pool that Nebari would replace.
+
+    Nebari knows a pool by its place among the sorted names. The first is the default pool.
+    """
     if config.azure is None:
         return
     places = {str(place): name for place, name in enumerate(sorted(config.azure.node_groups))}

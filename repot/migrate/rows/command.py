@@ -62,5 +62,8 @@ def _node_image(old: LegacyResource) -> str:
 
 
 def _description(old: LegacyResource) -> str:
-    """With no subnets, since Nebari's MetalLB has its addresses already."""
+    """Return the cluster's description.
+
+    It has no subnets, since Nebari's MetalLB has its addresses already.
+    """
     return f"\n{old.attributes['kubeconfig']}"

@@ -73,7 +73,10 @@ def verdicts(state: LegacyState, settings: Mapping[str, Any]) -> Iterator[Verdic
 
 
 def shifted(config: Config, legacy: Sequence[LegacyResource]) -> Iterator[str]:
-    """Nebari counts the groups off in alphabetical order, and builds the first into the cluster."""
+    """Yield a sentence for each pool that Nebari would replace.
+
+    Nebari counts the groups off in alphabetical order, and builds the first into the cluster.
+    """
     if config.digital_ocean is None:
         return
     groups = config.digital_ocean.node_groups

@@ -28,6 +28,8 @@ class _Part(BaseModel):
 
 
 class Instance(_Part):
+    """One instance of a resource in a state file."""
+
     index_key: _Count | Annotated[str, Field(pattern=r"^[^\x00-\x09\x0b-\x1f]*$")] | None = None
     status: Literal["", "tainted"] = ""
     deposed: str = ""
@@ -36,6 +38,8 @@ class Instance(_Part):
 
 
 class Block(_Part):
+    """One resource block of a state file, with its instances."""
+
     module: Annotated[str, Field(pattern=rf"^({_STEP}(\.{_STEP})*)?$")] = ""
     mode: Literal["managed", "data"]
     type: _Name
@@ -44,10 +48,14 @@ class Block(_Part):
 
 
 class Output(_Part):
+    """One output of a state file."""
+
     value: Any = Field(repr=False)
 
 
 class Envelope(_Part):
+    """The parts of a state file that repot reads."""
+
     lineage: _Name
     serial: _Count
     outputs: dict[str, Output] = Field(default_factory=dict)
@@ -55,7 +63,7 @@ class Envelope(_Part):
 
 
 def read_json(origin: str, content: bytes) -> Any:
-    """The content may be gzip, as it is in a Kubernetes Secret."""
+    """Parse a state's JSON. It may be gzipped, as it is in a Kubernetes Secret."""
     try:
         return json.loads(gunzip(origin, content) if content.startswith(_GZIP_START) else content)
     except json.JSONDecodeError as error:

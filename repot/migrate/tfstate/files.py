@@ -27,7 +27,7 @@ _INFRASTRUCTURE_OUTPUTS = {"kubernetes_credentials", "kubeconfig_filename"}
 
 
 def local_states(project: Path, provider: str) -> Iterator[tuple[str, Path]]:
-    """Each stage that Nebari has rendered, with where its local state would be."""
+    """Yield each stage that Nebari has rendered, with where its local state would be."""
     if (project / "stages").is_dir():
         for stage in next(_walk(project / "stages"))[1]:
             yield stage, local_path(project, provider, stage)
@@ -42,19 +42,22 @@ def local_path(project: Path, provider: str, stage: str) -> Path:
 
 
 def copies_in(folder: Path) -> Iterator[Path]:
-    """What may be a state, at any depth."""
+    """Yield each file that may be a state, at any depth."""
     for parent, _, names in _walk(folder):
         yield from _candidates(parent, names, top=parent == folder)
 
 
 def copies_beside(project: Path) -> Iterator[Path]:
-    """The same in a project, where other folders may hold states that are not Nebari's."""
+    """Yield each file in a project that may be a state.
+
+    Its other folders may hold states that are not Nebari's.
+    """
     yield from _candidates(project, next(_walk(project))[2], top=True)
     yield from sorted(project.glob("terraform/*/*.tfstate"))  # A copy of the whole bucket.
 
 
 def lock_files(path: Path) -> list[Path]:
-    """OpenTofu's lock on a local state, and the copy of one from S3."""
+    """Return OpenTofu's lock on a local state, and the copy of one from S3, if they exist."""
     names = f".{path.name}.lock.info", f"{path.name}.tflock"
     return [lock for name in names if (lock := path.with_name(name)).exists()]
 
@@ -64,7 +67,7 @@ def is_named_as_state(path: Path) -> bool:
 
 
 def may_be_of_states(path: Path) -> bool:
-    """Whether its name suggests that another kind of file, such as JSON, was meant to be read."""
+    """Return whether a file's name suggests that it was meant to be read as states."""
     return bool(re.search(r"secret|state|nebari", path.name, re.IGNORECASE))
 
 
@@ -76,7 +79,10 @@ def stage_in_name(relative: Path) -> str | None:
 
 
 def plugin_in_name(relative: Path) -> str | None:
-    """`mlflow.tfstate` and `mlflow/terraform.tfstate` both give mlflow."""
+    """Return the plugin that a state file is named after.
+
+    `mlflow.tfstate` and `mlflow/terraform.tfstate` both give mlflow.
+    """
     if not is_named_as_state(relative):
         return None
     names = _STATE_SUFFIX.sub("", relative.name), *relative.parent.parts[-1:]
@@ -107,7 +113,7 @@ def _is_secrets_gzip(name: str) -> bool:
 
 
 def _walk(folder: Path) -> Iterator[tuple[Path, list[str], list[str]]]:
-    """In order, and without what is hidden, such as `.terraform` or the `._` files of macOS."""
+    """Walk a folder in order, without what is hidden, such as `.terraform`."""
 
     def fail(error: OSError) -> None:
         raise error

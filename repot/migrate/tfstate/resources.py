@@ -14,6 +14,8 @@ from repot.migrate.tfstate.envelope import Block, Envelope, Instance, read_envel
 
 @dataclass(frozen=True)
 class LegacyResource:
+    """One resource in Nebari's state."""
+
     type: str
     # Without `module.` and numeric indexes, which move between releases. A key is kept.
     address: str
@@ -27,6 +29,8 @@ class LegacyResource:
 
 @dataclass(frozen=True, kw_only=True)
 class LegacyState:
+    """The state of one of Nebari's stages."""
+
     stage: str  # Such as 02-infrastructure, or a plugin's.
     origin: str  # The file, object or Secret, for messages.
     revision: str  # Differs after any write.
@@ -49,7 +53,7 @@ def parse_state(stage: str, origin: str, content: bytes) -> LegacyState:
 
 
 def survey_state(stage: str, origin: str, content: bytes) -> LegacyState:
-    """As much as can be read of a state whose resources will not be adopted, such as a plugin's."""
+    """Read as much as possible of a state that will not be adopted, such as a plugin's."""
     try:
         return _state(stage, origin, read_envelope(origin, content))
     except RepotError:

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True)
 class StoredState:
+    """The bytes of one stage's state, and where they came from."""
+
     stage: str
     origin: str
     content: bytes = field(repr=False)
@@ -14,6 +16,8 @@ class StoredState:
 
 @dataclass(frozen=True)
 class StateLock:
+    """OpenTofu's lock on one state."""
+
     origin: str  # Of the state that is locked.
     note: str | bytes  # The JSON in which OpenTofu describes the holder.
     file: str | None = None  # Set where the lock is released by deleting a file.
@@ -41,6 +45,8 @@ class StateLock:
 
 @dataclass(frozen=True, kw_only=True)
 class Store:
+    """The states and locks in one of Nebari's stores."""
+
     states: list[StoredState]
     locks: list[StateLock]
     place_of: Callable[[str], str]  # Where a stage's state would be.

@@ -31,7 +31,10 @@ def folder(part: str) -> str:
 
 
 def backup_job(site: JobSite, part: str, secrets: str, settings: Mapping[str, str]) -> Manifest:
-    """`settings` are variables of backup.sh. ORIGIN comes with the Secret's."""
+    """Return the Job that backs one part up.
+
+    `settings` are variables of backup.sh, and ORIGIN comes with the Secret's.
+    """
     scratch, steps = _scratch(part), []
     if database := _database(site, part):
         kept = [f"{GIVEN}/{SECRETS_FILE}"] if part == KEYCLOAK else []
@@ -84,7 +87,7 @@ def secrets_job(site: JobSite, secrets: str, snapshot: str) -> Manifest:
 
 
 def database_job(site: JobSite, secrets: str, part: str, snapshot: str) -> Manifest:
-    """Its clients must be stopped. It replaces all of the database, or nothing."""
+    """Return the Job that replaces all of a database, or nothing. Its clients must be stopped."""
     scratch = _scratch(part)
     if database := _database(site, part):
         load = _postgres("load", database, scratch)
@@ -107,7 +110,10 @@ def environments_job(site: JobSite, secrets: str, snapshot: str) -> Manifest:
 def home_job(
     site: JobSite, secrets: str, snapshot: str, within: str, overwrite: bool, beside: str | None
 ) -> Manifest:
-    """`within` is a folder such as home/ada, or empty for all. `beside` is a new one in that."""
+    """Return the Job that restores files.
+
+    `within` is a folder such as home/ada, or empty for all. `beside` is a new one in that.
+    """
     volumes = _volumes(site, HOME)
     if within:
         parent, _, name = f"{folder(HOME)}/{within}".rpartition("/")

@@ -13,6 +13,8 @@ GIVEN = "/etc/restic"
 
 @dataclass(frozen=True, kw_only=True)
 class Database:
+    """How a Job reaches one PostgreSQL database."""
+
     host: str  # Also the name of the Secret with its password.
     password_key: str
     user: str
@@ -36,6 +38,8 @@ class Database:
 
 @dataclass(frozen=True, kw_only=True)
 class JobSite:
+    """What the Jobs on a platform's data know of it."""
+
     deployment: str
     namespace: str
     release: str
@@ -52,6 +56,8 @@ class JobSite:
 
 @dataclass(frozen=True)
 class Volume:
+    """A volume as a Job's container mounts it."""
+
     name: str
     path: str
     claim: str | None = None  # Without one it is scratch space, which the pod's steps share.
@@ -61,6 +67,8 @@ class Volume:
 
 @dataclass(frozen=True, kw_only=True)
 class Step:
+    """One container of a Job."""
+
     name: str
     image: str
     script: str  # A file in `scripts`.
@@ -71,14 +79,17 @@ class Step:
 
 
 def secret_names(prefix: str) -> tuple[str, str]:
-    """Of the Secret with variables, and of the one with files."""
+    """Return the names of a Job's Secret with variables, and of its Secret with files."""
     return f"{prefix}-variables", f"{prefix}-files"
 
 
 def job_spec(
     site: JobSite, steps: Sequence[Step], secrets: str, beside: Mapping[str, str] | None = None
 ) -> Manifest:
-    """`beside` has the labels of the pod whose disk it mounts, which only one node can."""
+    """Return a Job's spec.
+
+    `beside` has the labels of the pod whose disk it mounts, which only one node can.
+    """
     variables, given = secret_names(secrets)
     containers = [_container(each, variables) for each in steps]
     volumes = {it.name: _volume(it) for each in steps for it in each.volumes}
@@ -139,10 +150,10 @@ def _volume(volume: Volume) -> Manifest:
 
 
 def _literal(text: str) -> str:
-    """Kubernetes fills in `$(NAME)`, and reads `$$` as one dollar sign."""
+    """Escape a text for Kubernetes, which fills in `$(NAME)` and reads `$$` as one dollar sign."""
     return text.replace("$", "$$")
 
 
 def _filled(fields: Manifest) -> Manifest:
-    """The API server drops what is empty, and a refresh would then differ."""
+    """Remove empty fields. The API server drops them, and a refresh would then differ."""
     return {key: value for key, value in fields.items() if value not in (None, [], {})}

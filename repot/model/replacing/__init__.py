@@ -21,7 +21,10 @@ def replacing_paths(type_: str) -> tuple[str, ...]:
 
 
 def replacing_fields(type_: str, before: Properties, after: Properties) -> list[str]:
-    """Those of the type's paths that differ. An unknown value may, and so does."""
+    """Return the replacing paths of a type at which two inputs differ.
+
+    An unknown value counts as different.
+    """
     was, now = reveal(before), reveal(after)
     return [
         path
@@ -31,14 +34,20 @@ def replacing_fields(type_: str, before: Properties, after: Properties) -> list[
 
 
 def is_replacing(type_: str, path: str, before: Any, after: Any) -> bool:
-    """For one difference. Its dotted path may hold positions in lists."""
+    """Return whether one difference replaces a resource.
+
+    Its dotted path may hold positions in lists.
+    """
     for key in reversed([each for each in path.split(".") if not each.isdigit()]):
         before, after = {key: before}, {key: after}
     return bool(path and replacing_fields(type_, before, after))
 
 
 def _at(value: Any, path: list[str]) -> Any:
-    """None for what is absent or empty, which providers do not tell apart."""
+    """Return the value at a path.
+
+    What is absent or empty gives None, since providers do not tell those apart.
+    """
     if isinstance(value, list):
         items = [_at(item, path) for item in value]
         return items if any(item is not None for item in items) else None

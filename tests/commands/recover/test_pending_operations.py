@@ -2,7 +2,7 @@
 
 import pytest
 
-from repot.commands.recover.pending_operations import settled
+from repot.commands.recover.pending_operations import resolved_operations
 from repot.commands.recover.state_backup import would_forget
 from tests.guard.states import CLAIM, SERVICE, resource, state, urn
 
@@ -13,7 +13,9 @@ NEW = resource(CLAIM, "home", id="new")
 
 def settle(operation, resources, found):
     pending = [{"type": operation, "resource": resource(CLAIM, "home")}]
-    return settled({"resources": resources, "pending_operations": pending}, lambda _: found)
+    return resolved_operations(
+        {"resources": resources, "pending_operations": pending}, lambda _: found
+    )
 
 
 def test_what_did_get_made_is_recorded_and_refreshed():

@@ -15,5 +15,5 @@ _DASHBOARDS = {
 
 
 def dashboard_files() -> dict[str, str]:
-    """Each dashboard's JSON, by the file name that Nebari gave its counterpart."""
+    """Return each dashboard's JSON, by the file name that Nebari gave its counterpart."""
     return {name: json.dumps(dashboard.model()) for name, dashboard in _DASHBOARDS.items()}

@@ -36,12 +36,15 @@ def _by_user(series: str) -> dict[str, str]:
 
 
 def _by_dask_cluster(series: str) -> dict[str, str]:
-    """A worker's labels name its cluster, and not whose that is."""
+    """Return a series summed by Dask cluster.
+
+    A worker's labels name its cluster, and not whose that is.
+    """
     return {legend(DASK_CLUSTER): of_pods(series, DASK_WORKERS, DASK_CLUSTER)}
 
 
 def _hours(lines: dict[str, str]) -> dict[str, str]:
-    """The area under each line, which is sampled twelve times an hour."""
+    """Return the area under each line, which is sampled twelve times an hour."""
     return {
         name: f"sort_desc(sum_over_time(({query})[$__range:5m]) / 12)"
         for name, query in lines.items()

@@ -10,6 +10,8 @@ _GRID_WIDTH = 24
 
 @dataclass(frozen=True)
 class Panel:
+    """One panel of a dashboard."""
+
     title: str
     # PromQL, or several queries by their legends. A legend names a label as {{label}}.
     queries: str | Mapping[str, str]
@@ -46,6 +48,8 @@ class Graph(Panel):
 
 @dataclass(frozen=True, kw_only=True)
 class Dashboard:
+    """One Grafana dashboard."""
+
     title: str
     uid: str  # Part of its address. Each is Nebari's, so that bookmarks still work.
     rows: Sequence[Sequence[Panel]]  # A row's panels share its width evenly.

@@ -17,7 +17,7 @@ def rate(counter: str) -> str:
 
 
 def in_range(counter: str) -> str:
-    """How much a counter grew in the dashboard's time range."""
+    """Return how much a counter grew in the dashboard's time range."""
     return f"increase({counter}[$__range])"
 
 
@@ -26,7 +26,7 @@ def total(series: str, by: str = "") -> str:
 
 
 def or_zero(query: str) -> str:
-    """For a count whose series do not exist until there is something to count."""
+    """Return a query that gives zero while its series do not exist."""
     return f"{query} or vector(0)"
 
 
@@ -44,13 +44,13 @@ def memory(selector: str = "") -> str:
 
 
 def requested(resource: str) -> str:
-    """What running pods have reserved. A finished pod still reports its requests."""
+    """Return what running pods have reserved. A finished pod still reports its requests."""
     requests = f'kube_pod_container_resource_requests{{resource="{resource}"}}'
     return f"({requests} and on (namespace, pod) {RUNNING})"
 
 
 def of_pods(series: str, selector: str, by: str) -> str:
-    """The sum of a per-pod series over the pods with certain labels, by one of those labels."""
+    """Sum a per-pod series over the pods with certain labels, by one of those labels."""
     pods = f"max by (namespace, pod, {by}) (kube_pod_labels{{{selector}}})"
     return total(f"{series} * on (namespace, pod) group_left ({by}) {pods}", by)
 

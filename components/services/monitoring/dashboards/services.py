@@ -120,7 +120,10 @@ CONDA_STORE = Dashboard(
 
 
 def _events(name: str) -> str:
-    """Newer versions of the metrics extension end a counter's name with `_total`."""
+    """Return a selector of a Keycloak counter.
+
+    Newer versions of the metrics extension end its name with `_total`.
+    """
     return f'{{__name__=~"keycloak_{name}(_total)?"}}'
 
 
