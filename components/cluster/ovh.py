@@ -11,7 +11,7 @@ from pulumi_ovh import cloudproject
 
 from repot.components.kit import Component, Taint
 from repot.model.kubeconfig import kubeconfig_text
-from repot.model.nodes import GROUP_LABEL
+from repot.model.nodes import GROUP_LABEL, forced_size
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,7 +90,7 @@ class OvhCluster(Component):
         """Declare a pool, and return its status."""
         # The provider leaves out a bound that is not given, and OVHcloud has taken that for zero.
         most = max(spec.min_nodes, 1) if spec.max_nodes is None else spec.max_nodes
-        forced = _forced_size(spec.min_nodes, most, spec.current_nodes)
+        forced = forced_size(spec.min_nodes, most, spec.current_nodes)
         taints = [{"key": it.key, "value": it.value, "effect": it.effect} for it in spec.taints]
         pool = cloudproject.KubeNodePool(
             self.part(group),
@@ -141,18 +141,6 @@ def pool_name(group: str, spec: PoolSpec) -> str:
     digest = hashlib.sha256(f"{group} {spec.flavor} {spec.zone or ''}".encode()).hexdigest()
     fitted = re.sub(r"[^a-z0-9]", "-", group.lower())[:30]
     return f"{'' if fitted[0].isalpha() else 'pool-'}{fitted}-{digest[:6]}"
-
-
-def _forced_size(least: int, most: int, current: int | None) -> int | None:
-    """Return the size that a pool must be given, or None to leave it to the autoscaler.
-
-    The provider sends a size with every update, and OVHcloud refuses one out of bounds.
-    """
-    if least == most:
-        return least
-    if current is None or least <= current <= most:
-        return None
-    return min(max(current, least), most)
 
 
 def _routing(

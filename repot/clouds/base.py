@@ -35,6 +35,7 @@ class CloudPackage:
     has_state_store: bool = True
     has_key_service: bool = False  # Without one, the state's secrets need a passphrase.
     runs_on_host: bool = False
+    network_step: str | None = None  # What `repot upgrade network` does, if it has work here.
     nebari_made_dns: bool = True  # Whether Nebari acted on `dns.auto_provision`.
     # Nebari keeps these stages' states in files, which a fresh checkout lacks, whatever its store.
     nebari_stages_in_files: frozenset[str] = frozenset({STATE_STORE})

@@ -27,6 +27,7 @@ from repot.deployment.passphrase import (
 from repot.engine.events import Event, EventSink, OnEvent
 from repot.errors import EngineError, RefusedError, RepotError
 from repot.guard.plan import Confirm, Plan
+from repot.model.files import replace_file
 from repot.model.generated import can_rotate
 from repot.model.stages import STAGES
 
@@ -189,9 +190,6 @@ def _hand_over(deployment: str, passphrase: str) -> str:
         return f"Use the new passphrase from now on, in pipelines too. {advice}"
     file = key_file(deployment)
     former = file.with_name(f"{file.name}.until-{datetime.now(UTC):%Y%m%dT%H%M%SZ}")
-    draft = file.with_name(f"{file.name}.draft")
-    draft.touch(mode=0o600)
-    draft.write_bytes(os.fsencode(passphrase))
     former.hardlink_to(file)
-    draft.replace(file)
+    replace_file(file, os.fsencode(passphrase))
     return f"{file} has the new passphrase, and {former.name} the old, for earlier backups."

@@ -14,6 +14,7 @@ from repot.config.providers import PROVIDER_BLOCKS
 from repot.config.release import Release
 from repot.config.root import Config
 from repot.errors import RefusedError, RepotError
+from repot.model.files import replace_file
 from repot.model.upgrades import HARDEN, NETWORK, POD_CODE
 from repot.version import VERSION
 
@@ -204,10 +205,8 @@ def read_lock(config_path: Path) -> Lock | None:
 
 
 def write_lock(config_path: Path, lock: Lock) -> None:
-    path = lock_path(config_path)
-    draft = path.with_suffix(".lock.draft")
-    draft.write_text(json.dumps(lock.model_dump(), indent=2, sort_keys=True) + "\n")
-    draft.replace(path)
+    text = json.dumps(lock.model_dump(), indent=2, sort_keys=True)
+    replace_file(lock_path(config_path), f"{text}\n".encode())
 
 
 def resolve(config: Config, source: Lock | Record | None) -> Config:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from repot.config.limits import MAX_SAVED_FILE_BYTES, MIB, LimitError, read_file
 from repot.errors import RepotError
+from repot.model.files import replace_file
 
 # The last piece is what Kubernetes allows as a ConfigMap's key.
 _NAME = re.compile(r"[a-z]+/[a-z][a-z-]*/(?!\.\Z|\.\.)[\w.-]{1,253}", re.ASCII)
@@ -78,9 +79,7 @@ def read_saved(folder: Path, names: Sequence[str], stage: str) -> dict[str, str]
 
 def _write(path: Path, text: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(".repot-draft")
-    draft.write_bytes(text.encode())
-    draft.replace(path)
+    replace_file(path, text.encode())
 
 
 def _read(path: Path, folder: Path) -> str:

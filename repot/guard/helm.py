@@ -9,7 +9,7 @@ from kubernetes.utils import parse_quantity
 
 from repot.model.claims import MENTIONS_STORAGE, storage_requests
 from repot.model.properties import UNKNOWN, Properties, leaves
-from repot.model.values import merge_values
+from repot.model.values import item_at, merge_values
 
 CLAIM, STATEFUL_SET = "PersistentVolumeClaim", "StatefulSet"
 _NOUNS = {
@@ -42,12 +42,12 @@ def holdings(manifest: Iterable[Properties], namespace: str) -> Holdings:
     A hook is no part of a release, so Helm deletes an object that becomes one.
     """
     return {
-        (each["kind"], _at(each, "metadata", "namespace") or namespace, _name(each)): each
+        (each["kind"], item_at(each, "metadata", "namespace") or namespace, _name(each)): each
         for each in manifest
         if each["kind"] in _NOUNS
         or str(each.get("apiVersion")).startswith(_CEPH)
         or _requests(each)
-        if _at(each, "metadata", "annotations", "helm.sh/hook") is None
+        if item_at(each, "metadata", "annotations", "helm.sh/hook") is None
     }
 
 
@@ -64,9 +64,9 @@ def claims(held: Holdings) -> Holdings:
     for (kind, namespace, _), each in held.items():
         if kind != STATEFUL_SET:
             continue
-        selected = _at(each, "spec", "selector", "matchLabels") or {}
+        selected = item_at(each, "spec", "selector", "matchLabels") or {}
         for volume, template in _templates(each).items():
-            labels = {**(_at(template, "metadata", "labels") or {}), **selected}
+            labels = {**(item_at(template, "metadata", "labels") or {}), **selected}
             for ordinal in _ordinals(each):
                 name = f"{volume}-{_name(each)}-{ordinal}"
                 metadata = {**template["metadata"], "name": name, "labels": labels}
@@ -90,7 +90,7 @@ def harms(before: Holdings, after: Holdings, live: Mapping[Key, Properties]) -> 
         else:
             yield from _template_harms(key, now, new)
             # Helm leaves alone a number that neither manifest has, such as an autoscaler's.
-            is_scaled = any(_at(each, "spec", "replicas") is not None for each in (listed, new))
+            is_scaled = any(item_at(each, "spec", "replicas") is not None for each in (listed, new))
             if key[0] == STATEFUL_SET:
                 yield from _scaling_harms(key, now if is_scaled else listed, new)
 
@@ -108,7 +108,7 @@ def _template_harms(key: Key, now: Properties, new: Properties) -> Iterator[Harm
 
 def _scaling_harms(key: Key, now: Properties, new: Properties) -> Iterator[Harm]:
     policy = ("spec", "persistentVolumeClaimRetentionPolicy", "whenScaled")
-    deletes = "Delete" in (_at(now, *policy), _at(new, *policy))
+    deletes = "Delete" in (item_at(now, *policy), item_at(new, *policy))
     # With another first ordinal, the pods start on empty claims whatever the policy.
     if deletes or _ordinals(now).start != _ordinals(new).start:
         fate = "deleted" if deletes else "left behind"
@@ -118,17 +118,17 @@ def _scaling_harms(key: Key, now: Properties, new: Properties) -> Iterator[Harm]
 
 
 def _shrinking(what: str, now: Properties, new: Properties) -> Iterator[Harm]:
-    was, size = (_at(each, "spec", "resources", "requests", "storage") for each in (now, new))
+    was, size = (item_at(each, "spec", "resources", "requests", "storage") for each in (now, new))
     if was and size and parse_quantity(size) < parse_quantity(was):
         yield Harm(f"{what} has {was}, and cannot be made smaller", shrinks=True)
 
 
 def _templates(holder: Properties) -> dict[str, Properties]:
     """Return a StatefulSet's claim templates by name, or else an operator's requests by path."""
-    if listed := _at(holder, "spec", "volumeClaimTemplates"):
+    if listed := item_at(holder, "spec", "volumeClaimTemplates"):
         return {_name(each): each for each in listed}
     # Prometheus and its kin have one template, whose size and name can be compared.
-    template = _at(holder, "spec", "storage", "volumeClaimTemplate")
+    template = item_at(holder, "spec", "storage", "volumeClaimTemplate")
     found = _requests(holder)
     if "spec.storage.volumeClaimTemplate" in found:
         return {_name(template): template}
@@ -140,8 +140,8 @@ def _requests(holder: Properties) -> list[str]:
 
 
 def _ordinals(stateful_set: Properties) -> range:
-    start = int(_at(stateful_set, "spec", "ordinals", "start") or 0)
-    replicas = _at(stateful_set, "spec", "replicas")
+    start = int(item_at(stateful_set, "spec", "ordinals", "start") or 0)
+    replicas = item_at(stateful_set, "spec", "replicas")
     return range(start, start + (1 if replicas is None else int(replicas)))
 
 
@@ -155,13 +155,7 @@ def _called(key: Key) -> str:
 
 
 def _name(each: Properties) -> str:
-    return str(_at(each, "metadata", "name") or "")
-
-
-def _at(value: Any, *path: str) -> Any:
-    for key in path:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
+    return str(item_at(each, "metadata", "name") or "")
 
 
 # With one of these, the chart and its values no longer tell what the manifest is.

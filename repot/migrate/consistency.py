@@ -11,7 +11,6 @@ from repot.migrate.provenance import (
     VERSION,
     WITH_OLD_MONITORING,
     Evidence,
-    at,
     config_copy,
     evidence,
     release_number,
@@ -19,6 +18,7 @@ from repot.migrate.provenance import (
 )
 from repot.migrate.tfstate.resources import LegacyState
 from repot.model.nebari import EXTENSIONS, NEBARI_STAGES, STATE_STORE
+from repot.model.values import item_at
 
 _OLDEST, _NEWEST = Version("2024.7.1"), "2026.3.1"
 
@@ -95,7 +95,7 @@ def _doubt_of_first_stage(states: Mapping[str, LegacyState], against: Iterable[E
 
 
 def _difference(found: Evidence, settings: Mapping[str, Any]) -> str:
-    ours = at(settings, *found.key.split("."))
+    ours = item_at(settings, *found.key.split("."))
     return f"`{found.key}` is {ours} in the config, but in {found.origin} it is {found.found}."
 
 

@@ -15,6 +15,7 @@ from repot.errors import RepotError
 from repot.migrate.rows import contributions
 from repot.migrate.tfstate.resources import LegacyResource, LegacyState
 from repot.model import nebari
+from repot.model.values import item_at
 
 VERSION = "nebari_version"
 WITH_OLD_MONITORING = "a release before 2024.6.1"
@@ -57,10 +58,10 @@ def config_copy(state: LegacyState) -> dict[str, Any] | None:
     """
     for each in state.resources:
         if each.address == "terraform_data.nebari_config":
-            copy = at(each.attributes, "input", "value")
+            copy = item_at(each.attributes, "input", "value")
             return copy if isinstance(copy, dict) else None
         if each.address == "kubernetes_secret.nebari_yaml_secret":
-            return _parsed(state.origin, at(each.attributes, "data", "nebari-config.yaml"))
+            return _parsed(state.origin, item_at(each.attributes, "data", "nebari-config.yaml"))
     return None
 
 
@@ -76,8 +77,8 @@ def ties(state: LegacyState) -> dict[str, set[str]]:
     Two stages of one deployment have some of each in common.
     """
     urls = (
-        at(state.outputs, "keycloak_credentials", "url"),
-        at(state.outputs, "service_urls", "keycloak", "url"),
+        item_at(state.outputs, "keycloak_credentials", "url"),
+        item_at(state.outputs, "service_urls", "keycloak", "url"),
     )
     found = {
         "Keycloak realms": texts(state, "keycloak_group", "id"),
@@ -96,22 +97,13 @@ def release_number(text: Any) -> Version | None:
         return None
 
 
-def at(data: Any, *path: str | int) -> Any:
-    try:
-        for step in path:
-            data = data[step]
-    except (LookupError, TypeError):
-        return None
-    return data
-
-
 def _from_copy(state: LegacyState, settings: Mapping[str, Any]) -> Iterator[Verdict]:
     copy = config_copy(state)
-    block = PROVIDER_BLOCKS.get(word(at(copy, "provider")) or "")
+    block = PROVIDER_BLOCKS.get(word(item_at(copy, "provider")) or "")
     for key in ("project_name", "namespace", "provider", f"{block}.region", "storage.type"):
-        if found := word(at(copy, *key.split("."))):
+        if found := word(item_at(copy, *key.split("."))):
             yield setting(settings, key, found)
-    if found := word(at(copy, VERSION)):
+    if found := word(item_at(copy, VERSION)):
         yield VERSION, found, release_number(found) == release_number(settings.get(VERSION))
 
 
@@ -119,14 +111,16 @@ def _from_resources(state: LegacyState, settings: Mapping[str, Any]) -> Iterator
     for each in state.resources:
         if each.type in _CLUSTERS:
             yield setting(settings, "provider", _CLUSTERS[each.type])
-        if (path := _NAMESPACES.get(each.address)) and (name := word(at(each.attributes, *path))):
+        if (path := _NAMESPACES.get(each.address)) and (
+            name := word(item_at(each.attributes, *path))
+        ):
             yield setting(settings, "namespace", name)
         storage = _STORAGE_MODULES.get(each.address.partition(".")[0])
         if storage and state.stage in nebari.SOURCES["storage"]:
             yield setting(settings, "storage.type", storage)
         yield from _from_chart(each, settings)
     has_cluster = any(each.type in _CLUSTERS for each in state.resources)
-    if not has_cluster and at(state.outputs, "kubernetes_credentials", "config_path"):
+    if not has_cluster and item_at(state.outputs, "kubernetes_credentials", "config_path"):
         yield setting(settings, "provider", "existing")
     for find in contributions("verdicts"):
         yield from find(state, settings)
@@ -160,7 +154,7 @@ def from_name(
 
 def setting(settings: Mapping[str, Any], key: str, found: str) -> Verdict:
     # A key that is absent came with a later release, or is another provider's.
-    return key, found, at(settings, *key.split(".")) in (found, None)
+    return key, found, item_at(settings, *key.split(".")) in (found, None)
 
 
 def _parsed(origin: str, text: Any) -> dict[str, Any]:

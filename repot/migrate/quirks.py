@@ -20,7 +20,7 @@ from repot.model import ceph
 from repot.model.encoding import digest, terraform_json
 from repot.model.extensions import OBJECT_PREFIX
 from repot.model.nebari_quirks import stored_as
-from repot.model.values import merge_values
+from repot.model.values import item_at, merge_values
 
 # A values file and a generated document come first. The operator's overrides follow.
 _OWN_DOCUMENTS = 2
@@ -52,7 +52,7 @@ class Platform:
 
     def get(self, kind: str, name: str, *path: str | int) -> Any:
         old = self._find(kind, name)
-        return old and _at(old.attributes, *path)
+        return old and item_at(old.attributes, *path)
 
     def data(self, kind: str, name: str) -> dict[str, Any] | None:
         old = self._find(kind, name)
@@ -70,7 +70,7 @@ class Platform:
     def own_values(self, release: str, *path: str) -> dict[str, Any]:
         """Return a mapping among the values that Nebari itself gave a release, or an empty one."""
         old = self._find("helm_release", release)
-        return _mapping(old, _at(self._own_values(release), *path)) if old else {}
+        return _mapping(old, item_at(self._own_values(release), *path)) if old else {}
 
     def _merge_own_values(self, release: str) -> dict[str, Any]:
         old = self._found["helmrelease", release]
@@ -92,7 +92,7 @@ def kept_quirks(platform: Platform, config: Config) -> dict[str, Any]:
         "theme_defaults": _theme_defaults(platform, config),
         "lab_settings_as_text": list(_made_text(config.jupyterlab.default_settings, plugins)),
         "conda_settings_as_text": list(
-            _made_text(config.conda_store.extra_settings, _at(conda_store, "extra-settings"))
+            _made_text(config.conda_store.extra_settings, item_at(conda_store, "extra-settings"))
         ),
         **dict(_respelled_sizes(platform, config)),
         "has_null_tolerations": _has_null_toleration(platform),
@@ -115,7 +115,7 @@ def kept_quirks(platform: Platform, config: Config) -> dict[str, Any]:
 def _other_checksums(platform: Platform) -> Iterator[tuple[str, str]]:
     for deployment, annotation, config_map in _CHECKSUMS:
         pod = platform.get("deployment", deployment, "spec", 0, "template", 0, "metadata", 0)
-        theirs = _at(pod, "annotations", f"checksum/{annotation}")
+        theirs = item_at(pod, "annotations", f"checksum/{annotation}")
         texts = platform.data("config_map", config_map)
         if isinstance(theirs, str) and texts is not None and digest(texts) != theirs:
             yield digest(texts), theirs
@@ -128,11 +128,13 @@ def _lab_digests(platform: Platform, config: Config) -> dict[str, str]:
     lab, pioneer = config.jupyterlab, config.telemetry.jupyterlab_pioneer
     if deployed := platform.document("secret", "nebari-config-yaml", "nebari-config.yaml"):
         written = {
-            key: _at(deployed, "jupyterlab", key) for key in ("idle_culler", "preferred_dir")
+            key: item_at(deployed, "jupyterlab", key) for key in ("idle_culler", "preferred_dir")
         }
         try:
             lab = JupyterLab.model_validate(written)
-            pioneer = Pioneer.model_validate(_at(deployed, "telemetry", "jupyterlab_pioneer") or {})
+            pioneer = Pioneer.model_validate(
+                item_at(deployed, "telemetry", "jupyterlab_pioneer") or {}
+            )
         except ValidationError:
             return {}  # No config that repot accepts has those settings.
     return {
@@ -158,7 +160,7 @@ def _made_text(given: Any, running: Any, *path: str | int) -> Iterator[list[str 
     """
     if isinstance(given, dict | list):
         for step, item in given.items() if isinstance(given, dict) else enumerate(given):
-            yield from _made_text(item, _at(running, step), *path, step)
+            yield from _made_text(item, item_at(running, step), *path, step)
     elif isinstance(given, int | float) and running == terraform_json(given):
         yield list(path)
 
@@ -169,7 +171,7 @@ def _respelled_sizes(platform: Platform, config: Config) -> Iterator[tuple[str, 
         ("conda_store_size", "conda-store", config.storage.conda_store),
     ):
         claim = platform.get("persistent_volume_claim", f"{share}-{config.namespace}-share")
-        running = _at(claim, "spec", 0, "resources", 0, "requests", "storage")
+        running = item_at(claim, "spec", 0, "resources", 0, "requests", "storage")
         if isinstance(running, str) and running != size and _QUANTITY.fullmatch(running):
             yield key, running
 
@@ -178,9 +180,9 @@ def _has_null_toleration(platform: Platform) -> bool:
     gateway = platform.document("secret", "nebari-daskgateway-gateway", "config.json")
     lists = (
         platform.own_values(platform.hub_release, "custom").get("node-taint-tolerations"),
-        _at(gateway, "cluster", "worker_extra_pod_config", "tolerations"),
+        item_at(gateway, "cluster", "worker_extra_pod_config", "tolerations"),
     )
-    return any(_at(each, "value") is None for found in lists for each in _items(found))
+    return any(item_at(each, "value") is None for found in lists for each in _items(found))
 
 
 def _has_controller_leftovers(platform: Platform) -> bool:
@@ -195,23 +197,23 @@ def _has_controller_leftovers(platform: Platform) -> bool:
 def _scraped_keycloak(platform: Platform) -> str | None:
     prometheus = platform.own_values("nebari", "prometheus", "prometheusSpec")
     for job in _items(prometheus.get("additionalScrapeConfigs")):
-        target = _at(job, "static_configs", 0, "targets", 0)
-        if _at(job, "job_name") == "Keycloak Target" and isinstance(target, str):
+        target = item_at(job, "static_configs", 0, "targets", 0)
+        if item_at(job, "job_name") == "Keycloak Target" and isinstance(target, str):
             return target.partition(".")[0]
     return None
 
 
 def _ceph_disk_size(platform: Platform) -> str | None:
     storage = platform.own_values(ceph.CLUSTER_RELEASE, "cephClusterSpec", "storage")
-    disk = _at(storage, "storageClassDeviceSets", 0, "volumeClaimTemplates", 0, "spec")
-    size = _at(disk, "resources", "requests", "storage")
+    disk = item_at(storage, "storageClassDeviceSets", 0, "volumeClaimTemplates", 0, "spec")
+    size = item_at(disk, "resources", "requests", "storage")
     return size if isinstance(size, str) and _QUANTITY.fullmatch(size) else None
 
 
 def _has_token_in_pod(platform: Platform) -> bool:
     pod = platform.get("deployment", "nebari-traefik-ingress", "spec", 0, "template", 0, "spec", 0)
-    variables = _items(_at(pod, "container", 0, "env"))
-    return any(_at(each, "name") == "CLOUDFLARE_DNS_API_TOKEN" for each in variables)
+    variables = _items(item_at(pod, "container", 0, "env"))
+    return any(item_at(each, "name") == "CLOUDFLARE_DNS_API_TOKEN" for each in variables)
 
 
 def _identity(old: LegacyResource) -> tuple[str, Any, Any]:
@@ -229,14 +231,6 @@ def _values_document(text: str) -> Any:
     The generated ones are JSON, and large enough for a YAML parser to be slow.
     """
     return json.loads(text) if text.startswith('{"') else YAML(typ="safe").load(text)
-
-
-def _at(value: Any, *path: str | int) -> Any:
-    for step in path:
-        if isinstance(value, list):
-            value = dict(enumerate(value))
-        value = value.get(step) if isinstance(value, dict) else None
-    return value
 
 
 def _items(value: Any) -> list[Any]:

@@ -39,3 +39,15 @@ def is_within(version: str, wanted: str) -> bool:
     """Return whether a version is `wanted`, or one of its patches."""
     numbers = version_numbers(wanted)
     return version_numbers(version)[: len(numbers)] == numbers
+
+
+def forced_size(least: int, most: int, current: int | None) -> int | None:
+    """Return the size that a pool must be given, or None to leave it to the autoscaler.
+
+    Providers send a size with every change of bounds, and clouds refuse one outside them.
+    """
+    if least == most:
+        return least
+    if current is None or least <= current <= most:
+        return None
+    return min(max(current, least), most)

@@ -25,6 +25,13 @@ def nested(path: str, value: Any) -> dict[str, Any]:
 
 def value_at(values: Any, path: str) -> Any:
     """Return the value at a dotted path, or None if it is not set."""
-    for key in path.split("."):
-        values = values.get(key) if isinstance(values, Mapping) else None
-    return values
+    return item_at(values, *path.split("."))
+
+
+def item_at(data: Any, *path: str | int) -> Any:
+    """Return the value at a path of keys and list positions, or None if there is none."""
+    for step in path:
+        if isinstance(data, list):
+            data = dict(enumerate(data))
+        data = data.get(step) if isinstance(data, Mapping) else None
+    return data

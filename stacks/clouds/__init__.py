@@ -25,6 +25,7 @@ class Capabilities:
     # The one label by which the autoscaler knows a group that has no node, if it needs one.
     scaling_label: str | None = None
     kube_context: str | None = None  # In the operator's own kubeconfig.
+    is_shared: bool = False  # Whether others may run things on the cluster too.
     address_ranges: tuple[str, ...] = ()  # Of the cluster's network, if the config chooses them.
 
 

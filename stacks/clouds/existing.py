@@ -20,6 +20,7 @@ def capabilities(config: Config) -> Capabilities:
         user=nodes["user"],
         worker=nodes["worker"],
         kube_context=config.existing.kube_context,
+        is_shared=True,
     )
 
 

@@ -28,7 +28,7 @@ def declare(
         dashboards=saved_part(context, Part.DASHBOARDS, dashboard_files()),
     )
     metrics = Monitoring("monitoring", args, opts)
-    is_guest = context.has_new_defaults and context.config.provider == "existing"
+    is_guest = context.has_new_defaults and context.capabilities.is_shared
     # Nebari and 0.5.0 ignored this override, so obeying it now would resize their disks.
     size = context.has_new_defaults and value_at(settings.overrides.minio, "persistence.size")
     logs = LogsArgs(

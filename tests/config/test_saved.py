@@ -64,7 +64,7 @@ def test_git_adds_every_file_whatever_the_repository_ignores(folder):
 
 def test_writing_again_after_a_kill_finishes_and_spares_other_files(folder):
     hub = folder / "services/hub"
-    (hub / "01-theme.py").rename(hub / ".repot-draft")
+    (hub / "01-theme.py").rename(hub / ".01-theme.py.draft")
     (hub / "notes.txt").write_text("mine")
     (folder / ".gitignore").write_text("mine")
 

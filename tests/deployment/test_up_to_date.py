@@ -34,7 +34,7 @@ def deployed(write_config, tmp_path):
     for stage in STAGES:
         pulumis.write(checkpoint_name(f"demo-dev.{stage}"), WRITTEN_AT.encode())
     record_up_to_date(path, config, ours, pulumis, [WRITTEN_AT] * len(STAGES))
-    return SimpleNamespace(path=path, lock=lock, ours=ours, pulumis=pulumis, edit=write_config)
+    return SimpleNamespace(path=path, lock=lock, ours=ours, pulumi_files=pulumis, edit=write_config)
 
 
 STORAGE = checkpoint_name("demo-dev.storage")
@@ -49,7 +49,7 @@ CHANGES = {
     "damaged lock": lambda it, _: lock_path(it.path).write_text("<<<<<<<"),
     "saved file": lambda it, _: write_saved(files_folder(it.path), {SAVED: "edited"}),
     "lost saved file": lambda it, _: (files_folder(it.path) / SAVED).unlink(),
-    "code": lambda _, patch: patch.setattr(digests, "_code_digest", lambda: "a later repot"),
+    "code": lambda _, patch: patch.setattr(digests, "program_digest", lambda: "a later repot"),
 }
 
 

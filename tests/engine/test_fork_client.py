@@ -53,7 +53,7 @@ def test_killed_child_is_an_error_and_no_hang():
 
 def test_preloading_really_runs_the_sdks_lazy_modules():
     code = (
-        "import sys; from repot.engine.program_server import preload; "
+        "import sys; from repot.engine.fork_server import preload; "
         "preload(['pulumi_aws.ecr']); print('pulumi_aws.ecr.repository' in sys.modules)"
     )
 

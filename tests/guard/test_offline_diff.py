@@ -18,6 +18,7 @@ from repot.guard.offline_diff import in_a_new_cluster, with_replacements
 from repot.model.properties import UNKNOWN, secret, urn_name
 from repot.model.replacing import is_replacing, replacing_fields
 from repot.model.stages import STAGES
+from repot.state.edits import without_resources
 from tests.guard.states import CLAIM, SERVICE, resource, state, urn
 from tests.support import EXAMPLES
 
@@ -157,11 +158,11 @@ class Stacks:
         return f"demo-dev.{stage}"
 
     def stack(self, stage):
-        return SimpleNamespace(
-            set_program_environment=lambda _: None,
-            checkpoint=lambda: {"resources": list(self.states[stage].resources.values())},
-            overwrite=lambda resources: self.states.update({stage: state(*resources)}),
-        )
+        return SimpleNamespace(set_program_environment=lambda _: None)
+
+    def forget(self, stage, urns):
+        entries = list(self.states[stage].resources.values())
+        self.states[stage] = state(*without_resources(entries, urns))
 
     def preview(self, stage):
         found, claim = frozenset(self.states[stage].resources), urn(CLAIM, "home")

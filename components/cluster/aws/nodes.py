@@ -15,6 +15,7 @@ from repot.components.cluster.aws.launch_template import (
 )
 from repot.components.kit import Component, Taint
 from repot.model.aws import GROUP_LABEL, TAINT_EFFECTS, is_arm
+from repot.model.nodes import forced_size
 
 _LABEL = "dedicated"
 # Tells the autoscaler which label a group's nodes would have, while it has none.
@@ -71,7 +72,10 @@ class NodeGroup(Component):
         self, name: str, args: NodeGroupArgs, opts: pulumi.ResourceOptions | None = None
     ) -> None:
         super().__init__("repot:aws:NodeGroup", name, opts)
-        spec, forced = args.spec, _forced_size(args.spec)
+        spec, forced = (
+            args.spec,
+            forced_size(args.spec.min_nodes, args.spec.max_nodes, args.spec.current_nodes),
+        )
         taints = [
             {"key": each.key, "effect": TAINT_EFFECTS[each.effect]}
             | ({"value": each.value} if each.value else {})
@@ -148,16 +152,3 @@ def ami_type(group_name: str, spec: NodeGroupSpec, amazon_linux: str) -> str:
             "Choose an x86 instance type."
         )
     return found
-
-
-def _forced_size(spec: NodeGroupSpec) -> int | None:
-    """Return the size that a group must be given, or None to leave it to the autoscaler.
-
-    The provider sends a size with every change of bounds, and EKS refuses one outside them.
-    """
-    if spec.min_nodes == spec.max_nodes:
-        return spec.min_nodes
-    if spec.current_nodes is None:
-        return None
-    nearest = min(max(spec.current_nodes, spec.min_nodes), spec.max_nodes)
-    return None if nearest == spec.current_nodes else nearest

@@ -17,4 +17,5 @@ PACKAGE = CloudPackage(
     ci=ACCESS,
     limits_of=limits_of,
     has_key_service=True,
+    network_step="Replaces each node group with one whose disks are encrypted.",
 )

@@ -69,11 +69,11 @@ def _of_shape(shape: Any, value: Any, field: str, own_name: str = "") -> Iterato
             yield from _of_shape(shape.key, key, f"{_whose(field)}key")
             yield from _of_shape(shape.value, item, f"{_whose(field)}value")
     elif shape.type_name == "list" and isinstance(value, dict | list):
-        if isinstance(value, dict):
-            # Pulumi has tags as a mapping, and a list of at most one item as that item.
-            pairs = [{"key": key, "value": item} for key, item in value.items()]
-            value = [value] if most == 1 else pairs
+        # Pulumi has a list of at most one item as that item, and tags as a mapping.
+        value = [value] if most == 1 and isinstance(value, dict) else value
         yield count_limit(field, value, most or len(value))
+        if isinstance(value, dict):
+            value = [{"key": key, "value": item} for key, item in value.items()]
         for item in value:
             yield from _of_shape(shape.member, item, field)
 

@@ -16,5 +16,6 @@ PACKAGE = CloudPackage(
     pulumi_package="gcp",
     ci=ACCESS,
     limits_of=limits_of,
+    network_step="Makes GKE enforce NetworkPolicies, for which it replaces every node.",
     has_key_service=False,  # A Cloud KMS key ring can never be deleted, so repot makes none.
 )

@@ -20,6 +20,7 @@ from repot.migrate.manifests import is_object
 from repot.migrate.mapping import MappedStack, map_stacks, platform_resources
 from repot.migrate.per_cloud import shifted
 from repot.migrate.undo_check import obstacles, unstable_sizes
+from repot.model.files import replace_file
 from repot.model.properties import label
 from repot.model.stages import STAGES
 
@@ -148,9 +149,7 @@ def _revert_config(deployment: Deployment, text: str) -> None:
     path = deployment.path.resolve()
     if path.read_bytes() == text.encode():
         return
-    copy, draft = (path.with_name(f"{path.name}.{suffix}") for suffix in ("repot", "draft"))
-    for each in (copy, draft):  # With its mode, since it may hold secrets.
-        shutil.copy(path, each)
-    draft.write_bytes(text.encode())
-    draft.replace(path)
+    copy = path.with_name(f"{path.name}.repot")
+    shutil.copy(path, copy)  # With its mode, since it may hold secrets.
+    replace_file(path, text.encode())
     deployment.say("notice", None, f"Took repot's keys out of {path.name}. {copy.name} has them.")

@@ -1,19 +1,16 @@
 """The step for the safe defaults that replace a running cluster's nodes."""
 
+from repot.clouds.registry import CLOUDS
 from repot.commands.upgrade.runner import UpgradeTarget
 from repot.commands.upgrade.steps import Step
 from repot.guard.plan import Plan
 from repot.model.upgrades import HARDEN, NETWORK, NODES, RELEASE
 
 # On any other, it can be done only at creation, or is not repot's to do.
-_SUMMARIES = {
-    "aws": "Replaces each node group with one whose disks are encrypted.",
-    "gcp": "Makes GKE enforce NetworkPolicies, for which it replaces every node.",
-}
 
 
 class Network(Step):
-    """The step that switches on the enforcement of network policies."""
+    """The step for the safe defaults that replace nodes."""
 
     name = NETWORK
     way_back = "There is none. The backup that is made first has the data as it was."
@@ -22,11 +19,11 @@ class Network(Step):
 
     @property
     def summary(self) -> str:  # type: ignore[override]
-        what = _SUMMARIES[self.deployment.config.provider]
+        what = CLOUDS[self.deployment.config.provider].network_step
         return f"{what} The platform is down until the new nodes join."
 
     def is_due(self) -> bool:
-        is_possible = self.deployment.config.provider in _SUMMARIES
+        is_possible = CLOUDS[self.deployment.config.provider].network_step is not None
         return is_possible and NETWORK not in self.runner.upgrades.done
 
     def preview(self, target: UpgradeTarget) -> Plan:

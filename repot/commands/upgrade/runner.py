@@ -16,6 +16,7 @@ from repot.engine.scheduler import run_concurrently
 from repot.errors import RefusedError
 from repot.guard.data_loss import unapproved_steps
 from repot.guard.plan import Confirm, Plan
+from repot.model.files import replace_file
 from repot.model.properties import Properties
 from repot.model.stages import STAGES
 from repot.state.stack_state import ROOT
@@ -131,10 +132,7 @@ class UpgradeRunner:
     def _write_config(self, text: str) -> None:
         path = self.deployment.path.resolve()
         if path.read_bytes() != text.encode():
-            draft = path.with_suffix(DRAFT_SUFFIX)
-            shutil.copy(path, draft)  # With its mode, since it may hold secrets.
-            draft.write_bytes(text.encode())
-            draft.replace(path)
+            replace_file(path, text.encode())
         self.deployment.config = load_config(self.deployment.path)
 
 

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from repot.config import Config
-from repot.migrate.provenance import Verdict, at, from_name, word
+from repot.migrate.provenance import Verdict, from_name, word
 from repot.migrate.rows.azure_native import LEGACY_CLUSTER, LEGACY_POOL, block, ip_ranges
 from repot.migrate.tfstate.resources import LegacyResource, LegacyState
 from repot.model import azure
 from repot.model.nebari_quirks import stored_as
+from repot.model.values import item_at
 
 # Until Nebari numbered its pools, it had two resources for the second and third.
 _POSITIONS = {"user_node_group": "1", "worker_node_group": "2"}
@@ -34,7 +35,7 @@ def verdicts(state: LegacyState, settings: Mapping[str, Any]) -> Iterator[Verdic
     for cluster in _of_type(state.resources, LEGACY_CLUSTER):
         if name := word(cluster.get("name")):
             yield from from_name(name, settings, azure.project_on_azure)
-        region = at(settings, "azure", "region")
+        region = item_at(settings, "azure", "region")
         if region and (location := word(cluster.get("location"))):
             yield "azure.region", location, azure.location_of(region) == location
 

@@ -1,23 +1,30 @@
 """The inputs that a provider cannot change in place, for plans that are made without it.
 
-A module here is named after a Pulumi package, with `_` for `-`. Its `REPLACED_BY` maps a type to
-dotted paths of inputs, in Pulumi's spelling. A path goes through every item of a list.
+Each module's `REPLACED_BY` maps a type to dotted paths of inputs, in Pulumi's spelling. A path
+goes through every item of a list.
 """
 
 from collections.abc import Mapping
-from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
-from repot.model.properties import Properties, reveal
+from repot.model.properties import Properties, package_of, reveal
+from repot.model.replacing import aws, azure_native, command, digitalocean, gcp, ovh, vultr
+
+# By Pulumi package. Each cloud's has one, and a plugin's package may have none.
+TABLES: dict[str, Mapping[str, tuple[str, ...]]] = {
+    "aws": aws.REPLACED_BY,
+    "azure-native": azure_native.REPLACED_BY,
+    "command": command.REPLACED_BY,
+    "digitalocean": digitalocean.REPLACED_BY,
+    "gcp": gcp.REPLACED_BY,
+    "ovh": ovh.REPLACED_BY,
+    "vultr": vultr.REPLACED_BY,
+}
 
 
 def replacing_paths(type_: str) -> tuple[str, ...]:
-    package = type_.partition(":")[0].replace("-", "_")
-    if not package.isidentifier() or not find_spec(f"{__name__}.{package}"):
-        return ()
-    table: Mapping[str, tuple[str, ...]] = import_module(f"{__name__}.{package}").REPLACED_BY
-    return table.get(type_, ())
+    """Return the paths of the inputs whose change replaces a resource of this type."""
+    return TABLES.get(package_of(type_), {}).get(type_, ())
 
 
 def replacing_fields(type_: str, before: Properties, after: Properties) -> list[str]:

@@ -1,0 +1,12 @@
+"""Replaces a file in one step, so that a crash leaves either the old one or the new one."""
+
+from pathlib import Path
+
+
+def replace_file(path: Path, content: bytes) -> None:
+    """Write a file whole. It gets no wider mode than it had, since it may hold secrets."""
+    draft = path.with_name(f".{path.name[:200]}.draft")
+    draft.unlink(missing_ok=True)
+    draft.touch(mode=path.stat().st_mode & 0o777 if path.exists() else 0o666)
+    draft.write_bytes(content)
+    draft.replace(path)
