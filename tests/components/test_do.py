@@ -14,7 +14,7 @@ from repot.errors import RepotError
 from repot.guard.data_loss import losses, steps_of
 from repot.guard.explain import with_keys
 from repot.migrate.sdk_classes import input_names
-from repot.model.digital_ocean import CLUSTER, KEPT_INLINE_GROUP, NODE_POOL, VERSION_KEY
+from repot.model.digital_ocean import CLUSTER, NODE_POOL, VERSION_KEY
 from repot.model.replacing.digitalocean import REPLACED_BY
 from repot.stacks.clouds.do import capabilities
 from tests.components.small_clouds import (
@@ -48,7 +48,9 @@ def replay(write_config):
 
 
 def adopted(group):
-    return {"adoption": Adoption(nebari_version="2024.11.1", kept={KEPT_INLINE_GROUP: group})}
+    return {
+        "adoption": Adoption(nebari_version="2024.11.1", kept={"digital_ocean.inline_group": group})
+    }
 
 
 def test_cluster_has_nebaris_names_and_is_protected(example):
