@@ -13,6 +13,7 @@ from repot.config import Config, load_config
 from repot.config.loader import locate
 from repot.config.path import DEFAULT_CONFIG, ConfigPath
 from repot.deployment.deployment import Deployment
+from repot.deployment.open import open_deployment
 from repot.deployment.passphrase import PASSPHRASE, has_passphrase, require_passphrase
 from repot.engine.install import pulumi_command
 from repot.errors import RepotError
@@ -77,7 +78,7 @@ class _Machine:
 
     @cached_property
     def _deployment(self) -> Deployment:
-        return Deployment(self._path, None)
+        return open_deployment(self._path)
 
     def config_is_valid(self) -> str:
         config = self._config

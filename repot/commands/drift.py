@@ -12,8 +12,9 @@ from repot.commands.keycloak import as_bot
 from repot.commands.plan.planner import Planner
 from repot.config.path import DEFAULT_CONFIG, ConfigPath
 from repot.deployment.change_cache import is_as_last_applied
-from repot.deployment.deployment import Deployment, open_deployed
+from repot.deployment.deployment import Deployment
 from repot.deployment.helm_releases import Installed, stored_releases
+from repot.deployment.open import open_deployed
 from repot.engine.events import OnEvent
 from repot.engine.scheduler import run_concurrently
 from repot.errors import RefusedError

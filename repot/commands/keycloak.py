@@ -17,7 +17,8 @@ from repot.config import Config, load_config
 from repot.config.lock import read_lock
 from repot.config.path import DEFAULT_CONFIG, ConfigPath
 from repot.config.trust import is_verified
-from repot.deployment.deployment import Deployment, open_deployed
+from repot.deployment.deployment import Deployment
+from repot.deployment.open import open_deployed
 from repot.errors import RefusedError, RepotError
 from repot.model.keycloak import BASE_PATH, BOT_USER, REALM, ROOT_USER
 

@@ -1,7 +1,7 @@
 """Reads the cluster's kubeconfig from state."""
 
 from repot.config.path import DEFAULT_CONFIG, ConfigPath
-from repot.deployment.deployment import open_deployed
+from repot.deployment.open import open_deployed
 from repot.engine.events import OnEvent
 from repot.errors import RepotError
 

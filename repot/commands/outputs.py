@@ -4,7 +4,7 @@ from typing import Any
 
 from repot.config.lock import RECORD_OUTPUT
 from repot.config.path import DEFAULT_CONFIG, ConfigPath
-from repot.deployment.deployment import open_deployed
+from repot.deployment.open import open_deployed
 from repot.engine.events import OnEvent
 from repot.model.properties import mask
 from repot.model.stages import STAGES

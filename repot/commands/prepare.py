@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from repot.config.path import DEFAULT_CONFIG, ConfigPath
-from repot.deployment.deployment import Deployment
+from repot.deployment.open import open_deployment
 from repot.deployment.passphrase import OfferKeyFile
 from repot.engine.events import OnEvent
 from repot.engine.install import search_path
@@ -32,7 +32,7 @@ def prepare(
     Where a passphrase is needed and none is set, `offer_key_file` is asked whether to write one
     to the given path.
     """
-    deployment = Deployment(config, on_event)
+    deployment = open_deployment(config, on_event)
     deployment.require_no_unknown_platform()
     deployment.require_pulumi_and_key(offer_key_file)
     deployment.create_store()

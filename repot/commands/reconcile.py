@@ -19,7 +19,7 @@ from repot.commands.drift import Drift, chart_drift, grant_drift, repair_charts
 from repot.commands.plan.command import plan
 from repot.commands.plan.selection import as_names
 from repot.config.path import DEFAULT_CONFIG, ConfigPath
-from repot.deployment.deployment import Deployment
+from repot.deployment.open import open_deployment
 from repot.engine.events import EventSink, OnEvent
 from repot.errors import DeclinedError, RefusedError, RepotError
 from repot.guard.plan import Plan, PlanRefusedError
@@ -143,7 +143,7 @@ class _Pass:
         drift = self.seen.drift if planned else self._drift()
         self.seen = replace(self.seen, plan=applied, drift=drift)
         if drift:
-            deployment = Deployment(self._config, self._emit)
+            deployment = open_deployment(self._config, self._emit)
             with deployment.backend.leased():
                 repair_charts(deployment, list(drift))
         return replace(self.seen, outcome="applied" if self.seen.has_changes else "in-sync")
@@ -161,7 +161,7 @@ class _Pass:
         return replace(self.seen, outcome="destroyed", plan=done)
 
     def _drift(self) -> tuple[Drift, ...]:
-        deployment = Deployment(self._config, None)
+        deployment = open_deployment(self._config)
         with suppress(RepotError):  # The plan reports a Keycloak that is out of reach.
             for each in grant_drift(deployment):
                 said = f"{each.resource} was granted {', '.join(each.fields)} by hand, which stays."
@@ -206,7 +206,7 @@ class _Publisher:
 
     def write_outputs(self) -> None:
         if self._outputs_to:
-            states = Deployment(self._config, None).backend.states
+            states = open_deployment(self._config).backend.states
             exported = {stage: reveal(each.outputs) for stage, each in states.items()}
             texts = {key: _text_at(exported, path) for key, path in self._paths.items()}
             self._write("secret", self._outputs_to, texts)
@@ -231,7 +231,7 @@ class _Publisher:
         if self._here:  # It must work even when the config or the state does not.
             publish(self._here, kind, namespace, name, "repot", texts)
             return
-        deployment = Deployment(self._config, None)
+        deployment = open_deployment(self._config)
         config = deployment.config
         deployment.output("addons", "namespace")  # Before that, there is no cluster to write to.
         namespace = namespace or config.namespace

@@ -15,7 +15,8 @@ from repot.config.path import DEFAULT_CONFIG, ConfigPath
 from repot.config.problems import nearest
 from repot.deployment import generated_secrets
 from repot.deployment.backend import Backend
-from repot.deployment.deployment import Deployment, open_deployed
+from repot.deployment.deployment import Deployment
+from repot.deployment.open import open_deployed
 from repot.deployment.passphrase import (
     OLD_PASSPHRASE_VARIABLE,
     PASSPHRASE,

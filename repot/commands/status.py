@@ -7,7 +7,7 @@ from repot.commands.check.cluster import is_serving
 from repot.commands.check.runner import POD_STARTERS, CheckResult, results_of, skipped_checks
 from repot.config.exposures import exposures
 from repot.config.path import DEFAULT_CONFIG, ConfigPath
-from repot.deployment.deployment import Deployment
+from repot.deployment.open import open_deployment
 from repot.engine.events import OnEvent
 from repot.model.properties import mask
 from repot.model.stages import STAGES
@@ -44,7 +44,7 @@ def status(
 ) -> Status:
     """Report each stack, its last change and its health. With no `checks`, only state is read."""
     skipped = skipped_checks(POD_STARTERS)
-    deployment = Deployment(config, on_event)
+    deployment = open_deployment(config, on_event)
     backend, services = deployment.backend, deployment.backend.states["services"]
 
     def of(stage: str, state: StackState) -> StackStatus:

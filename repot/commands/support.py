@@ -8,7 +8,7 @@ from zipfile import ZIP_DEFLATED, ZipFile, is_zipfile
 
 from repot.clients.kubernetes.cluster import TIMEOUT, Cluster
 from repot.config.path import DEFAULT_CONFIG, ConfigPath
-from repot.deployment.deployment import open_deployed
+from repot.deployment.open import open_deployed
 from repot.engine.events import OnEvent
 from repot.errors import RepotError
 from repot.version import VERSION

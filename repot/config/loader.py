@@ -91,6 +91,16 @@ def _examine(
         document = read_document(path)
     except UnreadableError as error:
         return None, Report([error.problem])
+    return examine_document(document, environ, secrets, unfilled_ok)
+
+
+def examine_document(
+    document: Document,
+    environ: Mapping[str, str] | None = None,
+    secrets: Mapping[str, str] | None = None,
+    unfilled_ok: bool = False,
+) -> tuple[Config | None, Report]:
+    """Return the config in a parsed file, which is usable only if the report has no errors."""
     data = document.data
     if foreign := other_format(data):
         return None, Report([_locate(foreign, document, Overlay())])

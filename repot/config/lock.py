@@ -134,6 +134,15 @@ class Lock(_Stored):
         """Return whether the deployment has taken an upgrade step, or was created past it."""
         return self.upgrades is not None and step in self.upgrades.done
 
+    def require_target(self, now: Mapping[str, str]) -> None:
+        """Refuse another cloud account or cluster than the one that the deployment is in."""
+        for name, was in self.target.items():
+            if now.get(name) != was:
+                raise RefusedError(
+                    f"This deployment is in the {name} {was}, but the credentials or context "
+                    f"in use lead to {now.get(name)}. Switch back."
+                )
+
     @property
     def has_own_code(self) -> bool:
         """Whether pods run repot's code. An adopted deployment's run Nebari's until `pod-code`."""

@@ -63,6 +63,11 @@ class Backend:
         """The state of each stage. This view follows every later `load` and `overwrite`."""
         return self._states
 
+    @property
+    def is_deployed(self) -> bool:
+        """Whether any stack has a resource or an output."""
+        return any(state.managed or state.outputs for state in self._states.values())
+
     @cached_property
     def backups(self) -> Backups:
         """The state's backups.

@@ -1,98 +1,60 @@
-"""A config together with its lock and its state, checked to be one and the same deployment."""
+"""A config together with its lock and its state."""
 
 import ssl
 import threading
-from collections.abc import Mapping
-from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import ValidationError
-
 from repot.clients.kubernetes.cluster import Cluster
 from repot.clients.tls import ssl_context
-from repot.clouds.registry import load_cloud
-from repot.config import Config, load_config, load_with_warnings
+from repot.clouds.base import Cloud
+from repot.config import Config, load_config
 from repot.config.lock import (
-    Identity,
     Lock,
-    Upgrades,
     lock_path,
-    read_lock,
     resolve,
     write_lock,
 )
-from repot.config.path import ConfigPath
 from repot.config.saved import files_folder, saved_path, write_saved
-from repot.config.state import State
 from repot.config.trust import is_verified
 from repot.deployment.backend import Backend
 from repot.deployment.passphrase import (
     PASSPHRASE,
     OfferKeyFile,
-    choose_provider,
     passphrase_environment,
     require_passphrase,
 )
-from repot.engine.events import Event, EventSink, OnEvent
+from repot.engine.events import Event, OnEvent
 from repot.errors import RefusedError, RepotError
 from repot.model.outputs import SAVED_FILES
 from repot.model.plurals import counted
 from repot.model.properties import reveal
-from repot.model.stages import STAGES, downstream
+from repot.model.stages import downstream
 
 
 class Deployment:
-    """One deployment: its config, its lock and its state.
-
-    Opening one reads and checks, and changes nothing.
-    """
+    """One deployment: its config, its lock and its state. `open.py` reads and checks those."""
 
     def __init__(
         self,
-        config: ConfigPath,
-        on_event: OnEvent | None,
         *,
-        state_url: str | None = None,
-        looked_up: Mapping[str, Any] | None = None,
-        check_target: bool = True,
-        state_may_be_lost: bool = False,
-        any_release: bool = False,
+        path: Path,
+        config: Config,
+        lock: Lock,
+        lock_file: Lock | None,
+        cloud: Cloud,
+        backend: Backend,
+        emit: OnEvent,
     ) -> None:
-        """Open the deployment of a config.
-
-        An import gives `state_url` and `looked_up`, in place of the config's and the cloud's.
-
-        Without `check_target`, call `require_same_target` before anything is touched.
-        With `any_release`, the config's software release may be another than the lock's.
-        """
-        self._check_target, self._may_be_lost = check_target, state_may_be_lost
-        self._any_release = any_release
+        """`lock` is the one that counts, and `lock_file` what the checkout has, if anything."""
+        self.path, self.config, self.lock, self._lock_file = path, config, lock, lock_file
+        self.cloud, self.backend, self.emit = cloud, backend, emit
         self._clusters: dict[str | None, Cluster] = {}
         self._connecting = threading.Lock()
-        events = EventSink(on_event)
-        self.emit = events.emit
-        self.config, warnings = load_with_warnings(config)
-        self.path = Path(config).absolute()
-        for warning in warnings:
-            events.warn(f"{config}: {warning}")
-        self._asked_url, self._looked_up = _one_url(state_url, self.config), looked_up
-        self.cloud = load_cloud(self.config.provider)
-        self._on_disk = read_lock(self.path)
-        if self._on_disk:
-            self._open_locked(self._on_disk)
-        if not (self._on_disk and self._is_bound):
-            self._open_configured()
-        self.lock = self._checked_lock()
-
-    @property
-    def _is_bound(self) -> bool:
-        """A lock binds nothing until something is deployed."""
-        return self.is_deployed or (self._may_be_lost and self._on_disk is not None)
 
     @property
     def is_deployed(self) -> bool:
-        return any(state.managed or state.outputs for state in self.backend.states.values())
+        return self.backend.is_deployed
 
     @property
     def has_own_stacks(self) -> bool:
@@ -184,7 +146,7 @@ class Deployment:
     def create_stacks_and_lock(self) -> None:
         lock = self.lock
         self.backend.create_stacks(lock.secrets_provider)
-        if lock != self._on_disk:
+        if lock != self._lock_file:
             write_lock(self.path, lock)
             self.say(
                 "notice", None, f"Wrote {lock_path(self.path).name}. Commit it with the config."
@@ -214,112 +176,9 @@ class Deployment:
         if load_config(self.path).revealed() != self.config.revealed():
             raise RefusedError(f"{self.path} was edited after it was planned. Deploy again.")
 
-    def _open_locked(self, lock: Lock) -> None:
-        keys = lock.identity.keys
-        name = f"{keys['project_name']}-{keys['namespace']}"
-        self._find_stacks(name, lock.state_url)
-        missing = [stage for stage in STAGES if stage not in self.backend.stages]
-        if missing and not self._may_be_lost:
-            lock.identity.require_same(self.config)
-            raise RefusedError(
-                f"{lock_path(self.path)} says that the state is in {self.backend.url}, but the "
-                f"stack {self.backend.name(missing[0])} is not there. Check the credentials, "
-                "bring the state back, or run `repot recover`. "
-                "Delete the lock file only if the deployment is gone."
-            )
-        if lock.secrets_provider == PASSPHRASE:
-            require_passphrase(name)
-        self.backend.load()
-
-    def _open_configured(self) -> None:
-        lock = self._on_disk
-        if lock and (lock.identity, lock.state_url) == (
-            Identity.of(self.config),
-            self._configured_url,
-        ):
-            return
-        self._find_stacks(self.config.deployment_name, self._configured_url)
-        self.backend.load()
-
-    def _find_stacks(self, name: str, url: str) -> None:
-        self.backend = Backend(self.path, self.config, name, url, self.emit)
-        self.backend.tolerates_damage = self._may_be_lost
-        self.backend.find_stacks()
-
-    @cached_property
-    def _configured_url(self) -> str:
-        if self._asked_url:  # The default would need the cloud's credentials.
-            return self._asked_url
-        config = self.config
-        remote = config.terraform_state.type == "remote" and self.cloud.default_state_url(config)
-        return remote or f"file://{self.path.stem}.state"
-
-    def _checked_lock(self) -> Lock:
-        config, states = self.config, self.backend.states.values()
-        records = [each.record for each in states if each.record]
-        for record in records:
-            record.identity.require_same(config, self._any_release)
-        lock = next((record.lock for record in records if record.lock), self._on_disk)
-        if lock is None or not self._is_bound:
-            return self._new_lock()
-        lock.identity.require_same(config, self._any_release)
-        if self._check_target:
-            self.require_same_target(lock)
-        # Where the state was found is where it is, even if it has been moved.
-        url = self._on_disk.state_url if self._on_disk else self._configured_url
-        for key, now, was in (
-            ("url", self._asked_url, url),
-            ("secrets_provider", config.state.secrets_provider, lock.secrets_provider),
-        ):
-            if now and now != was:
-                raise RepotError(
-                    f"`state.{key}` is {now}, but this deployment's is {was}. "
-                    "An edit does not move or re-key the state. Put it back."
-                )
-        return lock.model_copy(update={"state_url": url})
-
-    def require_same_target(self, lock: Lock | None = None) -> None:
+    def require_same_target(self) -> None:
+        """Refuse credentials that lead to another account or cluster. A new lock takes them."""
         now = self.cloud.target(self.config)
-        if lock is None and not self.lock.target:  # It is a new one.
+        if not self.lock.target:
             self.lock = self.lock.model_copy(update={"target": now})
-        for name, was in (lock or self.lock).target.items():
-            if now.get(name) != was:
-                raise RefusedError(
-                    f"This deployment is in the {name} {was}, but the credentials or context "
-                    f"in use lead to {now.get(name)}. Switch back."
-                )
-
-    def _new_lock(self) -> Lock:
-        config, deployed = self.config, self.is_deployed
-        cluster = self.backend.states["cluster"]
-        in_use = cluster.secrets_provider if deployed else None
-        return Lock(
-            identity=Identity.of(config),
-            target=self.cloud.target(config) if self._check_target else {},
-            cluster_creator=None if deployed else self.cloud.principal(config),
-            state_url=self._configured_url,
-            secrets_provider=in_use or choose_provider(config, self.cloud),
-            looked_up=dict(self._looked_up or self.cloud.look_up(resolve(config, cluster.record))),
-            upgrades=cluster.record.upgrades if cluster.record else Upgrades.at_creation(),
-        )
-
-
-def open_deployed(
-    config: ConfigPath, on_event: OnEvent | None = None, any_release: bool = False
-) -> Deployment:
-    deployment = Deployment(config, on_event, any_release=any_release)
-    if not deployment.is_deployed:
-        raise RepotError(f"Nothing is deployed, by the state in {deployment.backend.url}.")
-    return deployment
-
-
-def _one_url(flag: str | None, config: Config) -> str | None:
-    try:
-        State(url=flag)
-    except ValidationError as error:
-        raise RepotError(
-            f"--state-url {error.errors()[0].get('ctx', {}).get('error', 'is no URL')}."
-        ) from None
-    if flag and config.state.url and flag != config.state.url:
-        raise RepotError("--state-url differs from `state.url` in the config. Give only one.")
-    return flag or config.state.url
+        self.lock.require_target(now)

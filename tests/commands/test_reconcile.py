@@ -16,7 +16,7 @@ def deploy(monkeypatch):
         "deploy": plan,
         "chart_drift": [],
         "grant_drift": [],
-        "Deployment": None,
+        "open_deployment": None,
     }
     for name, result in stand_ins.items():
         monkeypatch.setattr(reconcile, name, Mock(return_value=result))

@@ -9,7 +9,7 @@ from repot.clients.kubernetes.cluster import Cluster
 from repot.config import load_config
 from repot.config.lock import Identity, Lock, Record, write_lock
 from repot.deployment.backend import Backend
-from repot.deployment.deployment import Deployment
+from repot.deployment.open import open_deployment
 from repot.errors import RefusedError, RepotError
 from repot.model.stages import STAGES
 from tests.guard.states import CLAIM, resource, state
@@ -41,21 +41,21 @@ def store(write_config, monkeypatch):
 
 
 def test_states_copy_of_the_lock_prevails_over_a_stale_file(store):
-    assert Deployment(store.path, None).lock.looked_up == {"domain": "in-state"}
+    assert open_deployment(store.path).lock.looked_up == {"domain": "in-state"}
 
 
 def test_another_cluster_behind_the_same_context_is_refused(store):
     store.target = {"Kubernetes cluster": "two"}
 
     with pytest.raises(RefusedError, match=r"cluster one, but .* lead to two"):
-        Deployment(store.path, None)
+        open_deployment(store.path)
 
 
 def test_stack_whose_state_was_emptied_is_not_deployed_afresh(store):
     store.states["storage"] = state()
 
     with pytest.raises(RefusedError, match=r"demo-dev\.storage is empty"):
-        Deployment(store.path, None).require_no_unknown_platform()
+        open_deployment(store.path).require_no_unknown_platform()
 
 
 @pytest.mark.parametrize("key", ["state.url", "state.secrets_provider"])
@@ -63,18 +63,18 @@ def test_editing_the_config_does_not_move_or_re_key_the_state(store, write_confi
     write_config(changes={key: "s3://elsewhere"})
 
     with pytest.raises(RepotError, match=f"`{key}` is s3://elsewhere"):
-        Deployment(store.path, None)
+        open_deployment(store.path)
 
 
 def test_lock_binds_nothing_while_the_stacks_are_empty(store, write_config):
     store.states = dict.fromkeys(STAGES, state())
     write_config(changes={"namespace": "prod"})
 
-    assert Deployment(store.path, None).lock.identity.keys["namespace"] == "prod"
+    assert open_deployment(store.path).lock.identity.keys["namespace"] == "prod"
 
 
 def test_config_edited_after_planning_stops_the_deploy(store, write_config):
-    deployment = Deployment(store.path, None)
+    deployment = open_deployment(store.path)
     write_config(changes={"monitoring.enabled": False})
 
     with pytest.raises(RefusedError, match="was edited after it was planned"):
@@ -83,7 +83,7 @@ def test_config_edited_after_planning_stops_the_deploy(store, write_config):
 
 def test_one_client_serves_until_the_cluster_turns_it_away(store, monkeypatch):
     monkeypatch.setattr(Cluster, "__init__", lambda self, *_: setattr(self, "_address", "there"))
-    deployment = Deployment(store.path, None)
+    deployment = open_deployment(store.path)
     first = deployment.cluster()
     assert deployment.cluster() is first
 

@@ -9,7 +9,7 @@ import repot
 from repot.commands.check import runner
 from repot.commands.plan.planner import Planner
 from repot.config.lock import STATE_TYPE
-from repot.deployment.deployment import Deployment
+from repot.deployment.open import open_deployment
 from repot.model.properties import UNKNOWN
 from repot.model.stages import STAGES, upstream
 from tests.live.checkout import summary
@@ -232,7 +232,7 @@ def test_set_once_key_is_refused_from_a_fresh_checkout(platform, tmp_path, key, 
 def test_changed_or_unknown_kubeconfig_replaces_no_volume(platform, monkeypatch):
     for name, value in platform.environment.items():
         monkeypatch.setenv(name, value)
-    deployment = Deployment(platform.config, None)
+    deployment = open_deployment(platform.config)
     stored = {stage: deployment.backend.states[stage].outputs for stage in upstream("storage")}
     changed = json.loads(stored["cluster"]["kubeconfig"])
     changed["clusters"][0]["cluster"]["disable-compression"] = True

@@ -10,7 +10,7 @@ import psutil
 import pytest
 from kubernetes import watch
 
-from repot.deployment.deployment import Deployment
+from repot.deployment.open import open_deployment
 from repot.model.properties import reveal
 from repot.model.stages import STAGES
 from tests.live.checkout import ROOT_PASSWORD, summary
@@ -70,7 +70,7 @@ class Life:
         with pytest.MonkeyPatch.context() as patch:
             for name, value in self.checkout.environment.items():
                 patch.setenv(name, value)
-            return Deployment(self.checkout.config, None).backend.states
+            return open_deployment(self.checkout.config).backend.states
 
     def data(self):
         """What identifies each piece of data, and each generated secret."""

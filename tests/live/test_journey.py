@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from kubernetes import client
 
-from repot.deployment.deployment import Deployment
+from repot.deployment.open import open_deployment
 from repot.engine.declaration import StoredAnswers
 from repot.engine.replay import Replayer
 from repot.model.stages import STAGES
@@ -66,7 +66,7 @@ def test_groups_hold_their_roles(keycloak):
 def test_replay_declares_the_inputs_that_the_engine_got(platform, monkeypatch):
     for name, value in platform.environment.items():
         monkeypatch.setenv(name, value)
-    deployment = Deployment(platform.config, None)
+    deployment = open_deployment(platform.config)
     states = deployment.backend.states
     outputs = {stage: state.outputs for stage, state in states.items()}
 

@@ -3,7 +3,7 @@
 import pytest
 
 import repot
-from repot.deployment.deployment import Deployment
+from repot.deployment.open import open_deployment
 from repot.model.stages import STAGES
 from tests.memory.platform import Platform
 from tests.support import REMOVED, edited
@@ -29,7 +29,7 @@ def assert_same_states(platform, in_memory):
     with pytest.MonkeyPatch.context() as patch:
         for name, value in platform.environment.items():
             patch.setenv(name, value)
-        states = Deployment(platform.config, None).backend.states
+        states = open_deployment(platform.config).backend.states
     for stage in STAGES:
         assert shape(in_memory.state(stage)) == shape(states[stage]), stage
 

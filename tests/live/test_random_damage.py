@@ -10,7 +10,7 @@ import subprocess
 
 import pytest
 
-from repot.deployment.deployment import Deployment
+from repot.deployment.open import open_deployment
 from repot.model.properties import reveal, urn_name
 from repot.state.store import folder_of
 from tests.live.running import VICTIMS, Running
@@ -177,7 +177,7 @@ def platform(undeployed, request):
 
 def possessions(platform, core, keycloak):
     """Each claim's disk, each generated secret and each user."""
-    states = Deployment(platform.config, None).backend.states.values()
+    states = open_deployment(platform.config).backend.states.values()
     drawn = (it for state in states for it in state.managed.values() if "Password" in it["type"])
     return {
         **{name: each.spec.volume_name for name, each in claims(core).items()},

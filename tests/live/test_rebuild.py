@@ -13,7 +13,7 @@ import pytest
 from repot.clients.discovery import GENERATING_PACKAGES
 from repot.commands.recover.discovery import Finder
 from repot.commands.recover.rebuild import rebuild
-from repot.deployment.deployment import Deployment
+from repot.deployment.open import open_deployment
 from repot.errors import RefusedError
 from repot.model.properties import package_of, reveal, urn_name
 from repot.model.stages import STAGES
@@ -74,7 +74,7 @@ def empty_store(url):
 @pytest.fixture(scope="module")
 def before(platform, supplied):
     platform.json("deploy", "--yes", "--changed-only")  # Whatever earlier tests left unapplied.
-    deployment = Deployment(platform.config, None)
+    deployment = open_deployment(platform.config)
     checkpoints = {stage: deployment.backend.stack(stage).checkpoint() for stage in STAGES}
     return SimpleNamespace(deployment=deployment, checkpoints=checkpoints)
 
@@ -86,7 +86,7 @@ def rebuilt(platform, before):
     vars(platform).pop("prepared", None)
     refusal = platform.run("repot", "deploy", "--yes", status=3).stderr
     platform.run("repot", "recover", "--rebuild", "--yes")
-    return SimpleNamespace(refusal=refusal, states=Deployment(platform.config, None).backend.states)
+    return SimpleNamespace(refusal=refusal, states=open_deployment(platform.config).backend.states)
 
 
 def test_each_create_that_the_engine_made_is_found_from_its_inputs(before):
@@ -147,7 +147,7 @@ def mark_failed(core, release):
 
 
 def test_older_state_gains_a_failed_release_which_the_next_deploy_upgrades(platform, rebuilt, core):
-    deployment = Deployment(platform.config, None)
+    deployment = open_deployment(platform.config)
     stack = deployment.backend.stack("identity")
     older = [
         each
@@ -172,7 +172,7 @@ def test_older_state_gains_a_failed_release_which_the_next_deploy_upgrades(platf
 
 def test_config_that_drops_running_data_is_refused_by_its_key(platform, rebuilt):
     with platform.trying({"monitoring.enabled": False}):
-        deployment = Deployment(platform.config, None)
+        deployment = open_deployment(platform.config)
         backend = deployment.backend
         written_at = backend.states["services"].written_at
         backend.states["services"] = StackState()

@@ -9,7 +9,7 @@ import subprocess
 import pytest
 
 from repot.config.lock import read_lock
-from repot.deployment.deployment import Deployment
+from repot.deployment.open import open_deployment
 from repot.engine.declaration import StoredAnswers
 from repot.engine.fork_client import shared_fork_server
 from repot.engine.replay import Replayer
@@ -27,7 +27,7 @@ def stored(request, tmp_path, monkeypatch):
     for name, value in ENVIRONMENT.items():
         monkeypatch.setenv(name, value)
     with shared_fork_server():
-        yield Deployment(tmp_path / "nebari-config.yaml", None, check_target=False)
+        yield open_deployment(tmp_path / "nebari-config.yaml", None, check_target=False)
 
 
 def test_stored_deployment_opens_and_keeps_all_its_data(stored):

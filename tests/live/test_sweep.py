@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 import pytest
 
 from repot.config import load_config, validate_config
-from repot.deployment.deployment import Deployment
+from repot.deployment.open import open_deployment
 from repot.engine.declaration import StoredAnswers
 from repot.engine.fork_server import preload
 from repot.errors import RepotError
@@ -64,7 +64,7 @@ class Effect:
 class Sweep:
     def __init__(self, platform):
         self.platform = platform
-        deployment = Deployment(platform.config, None)
+        deployment = open_deployment(platform.config)
         self.states, self.lock = deployment.backend.states, deployment.lock
         self.outputs = {stage: state.outputs for stage, state in self.states.items()}
         self.before = {stage: self.replay(stage, self.outputs) for stage in STAGES}

@@ -11,7 +11,8 @@ from repot.commands.backup.repository import ID_FORMAT, DataBackup, Repository
 from repot.commands.plan.selection import as_names
 from repot.config.backup import left_out
 from repot.config.path import DEFAULT_CONFIG, ConfigPath
-from repot.deployment.deployment import Deployment, open_deployed
+from repot.deployment.deployment import Deployment
+from repot.deployment.open import open_deployed
 from repot.engine.events import OnEvent
 from repot.errors import RepotError
 from repot.model.jobs.backup import PARTS, backup_job

@@ -18,6 +18,7 @@ from repot.config.path import ConfigPath
 from repot.deployment import buckets
 from repot.deployment.change_cache import remember_if_up_to_date
 from repot.deployment.deployment import Deployment
+from repot.deployment.open import open_deployment
 from repot.deployment.passphrase import OfferKeyFile
 from repot.engine.events import OnEvent
 from repot.errors import RefusedError, RepotError
@@ -43,7 +44,7 @@ def plan_and_apply(
 ) -> Plan:
     skipped = skipped_checks(skip_checks) if checks else set(CHECK_NAMES)
     load_client_meanwhile()
-    deployment = Deployment(config, on_event)
+    deployment = open_deployment(config, on_event)
     _require_no_other_run(deployment)
     deployment.require_no_unknown_platform()
     cutover.require_ready(deployment)

@@ -4,13 +4,15 @@ import json
 from pathlib import Path
 from typing import Any
 
-from repot.config import ConfigError, load_config, validate_config
-from repot.config.document import UnreadableError, read_document
+from repot.config import Config, ConfigError, Report, load_config
+from repot.config.document import UnreadableError, parse_document, read_document
+from repot.config.loader import examine_document
 from repot.config.lock import Lock, read_lock
 from repot.config.path import ConfigPath
 from repot.config.providers import PROVIDER_BLOCKS
 from repot.config.root import provider_of
 from repot.deployment.deployment import Deployment
+from repot.deployment.open import open_deployment
 from repot.engine.events import OnEvent
 
 _ESSENTIAL = ("project_name", "namespace", "nebari_version", "state", "terraform_state")
@@ -29,7 +31,7 @@ def open_for_teardown(config: ConfigPath, on_event: OnEvent | None) -> Deploymen
             raise error from None
     if lock and (loaded.release, loaded.storage.type) != _software(lock):
         return _open_essentials(path, lock, on_event)
-    return Deployment(config, on_event, check_target=False)
+    return open_deployment(config, on_event, check_target=False)
 
 
 def _software(lock: Lock) -> tuple[str, str]:
@@ -47,19 +49,16 @@ def _open_essentials(path: Path, lock: Lock | None, on_event: OnEvent | None) ->
         settings |= {"nebari_version": f"{release}.1", "storage": {"type": storage}}
     elif isinstance(data.get("storage"), dict) and "type" in data["storage"]:
         settings["storage"] = {"type": data["storage"]["type"]}
-    # The lock file and a folder of state go by the stem, so this leads to the same ones.
-    stand_in = path.with_name(f"{path.stem}.essentials")
-    try:
-        stand_in.touch(mode=0o600)
-        stand_in.write_text(json.dumps(settings, default=str))
-        for problem in validate_config(stand_in).errors:
-            first, key, *_ = (*problem.key.split("."), "")
-            if first == block and isinstance(settings.get(block), dict):
-                settings[block].pop(key, None)
-        stand_in.write_text(json.dumps(settings, default=str))
-        deployment = Deployment(stand_in, on_event, check_target=False, any_release=True)
-    finally:
-        stand_in.unlink(missing_ok=True)
+    for problem in _examine(settings)[1].errors:
+        first, key, *_ = (*problem.key.split("."), "")
+        if first == block and isinstance(settings.get(block), dict):
+            settings[block].pop(key, None)
+    loaded, report = _examine(settings)
+    if loaded is None or report.errors:
+        raise ConfigError(path, report.errors)
+    deployment = open_deployment(
+        path, on_event, check_target=False, any_release=True, loaded=loaded
+    )
     deployment.say(
         "warning",
         None,
@@ -67,3 +66,7 @@ def _open_essentials(path: Path, lock: Lock | None, on_event: OnEvent | None) ->
         "name, its provider and where its state is.",
     )
     return deployment
+
+
+def _examine(settings: dict[str, Any]) -> tuple[Config | None, Report]:
+    return examine_document(parse_document(json.dumps(settings, default=str)))

@@ -11,6 +11,7 @@ from repot.config.lock import Adoption, Upgrades, lock_path, read_lock
 from repot.config.nebari_export import for_nebari, only_repot_accepts
 from repot.config.path import DEFAULT_CONFIG, ConfigPath
 from repot.deployment.deployment import Deployment
+from repot.deployment.open import open_deployment
 from repot.engine.events import OnEvent
 from repot.engine.replay import Replayer
 from repot.engine.scheduler import run_concurrently
@@ -36,7 +37,7 @@ def undo_import(
 
     Raises `RefusedError` if Nebari's next deploy would then destroy something.
     """
-    deployment = Deployment(config, on_event, state_url=state_url)
+    deployment = open_deployment(config, on_event, state_url=state_url)
     backend = deployment.backend
     # An undo that was cut short has emptied the stacks, and left the lock file.
     lock = deployment.lock if deployment.is_deployed else read_lock(deployment.path)

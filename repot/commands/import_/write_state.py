@@ -8,6 +8,7 @@ from typing import Any
 from repot.config.lock import Lock
 from repot.config.saved import files_folder, read_saved, write_saved
 from repot.deployment.deployment import Deployment
+from repot.deployment.open import open_deployment
 from repot.deployment.passphrase import OfferKeyFile
 from repot.engine.events import EventSink
 from repot.errors import RefusedError, RepotError
@@ -23,7 +24,7 @@ def open_for_import(
     looked_up: Mapping[str, Any],
     offer_key_file: OfferKeyFile | None,
 ) -> Deployment:
-    deployment = Deployment(path, events.emit, state_url=state_url, looked_up=looked_up)
+    deployment = open_deployment(path, events.emit, state_url=state_url, looked_up=looked_up)
     config = deployment.config
     _require_not_taken_over(deployment)
     is_shared = config.terraform_state.type == "remote"

@@ -6,7 +6,7 @@ from repot.commands.plan.planner import Planner
 from repot.commands.recover.lost_state import require_none_forgotten
 from repot.config.path import DEFAULT_CONFIG, ConfigPath
 from repot.deployment import buckets
-from repot.deployment.deployment import Deployment
+from repot.deployment.open import open_deployment
 from repot.deployment.set_once_keys import require_not_renamed
 from repot.engine.events import OnEvent
 from repot.engine.fork_client import shared_fork_server
@@ -28,7 +28,7 @@ def plan(
 
     A refusal over data is returned as `Plan.refused`, not raised.
     """
-    deployment = Deployment(config, on_event)
+    deployment = open_deployment(config, on_event)
     require_not_renamed(deployment)  # First, since it can name the key.
     deployment.require_no_unknown_platform()
     require_none_forgotten(deployment)

@@ -21,6 +21,7 @@ from repot.config.lock import lock_path
 from repot.config.path import DEFAULT_CONFIG, ConfigPath
 from repot.deployment.data_jobs import paused_workloads
 from repot.deployment.deployment import Deployment
+from repot.deployment.open import open_deployment
 from repot.deployment.passphrase import OfferKeyFile
 from repot.deployment.volumes import stranded_volumes
 from repot.engine.events import OnEvent
@@ -38,7 +39,7 @@ def state_backups(
 ) -> list[StateBackup]:
     """Return the copies that `recover` can restore, by stack, and oldest first."""
     return all_backups(
-        Deployment(
+        open_deployment(
             config, on_event, state_url=state_url, check_target=False, state_may_be_lost=True
         )
     )
@@ -61,7 +62,7 @@ def recover(
     even if none seems lost. One repair can bring the next to light, so `confirm` may be asked
     several times, and `dry_run` may not see them all.
     """
-    deployment = Deployment(
+    deployment = open_deployment(
         config, on_event, state_url=state_url, check_target=False, state_may_be_lost=True
     )
     backend = deployment.backend

@@ -19,7 +19,8 @@ from repot.commands.restore.selection import choose_backup
 from repot.config.path import DEFAULT_CONFIG, ConfigPath
 from repot.deployment import generated_secrets
 from repot.deployment.data_jobs import pauses_of
-from repot.deployment.deployment import Deployment, open_deployed
+from repot.deployment.deployment import Deployment
+from repot.deployment.open import open_deployed
 from repot.engine.events import OnEvent
 from repot.errors import DeclinedError, RefusedError, RepotError
 from repot.guard.plan import Confirm

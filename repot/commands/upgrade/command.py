@@ -17,7 +17,7 @@ from repot.commands.upgrade.runner import UpgradeRunner
 from repot.commands.upgrade.steps import Nodes, PodCode, Release, Step
 from repot.config.path import DEFAULT_CONFIG, ConfigPath
 from repot.config.problems import nearest
-from repot.deployment.deployment import open_deployed
+from repot.deployment.open import open_deployed
 from repot.engine.events import OnEvent
 from repot.errors import DeclinedError, RefusedError, RepotError
 from repot.guard.plan import Plan

@@ -11,6 +11,7 @@ from repot.config import ConfigError, load_config
 from repot.config.lock import RECORD_OUTPUT, Identity, Lock, Record, Upgrades, write_lock
 from repot.config.nebari_export import read_text
 from repot.deployment.deployment import Deployment
+from repot.deployment.open import open_deployment
 from repot.engine.project import DRAFT_SUFFIX
 from repot.engine.scheduler import run_concurrently
 from repot.errors import RefusedError
@@ -57,7 +58,7 @@ class UpgradeRunner:
             draft.touch(mode=0o600)
             draft.write_bytes(target.text.encode())
             try:
-                trial = Deployment(draft, None, any_release=True)
+                trial = open_deployment(draft, None, any_release=True)
             except ConfigError as error:
                 raise ConfigError(self.deployment.path, error.problems) from None
             trial.emit, trial.lock = self.deployment.emit, _lock_at(trial.lock, target)
