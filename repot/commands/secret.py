@@ -192,5 +192,5 @@ def _hand_over(deployment: str, passphrase: str) -> str:
     file = key_file(deployment)
     former = file.with_name(f"{file.name}.until-{datetime.now(UTC):%Y%m%dT%H%M%SZ}")
     former.hardlink_to(file)
-    replace_file(file, os.fsencode(passphrase))
+    replace_file(file, os.fsencode(passphrase), mode=0o600)
     return f"{file} has the new passphrase, and {former.name} the old, for earlier backups."

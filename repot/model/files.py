@@ -3,10 +3,12 @@
 from pathlib import Path
 
 
-def replace_file(path: Path, content: bytes) -> None:
-    """Write a file whole. It gets no wider mode than it had, since it may hold secrets."""
+def replace_file(path: Path, content: bytes, mode: int | None = None) -> None:
+    """Write a file whole. Without `mode`, one that exists keeps its own: it may hold secrets."""
+    if mode is None:
+        mode = path.stat().st_mode & 0o777 if path.exists() else 0o666
     draft = path.with_name(f".{path.name[:200]}.draft")
     draft.unlink(missing_ok=True)
-    draft.touch(mode=path.stat().st_mode & 0o777 if path.exists() else 0o666)
+    draft.touch(mode=mode | 0o200)
     draft.write_bytes(content)
     draft.replace(path)
