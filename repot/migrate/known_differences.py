@@ -272,6 +272,11 @@ WHEN_CUSTOMISED = [
         "An extension runs on the general nodes; Nebari left it unplaced.",
     ),
     Difference(
+        "Release/jupyterhub",
+        ["values.custom.profiles.*.position"],
+        "repot's own hub code offers options and choices in the order of the file.",
+    ),
+    Difference(
         "IngressRoute/extension-*",
         ["spec.routes.0.priority"],
         "An extension's route can neither capture a platform path nor be hidden by one.",

@@ -263,6 +263,7 @@ def test_new_keys_restart_conda_store_and_loki_and_touch_nothing_else(write_conf
         "conda-store-settings",
         "conda-store-server",
         "conda-store-worker",
+        "conda-store-worker-settings",
         "logs-loki",
     }
     assert all(each.replacement_trigger == old[each.urn].replacement_trigger for each in after)

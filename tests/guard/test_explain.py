@@ -14,10 +14,9 @@ from tests import support
 from tests.components.conftest import Deployed
 from tests.guard.states import CLAIM, RELEASE
 from tests.replaying import replay_stages
-from tests.support import EXAMPLES
 
 GROUP = "keycloak:index/group:Group"
-APPLIED = load_config(EXAMPLES / "existing.yaml", environ={})
+APPLIED = load_config(support.on_oldest("existing"), environ={})
 
 
 class Forking:
@@ -29,7 +28,7 @@ class Forking:
 
 @cache
 def deployed(example="existing"):
-    declared = replay_stages(support.example_path(example), Deployed())
+    declared = replay_stages(support.on_oldest(example), Deployed())
     return {
         stage: StackState({each.urn: vars(each) for each in (stack.root, *stack)})
         for stage, stack in declared.items()

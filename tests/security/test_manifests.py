@@ -42,6 +42,7 @@ ACCEPTED = {
         "Deployment nebari-conda-store-server": "It writes its migrations' settings there.",
         "Deployment nebari-conda-store-worker": "Builds have their package caches there.",
         "Deployment nebari-traefik-ingress": "An operator's plugins are downloaded there.",
+        "Deployment nebari-workflow-controller": "It is Nebari's image, and is off by default.",
         "Deployment nfs-server-nfs": "It writes /etc/exports as it starts.",
     },
 }

@@ -80,12 +80,14 @@ VALUES = {
     f"{PROFILE}.dns_service_ip": "10.0.0.11",
     f"{PROFILE}.docker_bridge_cidr": "172.17.0.1/16",
     f"{AZURE}.max_pods": 50,
+    f"{AZURE}.grant_subnet_access": True,
     f"{AZURE}.workload_identity_enabled": True,
     f"{AZURE}.azure_policy_enabled": True,
     f"{DO}.region": "ams3",
     f"{DO}.kubernetes_version": "1.34.1-do.0",
     f"{DO}.{USER}.instance": "g-8vcpu-32gb",
     f"{DO}.tags": ["lab"],
+    f"{DO}.ha": True,
     f"{OVH}.project": "f" * 32,
     f"{OVH}.region": "SBG5",
     f"{OVH}.kubernetes_version": "1.33",
@@ -122,6 +124,10 @@ GIVEN = {
     ALLOWED: {ALLOWED: {"cidr_block": "10.0.0.0/8"}},
     PRIVATE: {PRIVATE: {"enable_private_nodes": True}, ALLOWED: {"cidr_block": "10.0.0.0/8"}},
     PROFILE: {PROFILE: SERVICES},
+    f"{AZURE}.grant_subnet_access": {
+        f"{AZURE}.vnet_subnet_id": SUBNET,
+        f"{AZURE}.grant_subnet_access": False,
+    },
     f"{OVH}.private_network": {
         f"{OVH}.private_network": {
             "id": UUID.format(1),

@@ -56,7 +56,7 @@ VALUES = {
     "project_name": "other",
     "namespace": "prod",
     "provider": "local",
-    "nebari_version": "2026.3.1",
+    "nebari_version": "2025.10.1",
     "backup": {"repository": "s3:example.com/a", "password": "a", "schedule": "0 2 * * *"},
     "ci_cd.type": "gitlab-ci",
     "ci_cd.before_script": ["true"],
