@@ -53,7 +53,7 @@ def test_edit_gives_the_same_plan(platform, in_memory, tmp_path, changes, status
     def outline(plan):
         # Only a provider knows whether a change is an update or a replacement.
         steps = {(it["op"].replace("replace", "update"), it["urn"]) for it in plan["steps"]}
-        return steps, {refusal["label"] for refusal in plan["refusals"]}
+        return steps, {refusal["label"] for refusal in plan.get("refusals", ())}
 
     assert real["steps"]
     assert outline(ours) == outline(real)

@@ -7,11 +7,17 @@ import json
 import sys
 from pathlib import Path
 
-from repot.clouds.registry import load_cloud
 from repot.config import load_config
 from repot.config.lock import Identity, Lock
-from repot.engine.fork_server import replay
 from repot.engine.replay import Request, planned_text
+
+try:
+    from repot.clouds.registry import load_cloud
+    from repot.engine.fork_server import replay
+except ModuleNotFoundError:  # Where 0.5.0 has them.
+    from repot.engine.program_server import replay
+
+    from repot.clouds import load_cloud
 
 if __name__ == "__main__":
     path, earlier = Path(sys.argv[1]), json.loads(Path(sys.argv[2]).read_text())

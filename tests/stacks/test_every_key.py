@@ -40,6 +40,8 @@ REGISTRY = {
     "extcr_account": "123456789012",
     "extcr_region": "us-west-2",
 }
+CONTROLLER = "argo_workflows.nebari_workflow_controller"
+WITH_CONTROLLER = {f"{CONTROLLER}.allow_impersonation": True}
 OWN_CERTIFICATE = {"certificate.type": "existing", "certificate.secret_name": "one"}
 BY_DNS = LETS_ENCRYPT | {"certificate.acme_challenge_type": "dns", "dns.cloudflare_token": "one"}
 OVERRIDE = {"extraLabels": {"team": "lab"}}
@@ -71,7 +73,7 @@ VALUES = {
     "security.keycloak.themes.repository": "https://example.com/other.git",
     "storage.type": "cephfs",
     "registry_mirror": "mirror.example.com",
-    "certificate.verify": True,
+    "certificate.verify": False,
     "certificate.ca_bundle": authority_pem(),
     "external_container_reg.enabled": True,
     "monitoring.healthchecks.kuberhealthy_helm_version": "104",
@@ -120,6 +122,7 @@ VALUES = {
 # What else must be set for a key to matter.
 GIVEN = {
     "certificate.acme_email": LETS_ENCRYPT,
+    **{f"{CONTROLLER}.{key}": WITH_CONTROLLER for key in ("enabled", "image_tag")},
     "certificate.acme_server": LETS_ENCRYPT,
     "certificate.acme_challenge_type": BY_DNS | {"certificate.acme_challenge_type": "tls"},
     "dns.cloudflare_token": BY_DNS,
