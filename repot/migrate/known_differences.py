@@ -257,11 +257,6 @@ WHEN_CUSTOMISED = [
         "the keys change and every eight hours, where Nebari's runs in each minute of those hours.",
     ),
     Difference(
-        "Release/ceph",
-        ["values.cephClusterSpec.placement.*"],
-        "Ceph's daemons run on the general nodes. Rook ignores the key that Nebari gives.",
-    ),
-    Difference(
         "StorageClass/ceph",
         ["parameters.pool", "parameters.clusterID"],
         "Nebari copies these from the chart's own class, which lacks them in the recording.",

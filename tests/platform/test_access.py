@@ -47,11 +47,14 @@ def test_checks_fail_on_a_certificate_that_is_not_trusted(site):
             return site.visitor().get("/hub/health").is_success
 
     serve("absent")
-    eventually(lambda: not is_trusted())
-    (check,) = site.checkout.json("check", "--only", "identity", status=1)["checks"]
-    serve("repot-certificate")
-    eventually(is_trusted)
+    try:
+        eventually(lambda: not is_trusted())
+        checks = site.checkout.json("check", "--only", "identity", status=1)["checks"]
+    finally:
+        serve("repot-certificate")
+        eventually(is_trusted)
 
+    (check,) = (each for each in checks if each["name"] == "keycloak")
     assert check["status"] == "failed"
     assert "certificate.ca_bundle" in check["message"]
 
