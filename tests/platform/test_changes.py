@@ -13,9 +13,9 @@ def variables(pod):
 
 
 def test_renamed_extension_keeps_all_that_it_has(site):
-    private, public = site.checkout.settings["tf_extensions"]
+    private, *others = site.checkout.settings["tf_extensions"]
     renamed = private | {"name": "portal", "former_names": ["private"]}
-    site.checkout.edit({"tf_extensions": [public, renamed]})
+    site.checkout.edit({"tf_extensions": [*others, renamed]})
 
     applied = site.checkout.json("deploy", "--yes", "--only", "services")
 

@@ -1,7 +1,8 @@
 """Closes the public holes of a held stack, which no deploy applies."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
+from repot.clients.kubernetes.manifests import Manifests
 from repot.clients.kubernetes.nebari_objects import NebariObjects
 from repot.deployment.deployment import Deployment
 from repot.engine.declaration import Declaration
@@ -28,6 +29,15 @@ def manifests(steps: Iterable[Step], declared: Declaration) -> dict[str, Propert
         if UNKNOWN in leaves(manifest):
             raise RepotError(f"{label(urn)} cannot be closed while its stack is held.")
     return found
+
+
+def still_open(deployment: Deployment, wanted: Mapping[str, Properties]) -> dict[str, Properties]:
+    """Return those of these objects, by URN, that the cluster does not have in this form yet.
+
+    A preview cannot tell. State has Nebari's form, and a refresh reads no more than that has.
+    """
+    live = Manifests(deployment.cluster())
+    return {urn: manifest for urn, manifest in wanted.items() if live.differing(manifest)}
 
 
 def apply(deployment: Deployment, wanted: Iterable[Properties]) -> None:

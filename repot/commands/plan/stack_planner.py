@@ -238,10 +238,12 @@ class StagePlanner:
                 self._deployment.say("warning", stage, gone)
         steps = steps_of(self._backend.name(stage), preview.changes, lost)
         closing = list(filter(lockdown.is_lockdown, steps))
+        wanted = lockdown.manifests(closing, declared()) if closing else {}
+        to_close = lockdown.still_open(self._deployment, wanted) if wanted else {}
         return replace(
             skipped,
-            steps=closing,
-            lockdown=lockdown.manifests(closing, declared()) if closing else {},
+            steps=[each for each in closing if each.urn in to_close],
+            lockdown=to_close,
             held_steps=[each for each in steps if each not in closing],
         )
 
