@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from typing import Any
 
-from croniter import croniter
+from croniter import CroniterBadDateError, croniter
 
 from repot.clients.kubernetes.claims import Claims
 from repot.commands.check.cluster import failing
@@ -67,8 +67,11 @@ def is_overdue(cron_job: Any, now: datetime) -> bool:
     """Return whether a run has not succeeded by the time that the one after it is due."""
     since = cron_job.status.last_successful_time or cron_job.metadata.creation_timestamp
     runs = croniter(cron_job.spec.schedule, since)
-    runs.get_next(datetime)
-    return bool(runs.get_next(datetime) < now)
+    try:
+        runs.get_next(datetime)
+        return bool(runs.get_next(datetime) < now)
+    except CroniterBadDateError:  # A date such as 30 February never comes, and nor does a backup.
+        return True
 
 
 def storage_is_out_of_reach(deployment: Deployment) -> None:
