@@ -274,7 +274,8 @@ def test_no_job_or_secret_is_left_and_none_was_printed(new, old, core):
 
     def left():
         names = (each.metadata.name for each in core.list_namespaced_secret("dev").items)
-        return [each for each in names if each.startswith("repot-") and "scheduled" not in each]
+        lasting = ("repot-scheduled", "repot-certificate")
+        return [it for it in names if it.startswith("repot-") and not it.startswith(lasting)]
 
     assert eventually(lambda: not left())
     assert "snapshot" in everything
