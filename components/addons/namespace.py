@@ -18,7 +18,7 @@ class NamespaceArgs:
 
 
 class Namespace(Component):
-    """The platform's namespace."""
+    """The Kubernetes namespace in which all of a deployment's workloads and claims live."""
 
     def __init__(
         self, name: str, args: NamespaceArgs, opts: pulumi.ResourceOptions | None = None

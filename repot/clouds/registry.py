@@ -1,4 +1,4 @@
-"""The list of clouds. Nothing else in the driver goes by a cloud's name."""
+"""Lists the clouds, and finds the code for one by its provider or its Pulumi package."""
 
 from __future__ import annotations
 

@@ -21,7 +21,7 @@ class Stack(Protocol):
     name: str
 
     def state(self) -> StackState:
-        """Read the state."""
+        """Read the stack's stored resources and outputs, with their secrets decrypted."""
 
     def checkpoint(self) -> Properties:
         """Read the state as Pulumi spells it, with its secrets decrypted and still marked."""

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import TypeVar
 
 from repot.engine.cli_process import interrupted
-from repot.model.properties import Properties
+from repot.model.properties import Properties, package_of
 
 T = TypeVar("T")
 ResultOf = Callable[[str], T]
@@ -63,5 +63,5 @@ class Turns:
         self._heavy, self._light = threading.Lock(), threading.Lock()
 
     def of(self, resources: Iterable[Properties]) -> threading.Lock:
-        packages = {each["type"].partition(":")[0] for each in resources}
+        packages = {package_of(each["type"]) for each in resources}
         return self._light if packages <= _LIGHT else self._heavy

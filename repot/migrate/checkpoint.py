@@ -16,6 +16,7 @@ from repot.model.properties import (
     Properties,
     is_secret,
     map_secrets,
+    package_of,
     secret,
 )
 from repot.state.stack_state import ROOT
@@ -110,7 +111,7 @@ def _entry(new: Registration, lacking: Collection[str]) -> Properties:
 
 
 def _default_provider(new: Registration) -> Properties:
-    kind = f"pulumi:providers:{new.type.partition(':')[0]}"
+    kind = f"pulumi:providers:{package_of(new.type)}"
     stack_and_project = "::".join(new.urn.split("::")[:2])
     urn = f"{stack_and_project}::{kind}::default_{new.version.replace('.', '_')}"
     settings = {"version": new.version}

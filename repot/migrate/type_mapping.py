@@ -10,7 +10,7 @@ from repot.config.plugin_registry import usable_plugins
 from repot.errors import RepotError
 from repot.migrate.sdk_classes import convert
 from repot.migrate.tfstate.resources import LegacyResource
-from repot.model.properties import Properties
+from repot.model.properties import Properties, package_of
 
 _ROWS = "repot.migrate.rows."
 
@@ -49,7 +49,7 @@ class Row:
 
 
 def rows_of(token: str) -> ModuleType:
-    return import_module(f"{_ROWS}{token.partition(':')[0].replace('-', '_')}")
+    return import_module(f"{_ROWS}{package_of(token).replace('-', '_')}")
 
 
 def row_for(token: str) -> Row:

@@ -48,7 +48,7 @@ class Graph(Panel):
 
 @dataclass(frozen=True, kw_only=True)
 class Dashboard:
-    """One Grafana dashboard."""
+    """Rows of panels under a title, from which the JSON of a Grafana dashboard is made."""
 
     title: str
     uid: str  # Part of its address. Each is Nebari's, so that bookmarks still work.
