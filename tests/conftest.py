@@ -3,7 +3,7 @@ import os
 import pytest
 from ruamel.yaml import YAML
 
-from repot import redaction
+from repot import cli, redaction
 from repot.engine.fork_server import PRELOADED, preload
 from repot.engine.install import NO_DOWNLOAD_VARIABLE
 from tests import support
@@ -30,3 +30,17 @@ def write_config(tmp_path):
         return path
 
     return write
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    """Run the command line in an empty folder, and return its status and both outputs."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        try:
+            cli.main(list(arguments))
+        except SystemExit as stop:
+            return stop.code, *capsys.readouterr()
+
+    return run

@@ -13,17 +13,27 @@ pytestmark = pytest.mark.full
 
 WHOLE = ("ediri_vultr", "pulumi_digitalocean")
 # Only the subpackages that we use are read. By package, the name that we import it as.
-IN_PART = {"pulumi_azure_native": "azure_native", "pulumi_gcp": "gcp", "pulumi_ovh": "ovh"}
+IN_PART = {
+    "pulumi_aws": "aws",
+    "pulumi_kubernetes": "k8s",
+    "pulumi_azure_native": "azure_native",
+    "pulumi_gcp": "gcp",
+    "pulumi_ovh": "ovh",
+}
 WRONG = """\
 import ediri_vultr
+import pulumi_aws
 import pulumi_digitalocean
 import pulumi_gcp
+import pulumi_kubernetes
 from pulumi_azure_native import containerservice
 from pulumi_command import local
 from pulumi_ovh import cloudproject
 
 ediri_vultr.ObjectStorageArgs(cluster_id="one", tier_id=1)  # wrong
 pulumi_digitalocean.KubernetesNodePoolArgs(cluster_id="a", size="b", max_nodes="five")  # wrong
+pulumi_aws.efs.FileSystemArgs(encrypted="yes")  # wrong
+pulumi_kubernetes.core.v1.Secret("a", string_data={"b": 1})  # wrong
 pulumi_gcp.container.NodePoolArgs(cluster="a", initial_node_count="one")  # wrong
 containerservice.AgentPoolArgs(resource_group_name="a", resource_name="b", most=5)  # wrong
 local.CommandArgs(environment=["a"])  # wrong
@@ -37,7 +47,12 @@ def used_parts():
     for package, alias in IN_PART.items():
         imported = re.findall(rf"from {package} import ([\w, ]+)", source)
         parts = {name.split()[0] for line in imported for name in line.split(",")}
-        parts |= set(re.findall(rf"\b(?:{package}|{alias})\.([a-z]+)\.[A-Z]", source))
+        parts |= set(
+            re.findall(rf"\b(?:{package}|{alias})\.([a-z0-9]+(?:\.v\d\w*)?)\.[A-Z]", source)
+        )
+        if package == "pulumi_kubernetes":  # Its types are in a version's package, in a group's.
+            parts = {part for part in parts if "." in part} | {"meta.v1"}
+            yield from (f"{package}.{part.partition('.')[0]}" for part in parts)
         yield from (package, *(f"{package}.{part}.*" for part in sorted({"provider", *parts})))
 
 
@@ -45,7 +60,8 @@ def test_our_arguments_fit_the_sdks_and_wrong_ones_do_not(tmp_path):
     settings = (ROOT / "pyproject.toml").read_text()
     for package in WHOLE:
         settings = settings.replace(f'    "{package}.*",\n', "")
-    read = f'[[tool.mypy.overrides]]\nmodule = {list(used_parts())}\nfollow_imports = "normal"\n'
+    parts = sorted(set(used_parts()))
+    read = f'[[tool.mypy.overrides]]\nmodule = {parts}\nfollow_imports = "normal"\n'
     (tmp_path / "pyproject.toml").write_text(f"{settings}\n{read}")
     (tmp_path / "wrong.py").write_text(WRONG)
     options = ["--config-file", tmp_path / "pyproject.toml", "--cache-dir", ".mypy_cache/sdks"]

@@ -6,7 +6,7 @@ from typing import Any
 import pulumi
 
 from repot.components.kit import Chart, ChartArgs, Component, Site
-from repot.model.aws import AUTOSCALER_ACCOUNT
+from repot.model.clouds.aws import AUTOSCALER_ACCOUNT
 from repot.model.releases import autoscaler_for
 
 

@@ -4,7 +4,7 @@ import pulumi
 import pulumi_kubernetes as k8s
 
 from repot.components.kit import Component
-from repot.model.snapshots import DISK_DRIVERS
+from repot.model.clouds.aws import DISK_DRIVER
 
 
 class EncryptedDisks(Component):
@@ -21,7 +21,7 @@ class EncryptedDisks(Component):
                 "name": "repot-encrypted",
                 "annotations": {"storageclass.kubernetes.io/is-default-class": "true"},
             },
-            provisioner=DISK_DRIVERS["aws"],
+            provisioner=DISK_DRIVER,
             parameters={"encrypted": "true", "type": "gp3"},
             allow_volume_expansion=True,
             volume_binding_mode="WaitForFirstConsumer",

@@ -6,7 +6,7 @@ import pulumi
 import pulumi_kubernetes as k8s
 
 from repot.components.kit import Component, Images
-from repot.model.gcp import DRIVER_INSTALLER
+from repot.model.clouds.gcp import DRIVER_INSTALLER
 from repot.model.releases import RELEASES
 
 _LABELS = {"k8s-app": DRIVER_INSTALLER}

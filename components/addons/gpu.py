@@ -8,7 +8,7 @@ import pulumi
 import pulumi_kubernetes as k8s
 
 from repot.components.kit import Component, Site, Taint
-from repot.model.aws import DEVICE_PLUGIN
+from repot.model.clouds.aws import DEVICE_PLUGIN
 
 _LABELS = {"name": "nvidia-device-plugin-ds"}
 _VOLUME = "device-plugin"

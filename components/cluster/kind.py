@@ -6,7 +6,7 @@ import pulumi
 from pulumi_command import local
 
 from repot.components.kit import Component
-from repot.model import kind
+from repot.model.clouds import kind
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -105,7 +105,7 @@ def labels_of(parent: pulumi.Resource | None, type_: str, name: str) -> list[str
 def apply_renames(
     declared: pulumi.ResourceTransformationArgs,
 ) -> pulumi.ResourceTransformationResult | None:
-    """Gives each resource all its aliases itself.
+    """Give each resource an alias for every name that it has had.
 
     The engine would pass on a parent's, but only to children that have not moved since, and only
     while the state lacks the parent's new URN, which a failed run leaves there.

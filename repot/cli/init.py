@@ -96,7 +96,7 @@ class _Interview:
 
     def hold(self) -> None:
         # Here, so that --help need not load the config's model.
-        from repot.config.providers import PROVIDER_BLOCKS, PROVIDERS
+        from repot.model.clouds.registry import PROVIDER_BLOCKS, PROVIDERS
 
         repot.init(self._output, project_name="trial", dry_run=True)  # Is the name free?
         self._ask("provider", "Where will it run?", "local", list(PROVIDER_BLOCKS))
@@ -108,7 +108,7 @@ class _Interview:
             self._ask("cloud_project", "The ID of the cloud's project", known)
         if region := PROVIDERS[provider].default_region:
             self._ask("region", "Its region", region)
-        if provider == "existing":
+        if PROVIDERS[provider].package is None:
             self._ask("kube_context", "The kubeconfig's context, or nothing for the current", "")
         self._ask("domain", "Its host name, or nothing for the load balancer's address", "")
         if self._answers["domain"]:
@@ -132,7 +132,7 @@ class _Interview:
                 self._answers[name] = answer
 
     def _problems(self, more: dict[str, Any]) -> set[str]:
-        from repot.config.providers import PROVIDERS
+        from repot.model.clouds.registry import PROVIDERS
 
         given = self._answers | more
         # Stand-ins let an answer be checked before the later ones are given.

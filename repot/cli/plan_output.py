@@ -44,7 +44,7 @@ def show_step(step: repot.Step, indent: str) -> None:
 
 
 def as_markdown(plan: repot.Plan) -> str:
-    """Names and values are all within code blocks, so none can become markup."""
+    """Return a plan as Markdown. Names and values are in code blocks, so none becomes markup."""
     verdict = " **It is refused.**" if plan.refused else ""
     parts = [f"### Plan `{plan.id}`", f"{_counts(plan.steps, 'to {}').capitalize()}.{verdict}"]
     refusals = [_Line(str(each), "delete") for each in plan.refusals]
@@ -155,6 +155,6 @@ def _stage(step: repot.Step) -> str:
 
 
 def _counts(steps: Sequence[repot.Step], wording: str) -> str:
-    counts = Counter(step.op for step in steps)
+    counts = Counter[str](step.op for step in steps)
     said = [f"{counts[op]} {wording.format(op)}" for op in _STYLES if counts[op]]
     return ", ".join(said) or "no changes"

@@ -67,7 +67,7 @@ def reconcile(
     ] = False,
     as_json: Json = False,
 ) -> None:
-    """One pass of GitOps: apply the config and repair drift, wait for approval, or report."""
+    """Make one pass of GitOps: apply the config and repair drift, wait for approval, or report."""
     result = repot.reconcile(
         config,
         mode=mode.value,

@@ -16,13 +16,13 @@ class Record:
     """The address record of one name in Cloudflare."""
 
     def __init__(self, token: str, name: str) -> None:
-        """Finds the zone, and so proves the token."""
+        """Find the zone, which also proves that the token works."""
         self._headers = {"Authorization": f"Bearer {token.strip()}"}
         self._name = name.lower().rstrip(".")
         self._path = f"/zones/{self._zone_id()}/dns_records"
 
-    def lead_to(self, address: str) -> str | None:
-        """Says what it did, if the record led elsewhere or was absent."""
+    def point_to(self, address: str) -> str | None:
+        """Point the record at an address. Return what was done, or None if it was right."""
         listed = self._call("GET", self._path, params={"name": self._name})
         records = [each for each in listed if each["type"] in _ADDRESS_TYPES]
         if any(each["content"].lower() == address.lower() for each in records):

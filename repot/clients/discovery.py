@@ -30,7 +30,7 @@ class Search(Protocol):
     """Looks for declared resources in the live system, and changes nothing."""
 
     def find(self, type_: str, inputs: Properties) -> Found | None:
-        """Raises if it cannot tell, or if there are two."""
+        """Return the live resource, or None. Raise if that is unclear, or if there are two."""
 
 
 def at_most_one(candidates: Sequence[T], key: str, what: str) -> T | None:

@@ -15,7 +15,7 @@ _SETTLING_SECONDS = 1200
 
 
 def wait_until_empty(seconds: float, remaining: Callable[[], list[T]]) -> list[T]:
-    """Asks until nothing remains, and gives what still does when the time is up."""
+    """Ask until nothing remains, and return what still does when the time is up."""
     retrying = tenacity.Retrying(
         retry=tenacity.retry_if_result(bool),
         stop=tenacity.stop_after_delay(seconds),

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol
 
 from repot.clouds.ci_access import Access
+from repot.clouds.import_rules import ImportRules
 from repot.clouds.preflight import Preflight
 from repot.config import Config
 from repot.model.limits import Limit
@@ -19,8 +20,8 @@ if TYPE_CHECKING:  # These load Pulumi's and Kubernetes' libraries, which `repot
     from repot.clients.discovery import Search
     from repot.clients.kubernetes.cluster import Cluster
     from repot.guard.plan import Kept
-    from repot.migrate.tfstate.store import Store
     from repot.state.stack_state import StackState
+    from repot.tfstate.store import Store
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,9 +29,9 @@ class CloudPackage:
     """What is known of a cloud without its SDK, and the function that loads the rest."""
 
     load: Callable[[], Cloud]
-    pulumi_package: str | None  # Of the resources in its cluster stack.
+    import_rules: ImportRules
     ci: Access | None  # None if no pipeline can reach the cluster.
-    # Yields the limits on the inputs of a resource of that Pulumi package, given its type.
+    # Yields the limits on the inputs of a resource of its Pulumi package, given its type.
     limits_of: Callable[[str, Properties], Iterable[Limit]] | None = None
     has_state_store: bool = True
     has_key_service: bool = False  # Without one, the state's secrets need a passphrase.

@@ -1,4 +1,4 @@
-"""For clouds that know a cluster by an ID."""
+"""Tells our cluster from another of its name, on clouds that give each an ID."""
 
 from collections.abc import Collection, Sequence
 

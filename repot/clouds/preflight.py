@@ -10,8 +10,8 @@ from repot.config.findings import Finding
 from repot.config.keys import KeyPath
 from repot.config.nodes import NodeGroup
 from repot.config.problems import nearest
-from repot.config.providers import PROVIDER_BLOCKS
 from repot.errors import RepotError
+from repot.model.clouds.registry import PROVIDER_BLOCKS
 from repot.model.machines import Machine
 from repot.model.nodes import is_within, minor_version, version_numbers
 from repot.model.releases import NEWEST_KUBERNETES, is_too_new

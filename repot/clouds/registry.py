@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING
 
 from repot.clouds import aws, azure, do, existing, gcp, local, ovh
 from repot.clouds.base import Cloud, CloudPackage
+from repot.clouds.vultr import import_rules as vultr_rules
 from repot.config import Config
 from repot.errors import RepotError
+from repot.model.clouds.registry import PROVIDERS
 from repot.model.limits import Limit
 from repot.model.properties import UNKNOWN, Properties, package_of
 
@@ -25,7 +27,8 @@ CLOUDS: dict[str, CloudPackage] = {
     "ovh": ovh.PACKAGE,
 }
 # A resource of any cloud can occur in any deployment, as an S3 bucket does.
-_BY_PULUMI_PACKAGE = {cloud.pulumi_package: name for name, cloud in CLOUDS.items()}
+_BY_PULUMI_PACKAGE = {it.package.name: name for name, it in PROVIDERS.items() if it.package}
+IMPORT_RULES = (vultr_rules.IMPORT_RULES, *(cloud.import_rules for cloud in CLOUDS.values()))
 
 
 def load_cloud(provider: str) -> Cloud:

@@ -34,7 +34,7 @@ class _NotYet(Exception):
 
 
 def doctor(config: ConfigPath = DEFAULT_CONFIG) -> list[Diagnosis]:
-    """Tries the tools, the credentials, the state and the way to the platform. Installs nothing."""
+    """Try the tools, the credentials, the state and the way to the platform. Install nothing."""
     it = _Machine(config)
     trials: dict[str, tuple[Callable[[], str], tuple[str, ...]]] = {
         "config": (it.config_is_valid, ()),

@@ -117,12 +117,12 @@ def _in_stack(deployment: Deployment, planner: Planner, stage: str) -> Iterator[
 
 def chart_drift(deployment: Deployment) -> list[ChartDrift]:
     installed = Installed(deployment)
-    releases = [
-        (stage, urn, history[0])
-        for stage, state in deployment.backend.states.items()
-        for urn, inputs in sorted(stored_releases(state).items())
-        if (history := installed.history(inputs)) and history[0].status == "deployed"
-    ]
+    releases = []
+    for stage, state in deployment.backend.states.items():
+        for urn, inputs in sorted(stored_releases(state).items()):
+            history = installed.history(inputs)
+            if history and history[0].status == "deployed":
+                releases.append((stage, urn, history[0]))
     manifests = Manifests(installed.cluster) if releases else None
     found = []
     for stage, urn, release in releases:

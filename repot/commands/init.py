@@ -16,14 +16,14 @@ from repot.config.base import Unquoted
 from repot.config.document import UnreadableError, read_document
 from repot.config.keys import default_at, type_at
 from repot.config.loader import load_config
-from repot.config.new_defaults import NEW_DEFAULTS, with_new_defaults
+from repot.config.new_defaults import with_new_defaults
 from repot.config.overlay import SIGN_IN_VARIABLES
 from repot.config.path import DEFAULT_CONFIG, ConfigPath
 from repot.config.problems import ConfigError, Problem
-from repot.config.providers import PROVIDER_BLOCKS, PROVIDERS
 from repot.config.release import NEWEST_VERSIONS
 from repot.config.root import Config
 from repot.errors import RepotError
+from repot.model.clouds.registry import PROVIDER_BLOCKS, PROVIDERS
 from repot.model.values import merge_values, nested, value_at
 
 _WRITTEN_OUT = ("node_groups", "release_channel")
@@ -61,7 +61,7 @@ def init(
     explicit: bool = False,
     dry_run: bool = False,
 ) -> Initialised:
-    """Writes a valid config, or nothing. It is offline, and never replaces a file.
+    """Write a valid config, or nothing. It works offline, and never replaces a file.
 
     Arguments prevail over the `config_set`. With `explicit`, every default is written out.
     """
@@ -93,7 +93,7 @@ def init(
     first = {"project_name": "", "namespace": "dev", "nebari_version": version}
     found = {
         "domain": domain,
-        "existing.kube_context": provider == "existing" and _current_context(),
+        f"{block}.kube_context": PROVIDERS[provider].package is None and _current_context(),
     }
     data = merge_values(first, _keyed(found), _defaults(provider), preset, _keyed(given))
     loaded = _checked(data, path)
@@ -126,14 +126,13 @@ def _defaults(provider: str) -> dict[str, Any]:
 
     The node groups are written out, since they decide the cost.
     """
-    project = PROVIDERS[provider].project
-    block = PROVIDER_BLOCKS[provider]
-    newer = NEW_DEFAULTS.get(provider, {})
-    from_shell = os.environ.get("AWS_DEFAULT_REGION") if provider == "aws" else None
+    facts = PROVIDERS[provider]
+    block, project, newer = facts.block, facts.project, facts.new_defaults
+    from_shell = facts.region_variable and os.environ.get(facts.region_variable)
     return _keyed(
         {
             "provider": provider,
-            f"{block}.region": from_shell or PROVIDERS[provider].default_region,
+            f"{block}.region": from_shell or facts.default_region,
             f"{block}.project": project and os.environ.get(project.variable),
             f"{block}.node_groups": default_at(Config, (block, "node_groups")),
             **{f"{block}.{key}": it for key, it in newer.items() if key in _WRITTEN_OUT},

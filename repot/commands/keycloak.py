@@ -1,4 +1,4 @@
-"""Keycloak's users and groups."""
+"""Adds, lists and exports Keycloak's users and groups."""
 
 import os
 import re
@@ -114,7 +114,7 @@ def keycloak_request(
     body: Any = None,
     delete_data: bool = False,
 ) -> Any:
-    """Sends a request such as `GET /nebari/users` to the admin API, and gives its JSON, if any."""
+    """Send a request such as `GET /nebari/users` to the admin API, and return its JSON, if any."""
     if not (parts := _REQUEST.fullmatch(request)):
         raise RepotError('A request is a method and a path, such as "GET /nebari/users".')
     method, path = parts[1].upper(), parts[2]
@@ -126,7 +126,7 @@ def keycloak_request(
 
 
 def reset_root_password(config: ConfigPath = DEFAULT_CONFIG) -> None:
-    """Gives Keycloak's root the password of the first deploy again, by repot's own account."""
+    """Give Keycloak's root the password of the first deploy again, by repot's own account."""
     deployment = open_deployed(config)
     if not as_bot(deployment).set_password(
         ROOT_USER, deployment.output("identity", "root_password")

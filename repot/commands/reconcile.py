@@ -4,23 +4,25 @@ import hashlib
 import json
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from functools import partial
+from functools import cache, partial
 from typing import Any, Literal, get_args
 
 from repot.clients.kubernetes.cluster import Cluster
 from repot.clients.kubernetes.publish import publish
-from repot.commands.deploy.command import deploy
+from repot.commands.deploy.workflow import deploy_deployment
 from repot.commands.destroy.command import destroy
 from repot.commands.drift import Drift, chart_drift, grant_drift, repair_charts
-from repot.commands.plan.command import plan
+from repot.commands.plan.command import plan_deployment
 from repot.commands.plan.selection import as_names
 from repot.config.path import DEFAULT_CONFIG, ConfigPath
+from repot.deployment.deployment import Deployment
 from repot.deployment.open import open_deployment
-from repot.engine.events import EventSink, OnEvent
+from repot.engine.events import OnEvent
+from repot.engine.fork_client import shared_fork_server
 from repot.errors import DeclinedError, RefusedError, RepotError
 from repot.guard.plan import Plan, PlanRefusedError
 from repot.model.properties import reveal
@@ -76,6 +78,7 @@ class Reconciliation:
         return self.status() | {"plan": self.plan and self.plan.as_json(), "drift": drift}
 
 
+@shared_fork_server()
 def reconcile(
     config: ConfigPath = DEFAULT_CONFIG,
     *,
@@ -105,13 +108,15 @@ def reconcile(
         raise RepotError(f"--approve has no effect in the mode {mode}. Leave one of them out.")
     if (delete_data or keep_data) and not teardown:
         raise RepotError("--delete-data and --keep-data go with --teardown.")
-    publisher = _Publisher(config, as_names(outputs), outputs_to, status_to, publish_here)
-    one = _Pass(config, mode, (approve or "").strip(), on_event)
+    # It is opened at first use, since a failure to open it is an outcome too.
+    deployment = cache(partial(open_deployment, config, on_event))
+    publisher = _Publisher(deployment, as_names(outputs), outputs_to, status_to, publish_here)
+    one = _Pass(mode, (approve or "").strip(), on_event)
     try:
         if teardown:
-            result = one.tear_down(delete_data, keep_data)
+            result = one.tear_down(config, delete_data, keep_data)
         else:
-            result = one.bring_in_line(allow_data_loss, allow_outage)
+            result = one.bring_in_line(deployment(), allow_data_loss, allow_outage)
         if result.outcome in ("in-sync", "applied") and mode != "report":
             publisher.write_outputs()
     except RepotError as error:
@@ -122,51 +127,44 @@ def reconcile(
 
 
 class _Pass:
-    def __init__(self, config: ConfigPath, mode: Mode, approve: str, emit: OnEvent | None) -> None:
-        self._config, self._mode, self._approve, self._emit = config, mode, approve, emit
+    def __init__(self, mode: Mode, approve: str, emit: OnEvent | None) -> None:
+        self._mode, self._approve, self._emit = mode, approve, emit
         self.seen = Reconciliation(outcome="in-sync")
 
-    def bring_in_line(self, data: Collection[str], outage: Collection[str]) -> Reconciliation:
-        options: dict[str, Any] = {
-            "allow_data_loss": data,
-            "allow_outage": outage,
-            "on_event": self._emit,
-        }
+    def bring_in_line(
+        self, deployment: Deployment, data: Collection[str], outage: Collection[str]
+    ) -> Reconciliation:
         planned = None
         if self._mode != "auto":
-            planned = plan(self._config, **options)
-            self.seen = replace(self.seen, plan=planned, drift=self._drift())
+            planned = plan_deployment(deployment, allow_data_loss=data, allow_outage=outage)
+            self.seen = replace(self.seen, plan=planned, drift=_drift(deployment))
             planned.raise_if_refused()
             if not (self.seen.has_changes and self._is_approved()):
                 return self._unapplied()
-        applied = deploy(self._config, plan_id=planned.id if planned else None, **options)
-        drift = self.seen.drift if planned else self._drift()
+        applied = deploy_deployment(
+            deployment,
+            plan_id=planned.id if planned else None,
+            allow_data_loss=data,
+            allow_outage=outage,
+        )
+        drift = self.seen.drift if planned else _drift(deployment)
         self.seen = replace(self.seen, plan=applied, drift=drift)
         if drift:
-            deployment = open_deployment(self._config, self._emit)
             with deployment.backend.leased():
                 repair_charts(deployment, list(drift))
         return replace(self.seen, outcome="applied" if self.seen.has_changes else "in-sync")
 
-    def tear_down(self, delete_data: bool, keep_data: bool) -> Reconciliation:
+    def tear_down(self, config: ConfigPath, delete_data: bool, keep_data: bool) -> Reconciliation:
         def confirm(planned: Plan) -> bool:
             self.seen = replace(self.seen, plan=planned)
             return self._mode == "auto" or self._is_approved()
 
-        run = partial(destroy, self._config, confirm=confirm, on_event=self._emit)
+        run = partial(destroy, config, confirm=confirm, on_event=self._emit)
         try:
             done = run(delete_data=delete_data, keep_data=keep_data)
         except DeclinedError:
             return self._unapplied()
         return replace(self.seen, outcome="destroyed", plan=done)
-
-    def _drift(self) -> tuple[Drift, ...]:
-        deployment = open_deployment(self._config)
-        with suppress(RepotError):  # The plan reports a Keycloak that is out of reach.
-            for each in grant_drift(deployment):
-                said = f"{each.resource} was granted {', '.join(each.fields)} by hand, which stays."
-                EventSink(self._emit).warn(said)
-        return tuple(each.drift for each in chart_drift(deployment))
 
     def _is_approved(self) -> bool:
         if self._approve and self._approve != self.seen.id:
@@ -185,16 +183,24 @@ class _Pass:
         return replace(self.seen, outcome="awaiting-approval", message=advice)
 
 
+def _drift(deployment: Deployment) -> tuple[Drift, ...]:
+    with suppress(RepotError):  # The plan reports a Keycloak that is out of reach.
+        for each in grant_drift(deployment):
+            said = f"{each.resource} was granted {', '.join(each.fields)} by hand, which stays."
+            deployment.say("warning", None, said)
+    return tuple(each.drift for each in chart_drift(deployment))
+
+
 class _Publisher:
     def __init__(
         self,
-        config: ConfigPath,
+        deployment: Callable[[], Deployment],
         outputs: Collection[str],
         outputs_to: str | None,
         status_to: str | None,
         here: bool,
     ) -> None:
-        self._config, self._outputs_to, self._status_to = config, outputs_to, status_to
+        self._deployment, self._outputs_to, self._status_to = deployment, outputs_to, status_to
         if bool(outputs) != bool(outputs_to):
             raise RepotError("--output names what to write, and --outputs-to where. Give both.")
         for place in filter(None, (outputs_to, status_to)):
@@ -206,7 +212,7 @@ class _Publisher:
 
     def write_outputs(self) -> None:
         if self._outputs_to:
-            states = open_deployment(self._config).backend.states
+            states = self._deployment().backend.states
             exported = {stage: reveal(each.outputs) for stage, each in states.items()}
             texts = {key: _text_at(exported, path) for key, path in self._paths.items()}
             self._write("secret", self._outputs_to, texts)
@@ -231,7 +237,7 @@ class _Publisher:
         if self._here:  # It must work even when the config or the state does not.
             publish(self._here, kind, namespace, name, "repot", texts)
             return
-        deployment = open_deployment(self._config)
+        deployment = self._deployment()
         config = deployment.config
         deployment.output("addons", "namespace")  # Before that, there is no cluster to write to.
         namespace = namespace or config.namespace

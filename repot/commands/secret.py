@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from repot.clients.kubernetes.restarts import Readers
-from repot.commands.deploy.command import deploy
+from repot.commands.deploy.workflow import deploy_deployment
 from repot.config import load_config
 from repot.config.lock import read_lock
 from repot.config.path import DEFAULT_CONFIG, ConfigPath
@@ -26,6 +26,7 @@ from repot.deployment.passphrase import (
     require_passphrase,
 )
 from repot.engine.events import Event, EventSink, OnEvent
+from repot.engine.fork_client import shared_fork_server
 from repot.errors import EngineError, RefusedError, RepotError
 from repot.guard.plan import Confirm, Plan
 from repot.model.files import replace_file
@@ -69,6 +70,7 @@ def reveal_secret(
     return generated_secrets.values(deployment)[name]
 
 
+@shared_fork_server()
 def rotate_secret(
     config: ConfigPath = DEFAULT_CONFIG,
     *,
@@ -76,7 +78,7 @@ def rotate_secret(
     confirm: Confirm | None = None,
     on_event: OnEvent | None = None,
 ) -> Plan:
-    """Draws a new value, deploys its stack, and restarts what reads it.
+    """Generate a new value for a secret, deploy its stack, and restart what reads it.
 
     Unless the plan is approved, the old value stays. After a later failure, rotate again.
     """
@@ -102,7 +104,7 @@ def rotate_secret(
 
     former = _exchange(deployment, name, drawn)
     try:
-        applied = deploy(config, only=[stage], confirm=approve, on_event=on_event)
+        applied = deploy_deployment(deployment, only=[stage], confirm=approve)
     except BaseException:  # Ctrl-C at the question too.
         if not is_approved:
             _exchange(deployment, name, former)
@@ -123,7 +125,7 @@ def _find(deployment: Deployment, name: str) -> str:
 
 
 def _exchange(deployment: Deployment, name: str, value: str) -> str:
-    """Gives the old one."""
+    """Put a value in a secret's place in state, and return the old one."""
     backend = deployment.backend
     with backend.leased():
         backend.require_no_crash()

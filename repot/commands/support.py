@@ -24,7 +24,7 @@ def support(
     output: ConfigPath = DEFAULT_BUNDLE,
     on_event: OnEvent | None = None,
 ) -> list[str]:
-    """Writes the zip, cleared of each secret that repot knows, and gives the names in it."""
+    """Write a zip of logs and events with every known secret masked, and return the names in it."""
     path = Path(output)
     if path.exists() and not _is_bundle(path):
         raise RepotError(f"{path} exists, and is not repot's to replace. Choose another --output.")

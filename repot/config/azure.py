@@ -16,7 +16,7 @@ from repot.config.nodes import (
     with_default_taints,
     with_one_instance_type,
 )
-from repot.model.azure import EVERYWHERE, PoolSettings
+from repot.model.clouds.azure import EVERYWHERE, PoolSettings
 
 if TYPE_CHECKING:
     from repot.config.root import Config

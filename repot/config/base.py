@@ -36,7 +36,7 @@ class Unquoted(str):
 
 
 def untyped(data: Any) -> Any:
-    """Gives each scalar the type that YAML itself would."""
+    """Return a value in which each scalar has the type that YAML itself would give it."""
     if isinstance(data, dict):
         return {key: untyped(value) for key, value in data.items()}
     if isinstance(data, list):

@@ -14,7 +14,7 @@ from repot.config.nodes import (
     with_one_instance_type,
     without_spot,
 )
-from repot.model.digital_ocean import INLINE_TAG
+from repot.model.clouds.digital_ocean import INLINE_TAG
 
 if TYPE_CHECKING:
     from repot.config.root import Config

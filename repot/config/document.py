@@ -123,7 +123,7 @@ def _compose(yaml: YAML, content: bytes | str) -> Node:
 
 
 def _syntax_error(error: MarkedYAMLError) -> UnreadableError:
-    """Says it in our own words, because the library's quote the file."""
+    """Describe a syntax error in our own words, because the library's quote the file."""
     problem, context = str(error.problem), str(error.context)
     mark = error.problem_mark
     if "'\\t'" in problem:

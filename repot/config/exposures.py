@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from repot.config.lock import Lock
 from repot.config.root import Config
-from repot.model.snapshots import DISK_DRIVERS
+from repot.model.clouds.registry import PROVIDERS
 from repot.model.upgrades import HARDEN, NETWORK
 
 _HARDEN = "`repot upgrade harden` closes that."
@@ -15,14 +15,6 @@ _AS_NEBARI_LEFT_IT = (
     "Pods do not verify the platform's certificate.",
 )
 _WORKFLOWS = "Any developer can run a workflow with any account, Secret or privilege."
-# By provider, what a cluster lacks that is older than the step `network`.
-_OLDER_CLUSTERS = {
-    "aws": "Nodes' disks are not encrypted, unless the account says so. `repot upgrade network` "
-    "replaces the nodes. Claims' disks that were made unencrypted stay so.",
-    "azure": "AKS enforces NetworkPolicies only if `network_profile.network_policy` was set. "
-    "That cannot be changed on a running cluster.",
-    "gcp": "GKE does not enforce NetworkPolicies. `repot upgrade network` switches that on.",
-}
 
 
 def exposures(config: Config, lock: Lock) -> Iterator[str]:
@@ -36,8 +28,9 @@ def exposures(config: Config, lock: Lock) -> Iterator[str]:
         yield f"Secrets that users could read are still in use. {_HARDEN}"
     if lock.is_hardened and config.argo_workflows.runs_controller(hardened=True):
         yield "With `allow_impersonation`, a developer's workflow can act as any other user."
-    if not lock.has_taken(NETWORK) and config.provider in _OLDER_CLUSTERS:
-        yield _OLDER_CLUSTERS[config.provider]
-    has_snapshots = lock.is_hardened and config.provider in DISK_DRIVERS
+    provider = PROVIDERS[config.provider]
+    if not lock.has_taken(NETWORK) and provider.older_cluster_exposure:
+        yield provider.older_cluster_exposure
+    has_snapshots = lock.is_hardened and provider.disk_driver
     if not (has_snapshots or (config.backup and config.backup.schedule)):
         yield "Nothing is backed up on a schedule. Set `backup.repository` and `backup.schedule`."

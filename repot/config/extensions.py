@@ -7,6 +7,7 @@ from pydantic import Field, SecretStr
 
 from repot.config.base import AnyImage, FreeForm, Line, ObjectName, Section, matching, or_blank
 from repot.config.findings import Finding
+from repot.model.clouds.registry import PROVIDERS
 from repot.model.extensions import PLATFORM_PATHS, is_platform_path
 
 if TYPE_CHECKING:
@@ -115,12 +116,12 @@ def _platform_releases(config: "Config") -> set[str]:
     Those that are common as extensions count only if it installs them.
     """
     optional = {
-        "cluster-autoscaler": config.provider == "aws",
         "kuberhealthy": config.monitoring.healthchecks.enabled,
         **dict.fromkeys(("rook-ceph", "rook-ceph-cluster"), config.storage.type == "cephfs"),
         "argo-workflows": config.argo_workflows.enabled,
     }
     names = (*_PLATFORM_RELEASES, *optional, f"jupyterhub-{config.namespace}")
+    names += PROVIDERS[config.provider].helm_releases
     return {name for name in names if optional.get(name, True)}
 
 

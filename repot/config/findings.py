@@ -1,4 +1,4 @@
-"""A problem before it has its line."""
+"""A problem in a config, as a rule reports it: by its key, with no line number yet."""
 
 from dataclasses import dataclass
 

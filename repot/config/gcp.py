@@ -27,7 +27,7 @@ from repot.config.nodes import (
     with_default_taints,
     with_one_instance_type,
 )
-from repot.model.gcp import BLOCK
+from repot.model.clouds.gcp import BLOCK
 
 if TYPE_CHECKING:
     from repot.config.root import Config

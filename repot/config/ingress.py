@@ -1,4 +1,4 @@
-"""Certificates, DNS and Traefik."""
+"""The `certificate`, `dns` and `ingress` blocks."""
 
 import re
 import ssl

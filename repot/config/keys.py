@@ -42,7 +42,7 @@ def leaves(data: Any, path: KeyPath = ()) -> Iterator[tuple[KeyPath, Any]]:
 
 
 def select(data: Any, pattern: str, path: KeyPath = ()) -> Iterator[tuple[KeyPath, Any]]:
-    """Finds the values at a dotted key, in which `*` stands for any key or position."""
+    """Find the values at a dotted key, in which `*` stands for any key or position."""
     if not pattern:
         yield path, data
         return

@@ -9,14 +9,14 @@ from repot.config.findings import Finding
 from repot.config.keys import KeyPath, leaves, select, type_at
 from repot.config.masking import is_free_form
 from repot.config.overlay import variable_for
-from repot.config.providers import PROVIDER_BLOCKS
 from repot.config.root import Config, providers_present
+from repot.model.clouds.registry import PROVIDER_BLOCKS
 
 _PLACEHOLDER = re.compile(r"\$\{[A-Za-z_]\w*\}")
 
 
 def other_format(data: dict[str, Any]) -> Finding | None:
-    """Recognises the files of Nebari's forerunner and successor."""
+    """Recognise a file of Nebari's forerunner or successor."""
     if "nebari_version" in data:
         return None
     for path, _ in (*select(data, "qhub_version"), *select(data, "security.users")):

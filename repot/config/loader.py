@@ -41,7 +41,7 @@ def validate_config(
     secrets: Mapping[str, str] | None = None,
     unfilled_ok: bool = False,
 ) -> Report:
-    """Lists a config's errors and warnings. Bad input never raises."""
+    """List a config's errors and warnings. Bad input never raises."""
     return _examine(Path(path), environ, secrets, unfilled_ok)[1]
 
 
@@ -52,7 +52,7 @@ def load_config(
     secrets: Mapping[str, str] | None = None,
     unfilled_ok: bool = False,
 ) -> Config:
-    """Gives the resolved config, or raises `ConfigError` with all that is wrong with it.
+    """Return the resolved config, or raise `ConfigError` with all that is wrong with it.
 
     `environ` defaults to the process's. `secrets` maps dotted keys to their values.
     `unfilled_ok` gives a stand-in for each `${VAR}` and unset sign-in variable. Such a config
@@ -153,7 +153,7 @@ def _parse(data: dict[str, Any]) -> tuple[Config | None, list[Finding]]:
 
 
 def _salvage(data: dict[str, Any]) -> tuple[Config | None, set[KeyPath]]:
-    """Parses what is left without the wrong keys, for the checks that need a whole config."""
+    """Parse what is left without the wrong keys, for the checks that need a whole config."""
     data = copy.deepcopy(data)
     data["provider"] = provider_of(data)
     dropped: set[KeyPath] = set()

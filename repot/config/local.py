@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from repot.config.findings import Finding
 from repot.config.nodes import ROLES, ExistingCluster
-from repot.model.kind import CONTEXT
+from repot.model.clouds.kind import CONTEXT
 
 if TYPE_CHECKING:
     from repot.config.root import Config

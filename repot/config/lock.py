@@ -10,10 +10,10 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 
 from repot.config.limits import MAX_LOCK_BYTES, read_file
 from repot.config.new_defaults import with_new_defaults
-from repot.config.providers import PROVIDER_BLOCKS
 from repot.config.release import Release
 from repot.config.root import Config
 from repot.errors import RefusedError, RepotError
+from repot.model.clouds.registry import PROVIDER_BLOCKS
 from repot.model.files import replace_file
 from repot.model.upgrades import HARDEN, NETWORK, POD_CODE
 from repot.version import VERSION

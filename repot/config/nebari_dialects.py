@@ -8,9 +8,9 @@ from pydantic import SecretStr
 
 from repot.config.base import Unquoted, untyped
 from repot.config.keys import KeyPath, default_at, is_within, leaves, select, type_at
-from repot.config.providers import OUR_BLOCKS
 from repot.config.release import TAINTS_SINCE, Numbers
 from repot.config.root import Config, provider_of
+from repot.model.clouds.registry import OUR_BLOCKS, PROVIDERS
 
 _AWS = "amazon_web_services"
 _GROUP = f"{_AWS}.node_groups.*"
@@ -126,8 +126,8 @@ def _foreign_keys(data: dict[str, Any], version: Numbers) -> list[tuple[KeyPath,
 
 def _is_default(data: dict[str, Any], path: KeyPath, value: Any) -> bool:
     default = default_at(Config, path)
-    if path == ("storage", "type") and provider_of(data) == "aws":
-        default = "efs"
+    if path == ("storage", "type") and (provider := PROVIDERS.get(str(provider_of(data)))):
+        default = provider.storage_types[0]
     if default and isinstance(default, dict) and isinstance(value, dict):
         return all(_is_default(data, (*path, key), item) for key, item in value.items())
     return untyped(value) in (None, default)

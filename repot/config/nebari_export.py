@@ -1,4 +1,4 @@
-"""A config on its way back to Nebari."""
+"""Takes repot's own keys out of a config, so that Nebari can read it again."""
 
 import copy
 import os

@@ -78,7 +78,7 @@ def has_every_role(groups: dict[str, T]) -> dict[str, T]:
 
 
 def with_default_taints(groups: dict[str, Group]) -> dict[str, Group]:
-    """Keeps system pods off every group but `general`, unless it lists taints of its own."""
+    """Taint each group but `general` against system pods, unless it lists its own taints."""
     dedicated = Taint(key="dedicated", value="nebari", effect="NoSchedule")
     return {
         name: group

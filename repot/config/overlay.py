@@ -49,7 +49,7 @@ def _shell_word(key: str | int) -> str:
 def apply_overlay(
     data: dict[str, Any], environ: Mapping[str, str], secrets: Mapping[str, str]
 ) -> Overlay:
-    """Writes the values into `data`. `secrets` wins over the environment, and that over a file."""
+    """Write the values into `data`. `secrets` wins over the environment, and that over a file."""
     variables = [
         (name.removeprefix(PREFIX).split("__"), name, environ[name])
         for name in environ
@@ -86,7 +86,7 @@ def put(data: dict[str, Any], parts: list[str], text: str) -> KeyPath:
 
 
 def _next_key(block: Any, parts: list[str], path: KeyPath) -> tuple[str | int, list[str]]:
-    """Makes room in `block` for what `parts` starts with. Gives its key and the parts left."""
+    """Make room in `block` for what `parts` starts with. Return its key and the parts left."""
     if isinstance(block, list):
         if parts[0] not in map(str, range(len(block) + 1)):
             raise LookupError(f"{dotted(path)} is a list; give a position from 0 to {len(block)}")

@@ -15,7 +15,7 @@ from repot.config.nodes import (
     with_one_instance_type,
     without_spot,
 )
-from repot.model.ovh import NETWORK, NODES_SUBNET, PLAN
+from repot.model.clouds.ovh import NETWORK, NODES_SUBNET, PLAN
 
 if TYPE_CHECKING:
     from repot.config.root import Config

@@ -34,7 +34,7 @@ _TEXTS = (
 
 
 def fill_in(data: dict[str, Any], supplied: Collection[KeyPath]) -> dict[KeyPath, str | None]:
-    """Writes the stand-ins into `data`. Gives each key's, or None where the default serves."""
+    """Write placeholders into `data`. Return each key's, or None where the default serves."""
     written = {path: value for path, value in leaves(data) if path not in supplied}
     wrong = _wrong_keys(data)
     filled: dict[KeyPath, str | None] = {
@@ -94,7 +94,7 @@ def _wrong_keys(data: dict[str, Any]) -> set[KeyPath]:
 
 
 def _fall_to_default(data: dict[str, Any], path: KeyPath) -> bool:
-    """Empties the key, or the list that it is an item of, unless that is required."""
+    """Empty a key, or the list that it is an item of, unless that is required."""
     while isinstance(path[-1], int):
         path = path[:-1]
     trial = copy.deepcopy(data)

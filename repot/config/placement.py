@@ -6,9 +6,9 @@ from typing import Any
 
 from repot.config.nodes import ROLES, NodeGroup, Taint
 from repot.config.problems import nearest
-from repot.config.providers import PROVIDER_BLOCKS, PROVIDERS
 from repot.config.root import Config
 from repot.model.amounts import GIGABYTE
+from repot.model.clouds.registry import PROVIDER_BLOCKS, PROVIDERS
 from repot.model.machines import Machine, machine_named
 
 _INSTANCE_LABELS = ("node.kubernetes.io/instance-type", "beta.kubernetes.io/instance-type")

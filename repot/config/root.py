@@ -4,7 +4,7 @@ import io
 import json
 from collections.abc import Mapping
 from functools import cache
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -37,12 +37,12 @@ from repot.config.patches import Patches
 from repot.config.plugin_registry import Plugin, installed_plugins
 from repot.config.plugins import check_plugin_name, plugin_blocks, plugin_of
 from repot.config.profiles import Profiles
-from repot.config.providers import OUR_BLOCKS, PROVIDER_BLOCKS
 from repot.config.release import TAINTS_SINCE, Release, numbers_of, release_of
 from repot.config.security import Security
 from repot.config.services import ArgoWorkflows, Monitoring
 from repot.config.state import CiCd, State, TerraformState
 from repot.config.storage import Ceph, Storage
+from repot.model.clouds.registry import OUR_BLOCKS, PROVIDER_BLOCKS, PROVIDERS
 from repot.model.nebari import PLATFORM_STAGES
 
 ProjectName = Annotated[
@@ -62,6 +62,10 @@ Namespace = Annotated[
 PluginName = Annotated[
     Word, AfterValidator(lambda name: check_plugin_name(name, Config.known_keys()))
 ]
+if TYPE_CHECKING:
+    ProviderName = str
+else:
+    ProviderName = Literal[tuple(PROVIDERS)]
 
 
 def providers_present(data: dict[str, Any]) -> list[str]:
@@ -118,7 +122,7 @@ class Config(Section):
 
     project_name: ProjectName
     namespace: Namespace = "dev"
-    provider: Literal["local", "existing", "aws", "gcp", "azure", "do", "ovh"] = "local"
+    provider: ProviderName = "local"
     nebari_version: str
     prevent_deploy: bool = False
     domain: Host | None = None
@@ -179,8 +183,8 @@ class Config(Section):
         if isinstance(provider, str) and provider in PROVIDER_BLOCKS:
             # A cloud's absent block is then reported by the keys that it needs.
             data = _with_default(data, PROVIDER_BLOCKS[provider], {})
-        if provider == "aws":
-            data = _with_default(data, "storage.type", "efs")
+            if (storage := PROVIDERS[provider].storage_types[0]) != Storage().type:
+                data = _with_default(data, "storage.type", storage)
         data = _untainted_if_older(data)
         return _with_default(data, "theme.jupyterhub.version", f"v{data.get('nebari_version')}")
 

@@ -11,10 +11,10 @@ from repot.config.keys import KeyPath, default_at, select
 from repot.config.nodes import ROLES
 from repot.config.overlay import CLOUDFLARE_VARIABLE, PREFIX, SIGN_IN_VARIABLES
 from repot.config.profile_checks import profile_findings
-from repot.config.providers import PROVIDER_BLOCKS
 from repot.config.risks import risks
 from repot.config.root import Config
 from repot.model.chart_images import CHART_IMAGES
+from repot.model.clouds.registry import PROVIDER_BLOCKS
 from repot.model.releases import NEWEST_KUBERNETES, is_too_new
 
 _AWS = "amazon_web_services"

@@ -53,7 +53,7 @@ def require_storable(names: Iterable[str]) -> None:
 
 
 def write_saved(folder: Path, files: Mapping[str, str]) -> None:
-    """Puts each file in place whole, over any of its name, and leaves all others alone."""
+    """Write each file in one step, over any of its name, and leave all others alone."""
     require_storable(files)
     try:
         if files and not (folder / ".gitignore").exists():

@@ -1,4 +1,4 @@
-"""Sign-in and Keycloak."""
+"""The `security` block, for sign-in and Keycloak."""
 
 from typing import Annotated, Literal
 

@@ -1,4 +1,4 @@
-"""Argo Workflows and monitoring."""
+"""The `argo_workflows` and `monitoring` blocks."""
 
 from pydantic import Field
 

@@ -1,4 +1,4 @@
-"""The shared file system."""
+"""The `storage` block."""
 
 from typing import Literal
 

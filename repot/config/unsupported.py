@@ -8,6 +8,7 @@ from repot.config.ingress import IngressOverrides
 from repot.config.keys import default_at, select
 from repot.config.problems import nearest
 from repot.config.root import Config
+from repot.model.clouds.registry import PROVIDERS
 
 
 @dataclass(frozen=True)
@@ -33,14 +34,14 @@ UNSUPPORTED = (
         "storage.type",
         "kind's nodes have no block devices for it, so use nfs",
         values=("cephfs",),
-        when=lambda config: config.provider == "local",
+        when=lambda config: "cephfs" not in PROVIDERS[config.provider].storage_types,
         given="provider",
     ),
     Unsupported(
         "storage.type",
         "it needs `provider: aws`, so use nfs",
         values=("efs",),
-        when=lambda config: config.provider != "aws",
+        when=lambda config: "efs" not in PROVIDERS[config.provider].storage_types,
         given="provider",
     ),
     Unsupported("amazon_web_services.node_groups.*.permissions_boundary", _NEVER_READ),

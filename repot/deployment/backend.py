@@ -15,12 +15,11 @@ from repot.engine.protocol import Engine, Stack
 from repot.engine.pulumi_engine import PulumiEngine
 from repot.engine.scheduler import run_concurrently
 from repot.errors import EngineError, RefusedError, RepotError
-from repot.model.properties import Properties
 from repot.model.stages import STAGES, stack_name
 from repot.state.backups import Backups
 from repot.state.edits import without_resources
 from repot.state.lease import Lease
-from repot.state.stack_state import StackState
+from repot.state.stack_state import ResourceState, StackState
 from repot.state.store import (
     PULUMIS,
     FolderStore,
@@ -44,7 +43,7 @@ class Backend:
         self._states = {stage: StackState() for stage in STAGES}
         self._stacks: dict[str, Stack] = {}
         self._lease = Lease(self.store, deployment) if self.store else None
-        self._turn_when_read: bytes | None = None
+        self._holder_when_read: bytes | None = None
         self.stages: list[str] = []  # Those that have a stack.
         self.tolerates_damage = False  # Whether a state that is no JSON counts as absent.
         self.pulumi_files = open_store(self.url, PULUMIS)
@@ -96,7 +95,7 @@ class Backend:
         if not self.has_store:
             return
         self.engine.require_installed()
-        self._turn_when_read = self._lease.last_turn() if self._lease else None
+        self._holder_when_read = self._lease.last_holder() if self._lease else None
         try:
             listed = set(self.engine.resource_counts())
         except EngineError as error:
@@ -149,11 +148,11 @@ class Backend:
             stages or self.stages, lambda stage, _: self.stack(stage).state()
         )
 
-    def entries(self, stage: str) -> list[Properties]:
+    def entries(self, stage: str) -> list[ResourceState]:
         """Read a copy of a stack's entries, in the form that `overwrite` takes."""
         return list(self.stack(stage).checkpoint().get("resources") or ())
 
-    def overwrite(self, stage: str, entries: Sequence[Properties]) -> None:
+    def overwrite(self, stage: str, entries: Sequence[ResourceState]) -> None:
         """Make these entries a stack's whole state. This is the one way to edit state.
 
         It checks the lease, backs the state up, writes it and reads it again.
@@ -171,7 +170,7 @@ class Backend:
         self._states[stage] = state
 
     def alone(self) -> AbstractContextManager[bytes | None]:
-        """Keeps other runs out. It gives the lease's last turn."""
+        """Keep other runs out for a block. Its value is the token of the lease's last holder."""
         if self._lease:
             return self._lease.held()
         self._emit(Event("warning", None, "This backend has no lease. Start one run at a time."))
@@ -180,14 +179,14 @@ class Backend:
     @contextmanager
     def leased(self) -> Iterator[None]:
         """Hold the deployment's lease, and reload state if another run has held it meanwhile."""
-        with self.alone() as last_turn:
-            if last_turn is None or last_turn != self._turn_when_read:
+        with self.alone() as last_holder:
+            if last_holder is None or last_holder != self._holder_when_read:
                 self.find_stacks()
                 self.load()
             yield
 
     def require_no_crash(self) -> None:
-        """Refuses to build on what a crash left, and protects any data that one left open."""
+        """Refuse to build on what a crash left, and protect any data that it left unprotected."""
         if repairs := self.stale_locks.repairs():
             raise RefusedError(f"{repairs[0].message} Run `repot recover` first.")
         for stage, state in self.states.items():
@@ -204,7 +203,7 @@ class Backend:
             self._lease.require_held()
 
     def unlock(self) -> None:
-        """Clears what a killed import left, which has no operation to settle."""
+        """Clear the locks that a killed import left. An import has no pending operation."""
         self.require_lease()
         for repair in self.stale_locks.repairs():
             repair.apply()
@@ -215,7 +214,7 @@ class Backend:
         self.stages = []
 
     def protect(self, stage: str) -> None:
-        """Restores the protection that a run with consent took off, even one that crashed."""
+        """Restore the protection that a run with consent took off, even one that crashed."""
         self.stack(stage).set_protection(self.states[stage].exposed, True)
 
     def create_folder(self) -> None:

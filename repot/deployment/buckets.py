@@ -77,7 +77,7 @@ def require_deletable(deployment: Deployment) -> None:
 
 
 def delete_all(deployment: Deployment) -> list[Kept]:
-    """Gives those that stay. A service that is gone must not block a teardown."""
+    """Delete the buckets, and return those that stay. A service that is gone blocks nothing."""
     owner, left = deployment.config.deployment_name, []
     for urn, name, service in _stored(deployment):
         try:

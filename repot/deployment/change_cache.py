@@ -12,7 +12,7 @@ from repot.model.stages import SERVICES_ONLY_KEYS, STAGES, upstream
 
 
 def remember_applied(deployment: Deployment, stage: str) -> None:
-    """Notes that the stack is now in line with the config, whether or not that took an update."""
+    """Record that a stack is now in line with the config, whether or not that took an update."""
     backend = deployment.backend
     record_config(deployment, stage)
     if backend.store is not None:

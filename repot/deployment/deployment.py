@@ -46,7 +46,7 @@ class Deployment:
         backend: Backend,
         emit: OnEvent,
     ) -> None:
-        """`lock` is the one that counts, and `lock_file` what the checkout has, if anything."""
+        """Take `lock` as the one that counts. `lock_file` is what the checkout has, if anything."""
         self.path, self.config, self.lock, self._lock_file = path, config, lock, lock_file
         self.cloud, self.backend, self.emit = cloud, backend, emit
         self._clusters: dict[str | None, Cluster] = {}
@@ -153,16 +153,14 @@ class Deployment:
             )
 
     def restore_saved_files(self) -> None:
-        """Writes those that this checkout lacks, from the stacks' own copies."""
+        """Write the saved files that this checkout lacks, from the stacks' own copies."""
         folder = files_folder(self.path)
-        missing = {
-            f"{stage}/{name}": text
-            for stage, state in self.backend.states.items()
-            for each in state.resources.values()
-            if each["type"] == SAVED_FILES
-            for name, text in reveal(each["outputs"])["files"].items()
-            if not saved_path(folder, f"{stage}/{name}").exists()
-        }
+        missing: dict[str, str] = {}
+        for stage, state in self.backend.states.items():
+            for entry in (it for it in state.resources.values() if it["type"] == SAVED_FILES):
+                for name, text in reveal(entry["outputs"])["files"].items():
+                    if not saved_path(folder, f"{stage}/{name}").exists():
+                        missing[f"{stage}/{name}"] = text
         if missing:
             write_saved(folder, missing)
             restored = counted(len(missing), "file")

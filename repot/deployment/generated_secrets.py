@@ -15,12 +15,12 @@ _EXPORTED = {ROOT_SECRET: "root_password", BOT_SECRET: "bot_password"}
 
 def places(deployment: Deployment) -> dict[str, tuple[str, str]]:
     """Return the stage and URN of each generated secret, by its name."""
-    return {
-        urn_name(urn): (stage, urn)
-        for stage, state in deployment.backend.states.items()
-        for urn, each in state.managed.items()
-        if each["type"] in VALUE_OUTPUTS and urn_name(urn) != CERTIFICATE_KEY
-    }
+    found = {}
+    for stage, state in deployment.backend.states.items():
+        for urn, entry in state.managed.items():
+            if entry["type"] in VALUE_OUTPUTS and urn_name(urn) != CERTIFICATE_KEY:
+                found[urn_name(urn)] = stage, urn
+    return found
 
 
 def values(deployment: Deployment) -> dict[str, str]:

@@ -31,7 +31,7 @@ class StaleLocks:
         self._lease, self._pulumi, self._stacks = lease, pulumi, stacks
 
     def repairs(self) -> list[Repair]:
-        """Raises if a stack is locked by a run that may be alive."""
+        """Return a repair for each stale lock. Raise if its run may still be alive."""
         if self._lease is None or self._pulumi is None:
             return []
         crashed = self._lease.crashed()

@@ -11,6 +11,7 @@ from repot.errors import RepotError
 from repot.guard.plan import Refusal
 from repot.model.properties import Properties, reveal
 from repot.model.repair import Repair
+from repot.state.stack_state import ResourceState
 
 CLAIM = "kubernetes:core/v1:PersistentVolumeClaim"
 
@@ -26,7 +27,7 @@ class _Missing:
 
 
 def retain_volumes(deployment: Deployment) -> None:
-    """Gives the platform's dynamic volumes the policy `Retain`, and names any without a claim."""
+    """Give the platform's dynamic volumes the policy `Retain`, and name any without a claim."""
     if not _has_stacks_in_cluster(deployment):
         return
     try:
@@ -128,7 +129,7 @@ def abandoned_disks(deployment: Deployment, names: Collection[str]) -> dict[str,
 
 
 def abandon_disks(deployment: Deployment, claims: Claims, names: Collection[str]) -> None:
-    """Lists the disks that these claims had, and keeps `recover` from offering them again."""
+    """List the disks that these claims had, and keep `recover` from offering them again."""
     for each in _unclaimed(deployment, claims):
         if each.claim in names:
             claims.abandon(each)
@@ -153,7 +154,7 @@ def _has_stacks_in_cluster(deployment: Deployment) -> bool:
     return bool(states["cluster"].outputs and states["addons"].managed)
 
 
-def _stored_claims(deployment: Deployment) -> Iterator[tuple[str, str, Properties]]:
+def _stored_claims(deployment: Deployment) -> Iterator[tuple[str, str, ResourceState]]:
     for stage, state in deployment.backend.states.items():
         for each in state.managed.values():
             if each["type"] == CLAIM:
@@ -237,7 +238,7 @@ def _missing(deployment: Deployment, installed: Installed, claims: Claims) -> di
     return found
 
 
-def _field_manager(stored: Properties) -> str:
+def _field_manager(stored: ResourceState) -> str:
     return str(reveal(stored.get("outputs", {})).get("__fieldManager") or "pulumi-kubernetes")
 
 

@@ -82,7 +82,7 @@ def _outcome(process: subprocess.Popen[str], given: str) -> tuple[str, str]:
 
 @contextmanager
 def interrupted() -> Iterator[None]:
-    """Passes one Ctrl-C on to every engine, and lets no new one start meanwhile."""
+    """Pass one Ctrl-C on to every engine, and let no new one start meanwhile."""
     with _starting:
         _stopping.set()
         for engine in list(_engines):
@@ -97,7 +97,7 @@ def interrupted() -> Iterator[None]:
 
 
 def cancel(folder: str, stack: str) -> None:
-    """Stops one stack's engine as Ctrl-C would, and leaves the others at work."""
+    """Stop one stack's engine as Ctrl-C would, and leave the others at work."""
     with _starting:
         for engine, place in list(_engines.items()):
             is_meant = place == folder and isinstance(engine.args, list) and stack in engine.args

@@ -4,10 +4,11 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from repot.model.properties import UNKNOWN, UNKNOWN_SHOWN_AS, is_secret
 
+Op = Literal["create", "update", "replace", "delete"]
 _LONGEST = 100
 # As in `spec.ports[0].name` or `data["config.yaml"]`.
 _PART = re.compile(r'\[(\d+|"(?:[^"\\]|\\.)*")\]|([^.\[]+)')

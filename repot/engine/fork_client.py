@@ -68,7 +68,7 @@ _server = _Server()
 
 @contextmanager
 def shared_fork_server(provider: str = "") -> Iterator[None]:
-    """Starts loading the SDKs now, and keeps them for each replay and engine run within.
+    """Start loading the SDKs now, and keep them for each replay and engine run in a block.
 
     Without a provider, each fork that needs a cloud's SDK loads it for itself.
     """
@@ -81,7 +81,7 @@ def shared_fork_server(provider: str = "") -> Iterator[None]:
 
 @contextmanager
 def forked(request: object, stack: str, variables: dict[str, str]) -> Iterator[Any]:
-    """Gives the answer of a fork with these extra variables, which lives until the block ends."""
+    """Yield the answer of a fork with these extra variables. It lives until the block ends."""
     with shared_fork_server(), ExitStack() as held:
         try:
             fork = held.enter_context(_server.fork())

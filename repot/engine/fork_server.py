@@ -106,7 +106,7 @@ def _answer(driver: Connection) -> None:
 
 
 def preload(modules: Iterable[str]) -> None:
-    """Loads them once, and not in every fork."""
+    """Import modules here, so that no fork has to."""
     # An SDK warns of each deprecated resource as it loads, whether or not that is used.
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
         for module in modules:

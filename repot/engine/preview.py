@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast, get_args
 
 from pulumi import automation as auto
 
-from repot.engine.differences import Difference, differences
+from repot.engine.differences import Difference, Op, differences
 from repot.errors import EngineError
 from repot.model.properties import (
     UNKNOWN,
@@ -19,14 +19,14 @@ from repot.model.properties import (
 )
 from repot.state.stack_state import ROOT, STACK_REFERENCE, StackState
 
-CHANGES = ("create", "update", "replace", "delete")
+CHANGES = get_args(Op)
 
 
 @dataclass(frozen=True)
 class Change:
     """One change that a preview found."""
 
-    op: str
+    op: Op
     urn: str
     fields: tuple[str, ...] = ()
     was: str | None = None  # The URN in state, which an alias may make another.
@@ -95,7 +95,9 @@ def _change(step: auto.StepEventMetadata, hide: Callable[[str], str]) -> Change:
     old, new = step.old, step.new
     fields = tuple(sorted(step.detailed_diff or step.diffs or step.keys or ()))
     values = differences(fields, old.inputs, new.inputs, hide) if old and new else ()
-    return Change(step.op.value, step.urn, fields, old.urn if old else None, tuple(values))
+    return Change(
+        cast(Op, step.op.value), step.urn, fields, old.urn if old else None, tuple(values)
+    )
 
 
 def _planned_outputs(stack: str, events: list[auto.EngineEvent], stored: StackState) -> Properties:

@@ -119,6 +119,6 @@ class Project:
 
 
 def _write(path: Path, text: str) -> None:
-    """Leaves an equal file alone, since another run may be reading it."""
+    """Write a file unless it is equal already, since another run may be reading it."""
     if not path.is_file() or path.read_bytes() != text.encode():
         path.write_bytes(text.encode())

@@ -7,7 +7,7 @@ from typing import Protocol
 from repot.engine.preview import Preview
 from repot.model.properties import Properties
 from repot.state.backups import Backups
-from repot.state.stack_state import StackState
+from repot.state.stack_state import ResourceState, StackState
 
 Redact = Callable[[str], str]
 
@@ -26,10 +26,10 @@ class Stack(Protocol):
     def checkpoint(self) -> Properties:
         """Read the state as Pulumi spells it, with its secrets decrypted and still marked."""
 
-    def encrypted_resources(self) -> list[Properties]:
+    def encrypted_resources(self) -> list[ResourceState]:
         """Read the state's entries as a backup has them."""
 
-    def overwrite(self, resources: Sequence[Properties]) -> None:
+    def overwrite(self, resources: Sequence[ResourceState]) -> None:
         """Make these entries the whole state. Commands call `Backend.overwrite` instead."""
 
     def restore(self, exported: Properties) -> None:

@@ -24,7 +24,7 @@ from repot.model.properties import (
 )
 from repot.redaction import register
 from repot.state.backups import Backups
-from repot.state.stack_state import ROOT, StackState
+from repot.state.stack_state import ROOT, ResourceState, StackState
 
 # Most steps wait for a cluster or a cloud, so the default of four for each core is too few.
 _PARALLEL = 32
@@ -65,11 +65,11 @@ class PulumiStack:
         with self._explained("could not be read"):
             return dict(self._stack.export_stack().deployment or {})
 
-    def encrypted_resources(self) -> list[Properties]:
+    def encrypted_resources(self) -> list[ResourceState]:
         with self._explained("could not be read"):
             return list(json.loads(self._run("stack", "export"))["deployment"]["resources"])
 
-    def overwrite(self, resources: Sequence[Properties]) -> None:
+    def overwrite(self, resources: Sequence[ResourceState]) -> None:
         # The present state names the key, which encrypts whatever is marked secret.
         with self._explained("could not be read"):
             present = json.loads(self._run("stack", "export"))["deployment"]

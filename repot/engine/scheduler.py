@@ -7,14 +7,15 @@ from contextlib import suppress
 from typing import TypeVar
 
 from repot.engine.cli_process import interrupted
-from repot.model.properties import Properties, package_of
+from repot.model.properties import package_of
+from repot.state.stack_state import ResourceState
 
 T = TypeVar("T")
 ResultOf = Callable[[str], T]
 
 
 def run_concurrently(stages: Sequence[str], work: Callable[[str, ResultOf[T]], T]) -> dict[str, T]:
-    """Runs `work` for all at once. Through its second argument it can wait for an earlier one.
+    """Run `work` for all at once. Through its second argument it can wait for an earlier one.
 
     After a failure, whatever is under way finishes, and whatever still waits is dropped.
     """
@@ -62,6 +63,6 @@ class Turns:
     def __init__(self) -> None:
         self._heavy, self._light = threading.Lock(), threading.Lock()
 
-    def of(self, resources: Iterable[Properties]) -> threading.Lock:
+    def of(self, resources: Iterable[ResourceState]) -> threading.Lock:
         packages = {package_of(each["type"]) for each in resources}
         return self._light if packages <= _LIGHT else self._heavy

@@ -6,16 +6,14 @@ from dataclasses import replace
 from repot.config.lock import Record
 from repot.config.overlay import variable_for
 from repot.engine.preview import Change, Preview
-from repot.guard.plan import Refusal, Step
+from repot.guard.plan import FATES, Fate, Refusal, Step
 from repot.model.properties import reveal, urn_name, urn_type
 from repot.state.stack_state import ROOT, StackState
-
-FATES = {"delete": "deleted", "replace": "replaced"}
 
 
 def losses(changes: Iterable[Change], found: Collection[str], state: StackState) -> list[Refusal]:
     """Return a refusal for each piece of data that would go, or that a refresh did not find."""
-    fates = {urn: "missing" for urn in state.data if urn not in found}
+    fates: dict[str, Fate] = {urn: "missing" for urn in state.data if urn not in found}
     for change in changes:
         if change.op in FATES and (urn := change.was or change.urn) in state.data:
             fates[urn] = FATES[change.op]

@@ -118,7 +118,8 @@ def _sources(step: Step, state: StackState) -> list[str]:
 
     A replay answers with their stored outputs, and so shows no change in the step's own resource.
     """
-    linked = state.resources.get(step.urn, {}).get("propertyDependencies") or {}
+    stored = state.resources.get(step.urn)
+    linked = (stored.get("propertyDependencies") if stored else None) or {}
     changed = {re.split(r"[.\[]", each)[0] for each in step.fields} if step.op == "update" else ()
     # A Kubernetes object has all its links under one field, which would say nothing.
     is_object = step.type.startswith("kubernetes:")

@@ -9,10 +9,10 @@ from repot.engine.preview import Change
 from repot.guard.keep_data import IN_CLUSTER, of_types
 from repot.guard.plan import Step
 from repot.model.data import is_cluster
-from repot.model.properties import UNKNOWN, Properties, leaves, reveal, urn_type
+from repot.model.properties import UNKNOWN, leaves, reveal, urn_type
 from repot.model.replacing import replacing_fields, replacing_paths
 from repot.state.edits import without_resources
-from repot.state.stack_state import StackState
+from repot.state.stack_state import ResourceState, StackState
 
 
 def new_cluster(steps: Iterable[Step]) -> Step | None:
@@ -67,14 +67,14 @@ def with_replacements(
     return [judged(each) for each in changes]
 
 
-def _replacing(new: Registration, stored: Properties) -> tuple[str, ...]:
+def _replacing(new: Registration, stored: ResourceState) -> tuple[str, ...]:
     fields = replacing_fields(new.type, _as_declared(reveal(stored.get("inputs", {}))), new.plain)
     found = [each for each in fields if not _is_ignored(new, each)]
     was, now = stored.get("replacementTrigger"), new.replacement_trigger
     return (*found, *(["replacementTrigger"] if was and now and was != now else []))
 
 
-def _edited(new: Registration, stored: Properties) -> tuple[str, ...]:
+def _edited(new: Registration, stored: ResourceState) -> tuple[str, ...]:
     before = _as_declared(reveal(stored.get("inputs", {})))
     # A provider's settings are stored as text, so only one that is yet to be known shows.
     differing = [

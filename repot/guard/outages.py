@@ -4,12 +4,11 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from repot.engine.preview import Change
-from repot.guard.plan import Refusal
+from repot.guard.plan import FATES, Refusal, RefusalKind
 from repot.model.nodes import NodeGroup
 from repot.model.properties import Properties, reveal, urn_name
 from repot.state.stack_state import StackState
 
-_FATES = {"delete": "deleted", "replace": "replaced"}
 _SERVICE = "kubernetes:core/v1:Service"
 # Their pods start again by themselves. A user's server or Dask cluster does not.
 _CONTROLLERS = {"DaemonSet", "Job", "Node", "ReplicaSet", "StatefulSet"}
@@ -66,14 +65,14 @@ def load_balancer_outages(changes: Iterable[Change], state: StackState) -> Itera
         if stored is None or stored["type"] != _SERVICE:
             continue
         is_public = reveal(stored["inputs"])["spec"].get("type") == "LoadBalancer"
-        if is_public and (change.op in _FATES or "spec.type" in change.fields):
+        if is_public and (change.op in FATES or "spec.type" in change.fields):
             detail = "A new load balancer gets another address, which DNS must follow."
             yield _outage(change, "the platform's public address", detail)
 
 
 def stops_nodes(change: Change, group: NodeGroup) -> bool:
     touched = {field.partition(".")[0].partition("[")[0] for field in change.fields}
-    return change.op in _FATES or (change.op == "update" and bool(touched & group.renewed_by))
+    return change.op in FATES or (change.op == "update" and bool(touched & group.renewed_by))
 
 
 def users_outage(change: Change, group: NodeGroup, occupancy: Occupancy) -> Iterator[Refusal]:
@@ -94,7 +93,7 @@ def unknown_outage(change: Change, cause: str) -> Refusal:
 def stranding(
     change: Change, group: NodeGroup, disks: dict[str, set[str]], offered: Collection[str]
 ) -> Iterator[Refusal]:
-    """Refuses new nodes that could start in one of the `offered` zones that lacks a disk."""
+    """Refuse new nodes that could start in one of the `offered` zones that lacks a disk."""
     common = set.intersection(*disks.values())
     if set(offered) <= common:
         return
@@ -110,8 +109,8 @@ def stranding(
     yield _outage(change, holds, detail, kind="fixed")
 
 
-def _outage(change: Change, holds: str, detail: str = "", kind: str = "outage") -> Refusal:
-    urn, fate = change.was or change.urn, _FATES.get(change.op, "replaced")
+def _outage(change: Change, holds: str, detail: str = "", kind: RefusalKind = "outage") -> Refusal:
+    urn, fate = change.was or change.urn, FATES.get(change.op, "replaced")
     return Refusal(label=urn_name(urn), holds=holds, urn=urn, fate=fate, kind=kind, detail=detail)
 
 
@@ -126,11 +125,10 @@ def _claims(pods: Iterable[Properties]) -> set[str]:
 
 def _zones(volume: Properties) -> set[str]:
     terms = volume["spec"].get("nodeAffinity", {}).get("required", {}).get("nodeSelectorTerms", ())
-    return {
-        zone
-        for term in terms
-        for rule in term.get("matchExpressions", ())
-        # Kubernetes' own label, its older one, and each driver's.
-        if rule["key"].endswith("/zone") and rule["operator"] == "In"
-        for zone in rule["values"]
-    }
+    zones: set[str] = set()
+    for term in terms:
+        for rule in term.get("matchExpressions", ()):
+            # This matches Kubernetes' own label, its older one, and each driver's.
+            if rule["key"].endswith("/zone") and rule["operator"] == "In":
+                zones.update(rule["values"])
+    return zones

@@ -5,13 +5,28 @@ import json
 import shlex
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, Literal
 
-from repot.engine.differences import Difference
+from repot.engine.differences import Difference, Op
 from repot.errors import RefusedError
 from repot.model.properties import short_type, urn_type
 from repot.model.stages import STAGES, split_stack_name
 
+Fate = Literal[
+    "deleted",
+    "replaced",
+    # An update can do these four.
+    "emptied",
+    "redirected",
+    "shrunk",
+    "grown",
+    "missing",  # It is gone already.
+    "dropped",  # A secret is no longer set.
+    "taken over",  # The object exists, and is not ours.
+]
+RefusalKind = Literal["data", "outage", "fixed"]  # Nobody can consent to a fixed one.
+
+FATES: dict[Op, Fate] = {"delete": "deleted", "replace": "replaced"}
 # By kind of refusal: why, what consent would mean, and the flag that gives it.
 _KINDS = {
     "data": ("data would be lost", "to lose it", "--allow-data-loss"),
@@ -28,7 +43,7 @@ class Step:
     """One change to one resource."""
 
     stack: str
-    op: str  # create, update, replace or delete.
+    op: Op
     urn: str
     type: str
     fields: tuple[str, ...] = ()  # The paths of those that change.
@@ -55,10 +70,8 @@ class Refusal:
     label: str
     holds: str
     urn: str
-    # "deleted" or "replaced"; "emptied", "redirected", "shrunk" or "grown" by an update; "missing"
-    # already; "dropped", of a secret; or "taken over", of an object that is not ours.
-    fate: str
-    kind: str = "data"  # Or "outage", or "fixed", to which nobody can consent.
+    fate: Fate
+    kind: RefusalKind = "data"
     detail: str = ""  # One more sentence.
     keys: tuple[str, ...] = ()  # The config keys behind it.
 

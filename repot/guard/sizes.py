@@ -8,7 +8,7 @@ from typing import Any
 from kubernetes.utils import parse_quantity
 
 from repot.engine.declaration import Registration
-from repot.guard.plan import Refusal
+from repot.guard.plan import Fate, Refusal
 from repot.model.properties import UNKNOWN, Properties, reveal, urn_name
 from repot.model.values import value_at
 from repot.state.stack_state import StackState
@@ -35,7 +35,7 @@ def resizings(
         was, now = _size(found), _size(each.plain)
         growth, kind = _growth(was, now), found["spec"].get("storageClassName")
         if _is_moved(found, each.plain):
-            fate = "replaced"
+            fate: Fate = "replaced"
             detail = (
                 "Kubernetes cannot give it another NFS server or path. If you mean that, delete "
                 "its claim and then the volume with kubectl, which leaves the files where they are."
@@ -66,7 +66,7 @@ def renamed_servers(declared: Iterable[Registration], state: StackState) -> Iter
     """Yield a refusal for each renamed Service whose address is in an NFS volume."""
     servers = nfs_servers(state).values()
     for new in declared:
-        stored = reveal(state.resources.get(new.urn_in(state.resources), {}).get("outputs", {}))
+        stored = reveal(state.outputs_of(new.urn_in(state.resources)))
         is_server = value_at(stored, "spec.clusterIP") in servers
         if is_server and stored["metadata"]["name"] != new.plain["metadata"]["name"]:
             yield Refusal(

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from repot.config import Config
 from repot.engine.declaration import Registration
+from repot.engine.differences import Op
 from repot.engine.preview import Change
 from repot.migrate import comparison
 from repot.migrate.comparison import ABSENT, Mismatch, shown_paths
@@ -38,7 +39,7 @@ class Finding:
     """One resource that is not as declared."""
 
     new: Registration
-    op: str
+    op: Op
     mismatches: list[Mismatch] = field(default_factory=list)
     fields: tuple[str, ...] = ()
     reason: str | None = None  # Why the cutover may do this. With none, it may not.
@@ -129,7 +130,7 @@ class StackVerdict:
     def _note(
         self,
         new: Registration,
-        op: str,
+        op: Op,
         mismatches: list[Mismatch] | None = None,
         change: Change | None = None,
     ) -> None:

@@ -19,12 +19,13 @@ from repot.model.properties import (
     package_of,
     secret,
 )
-from repot.state.stack_state import ROOT
+from repot.state.edits import completed
+from repot.state.stack_state import ROOT, ResourceState
 
 FIELD_MANAGER = "repot"
 
 
-def checkpoint(stack: MappedStack, differing: Collection[str]) -> list[Properties]:
+def checkpoint(stack: MappedStack, differing: Collection[str]) -> list[ResourceState]:
     """Return a stack's entries, in dependency order.
 
     `differing` has the URNs that are not as declared.
@@ -48,7 +49,7 @@ def checkpoint(stack: MappedStack, differing: Collection[str]) -> list[Propertie
 
 def entries_of(
     declaration: Declaration, lacking: Collection[str], seed: Callable[[Registration], Properties]
-) -> list[Properties]:
+) -> list[ResourceState]:
     """Return an entry for each resource but those in `lacking`.
 
     `seed` gives what the engine would have learnt of each.
@@ -62,7 +63,7 @@ def entries_of(
         if new.is_provider:
             entry["inputs"]["version"] = entry["outputs"]["version"] = new.version
         elif new.custom:
-            entry |= seed(new)
+            entry = completed(entry, seed(new))
             # An ignored input keeps its stored value, and a refresh does not find a secret one.
             for key in {*new.ignore_changes} & {*new.secret_outputs} & entry["outputs"].keys():
                 entry["inputs"].setdefault(key, entry["outputs"][key])
@@ -74,17 +75,17 @@ def entries_of(
     return list(entries.values())
 
 
-def with_status(resources: list[Properties], status: str) -> list[Properties]:
+def with_status(resources: list[ResourceState], status: str) -> list[ResourceState]:
     """Return a checkpoint's resources, with this as the status in the stack's record."""
 
-    def marked(root: Properties) -> Properties:
+    def marked(root: ResourceState) -> ResourceState:
         record = root["outputs"][RECORD_OUTPUT] | {"status": status}
         return root | {"outputs": root["outputs"] | {RECORD_OUTPUT: record}}
 
     return [marked(each) if each["type"] == ROOT else each for each in resources]
 
 
-def _entry(new: Registration, lacking: Collection[str]) -> Properties:
+def _entry(new: Registration, lacking: Collection[str]) -> ResourceState:
     def existing(urns: list[str]) -> list[str]:
         return [urn for urn in urns if urn not in lacking]
 
@@ -100,23 +101,24 @@ def _entry(new: Registration, lacking: Collection[str]) -> Properties:
         "additionalSecretOutputs": new.secret_outputs,
         "replacementTrigger": _known(new.replacement_trigger),
     }
-    return {
-        "urn": new.urn,
-        "type": new.type,
-        "custom": new.custom,
-        "inputs": _known(new.inputs),
-        "outputs": _known(new.outputs),
-        **{key: value for key, value in optional.items() if value},
-    }
+    entry = ResourceState(
+        urn=new.urn,
+        type=new.type,
+        custom=new.custom,
+        inputs=_known(new.inputs),
+        outputs=_known(new.outputs),
+    )
+    return completed(entry, {key: value for key, value in optional.items() if value})
 
 
-def _default_provider(new: Registration) -> Properties:
+def _default_provider(new: Registration) -> ResourceState:
     kind = f"pulumi:providers:{package_of(new.type)}"
     stack_and_project = "::".join(new.urn.split("::")[:2])
     urn = f"{stack_and_project}::{kind}::default_{new.version.replace('.', '_')}"
     settings = {"version": new.version}
-    identity = {"urn": urn, "type": kind, "custom": True, "id": provider_id(urn)}
-    return identity | {"inputs": settings, "outputs": settings}
+    return ResourceState(
+        urn=urn, type=kind, custom=True, id=provider_id(urn), inputs=settings, outputs=settings
+    )
 
 
 def seeded_outputs(

@@ -16,9 +16,9 @@ from repot.engine.declaration import Registration
 from repot.migrate import manifests, releases
 from repot.migrate.matching import well_formed
 from repot.migrate.sdk_classes import input_names
-from repot.migrate.tfstate.resources import LegacyResource
 from repot.migrate.type_mapping import legacy_outputs, row_for
 from repot.model.properties import Properties, label
+from repot.tfstate.resources import LegacyResource
 
 ABSENT = "(absent)"
 Keys = tuple[str, ...]
@@ -94,7 +94,7 @@ def bridged_differences(new: Registration, outputs: Properties) -> list[Mismatch
 
 
 def _whole_value(keys: Keys, theirs: Any) -> Setting:
-    """Lists were sorted and texts parsed to compare them, so a remedy stops at the first."""
+    """Return the path up to the first list or parsed text, which a remedy replaces whole."""
     depth = 0
     while depth < len(keys) and isinstance(theirs, dict):
         theirs, depth = theirs.get(keys[depth]), depth + 1

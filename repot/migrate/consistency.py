@@ -16,9 +16,9 @@ from repot.migrate.provenance import (
     release_number,
     ties,
 )
-from repot.migrate.tfstate.resources import LegacyState
 from repot.model.nebari import EXTENSIONS, NEBARI_STAGES, STATE_STORE
 from repot.model.values import item_at
+from repot.tfstate.resources import LegacyState
 
 _OLDEST, _NEWEST = Version("2024.7.1"), "2026.3.1"
 

@@ -2,6 +2,7 @@
 
 from repot.config.plugin_registry import usable_plugins
 from repot.model.extensions import CONTAINER_PREFIX
+from repot.tfstate.rows import Row
 
 _CONDA_STORE = "kubernetes-conda-store-server"
 _CLIENT_SECRET = "random_password.client_secret"
@@ -48,3 +49,28 @@ def address_of(name: str) -> str | None:
             return f'extension["{extension}"].random_password.{theirs}'
     tables = (GENERATED, *(each.generated for each in usable_plugins()))
     return next((table[name] for table in tables if name in table), None)
+
+
+ROWS = {
+    "random:index/randomPassword:RandomPassword": Row(
+        "random_password",
+        identity=(),
+        defaults={"lower": True, "upper": True, "number": True, "numeric": True},
+        schema_version=3,
+    ),
+    "tls:index/privateKey:PrivateKey": Row(
+        "tls_private_key", identity=(), defaults={"ecdsaCurve": "P224"}, schema_version=1
+    ),
+    "tls:index/selfSignedCert:SelfSignedCert": Row(
+        "tls_self_signed_cert",
+        identity=(),
+        defaults={
+            "earlyRenewalHours": 0,
+            "isCaCertificate": False,
+            "keyAlgorithm": "RSA",
+            "readyForRenewal": False,
+            "setAuthorityKeyId": False,
+            "setSubjectKeyId": False,
+        },
+    ),
+}

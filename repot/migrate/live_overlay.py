@@ -8,7 +8,7 @@ from repot.errors import RepotError
 from repot.migrate.manifests import SENT, legacy_identity
 from repot.migrate.matching import well_formed
 from repot.migrate.releases import LIVE_VALUES
-from repot.migrate.tfstate.resources import LegacyResource
+from repot.tfstate.resources import LegacyResource
 
 
 class LiveCluster(Protocol):

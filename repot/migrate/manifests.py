@@ -5,8 +5,8 @@ from typing import Any
 
 from repot.migrate.releases import RELEASE
 from repot.migrate.sdk_classes import convert
-from repot.migrate.tfstate.resources import LegacyResource
 from repot.model.properties import UNKNOWN, Properties
+from repot.tfstate.resources import LegacyResource
 
 # An attribute of our own: the keys of a claim's spec that OpenTofu itself sent.
 SENT = "sent fields"

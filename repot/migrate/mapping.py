@@ -12,12 +12,12 @@ from repot.engine.declaration import Answers, Declaration, Registration
 from repot.errors import RepotError
 from repot.migrate.matching import LegacyAnswers, well_formed
 from repot.migrate.releases import values_of
-from repot.migrate.tfstate.resources import LegacyResource, LegacyState
 from repot.migrate.type_mapping import row_for
 from repot.model.kuberhealthy import CHECK_TYPE
 from repot.model.nebari import PLATFORM_STAGES, SOURCES
 from repot.model.properties import UNKNOWN, Properties, leaves, secret
 from repot.model.stages import STAGES, upstream
+from repot.tfstate.resources import LegacyResource, LegacyState
 
 Replay = Callable[[str, Mapping[str, Properties], Answers], Declaration]
 

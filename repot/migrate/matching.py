@@ -8,14 +8,16 @@ from typing import Any
 
 from ruamel.yaml.error import YAMLError
 
+from repot.clouds.registry import IMPORT_RULES
 from repot.engine.declaration import Answers, Registration
 from repot.errors import RepotError
 from repot.migrate import manifests
 from repot.migrate.generated import address_of
+from repot.migrate.keycloak_rows import LOOK_UPS
 from repot.migrate.releases import RELEASE
-from repot.migrate.tfstate.resources import LegacyResource
-from repot.migrate.type_mapping import legacy_id, legacy_outputs, row_for, rows_of
+from repot.migrate.type_mapping import legacy_id, legacy_outputs, row_for
 from repot.model.properties import Properties, label
+from repot.tfstate.resources import LegacyResource
 
 Pair = tuple[Registration, LegacyResource | None]
 Index = dict[Hashable, list[LegacyResource]]
@@ -82,14 +84,14 @@ class LegacyAnswers(Answers):
             return legacy_id(old, new.type), legacy_outputs(old, new.type)
 
     def look_up(self, token: str, arguments: Properties) -> Properties | None:
-        rows = rows_of(token)
-        if hasattr(rows, "look_up"):  # For a call that no data source of Nebari's made.
+        for rules in IMPORT_RULES:  # They answer calls that no data source of Nebari's made.
             with well_formed():
-                return rows.look_up(self.managed, token, arguments)  # type: ignore[no-any-return]
+                if (answer := rules.invoke(self.managed, token, arguments)) is not None:
+                    return answer
         for old in self._read:
             read = {key.replace("_", ""): value for key, value in old.attributes.items()}
             same = all(read.get(key.lower()) == value for key, value in arguments.items())
-            if same and old.type == rows.LOOK_UPS[token] and isinstance(read.get("id"), str):
+            if same and old.type == LOOK_UPS.get(token) and isinstance(read.get("id"), str):
                 return {"id": read["id"]}
         return None
 

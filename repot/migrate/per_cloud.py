@@ -1,38 +1,40 @@
-"""What each cloud's rows say of a deployment as a whole."""
+"""What the clouds' import rules say of a deployment as a whole."""
 
-from collections.abc import Sequence
 from typing import Any
 
+from repot.clouds.import_rules import Legacy
+from repot.clouds.registry import IMPORT_RULES
 from repot.config import Config
-from repot.migrate.rows import contributions
-from repot.migrate.tfstate.resources import LegacyResource
+from repot.tfstate.resources import LegacyResource
 
 
-def kept_values(legacy: Sequence[LegacyResource]) -> dict[str, Any]:
-    """Return the clouds' part of `Adoption.kept`: JSON data with no secret, from any stage."""
-    return _from_rows("kept_values", legacy)
+def cloud_quirks(legacy: Legacy) -> dict[str, Any]:
+    """Return the clouds' part of `Adoption.kept`."""
+    found: dict[str, Any] = {}
+    for rules in IMPORT_RULES:
+        found |= rules.quirks(legacy)
+    return found
 
 
-def looked_up_values(legacy: Sequence[LegacyResource]) -> dict[str, Any]:
-    """Return the values for `Lock.looked_up`.
-
-    A fresh look-up could name other zones, or a later version.
-    """
-    return _from_rows("looked_up_values", legacy)
-
-
-def _from_rows(name: str, legacy: Sequence[LegacyResource]) -> dict[str, Any]:
-    return {key: value for find in contributions(name) for key, value in find(legacy).items()}
+def looked_up_values(legacy: Legacy) -> dict[str, Any]:
+    """Return the values for `Lock.looked_up`."""
+    found: dict[str, Any] = {}
+    for rules in IMPORT_RULES:
+        found |= rules.looked_up(legacy)
+    return found
 
 
-def shifted(config: Config, legacy: Sequence[LegacyResource]) -> list[str]:
+def shifted(config: Config, legacy: Legacy) -> list[str]:
     """Return a sentence for each thing that Nebari would destroy or replace, given this config.
 
     Pass the config without looked-up values, as Nebari would read it.
     """
-    return [sentence for find in contributions("shifted") for sentence in find(config, legacy)]
+    sentences: list[str] = []
+    for rules in IMPORT_RULES:
+        sentences += rules.shifted(config, legacy)
+    return sentences
 
 
 def skipped_because(old: LegacyResource) -> str | None:
     """Return why a resource that no stack takes needs none."""
-    return next(filter(None, (find(old) for find in contributions("skipped_because"))), None)
+    return next(filter(None, (rules.skipped_because(old) for rules in IMPORT_RULES)), None)

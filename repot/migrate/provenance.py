@@ -1,7 +1,6 @@
 """What Nebari's states say of the deployment that they came from."""
 
-import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
@@ -10,23 +9,19 @@ from packaging.version import InvalidVersion, Version
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
-from repot.config.providers import PROVIDER_BLOCKS
+from repot.clouds.registry import CLOUDS, IMPORT_RULES
 from repot.errors import RepotError
-from repot.migrate.rows import contributions
-from repot.migrate.tfstate.resources import LegacyResource, LegacyState
 from repot.model import nebari
+from repot.model.clouds.registry import PROVIDER_BLOCKS
 from repot.model.values import item_at
+from repot.tfstate.attributes import texts, word
+from repot.tfstate.resources import LegacyResource, LegacyState
+from repot.tfstate.verdicts import Verdict, setting
 
 VERSION = "nebari_version"
 WITH_OLD_MONITORING = "a release before 2024.6.1"
 
-_CLUSTERS = {
-    "aws_eks_cluster": "aws",
-    "azurerm_kubernetes_cluster": "azure",
-    "digitalocean_kubernetes_cluster": "do",
-    "google_container_cluster": "gcp",
-    "kind_cluster": "local",
-}
+_CLUSTERS = {cloud.import_rules.cluster_type: name for name, cloud in CLOUDS.items()}
 _NAMESPACES = {
     "kubernetes-initialization.kubernetes_namespace.main": ("metadata", 0, "name"),
     "kubernetes-ingress.kubernetes_service.main": ("metadata", 0, "namespace"),
@@ -37,8 +32,6 @@ _STORAGE_MODULES = {"efs": "efs", "kubernetes-nfs-server": "nfs", "rook-ceph": "
 _KEYCLOAK_RELEASE = "kubernetes-keycloak-helm.helm_release.keycloak"
 _PROMETHEUS_RELEASE = "monitoring.helm_release.prometheus-grafana"
 _FIRST_WITH_KEYCLOAKX = Version("2026")
-
-Verdict = tuple[str, str, bool]  # The key, what was found, and whether the config agrees.
 
 
 @dataclass(frozen=True)
@@ -66,7 +59,7 @@ def config_copy(state: LegacyState) -> dict[str, Any] | None:
 
 
 def evidence(state: LegacyState, settings: Mapping[str, Any]) -> Iterator[Evidence]:
-    """Compares the state with a config, which is given as plain data."""
+    """Compare a state with a config, which is given as plain data."""
     for key, found, agrees in (*_from_copy(state, settings), *_from_resources(state, settings)):
         yield Evidence(state.origin, key, found, agrees)
 
@@ -84,8 +77,8 @@ def ties(state: LegacyState) -> dict[str, set[str]]:
         "Keycloak realms": texts(state, "keycloak_group", "id"),
         "domains": {host for url in urls if (host := _host(url))},
     }
-    for find in contributions("shared_ids"):
-        found |= find(state)
+    for rules in IMPORT_RULES:
+        found |= rules.shared_ids(state)
     return {subject: values for subject, values in found.items() if values}
 
 
@@ -122,8 +115,8 @@ def _from_resources(state: LegacyState, settings: Mapping[str, Any]) -> Iterator
     has_cluster = any(each.type in _CLUSTERS for each in state.resources)
     if not has_cluster and item_at(state.outputs, "kubernetes_credentials", "config_path"):
         yield setting(settings, "provider", "existing")
-    for find in contributions("verdicts"):
-        yield from find(state, settings)
+    for rules in IMPORT_RULES:
+        yield from rules.verdicts(state, settings)
 
 
 def _from_chart(release: LegacyResource, settings: Mapping[str, Any]) -> Iterator[Verdict]:
@@ -133,28 +126,6 @@ def _from_chart(release: LegacyResource, settings: Mapping[str, Any]) -> Iterato
         is_new = release.attributes.get("chart") == "keycloakx"
         found = "a 2026 release" if is_new else "a release before 2026"
         yield VERSION, f"{found}, by its Keycloak", is_new == (ours >= _FIRST_WITH_KEYCLOAKX)
-
-
-def from_name(
-    name: str, settings: Mapping[str, Any], spelt: Callable[[str], str] = str
-) -> Iterator[Verdict]:
-    """Yield what a cluster's name, `<project_name>-<namespace>`, says of those keys.
-
-    `spelt` is how a cloud has the first.
-    """
-    project, namespace = str(settings.get("project_name")), str(settings.get("namespace"))
-    start = f"{spelt(project)}-"
-    if name == start + namespace:
-        yield from (("project_name", project, True), ("namespace", namespace, True))
-    elif name.startswith(start) and not name.endswith(f"-{namespace}"):
-        yield "namespace", name.removeprefix(start), False
-    else:
-        yield "project_name", f"that of the cluster {name}", False
-
-
-def setting(settings: Mapping[str, Any], key: str, found: str) -> Verdict:
-    # A key that is absent came with a later release, or is another provider's.
-    return key, found, item_at(settings, *key.split(".")) in (found, None)
 
 
 def _parsed(origin: str, text: Any) -> dict[str, Any]:
@@ -168,18 +139,6 @@ def _parsed(origin: str, text: Any) -> dict[str, Any]:
             "Copy it again from where Nebari keeps it, or restore an earlier version."
         )
     return copy
-
-
-def word(value: Any) -> str | None:
-    """Return the value, if it is a name or a version, and so fit to quote."""
-    return value if isinstance(value, str) and re.fullmatch(r"[\w.+-]{1,64}", value) else None
-
-
-def texts(state: LegacyState, resource_type: str, attribute: str) -> set[str]:
-    values = [
-        each.attributes.get(attribute) for each in state.resources if each.type == resource_type
-    ]
-    return {value for value in values if value and isinstance(value, str)}
 
 
 def _host(url: Any) -> str | None:

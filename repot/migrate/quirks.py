@@ -15,12 +15,12 @@ from repot.config import Config, quirks
 from repot.config.jupyter import JupyterLab, Pioneer
 from repot.errors import RepotError
 from repot.migrate.manifests import legacy_identity
-from repot.migrate.tfstate.resources import LegacyResource
 from repot.model import ceph
 from repot.model.encoding import digest, terraform_json
 from repot.model.extensions import OBJECT_PREFIX
 from repot.model.nebari_quirks import stored_as
 from repot.model.values import item_at, merge_values
+from repot.tfstate.resources import LegacyResource
 
 # A values file and a generated document come first. The operator's overrides follow.
 _OWN_DOCUMENTS = 2
@@ -39,12 +39,11 @@ class Platform:
 
     def __init__(self, legacy: Sequence[LegacyResource], namespace: str) -> None:
         self.hub_release = f"jupyterhub-{namespace}"
-        self._found = {
-            (kind, name): old
-            for old in legacy
-            for kind, place, name in [_identity(old)]
-            if old.managed and place in (namespace, "") and isinstance(name, str)
-        }
+        self._found: dict[tuple[Any, str], LegacyResource] = {}
+        for old in legacy:
+            kind, place, name = _identity(old)
+            if old.managed and place in (namespace, "") and isinstance(name, str):
+                self._found[kind, name] = old
         self._own_values = cache(self._merge_own_values)
 
     def _find(self, kind: str, name: str) -> LegacyResource | None:

@@ -8,9 +8,9 @@ from ruamel.yaml.error import YAMLError
 
 from repot.config.limits import MAX_DEPTH, MAX_VALUES, line_past_limits
 from repot.errors import RepotError
-from repot.migrate.tfstate.resources import LegacyResource
 from repot.model.properties import Properties
 from repot.model.values import merge_values, nested
+from repot.tfstate.resources import LegacyResource
 
 RELEASE = "kubernetes:helm.sh/v3:Release"
 # An attribute of our own. `helm upgrade` by hand, or by `nebari upgrade`, bypasses the state.

@@ -10,8 +10,8 @@ from repot.config.quirks import Part
 from repot.config.saved import require_storable
 from repot.errors import RepotError
 from repot.migrate.quirks import Platform, kept_quirks
-from repot.migrate.tfstate.resources import LegacyResource
 from repot.model.nebari_quirks import stored_as
+from repot.tfstate.resources import LegacyResource
 
 # The ConfigMaps whose every key is a saved file, but for the two below.
 _CONFIG_MAPS = {
@@ -49,7 +49,7 @@ class Saved:
 
 
 def save(legacy: Sequence[LegacyResource], config: Config) -> Saved:
-    """Saves what these resources hold, whichever stages and release they come from."""
+    """Save the files that these resources hold, whichever stages and release they come from."""
     platform = Platform(legacy, config.namespace)
     parts = dict(_from_charts(platform)) | dict(_from_config_maps(platform, config))
     if scripts := dict(_login_scripts(platform)):

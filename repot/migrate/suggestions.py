@@ -8,8 +8,8 @@ from repot.config.overlay import variable_for
 from repot.engine.declaration import Registration
 from repot.migrate.comparison import Keys, Setting
 from repot.migrate.releases import RELEASE
-from repot.migrate.tfstate.resources import LegacyResource
 from repot.model.properties import Properties, is_secret, label, leaves
+from repot.tfstate.resources import LegacyResource
 
 # Nothing marks a password that someone added by hand, so its name has to give it away.
 _SECRET_NAME = re.compile(r"(?i)passw|secret(?!name|keyref)|token|credential|[a-z][_-]?key$")

@@ -15,11 +15,11 @@ from repot.migrate.manifests import is_object
 from repot.migrate.mapping import MappedStack
 from repot.migrate.report import Adopted, ImportReport, Skipped
 from repot.migrate.suggestions import known_secrets, overlay
-from repot.migrate.tfstate.resources import LegacyResource, LegacyState
 from repot.migrate.unmatched import is_named, reason_to_skip
 from repot.model.nebari import NEBARI_STAGES, PLATFORM_STAGES
 from repot.model.properties import label, urn_type
 from repot.model.stages import stack_name
+from repot.tfstate.resources import LegacyResource, LegacyState
 
 # What no stack takes, each with the reason to skip it, if there is one.
 LeftOver = list[tuple[LegacyResource, str | None]]
@@ -106,14 +106,12 @@ class Survey:
         return stack_name(self._config.deployment_name, verdict.stack.stage)
 
     def _steps(self, held: bool) -> tuple[Step, ...]:
-        return tuple(
-            step
-            for each in self.stacks.values()
-            for step in steps_of(
-                self._name(each), [each.findings[urn].change for urn in sorted(each.findings)], ()
-            )
-            if _waits(each, step.urn) == held
-        )
+        steps: list[Step] = []
+        for stack in self.stacks.values():
+            changes = [stack.findings[urn].change for urn in sorted(stack.findings)]
+            own = steps_of(self._name(stack), changes, ())
+            steps += [step for step in own if _waits(stack, step.urn) == held]
+        return tuple(steps)
 
     def _idle_choices(self, left: Sequence[LegacyResource]) -> Iterator[str]:
         """Yield a problem for each flag that names nothing.

@@ -10,10 +10,10 @@ from repot.migrate.known_differences import AT_CUTOVER, reason_for
 from repot.migrate.mapping import MappedStack
 from repot.migrate.per_cloud import shifted
 from repot.migrate.releases import RELEASE
-from repot.migrate.tfstate.resources import LegacyResource
 from repot.model import kuberhealthy
-from repot.model.properties import Properties, label, reveal
-from repot.state.stack_state import StackState
+from repot.model.properties import label, reveal
+from repot.state.stack_state import ResourceState, StackState
+from repot.tfstate.resources import LegacyResource
 
 
 def obstacles(
@@ -59,7 +59,7 @@ def unstable_sizes(config: Config) -> Iterator[str]:
 
 
 def _danger(
-    config: Config, stage: str, new: Registration, old: LegacyResource, stored: Properties
+    config: Config, stage: str, new: Registration, old: LegacyResource, stored: ResourceState
 ) -> str | None:
     if not _is_same_thing(new, old, reveal(stored)):
         return "has been replaced since the import, and Nebari knows only the one that is gone."

@@ -7,8 +7,8 @@ from repot.config import Config
 from repot.migrate.comparison import ABSENT, Mismatch
 from repot.migrate.known_differences import BOOKKEEPING, reason_for
 from repot.migrate.per_cloud import skipped_because
-from repot.migrate.tfstate.resources import LegacyResource
 from repot.model.nebari import NEBARI_STAGES, REALM, SERVICES, STATE_STORE
+from repot.tfstate.resources import LegacyResource
 
 
 def is_named(name: str, patterns: Iterable[str]) -> bool:

@@ -1,23 +1,12 @@
 """The kinds of resource that hold data, and how a stack's state says whose it is."""
 
+from collections import ChainMap
+
+from repot.model.clouds.registry import PACKAGES
+
 # Every resource of these types is protected and guarded. So is a Helm release that has a claim.
 # A row stays when its type falls out of use, since older states still hold that type.
 DATA_KINDS = {
-    "aws:ecr/repository:Repository": "container registry",
-    "aws:efs/fileSystem:FileSystem": "file system",
-    "aws:eks/cluster:Cluster": "cluster",
-    "aws:s3/bucket:Bucket": "bucket",
-    "aws:s3/bucketV2:BucketV2": "bucket",
-    "azure-native:containerregistry:Registry": "container registry",
-    "azure-native:containerservice:ManagedCluster": "cluster",
-    "azure-native:storage:BlobContainer": "bucket",
-    "azure-native:storage:StorageAccount": "storage account",
-    "command:local:Command": "cluster",  # The only one is kind's.
-    "digitalocean:index/kubernetesCluster:KubernetesCluster": "cluster",
-    "digitalocean:index/spacesBucket:SpacesBucket": "bucket",
-    "gcp:artifactregistry/repository:Repository": "container registry",
-    "gcp:container/cluster:Cluster": "cluster",
-    "gcp:storage/bucket:Bucket": "bucket",
     "keycloak:index/group:Group": "Keycloak group",
     "keycloak:index/realm:Realm": "Keycloak realm",
     "keycloak:index/role:Role": "Keycloak role",
@@ -27,11 +16,9 @@ DATA_KINDS = {
     "kubernetes:core/v1:Namespace": "namespace",
     "kubernetes:core/v1:PersistentVolume": "volume",
     "kubernetes:core/v1:PersistentVolumeClaim": "volume claim",
-    "ovh:CloudProject/kube:Kube": "cluster",
-    "ovh:CloudProject/storage:Storage": "bucket",
     "random:index/randomPassword:RandomPassword": "generated secret",
     "tls:index/privateKey:PrivateKey": "generated key",
-    "vultr:index/objectStorage:ObjectStorage": "object storage subscription",
+    **ChainMap(*(dict(package.data_kinds) for package in PACKAGES)),
 }
 
 # The component output that maps each child with data, by `holds_key`, to what it holds.

@@ -10,8 +10,8 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from repot.errors import RepotError
-from repot.model.aws_quirks import AwsQuirks
-from repot.model.gcp import GcpQuirks
+from repot.model.clouds.aws_quirks import AwsQuirks
+from repot.model.clouds.gcp import GcpQuirks
 
 ValuePath = list[str | int]
 # The keys that start with one of these and a dot belong to that cloud's own model.

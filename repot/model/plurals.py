@@ -1,4 +1,4 @@
-"""Numbers in messages."""
+"""Puts a number and its noun together for a message."""
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:

@@ -1,4 +1,4 @@
-"""Helm values."""
+"""Merges nested values, such as Helm's, and looks keys up in them."""
 
 from collections.abc import Mapping
 from functools import reduce

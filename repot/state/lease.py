@@ -64,7 +64,7 @@ class Lease:
         self._store, self._deployment, self._name = store, deployment, f"{deployment}.lease"
         self._us = Holder(since=time.time(), run=THIS_RUN)
 
-    def last_turn(self) -> bytes | None:
+    def last_holder(self) -> bytes | None:
         """Return a token that differs after any other run has held the lease.
 
         It is None while that cannot be told.
@@ -78,7 +78,7 @@ class Lease:
 
     @contextmanager
     def held(self) -> Iterator[bytes | None]:
-        """Gives the `last_turn` before this one."""
+        """Hold the lease for a block. Its value is the token of the holder before."""
         self._take()
         done = threading.Event()
         beating = threading.Thread(target=self._beat, args=(done,), daemon=True)

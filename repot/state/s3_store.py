@@ -23,7 +23,7 @@ _PLAIN_BODIES = {
 
 
 def s3_client(url: str, keys: tuple[str, str] | None = None) -> Any:
-    """Reads the URL as Pulumi does. Without `keys`, it signs in as Pulumi does too."""
+    """Return a client for a URL, read as Pulumi does. Without `keys`, also sign in as it does."""
     options, endpoint = _options(url), _endpoint(url)
     by_path = "true" in (options.get("s3ForcePathStyle"), options.get("use_path_style"))
     style = {"addressing_style": "path" if by_path else "auto"}

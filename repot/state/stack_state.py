@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NotRequired, Self, TypedDict
 
 from repot.config.lock import Record
 from repot.model.data import DATA_KINDS, HELM_EXTENSION, HOLDS_OUTPUT, holds_key
@@ -14,6 +14,32 @@ ROOT, STACK_REFERENCE = "pulumi:pulumi:Stack", "pulumi:pulumi:StackReference"
 _SECRET_OUTPUTS = ("result", "privateKeyPem", "root_password", "s3AccessKey", "s3SecretKey")
 
 
+class ResourceState(TypedDict):
+    """One entry of a stack's state, in Pulumi's spelling. Keys that repot never uses are kept."""
+
+    urn: str
+    type: str
+    custom: bool  # False for a component.
+    id: NotRequired[str]
+    inputs: NotRequired[Properties]
+    outputs: NotRequired[Properties]
+    parent: NotRequired[str]
+    provider: NotRequired[str]  # Its URN and its ID, joined by `::`.
+    dependencies: NotRequired[list[str]]
+    propertyDependencies: NotRequired[dict[str, list[str]]]
+    deletedWith: NotRequired[str]
+    replaceWith: NotRequired[list[str]]
+    protect: NotRequired[bool]
+    retainOnDelete: NotRequired[bool]
+    delete: NotRequired[bool]  # It has been replaced, and awaits deletion.
+    pendingReplacement: NotRequired[bool]  # It has been deleted, and its successor is not made yet.
+    taint: NotRequired[bool]  # The next update replaces it.
+    replacementTrigger: NotRequired[Any]
+    ignoreChanges: NotRequired[list[str]]
+    additionalSecretOutputs: NotRequired[list[str]]
+    created: NotRequired[str]
+
+
 @dataclass(frozen=True)
 class StackState:
     """One stack's state as it was read, with its secrets decrypted.
@@ -21,7 +47,7 @@ class StackState:
     `Backend.overwrite` edits it.
     """
 
-    resources: Mapping[str, Properties] = field(default_factory=dict, repr=False)  # By URN.
+    resources: Mapping[str, ResourceState] = field(default_factory=dict, repr=False)  # By URN.
     pending: tuple[str, ...] = ()  # The URNs of operations that a crash left unfinished.
     secrets_provider: str | None = None
     written_at: str = ""
@@ -45,8 +71,18 @@ class StackState:
 
     @cached_property
     def outputs(self) -> Properties:
-        root = next((each for each in self.resources.values() if each["type"] == ROOT), {})
-        return dict(root.get("outputs") or {})
+        roots = (each for each in self.resources.values() if each["type"] == ROOT)
+        return next((dict(root.get("outputs") or {}) for root in roots), {})
+
+    def inputs_of(self, urn: str | None) -> Properties:
+        """Return a resource's inputs, which are empty if it is not in this state."""
+        entry = self.resources.get(urn or "")
+        return (entry.get("inputs") if entry else None) or {}
+
+    def outputs_of(self, urn: str | None) -> Properties:
+        """Return a resource's outputs, which are empty if it is not in this state."""
+        entry = self.resources.get(urn or "")
+        return (entry.get("outputs") if entry else None) or {}
 
     @cached_property
     def record(self) -> Record | None:
@@ -57,7 +93,7 @@ class StackState:
         return self.record.status if self.record else None
 
     @cached_property
-    def managed(self) -> dict[str, Properties]:
+    def managed(self) -> Mapping[str, ResourceState]:
         """What exists outside the state: no component, provider or stack reference."""
         return {
             urn: each
@@ -70,8 +106,7 @@ class StackState:
         """What each resource with data holds, whether or not it is protected just now."""
         found = {}
         for urn, each in self.managed.items():
-            parent = self.resources.get(each.get("parent", ""), {})
-            holds = (parent.get("outputs") or {}).get(HOLDS_OUTPUT, {})
+            holds = self.outputs_of(each.get("parent", "")).get(HOLDS_OUTPUT, {})
             said = holds.get(holds_key(each["type"], urn_name(urn)))
             if (
                 said

@@ -12,14 +12,19 @@ from repot.components.addons.gpu import NvidiaDevicePluginArgs
 from repot.components.kit.site import Site
 from repot.config.aws import AmazonWebServices, AwsNodeGroup, LaunchTemplate
 from repot.errors import RepotError
-from repot.model.aws import (
+from repot.model.clouds.aws import (
     GENERAL_SUBNET,
     GROUP_LABEL,
     LAST_AL2_VERSION,
     autoscaler_has_role,
     is_arm,
 )
-from repot.model.aws_quirks import AwsQuirks, ImportedGroup, ImportedTemplate, settings_digest
+from repot.model.clouds.aws_quirks import (
+    AwsQuirks,
+    ImportedGroup,
+    ImportedTemplate,
+    settings_digest,
+)
 from repot.model.upgrades import NETWORK, NODES
 from repot.stacks.clouds.live import node_counts
 from repot.stacks.clouds.nodes import taints

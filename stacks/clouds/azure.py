@@ -14,7 +14,7 @@ from repot.components.kit.site import Placement
 from repot.config import Config
 from repot.config.azure import Azure
 from repot.errors import RepotError
-from repot.model import azure
+from repot.model.clouds import azure
 from repot.model.kubeconfig import kubeconfig_text, signed_in_by
 from repot.model.outputs import ClusterOutputs
 from repot.model.upgrades import NETWORK

@@ -9,7 +9,7 @@ from repot.components.kit.site import Taint
 from repot.config.azure import Azure
 from repot.config.nodes import NodeGroup
 from repot.errors import RepotError
-from repot.model import azure
+from repot.model.clouds import azure
 from repot.model.nodes import NODE_COUNTS_VARIABLE
 from repot.stacks.clouds import nodes
 from repot.stacks.clouds.live import driver_variable, node_counts

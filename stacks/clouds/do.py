@@ -6,7 +6,7 @@ from repot.components.kit.site import Placement
 from repot.config import Config
 from repot.config.digital_ocean import DigitalOcean
 from repot.errors import RefusedError, RepotError
-from repot.model.digital_ocean import POOL_LABEL, VERSION_KEY
+from repot.model.clouds.digital_ocean import POOL_LABEL, VERSION_KEY
 from repot.model.outputs import ClusterOutputs
 from repot.stacks.clouds import Capabilities
 from repot.stacks.clouds.live import at_least_running, node_counts

@@ -13,7 +13,7 @@ from repot.components.kit.site import Placement
 from repot.config import Config
 from repot.config.gcp import GoogleCloudPlatform
 from repot.errors import RepotError
-from repot.model.gcp import (
+from repot.model.clouds.gcp import (
     BLOCK,
     CATCH_UP_VARIABLE,
     LASTING_KEYS,

@@ -5,7 +5,7 @@ import pulumi
 from repot.components.addons.metallb import MetalLb, MetalLbArgs
 from repot.components.kit.site import Placement
 from repot.config import Config
-from repot.model import kind
+from repot.model.clouds import kind
 from repot.model.outputs import ClusterOutputs
 from repot.stacks.clouds import Capabilities
 from repot.stacks.context import Context

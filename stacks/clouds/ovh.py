@@ -5,9 +5,9 @@ import pulumi
 from repot.components.kit.site import Placement
 from repot.config import Config
 from repot.config.ovh import Ovh
+from repot.model.clouds.ovh import require_same_settings
 from repot.model.nodes import GROUP_LABEL
 from repot.model.outputs import ClusterOutputs
-from repot.model.ovh import require_same_settings
 from repot.stacks.clouds import Capabilities
 from repot.stacks.clouds.live import at_least_running, node_counts
 from repot.stacks.clouds.nodes import taints

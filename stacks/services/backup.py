@@ -1,4 +1,4 @@
-"""The config's `backup.schedule`."""
+"""Declares the scheduled backups from the config."""
 
 import pulumi
 

@@ -1,4 +1,4 @@
-"""conda-store."""
+"""Declares conda-store from the config."""
 
 import pulumi
 

@@ -1,4 +1,4 @@
-"""The config's own copy in the cluster."""
+"""Declares the config's copy in the cluster from the config."""
 
 import pulumi
 

@@ -1,4 +1,4 @@
-"""Dask Gateway."""
+"""Declares Dask Gateway from the config."""
 
 import pulumi
 

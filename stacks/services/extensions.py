@@ -33,7 +33,7 @@ def declare_charts(context: Context, opts: pulumi.ResourceOptions) -> None:
 def declare_containers(
     context: Context, platform: Platform, config_secret: pulumi.Input[str]
 ) -> dict[str, pulumi.Input[str]]:
-    """Gives their addresses, by name."""
+    """Declare the container extensions, and return their addresses by name."""
     urls: dict[str, pulumi.Input[str]] = {}
     for each in context.config.tf_extensions:
         is_adopted = each.first_name in context.quirks.container_extensions

@@ -1,4 +1,4 @@
-"""Kuberhealthy, and what it asks."""
+"""Declares Kuberhealthy and its checks from the config."""
 
 import pulumi
 

@@ -1,4 +1,4 @@
-"""Metrics, logs and dashboards."""
+"""Declares metrics, logs and dashboards from the config."""
 
 import pulumi
 

@@ -1,4 +1,4 @@
-"""Where users' pods may connect."""
+"""Declares the policies on where users' pods may connect from the config."""
 
 from urllib.parse import urlsplit
 

@@ -11,7 +11,7 @@ from repot.stacks.context import Context
 
 
 def declare(context: Context, platform: Platform) -> dict[str, pulumi.Input[str]]:
-    """Gives the address of each that has one, by its key."""
+    """Declare the plugins, and return the address of each that has one, by its key."""
     urls = {}
     for key, plugin in context.config.plugins.items():
         try:

@@ -1,4 +1,4 @@
-"""The realm."""
+"""Declares Keycloak's realm from the config."""
 
 import pulumi
 

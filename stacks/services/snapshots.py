@@ -3,10 +3,10 @@
 import pulumi
 
 from repot.components.services.backup import DiskSnapshots, DiskSnapshotsArgs
-from repot.model.snapshots import DISK_DRIVERS
+from repot.model.clouds.registry import PROVIDERS
 from repot.stacks.context import Context
 
 
 def declare(context: Context, opts: pulumi.ResourceOptions) -> None:
-    if driver := DISK_DRIVERS.get(context.config.provider):
+    if driver := PROVIDERS[context.config.provider].disk_driver:
         DiskSnapshots("snapshots", DiskSnapshotsArgs(site=context.site, driver=driver), opts)

@@ -1,4 +1,4 @@
-"""SSH and SFTP."""
+"""Declares the SSH and SFTP servers from the config."""
 
 import pulumi
 

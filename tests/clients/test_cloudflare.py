@@ -46,7 +46,7 @@ def cloudflare(monkeypatch):
 def test_record_is_made_in_the_longest_zone_with_its_whole_name(
     cloudflare, domain, zone, address, kind
 ):
-    Record("good\n", domain).lead_to(address)
+    Record("good\n", domain).point_to(address)
 
     made = {"type": kind, "name": domain, "content": address, "ttl": 1, "proxied": False}
     assert cloudflare.writes == [("POST", f"/zones/{zone}/dns_records", made)]
@@ -58,7 +58,7 @@ def test_moved_record_keeps_its_other_settings_and_its_neighbours(cloudflare):
         {"id": "old", "type": "A", "content": "192.0.2.1", "proxied": True},
     ]
 
-    said = Record("good", "example.com").lead_to(BALANCER)
+    said = Record("good", "example.com").point_to(BALANCER)
 
     change = {"type": "CNAME", "name": "example.com", "content": BALANCER}
     assert cloudflare.writes == [("PATCH", "/zones/example.com/dns_records/old", change)]
@@ -69,9 +69,9 @@ def test_several_records_are_never_written(cloudflare):
     cloudflare.records += [{"id": n, "type": "A", "content": f"192.0.2.{n}"} for n in (1, 2)]
     record = Record("good", "example.com")
 
-    assert record.lead_to("192.0.2.2") is None
+    assert record.point_to("192.0.2.2") is None
     with pytest.raises(RepotError, match="2 address records"):
-        record.lead_to("192.0.2.3")
+        record.point_to("192.0.2.3")
     assert cloudflare.writes == []
 
 

@@ -20,7 +20,7 @@ from repot.clouds.registry import search_for
 from repot.config import load_config
 from repot.config.lock import resolve
 from repot.errors import RefusedError, RepotError
-from repot.model import azure
+from repot.model.clouds import azure
 from repot.model.properties import UNKNOWN
 from repot.state import blob_store
 from repot.state.lease import Lease

@@ -9,7 +9,7 @@ from repot.clouds.registry import search_for
 from repot.commands.recover.discovery import seed
 from repot.config import load_config
 from repot.errors import RefusedError, RepotError
-from repot.model.digital_ocean import CLUSTER, INLINE_TAG, NODE_POOL, VERSION_KEY
+from repot.model.clouds.digital_ocean import CLUSTER, INLINE_TAG, NODE_POOL, VERSION_KEY
 from repot.state.stack_state import StackState
 from tests import support
 from tests.clouds.findings import errors

@@ -10,7 +10,15 @@ from repot.clouds.gcp.cloud import GcpCloud
 from repot.commands.import_.nebari_states import find_states
 from repot.config import load_config
 from repot.errors import RefusedError, RepotError
-from repot.model.gcp import AUTH_PLUGIN, BLOCK, CATCH_UP_VARIABLE, CLUSTER, POOL, VERSION, ZONES
+from repot.model.clouds.gcp import (
+    AUTH_PLUGIN,
+    BLOCK,
+    CATCH_UP_VARIABLE,
+    CLUSTER,
+    POOL,
+    VERSION,
+    ZONES,
+)
 from repot.state.lease import Lease
 from repot.state.stack_state import StackState
 from repot.state.store import open_store

@@ -13,7 +13,7 @@ from repot.config import load_config, validate_config
 from repot.engine.declaration import Answers
 from repot.engine.recorder import record
 from repot.errors import RefusedError, RepotError
-from repot.model import kind
+from repot.model.clouds import kind
 from repot.model.properties import is_secret, mask, reveal, secret
 from repot.model.replacing import replacing_fields
 from tests.fake_kind import KEY, Machine, kubeconfig

@@ -14,8 +14,8 @@ from repot.clouds.s3_services import bucket_url
 from repot.commands.recover.discovery import seed
 from repot.config import load_config
 from repot.errors import RefusedError, RepotError
+from repot.model.clouds.ovh import CLUSTER, NODE_POOL
 from repot.model.nodes import GROUP_LABEL
-from repot.model.ovh import CLUSTER, NODE_POOL
 from repot.model.properties import map_secrets, reveal
 from repot.state.stack_state import StackState
 from tests.clouds.findings import errors

@@ -3,26 +3,31 @@
 import pytest
 
 from repot.clouds.registry import CLOUDS, load_cloud, search_for
-from repot.config import load_config
-from repot.config.providers import PROVIDERS
+from repot.config import Config, load_config
 from repot.errors import RepotError
-from repot.model.replacing import TABLES
+from repot.model.clouds.registry import PROVIDERS
 from tests.support import example_path
 
 
 def test_every_provider_has_a_package():
     assert CLOUDS.keys() == PROVIDERS.keys()
+    assert {it.block for it in PROVIDERS.values()} <= Config.model_fields.keys()
 
 
 @pytest.mark.parametrize("provider", CLOUDS)
 def test_cloud_that_makes_a_cluster_finds_its_orphans(provider):
-    makes_cluster = CLOUDS[provider].pulumi_package is not None
+    makes_cluster = PROVIDERS[provider].package is not None
 
     assert (load_cloud(provider).orphans is not None) == makes_cluster
 
 
-def test_every_clouds_pulumi_package_has_a_table_of_what_replaces_a_resource():
-    assert {cloud.pulumi_package for cloud in CLOUDS.values()} - {None} <= TABLES.keys()
+@pytest.mark.parametrize("name", [name for name, it in PROVIDERS.items() if it.package])
+def test_cluster_is_guarded_and_can_be_recovered(name):
+    package = PROVIDERS[name].package
+    (cluster,) = (type_ for type_, kind in package.data_kinds.items() if kind == "cluster")
+
+    assert package.replaced_by[cluster]
+    assert CLOUDS[name].import_rules.rows[cluster].identity
 
 
 def test_search_in_an_unknown_pulumi_package_is_an_error():

@@ -7,7 +7,7 @@ import pytest
 from ruamel.yaml import YAML
 
 import repot
-from repot.config.providers import PROVIDERS
+from repot.model.clouds.registry import PROVIDERS
 from tools.toolchain.programs import conda
 
 GIVEN = {

@@ -1,26 +1,16 @@
-from unittest.mock import Mock
+"""`reconcile`, from a state and a config to an outcome."""
 
 import pytest
 
 import repot
-from repot.commands import reconcile
-
-STEP = repot.Step(stack="a.services", op="update", urn="urn", type="type")
 
 
 @pytest.fixture
-def deploy(monkeypatch):
-    plan = repot.Plan(id="abc", steps=(STEP,))
-    stand_ins = {
-        "plan": plan,
-        "deploy": plan,
-        "chart_drift": [],
-        "grant_drift": [],
-        "open_deployment": None,
-    }
-    for name, result in stand_ins.items():
-        monkeypatch.setattr(reconcile, name, Mock(return_value=result))
-    return reconcile.deploy
+def edited(platform, monkeypatch):
+    # There is no Keycloak to ask.
+    monkeypatch.setattr("repot.commands.reconcile.grant_drift", lambda _: [])
+    platform.edit({"theme.jupyterhub.hub_title": "Lab"})
+    return platform
 
 
 @pytest.mark.parametrize(
@@ -28,29 +18,39 @@ def deploy(monkeypatch):
     [
         ({}, "awaiting-approval"),
         ({"approve": "old"}, "refused"),
-        ({"approve": "abc\n"}, "applied"),
         ({"mode": "report"}, "pending"),
         ({"mode": "auto"}, "applied"),
     ],
 )
-def test_it_deploys_only_when_the_mode_or_an_approval_says_so(deploy, arguments, outcome):
-    result = repot.reconcile(**arguments)
+def test_it_deploys_unasked_only_in_the_mode_auto(edited, arguments, outcome):
+    result = repot.reconcile(edited.config, **arguments)
 
-    assert (result.outcome, result.id, deploy.called) == (outcome, "abc", outcome == "applied")
-
-
-def test_deploy_is_held_to_the_approved_plan(deploy):
-    repot.reconcile(approve="abc")
-
-    assert deploy.call_args.kwargs["plan_id"] == "abc"
+    assert result.outcome == outcome, result.message
+    assert (("up", "services") in edited.world.history) is (outcome == "applied")
 
 
-def test_failure_is_an_outcome_whose_status_stays_small(deploy):
-    deploy.side_effect = repot.EngineError("x" * 2**21)
+def test_approval_applies_the_plan_that_it_names_and_then_all_is_in_sync(edited):
+    approval = repot.reconcile(edited.config).id
 
-    status = repot.reconcile(mode="auto").status()
+    applied = repot.reconcile(edited.config, approve=f"{approval}\n")
 
-    assert (status["outcome"], len(str(status)) < 5000) == ("failed", True)
+    assert (applied.outcome, applied.id) == ("applied", approval)
+    assert repot.reconcile(edited.config).outcome == "in-sync"
+
+
+def test_prevent_deploy_stops_it(edited):
+    edited.edit({"prevent_deploy": True})
+
+    result = repot.reconcile(edited.config, mode="auto")
+
+    assert (result.outcome, edited.world.history) == ("failed", [])
+    assert "prevent_deploy" in result.message
+
+
+def test_status_stays_small_whatever_the_message():
+    status = repot.Reconciliation(outcome="failed", message="x" * 2**21).status()
+
+    assert len(str(status)) < 5000
 
 
 @pytest.mark.parametrize(
@@ -65,7 +65,6 @@ def test_failure_is_an_outcome_whose_status_stays_small(deploy):
         ({"status_to": "a", "publish_here": True}, "NAMESPACE/NAME"),
     ],
 )
-def test_wrong_arguments_stop_it_before_any_work(deploy, arguments, said):
+def test_wrong_arguments_stop_it_before_any_work(arguments, said):
     with pytest.raises(repot.RepotError, match=said):
         repot.reconcile(**arguments)
-    assert not reconcile.plan.called

@@ -1,46 +1,30 @@
-"""What a rotation and a change of passphrase leave behind, with no engine."""
+"""`secret rotate` and `secret rekey`."""
 
 from unittest.mock import Mock
 
 import pytest
 
+import repot
 from repot.commands import secret
-from repot.commands import secret as rotating
 from repot.deployment.passphrase import key_file
-from repot.errors import EngineError, RepotError
+from repot.errors import RepotError
+
+NAME = "argo-client-secret"
 
 
 @pytest.mark.parametrize(
     ("answer", "keeps_old"),
     [(KeyboardInterrupt, True), (RepotError, True), ([False], True), ([True], False)],
 )
-def test_old_value_comes_back_unless_the_plan_was_approved(monkeypatch, answer, keeps_old):
-    deployment, values = Mock(), ["old"]
-    deployment.backend.states = {"services": Mock(status=None)}
-    deployment.config.prevent_deploy = False
-
-    def exchange(_deployment, _name, value):
-        values.append(value)
-        return values[-2]
-
-    def deploy(_config, confirm, **_):
-        confirm(Mock())
-        raise EngineError
-
-    for name, stand_in in {
-        "open_deployed": lambda *_: deployment,
-        "_find": lambda *_: "services",
-        "generated_secrets": Mock(values=lambda _: {"argo-client-secret": "x" * 32}),
-        "_exchange": exchange,
-        "Readers": Mock(),
-        "deploy": deploy,
-    }.items():
-        monkeypatch.setattr(rotating, name, stand_in)
+def test_old_value_comes_back_unless_the_plan_was_approved(platform, answer, keeps_old):
+    before = platform.secrets()
+    platform.world.failing.add("demo-dev.services")
 
     with pytest.raises((RepotError, KeyboardInterrupt)):
-        rotating.rotate_secret(name="argo-client-secret", confirm=Mock(side_effect=answer))
+        repot.rotate_secret(platform.config, name=NAME, confirm=Mock(side_effect=answer))
 
-    assert (values[-1] == "old") is keeps_old
+    changed = {label for label, value in platform.secrets().items() if value != before[label]}
+    assert changed == (set() if keeps_old else {f"RandomPassword/{NAME}"})
 
 
 @pytest.mark.parametrize("passphrase", ["", " ", "two\nlines", "spaced "])

@@ -19,11 +19,11 @@ from repot.engine.recorder import record
 from repot.engine.replay import planned_text
 from repot.errors import RepotError
 from repot.migrate.sdk_classes import input_names
-from repot.model import azure
+from repot.model.clouds import azure
+from repot.model.clouds.azure import REPLACED_BY
 from repot.model.outputs import PLANNED_VARIABLE
 from repot.model.properties import UNKNOWN
 from repot.model.replacing import replacing_fields
-from repot.model.replacing.azure_native import REPLACED_BY
 from repot.stacks import program
 from repot.stacks.clouds.azure import capabilities
 from tests import azure_native, support

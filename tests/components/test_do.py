@@ -14,8 +14,7 @@ from repot.errors import RepotError
 from repot.guard.data_loss import losses, steps_of
 from repot.guard.explain import with_keys
 from repot.migrate.sdk_classes import input_names
-from repot.model.digital_ocean import CLUSTER, NODE_POOL, VERSION_KEY
-from repot.model.replacing.digitalocean import REPLACED_BY
+from repot.model.clouds.digital_ocean import CLUSTER, NODE_POOL, REPLACED_BY, VERSION_KEY
 from repot.stacks.clouds.do import capabilities
 from tests.components.small_clouds import (
     TOKEN,

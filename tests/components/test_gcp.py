@@ -12,7 +12,7 @@ from repot.engine.fork_server import preload
 from repot.engine.recorder import record
 from repot.engine.replay import planned_text
 from repot.errors import RepotError
-from repot.model.gcp import BLOCK, CATCH_UP_VARIABLE, CLUSTER, POOL, VERSION
+from repot.model.clouds.gcp import BLOCK, CATCH_UP_VARIABLE, CLUSTER, POOL, VERSION
 from repot.model.outputs import PLANNED_VARIABLE
 from repot.model.properties import secret
 from repot.model.replacing import replacing_fields

@@ -12,9 +12,8 @@ from repot.config import load_config
 from repot.engine.recorder import record
 from repot.errors import RepotError
 from repot.migrate.sdk_classes import input_names
-from repot.model.ovh import CLUSTER, NODE_POOL
+from repot.model.clouds.ovh import CLUSTER, NODE_POOL, REPLACED_BY
 from repot.model.properties import is_secret, reveal
-from repot.model.replacing.ovh import REPLACED_BY
 from repot.stacks.clouds.ovh import capabilities
 from tests.components.small_clouds import (
     CLIENT_KEY,

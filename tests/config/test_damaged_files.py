@@ -12,7 +12,7 @@ from repot.config import limits, load_config, validate_config
 from repot.config.lock import Identity, Lock, read_lock
 from repot.errors import RepotError
 from repot.migrate.releases import values_of
-from repot.migrate.tfstate.envelope import read_json
+from repot.tfstate.envelope import read_json
 from tests.migrate.states import block, read_states, state
 
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60))

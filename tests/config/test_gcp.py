@@ -3,7 +3,7 @@
 import pytest
 
 from repot.config import load_config, validate_config
-from repot.model.gcp import BLOCK
+from repot.model.clouds.gcp import BLOCK
 
 NODES = {"instance": "e2-standard-4"}
 GROUPS = dict.fromkeys(("general", "user", "worker"), NODES)

@@ -1,26 +1,14 @@
 """Plans that are made without a provider's own diff."""
 
-from types import SimpleNamespace
-
 import pytest
 
-from repot.commands.check.runner import CHECK_NAMES
-from repot.commands.deploy import rollout
-from repot.commands.plan.planner import Planner
-from repot.commands.plan.stack_planner import StagePlanner
-from repot.config import load_config
 from repot.engine.declaration import Declaration, Registration
-from repot.engine.preview import Change, Preview
-from repot.engine.replay import Replayer
-from repot.errors import EngineError
+from repot.engine.preview import Change
 from repot.guard.data_loss import losses
 from repot.guard.offline_diff import in_a_new_cluster, with_replacements
 from repot.model.properties import UNKNOWN, secret, urn_name
 from repot.model.replacing import is_replacing, replacing_fields
-from repot.model.stages import STAGES
-from repot.state.edits import without_resources
 from tests.guard.states import CLAIM, SERVICE, resource, state, urn
-from tests.support import EXAMPLES
 
 COMMAND, PASSWORD = "command:local:Command", "random:index/randomPassword:RandomPassword"
 PROVIDER, REALM = "pulumi:providers:command", "keycloak:index/realm:Realm"
@@ -128,101 +116,3 @@ def test_new_cluster_gets_everything_again_and_the_rest_is_judged_by_its_inputs(
         "realm",
         "other",
     }
-
-
-class Stacks:
-    """A deployment with a cluster, a claim and a password, in place of the engine."""
-
-    has_own_stacks = False
-    path, lock = EXAMPLES / "local.yaml", None
-
-    def __init__(self):
-        self.config = load_config(self.path)
-        self.states = dict.fromkeys(STAGES, state())
-        self.states["cluster"] = self._with(resource(COMMAND, "cluster", id="same", created="then"))
-        self.states["storage"] = self._with(resource(CLAIM, "home"), resource(PASSWORD, "kept"))
-        self.backend, self.cloud = self, self
-        self.really_replaces, self.applied = True, []
-
-    def __getattr__(self, name):
-        """What only checks or reports."""
-        return lambda *_, **__: None
-
-    def _with(self, *resources):
-        return state(resource("pulumi:pulumi:Stack", "root", outputs={}), *resources)
-
-    def live_environment(self, _):
-        return {}
-
-    def name(self, stage):
-        return f"demo-dev.{stage}"
-
-    def stack(self, stage):
-        return SimpleNamespace(set_program_environment=lambda _: None)
-
-    def forget(self, stage, urns):
-        entries = list(self.states[stage].resources.values())
-        self.states[stage] = state(*without_resources(entries, urns))
-
-    def preview(self, stage):
-        found, claim = frozenset(self.states[stage].resources), urn(CLAIM, "home")
-        if stage == "cluster":
-            return Preview([Change("replace", urn(COMMAND, "cluster"))], {}, found)
-        if "cluster" not in self.applied:
-            raise EngineError("The new cluster cannot be reached.")
-        return Preview([] if claim in found else [Change("create", claim)], {}, found)
-
-    def apply(self, stage):
-        self.applied.append(stage)
-        if stage == "cluster" and self.really_replaces:
-            self.states[stage] = self._with(resource(COMMAND, "cluster", id="same", created="now"))
-
-
-@pytest.fixture
-def stacks(monkeypatch):
-    made = Stacks()
-    storage = declaration(declared(CLAIM, "home"), declared(PASSWORD, "kept"))
-    monkeypatch.setattr(
-        Replayer, "stack", lambda _, stage, *__: storage if stage == "storage" else declaration()
-    )
-    monkeypatch.setattr(StagePlanner, "_engine_preview", lambda _, stage, __: made.preview(stage))
-    monkeypatch.setattr(rollout.Rollout, "_apply", lambda _, stage, __: made.apply(stage))
-    monkeypatch.setattr(rollout, "remember_applied", lambda *_: None)
-    monkeypatch.setattr("repot.commands.plan.planner.require_not_renamed", lambda _: None)
-    monkeypatch.setattr(
-        "repot.commands.plan.planner.require_verifiable_certificate", lambda _: None
-    )
-    monkeypatch.setattr("repot.commands.plan.planner.require_deployable", lambda *_: None)
-    monkeypatch.setattr(rollout, "add_defences", lambda _: None)
-    monkeypatch.setattr(rollout, "retain_volumes", lambda _: None)
-    monkeypatch.setattr("repot.commands.plan.planner.config_digest", lambda _: "")
-    monkeypatch.setattr("repot.commands.plan.stack_planner.chart_losses", lambda *_: [])
-    monkeypatch.setattr("repot.commands.plan.planner.explained", lambda _, __, *judged: judged[:2])
-    return made
-
-
-@pytest.mark.parametrize("only", [(), ("cluster",)])
-def test_consent_for_the_cluster_does_not_cover_what_is_in_it(stacks, only):
-    planner = Planner(stacks, only, False, ["cluster"])
-
-    plan = planner.combine(planner.plan_all())
-
-    assert [(each.label, each.detail) for each in plan.refusals] == [
-        ("home", "It goes with the cluster.")
-    ]
-    assert plan.deferred == ()
-    assert [step.data for step in plan.steps] == (["cluster"] if only else ["cluster", "home"])
-
-
-@pytest.mark.parametrize("really_replaces", [True, False])
-def test_state_forgets_the_old_clusters_contents_only_once_it_is_replaced(stacks, really_replaces):
-    stacks.really_replaces = really_replaces
-    planner = Planner(stacks, (), False, ["cluster", "home"])
-    planned = planner.plan_all()
-    assert not planner.combine(planned).refused
-
-    applied = rollout.Rollout(stacks, planner, planned, None, CHECK_NAMES, False).run()
-
-    left = {urn_name(each) for each in stacks.states["storage"].managed}
-    assert left == ({"kept"} if really_replaces else {"kept", "home"})
-    assert [step.op for step in applied["storage"].steps] == ["create"] * really_replaces

@@ -1,6 +1,6 @@
 """An `Engine` that replays the program, and keeps state and resources in memory.
 
-It knows what Pulumi's engine does, and nothing of providers: any changed input is an update.
+It knows what Pulumi's engine does. Of providers it knows only which inputs replace a resource.
 `tests/live/test_memory_engine.py` compares it with the real one.
 """
 
@@ -22,7 +22,9 @@ from repot.engine.replay import Request, planned_text
 from repot.errors import EngineError
 from repot.migrate.checkpoint import decoded, encoded, entries_of
 from repot.migrate.releases import RELEASE
+from repot.model.data import is_cluster
 from repot.model.properties import is_provider, reveal, urn_name
+from repot.model.replacing import replacing_fields
 from repot.model.stages import split_stack_name, stack_name, upstream
 from repot.state.edits import without_resources
 from repot.state.stack_state import StackState
@@ -53,6 +55,7 @@ class World:
     cluster: Cluster = field(default_factory=Cluster)
     checkpoints: dict = field(default_factory=dict)  # By stack, as `pulumi stack export` gives.
     failing: set = field(default_factory=set)  # An operation on these stacks fails.
+    cluster_made_at: str = "then"  # What an update records for a resource that is a cluster.
     history: list = field(default_factory=list)  # Each operation, with its stack.
 
 
@@ -174,6 +177,8 @@ class MemoryStack:
             for step in steps:
                 if step.op != "delete":
                     self.apply(wanted.resources[step.urn])
+            for entry in (it for it in entries if is_cluster(it["type"])):
+                entry["created"] = self.world.cluster_made_at
             self.save(entries)
 
     def destroy(self, keep_protected):
@@ -266,5 +271,6 @@ def changes(state, wanted):
         differing = {key for key in {*old, *new} if old.get(key) != new.get(key)}
         differing -= {key for key in new if live.get(key) == new[key]}
         if fields := sorted(differing - set(entry.get("ignoreChanges", ()))):
-            yield Change("update", urn, tuple(fields), was=urn)
+            op = "replace" if replacing_fields(entry["type"], old, new) else "update"
+            yield Change(op, urn, tuple(fields), was=urn)
     yield from (Change("delete", urn, was=urn) for urn in before if urn not in after)

@@ -4,7 +4,7 @@ import base64
 import gzip
 import json
 
-from repot.migrate.tfstate.resources import parse_state
+from repot.tfstate.resources import parse_state
 
 PASSWORD = "hunter2-marker"
 LOCK = json.dumps({"ID": "7f3a", "Who": "ada@laptop", "Created": "2025-11-03T09:15:00Z"})

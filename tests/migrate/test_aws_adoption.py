@@ -14,12 +14,12 @@ from repot.config.lock import Adoption, Identity, Lock
 from repot.engine.fork_server import preload
 from repot.errors import RepotError
 from repot.migrate.matching import LegacyAnswers
-from repot.migrate.per_cloud import kept_values, looked_up_values
-from repot.migrate.tfstate.resources import LegacyResource
+from repot.migrate.per_cloud import cloud_quirks, looked_up_values
 from repot.migrate.type_mapping import row_for
 from repot.model.nebari_quirks import NebariQuirks
 from repot.model.properties import is_secret
 from repot.stacks.clouds.aws_nodes import device_plugin
+from repot.tfstate.resources import LegacyResource
 from tests import recorded
 from tests.components.conftest import site_of
 from tests.migrate.comparing import compare
@@ -69,7 +69,7 @@ def adopt(config_of):
     def run(name, changes=None, legacy=None, stage="cluster", after=None):
         legacy, path = legacy or state(name), config_of(name, changes)
         config = load_config(path)
-        kept = json.loads(json.dumps(kept_values(legacy)))
+        kept = json.loads(json.dumps(cloud_quirks(legacy)))
         lock = Lock(
             identity=Identity.of(config),
             state_url="file://state",
@@ -146,7 +146,7 @@ def test_groups_and_zones_are_found_whatever_their_index_or_order(adopt):
 
     assert differing(declared, LegacyAnswers(legacy)) == set()
     assert group(declared, "worker").id == "demo-dev:worker"
-    assert kept_values(legacy) == kept_values(state(CUSTOM))
+    assert cloud_quirks(legacy) == cloud_quirks(state(CUSTOM))
 
 
 def test_zones_and_version_that_the_config_leaves_out_come_from_state():
@@ -255,7 +255,7 @@ def test_a_custom_images_user_data_keeps_its_bytes_and_the_lock_none_of_the_comm
     declared = adopt(TEMPLATED, {f"{GROUPS}.user.launch_template": template}, legacy)
 
     assert declared[TEMPLATE].plain["userData"] == only(legacy, "aws_launch_template")["user_data"]
-    assert not any(word in json.dumps(kept_values(legacy)) for word in ("hunter2", "more"))
+    assert not any(word in json.dumps(cloud_quirks(legacy)) for word in ("hunter2", "more"))
 
 
 def test_user_data_of_an_unknown_layout_is_left_alone_until_the_first_edit(adopt, unchanged):
@@ -290,7 +290,7 @@ def test_an_older_device_plugin_is_kept_until_the_gpu_groups_change(
         "spec": [{"template": [{"spec": [pod]}]}],
     }
     plugin = LegacyResource("kubernetes_daemonset", "plugin", True, 1, attributes)
-    kept = NebariQuirks.from_lock(kept_values([*state(CUSTOM), plugin])).aws
+    kept = NebariQuirks.from_lock(cloud_quirks([*state(CUSTOM), plugin])).aws
     settings = load_config(config_of(CUSTOM, changes)).amazon_web_services
 
     args = device_plugin(site_of("2025.10"), settings, kept)
@@ -304,11 +304,11 @@ def test_nothing_is_kept_of_another_provider_or_of_a_plugin():
     other = read_states([files["03-kubernetes-initialize.tfstate"]])
     plugins = [replace(old, stage="10-mlflow") for old in state(CUSTOM)]
 
-    assert kept_values([*other, *plugins]) == looked_up_values([*other, *plugins]) == {}
+    assert cloud_quirks([*other, *plugins]) == looked_up_values([*other, *plugins]) == {}
 
 
 def test_a_damaged_attribute_or_kept_value_is_named():
     with pytest.raises(RepotError, match=r"`instance_types` of .*aws_eks_node_group\.main"):
-        kept_values(changed(state(CUSTOM), "aws_eks_node_group", instance_types=[1]))
+        cloud_quirks(changed(state(CUSTOM), "aws_eks_node_group", instance_types=[1]))
     with pytest.raises(RepotError, match=f"{GROUPS}.user.ami_type"):
         NebariQuirks.from_lock({GROUPS: {"user": {}}})

@@ -6,8 +6,8 @@ import pytest
 
 from repot.errors import RepotError
 from repot.migrate.consistency import deployed_settings, require_same
-from repot.migrate.tfstate.resources import parse_state
 from repot.model import nebari
+from repot.tfstate.resources import parse_state
 from tests.recorded import files
 from tests.support import edited
 

@@ -10,8 +10,8 @@ from repot.config.lock import Adoption
 from repot.errors import RepotError
 from repot.migrate.checkpoint import checkpoint
 from repot.migrate.mapping import map_stacks
-from repot.migrate.per_cloud import kept_values, looked_up_values, shifted
-from repot.model.digital_ocean import CLUSTER, VERSION_KEY
+from repot.migrate.per_cloud import cloud_quirks, looked_up_values, shifted
+from repot.model.clouds.digital_ocean import CLUSTER, VERSION_KEY
 from repot.model.properties import map_secrets, urn_name
 from tests.components.small_clouds import replay_cluster
 from tests.migrate.on_digital_ocean import (
@@ -89,7 +89,7 @@ def test_config_of_another_region_is_refused(tmp_path):
 
 def test_checkpoint_hides_the_old_token_and_survives_an_upgrade_by_the_cloud(tmp_path):
     path, legacy = WrittenProject(tmp_path).config, read_states([written_state()])
-    adoption = Adoption(nebari_version="2024.11.1", kept=kept_values(legacy))
+    adoption = Adoption(nebari_version="2024.11.1", kept=cloud_quirks(legacy))
     lock = {"adoption": adoption, "looked_up": looked_up_values(legacy)}
 
     def replay(stage, outputs, answers):

@@ -8,8 +8,8 @@ from repot.engine.fork_server import preload
 from repot.errors import RepotError
 from repot.migrate.comparison import differences
 from repot.migrate.matching import LegacyAnswers
-from repot.migrate.per_cloud import kept_values, looked_up_values, shifted
-from repot.model.gcp import BLOCK, POOL
+from repot.migrate.per_cloud import cloud_quirks, looked_up_values, shifted
+from repot.model.clouds.gcp import BLOCK, POOL
 from tests import recorded
 from tests.migrate.project import Project, block, blocks, replay_in_forks
 from tests.migrate.states import read_states, state
@@ -199,7 +199,7 @@ def test_nebaris_driver_installer_stays_and_serves_new_pools_too(tmp_path):
         state_url="file://state",
         secrets_provider="passphrase",
         looked_up=looked_up_values(legacy),
-        adoption=Adoption(nebari_version=config.nebari_version, kept=kept_values(legacy)),
+        adoption=Adoption(nebari_version=config.nebari_version, kept=cloud_quirks(legacy)),
     )
 
     stacks = replay_stages(project.config, LegacyAnswers(legacy), ("cluster", "addons"), lock)

@@ -15,7 +15,7 @@ from repot.engine.declaration import Answers
 from repot.errors import MissingStateError, RepotError
 from repot.migrate.checkpoint import checkpoint
 from repot.migrate.mapping import map_stacks
-from repot.migrate.per_cloud import kept_values
+from repot.migrate.per_cloud import cloud_quirks
 from repot.model.properties import SECRET_MARK, label
 from tests import recorded
 from tests.fake_kind import KEY, kubeconfig
@@ -80,7 +80,7 @@ def test_cluster_is_adopted_as_it_is_and_metallb_is_left_running(project):
 
 
 def adopted_lock(project, legacy):
-    adoption = Adoption(nebari_version="2025.10.1", kept=kept_values(legacy))
+    adoption = Adoption(nebari_version="2025.10.1", kept=cloud_quirks(legacy))
     identity = Identity.of(load_config(project.config))
     return Lock(identity=identity, state_url="", secrets_provider="", adoption=adoption)
 

@@ -15,9 +15,9 @@ from repot.commands.import_.nebari_states import find_states
 from repot.config import load_config
 from repot.migrate.checkpoint import checkpoint
 from repot.migrate.mapping import AdoptingAnswers, map_stacks, platform_resources
-from repot.migrate.tfstate.resources import parse_state
 from repot.model.properties import UNKNOWN, label, leaves, map_secrets, reveal
 from repot.state.stack_state import StackState
+from repot.tfstate.resources import parse_state
 from tests import recorded
 from tests.migrate.project import AWS, EXISTING, Project, replay_in_forks
 from tests.replaying import replay_stage

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from repot.errors import RepotError
-from repot.migrate.tfstate.resources import parse_state, survey_state
+from repot.tfstate.resources import parse_state, survey_state
 from tests.migrate.states import PASSWORD, block, state
 from tests.recorded import files
 

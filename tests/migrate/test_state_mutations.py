@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from repot.clients.kubernetes.state_secrets import read_secrets
 from repot.errors import RepotError
 from repot.migrate.consistency import deployed_settings, require_same
-from repot.migrate.tfstate.resources import parse_state
 from repot.model import nebari
+from repot.tfstate.resources import parse_state
 from tests.migrate.states import PASSWORD, block, lease, secrets, state
 
 SETTINGS = {

@@ -12,8 +12,8 @@ from ruamel.yaml import YAML
 from repot.commands.plan.limits import limit_findings
 from repot.config import Config, load_config, validate_config
 from repot.config.base import Section
-from repot.config.providers import PROVIDER_BLOCKS
 from repot.engine.fork_server import preload
+from repot.model.clouds.registry import PROVIDER_BLOCKS
 from repot.model.stages import STAGES
 from tests import support
 from tests.replaying import replay_stage

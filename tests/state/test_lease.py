@@ -84,8 +84,8 @@ def test_heartbeat_is_renewed(store, monkeypatch):
 
 def test_run_can_tell_whether_another_had_a_turn_since_it_read_the_state(store):
     with Lease(store, "demo-dev").held():
-        assert Lease(store, "demo-dev").last_turn() is None
-    read_at = Lease(store, "demo-dev").last_turn()
+        assert Lease(store, "demo-dev").last_holder() is None
+    read_at = Lease(store, "demo-dev").last_holder()
 
     with Lease(store, "demo-dev").held() as first:
         pass

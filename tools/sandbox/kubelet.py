@@ -7,12 +7,9 @@ import re
 from collections.abc import Callable
 from datetime import UTC, datetime
 
-import httpx
-
 from tools.sandbox.control_plane import Api, Json
 from tools.sandbox.node import path_of
 from tools.sandbox.servers import in_background
-from tools.toolchain import ToolError
 
 WITHDRAWN_TAG = "withdrawn"  # No image with it can be pulled.
 
@@ -60,8 +57,8 @@ class Kubelet:
             # The UID keeps this from landing on a StatefulSet's next pod of the same name.
             change = {"metadata": {"uid": uid}, "status": _unpulled(pod) or self._start(pod)}
             self._api.call("PATCH", f"{path_of('pods', pod)}/status", change)
-        except (httpx.HTTPError, LookupError, ToolError) as error:
-            log.warning("pod %s stays Pending: %s", pod["metadata"]["name"], error)
+        except Exception as error:  # Whatever it was, the next sync tries again.
+            log.warning("pod %s stays Pending: %r", pod["metadata"]["name"], error)
             self._runtime.stop(uid)
             self._started.discard(uid)
 

@@ -4,6 +4,7 @@ import argparse
 import hashlib
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -13,12 +14,13 @@ from tools.suites.table import LIVE, SUITES, Suite, suites_affected_by
 
 ROOT = Path(__file__).parents[2]
 PASSED = ROOT / ".venv" / "passed"
+LOGS = ROOT / ".venv" / "logs"
 
 
-def commands_of(suite: Suite) -> list[list[str]]:
+def commands_of(suite: Suite, logs: Path) -> list[list[str]]:
     commands = [[sys.executable, *shlex.split(suite.before)]] if suite.before else []
-    for run in suite.runs:
-        module, *options = run.harness.split()
+    for number, run in enumerate(suite.runs, 1):
+        module, *options = *run.harness.split(), "--logs", str(logs / str(number))
         given = [f"{name}={os.environ[name]}" for name in run.variables if name in os.environ]
         tests = [
             *(["env", *given] if given else ()),
@@ -32,8 +34,11 @@ def commands_of(suite: Suite) -> list[list[str]]:
     return commands
 
 
-def passes(suite: Suite) -> bool:
-    return all(subprocess.run(command, cwd=ROOT).returncode == 0 for command in commands_of(suite))
+def passes(name: str) -> bool:
+    """Run a suite, and keep the logs of its servers until its next run."""
+    shutil.rmtree(LOGS / name, ignore_errors=True)
+    commands = commands_of(SUITES.get(name, LIVE), LOGS / name)
+    return all(subprocess.run(command, cwd=ROOT).returncode == 0 for command in commands)
 
 
 def digest_of(name: str) -> str:
@@ -51,7 +56,7 @@ def passes_unless_passed(name: str) -> bool:
     if record.is_file() and record.read_text() == digest:
         print(f"{name} has passed already.", flush=True)
         return True
-    if not passes(SUITES[name]):
+    if not passes(name):
         return False
     record.parent.mkdir(exist_ok=True)
     record.write_text(digest)
@@ -79,7 +84,7 @@ def main() -> None:
     parser.add_argument("--jobs", type=int, default=1, help="how many suites run at once")
     options = parser.parse_args()
     if options.only:
-        sys.exit(not passes(SUITES.get(options.only, LIVE)))
+        sys.exit(not passes(options.only))
     names = list(SUITES) if options.all else affected_since(options.changed_since)
     print(f"Suites: {', '.join(names) or 'none'}.", flush=True)
     with ThreadPoolExecutor(options.jobs) as pool:

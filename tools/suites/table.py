@@ -43,8 +43,7 @@ def _adoption(
 
 
 def _platform(files: str, release: str) -> Run:
-    options = f"--release {release} --platform --logs .venv/platform-{release}-logs"
-    return Run(f"sandbox {options}", "platform", files)
+    return Run(f"sandbox --release {release} --platform", "platform", files)
 
 
 _QUICK, _AWS = "live and not full", "--provider aws"

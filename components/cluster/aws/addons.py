@@ -1,13 +1,14 @@
 """The add-ons that EKS manages: DNS, and what gives claims their disks and snapshots."""
 
-from dataclasses import dataclass
-from typing import Any, Literal
+from dataclasses import dataclass, field
+from typing import Any
 
 import pulumi
 import pulumi_aws as aws
 
 from repot.components.cluster.aws import iam
 from repot.components.kit import Component, Placement, terraform_json
+from repot.model.clouds.aws_quirks import AwsQuirks
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,10 +20,8 @@ class EksAddonsArgs:
     oidc_provider_arn: pulumi.Input[str]
     general: Placement
     nodes: pulumi.Resource  # An add-on becomes active only once its pods have run.
-    # Unless it uses a role of its own, the EBS driver borrows its node's.
-    ebs_role: Literal["used", "unused", "absent"] = "used"
-    default_storage_class: bool = True
     snapshots: bool = True
+    nebari: AwsQuirks = field(default_factory=AwsQuirks)  # Only an imported cluster has any.
 
 
 class EksAddons(Component):
@@ -35,10 +34,10 @@ class EksAddons(Component):
         self._args = args
         placed = {"nodeSelector": args.general.node_selector}
         disks: dict[str, Any] = {"controller": placed}
-        if args.default_storage_class:
+        if args.nebari.default_storage_class:
             disks["defaultStorageClass"] = {"enabled": True}
-        role = None if args.ebs_role == "absent" else self._ebs_role()
-        self._addon("aws-ebs-csi-driver", disks, role if args.ebs_role == "used" else None)
+        role = None if args.nebari.ebs_role == "absent" else self._ebs_role()
+        self._addon("aws-ebs-csi-driver", disks, role if args.nebari.ebs_role == "used" else None)
         self._addon("coredns", placed)
         if args.snapshots:
             self._addon("snapshot-controller", {})

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Literal
 
 import pulumi
 import pulumi_aws as aws
@@ -13,7 +12,13 @@ from repot.components.cluster.aws.eks import ApiAccess, ControlPlane, ControlPla
 from repot.components.cluster.aws.network import ExistingNetwork, Network, NetworkArgs, NewNetwork
 from repot.components.cluster.aws.nodes import NodeGroup, NodeGroupArgs, NodeGroupSpec
 from repot.components.kit import Component, Site, terraform_json
-from repot.model.aws import AUTOSCALER_ACCOUNT, autoscaler_has_role, cluster_name, project_on_aws
+from repot.model.clouds.aws import (
+    AUTOSCALER_ACCOUNT,
+    autoscaler_has_role,
+    cluster_name,
+    project_on_aws,
+)
+from repot.model.clouds.aws_quirks import AwsQuirks
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,11 +35,7 @@ class AwsClusterArgs:
     kms_key_arn: str | None = None  # Encrypts Kubernetes Secrets.
     permissions_boundary: str | None = None
     tags: Mapping[str, str] = field(default_factory=dict)
-    # Nebari's ends in a timestamp, which an adopted deployment keeps.
-    autoscaling_policy_name: str | None = None
-    ebs_role: Literal["used", "unused", "absent"] = "used"  # See `EksAddonsArgs`.
-    default_storage_class: bool = True
-    bounds_pods: bool = True  # Whether the EBS driver's and autoscaler's roles get the boundary.
+    nebari: AwsQuirks = field(default_factory=AwsQuirks)  # Only an imported cluster has any.
 
 
 class AwsCluster(Component):
@@ -57,9 +58,8 @@ class AwsCluster(Component):
             tags=args.tags,
             permissions_boundary=args.permissions_boundary,
         )
-        self._pods_account = (
-            account if args.bounds_pods else replace(account, permissions_boundary=None)
-        )
+        bounds_pods = args.permissions_boundary != args.nebari.boundary_without_pods
+        self._pods_account = account if bounds_pods else replace(account, permissions_boundary=None)
         control_plane = self._control_plane(name)
         self.cluster_name = control_plane.cluster_name
         self.kubeconfig = control_plane.kubeconfig
@@ -77,9 +77,8 @@ class AwsCluster(Component):
             oidc_provider_arn=control_plane.oidc_provider_arn,
             general=args.site.general,
             nodes=groups[args.site.general.value],
-            ebs_role=args.ebs_role,
-            default_storage_class=args.default_storage_class,
             snapshots=args.site.hardened,
+            nebari=args.nebari,
         )
         EksAddons(name, addons, self.child())
         self.registry_url = self._registry()
@@ -113,7 +112,7 @@ class AwsCluster(Component):
         cluster, site = self._account.cluster_name, self._args.site
         arn: pulumi.Output[str] = aws.iam.Policy(
             self.part("autoscaling"),
-            name=self._args.autoscaling_policy_name or f"eks-worker-autoscaling-{cluster}",
+            name=self._args.nebari.autoscaling_policy_name or f"eks-worker-autoscaling-{cluster}",
             description=f"EKS worker node autoscaling policy for cluster {cluster}",
             # The autoscaler that has a role or is hardened is the newer one, which asks for more.
             policy=iam.autoscaling(
@@ -186,7 +185,7 @@ class AwsCluster(Component):
         return url
 
     def _resource_group(self, name: str) -> None:
-        """Lists the deployment's resources in AWS's console."""
+        """Declare the group under which AWS's console lists the deployment's resources."""
         project, namespace = project_on_aws(self._args.project), self._args.site.namespace
         wanted = {
             "Project": [project],

@@ -9,7 +9,7 @@ import pulumi_aws as aws
 
 from repot.components.cluster.aws import iam
 from repot.components.kit import Component
-from repot.model.aws import partition
+from repot.model.clouds.aws import partition
 from repot.model.kubeconfig import kubeconfig_text, signed_in_by
 
 _CREATOR_IS_ADMIN = "accessConfig.bootstrapClusterCreatorAdminPermissions"

@@ -8,7 +8,7 @@ import pulumi
 import pulumi_aws as aws
 
 from repot.components.kit import Component, terraform_json
-from repot.model.aws import partition
+from repot.model.clouds.aws import partition
 
 TOKEN_AUDIENCE = "sts.amazonaws.com"
 EBS_POLICY = "service-role/AmazonEBSCSIDriverPolicy"

@@ -14,7 +14,7 @@ from repot.components.cluster.aws.launch_template import (
     LaunchTemplateSpec,
 )
 from repot.components.kit import Component, Taint
-from repot.model.aws import GROUP_LABEL, TAINT_EFFECTS, is_arm
+from repot.model.clouds.aws import GROUP_LABEL, TAINT_EFFECTS, is_arm
 from repot.model.nodes import forced_size
 
 _LABEL = "dedicated"

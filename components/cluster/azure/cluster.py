@@ -12,7 +12,7 @@ from pulumi_azure_native import containerservice as aks
 from repot.components.cluster.azure.ignore_changes import ignored
 from repot.components.cluster.azure.pools import Nodes, PoolSpec, default_pool, separate_pool
 from repot.components.kit import Component
-from repot.model import azure
+from repot.model.clouds import azure
 from repot.model.patches import Overlay
 
 _NETWORK_CONTRIBUTOR = (

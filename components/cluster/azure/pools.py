@@ -7,7 +7,7 @@ import pulumi
 from pulumi_azure_native import containerservice as aks
 
 from repot.components.kit import Taint
-from repot.model.azure import GROUP_LABEL, SPOT_LABEL
+from repot.model.clouds.azure import GROUP_LABEL, SPOT_LABEL
 
 SPOT_TAINT = Taint(SPOT_LABEL, "spot", "NoSchedule")
 

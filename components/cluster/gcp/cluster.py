@@ -9,7 +9,7 @@ import pulumi_gcp as gcp
 from repot.components.cluster.gcp.network import Network, PodRanges, Privacy
 from repot.components.cluster.gcp.pools import NodePool, NodePoolArgs, PoolSpec
 from repot.components.kit import Component
-from repot.model.gcp import AUTH_PLUGIN
+from repot.model.clouds.gcp import AUTH_PLUGIN
 from repot.model.kubeconfig import kubeconfig_text, signed_in_by
 
 # Nothing on Cloud Storage, where the state is.

@@ -108,7 +108,7 @@ class Argo(Component):
         self.register_outputs({})
 
     def _declare_client(self) -> pulumi.Output[str]:
-        """Gives the name of the Secret that holds it."""
+        """Declare Argo's client in Keycloak, and return the name of the Secret that holds it."""
         client_args = OidcClientArgs(
             realm=self._args.realm,
             client_id=_CLIENT,

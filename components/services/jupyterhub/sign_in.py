@@ -105,7 +105,7 @@ def authenticator_config(site: Site, realm: RealmAccess, client: OidcClient) -> 
 
 
 def logout_url(realm: RealmAccess, sign_out: SignOut) -> pulumi.Output[str]:
-    """Ends the Keycloak session too, or the next visit would sign the user straight back in."""
+    """Return a sign-out URL that also ends the Keycloak session, so that the user stays out."""
     back = realm.url(sign_out.first_stop(realm)).apply(quote_plus)
     key = (
         "client_id=jupyterhub&post_logout_redirect_uri" if sign_out.names_client else "redirect_uri"

@@ -135,12 +135,12 @@ class Claims:
             self._core.delete_persistent_volume(volume.name, **TIMEOUT)
 
     def reserve(self, volume: Volume) -> None:
-        """Lets the next claim of the same name have it, and no other."""
+        """Reserve a volume for the next claim of the same name."""
         claim = {"namespace": self.namespace, "name": volume.claim}
         self._patch(volume, spec={"claimRef": claim | {"uid": None, "resourceVersion": None}})
 
     def rebind(self, volume: Volume, claim: Properties, manager: str) -> None:
-        """Makes this claim anew, as `manager` would, on the volume that it had."""
+        """Make a claim again, as `manager` would, on the volume that it had."""
         name = claim["metadata"]["name"]
         self._finish_deleting(name, volume)
         self.reserve(volume)

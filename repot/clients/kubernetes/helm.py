@@ -107,7 +107,7 @@ def read_histories(cluster: Cluster, namespace: str) -> dict[str, list[Release]]
 
 
 def reopen(cluster: Cluster, release: Release) -> None:
-    """Makes the next deploy upgrade a release whose latest revision this is.
+    """Mark a release's latest revision so that the next deploy upgrades the release.
 
     Pulumi's provider ignores a release's status, and a refresh clears the engine's own note of
     a failure. It does compare the chart's version, so that gets a suffix.

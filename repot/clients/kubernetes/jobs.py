@@ -56,7 +56,7 @@ class Jobs:
         variables: Mapping[str, str] | None = None,
         files: Mapping[str, str] | None = None,
     ) -> str:
-        """Gives what its last container printed. Its Secrets go with it."""
+        """Run a Job, and return what its last container printed. Its Secrets go with it."""
         self.require_none_running(name)
         self._delete(name)
         try:

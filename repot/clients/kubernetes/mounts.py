@@ -38,7 +38,7 @@ class Mounts:
         return set(filter(None, serving | used))
 
     def stop_clients(self, servers: Collection[str]) -> None:
-        """Waits for them to end, since they need the server for that."""
+        """Stop the pods that mount from these NFS servers, and wait until they have ended."""
         if not servers:
             return
         shares = {each.claim for each in self._claims.volumes() if each.nfs_server in servers}

@@ -110,7 +110,7 @@ class NebariObjects:
     def pass_fields(
         self, target: Properties, managers: Collection[str], heir: str, operation: str
     ) -> None:
-        """Gives these managers' fields of an object to another. No field's value changes."""
+        """Give these managers' fields of an object to another manager. No value changes."""
         with self._cluster.reaching(missing_ok=True):
             self._pass_fields(target, managers, {"manager": heir, "operation": operation})
 

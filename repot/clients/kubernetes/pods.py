@@ -1,4 +1,4 @@
-"""Why a pod does not start."""
+"""Finds out why a pod does not start."""
 
 import re
 from collections.abc import Iterator

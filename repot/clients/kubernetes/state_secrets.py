@@ -9,8 +9,8 @@ from typing import Any
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from repot.errors import RepotError
-from repot.migrate.tfstate.store import StateLock, Store, StoredState
 from repot.model.nebari import NEBARI_STAGES
+from repot.tfstate.store import StateLock, Store, StoredState
 
 LABEL = "tfstate=true"
 

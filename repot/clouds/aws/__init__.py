@@ -1,6 +1,7 @@
 """Amazon Web Services."""
 
 from repot.clouds.aws.ci import ACCESS
+from repot.clouds.aws.import_rules import IMPORT_RULES
 from repot.clouds.aws.limits import limits_of
 from repot.clouds.base import Cloud, CloudPackage
 
@@ -13,7 +14,7 @@ def _load() -> Cloud:
 
 PACKAGE = CloudPackage(
     load=_load,
-    pulumi_package="aws",
+    import_rules=IMPORT_RULES,
     ci=ACCESS,
     limits_of=limits_of,
     has_key_service=True,

@@ -1,11 +1,11 @@
-"""By OIDC, as a role with a policy of its own."""
+"""How a pipeline signs in to AWS: by OIDC, as a role with a policy of its own."""
 
 import json
 from typing import Any
 
 from repot.clouds.ci_access import TOKEN_FILE, Access, github_inputs, shortened
 from repot.config import Config
-from repot.model.aws import cluster_name, partition
+from repot.model.clouds.aws import cluster_name, partition
 
 
 def _setup(config: Config, name: str) -> tuple[dict[str, str], dict[str, str]]:

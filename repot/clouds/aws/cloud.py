@@ -16,8 +16,7 @@ from repot.clouds.base import Cloud
 from repot.clouds.preflight import next_version
 from repot.config import Config
 from repot.errors import RepotError
-from repot.migrate.tfstate.store import Store
-from repot.model.aws import (
+from repot.model.clouds.aws import (
     GENERAL_SUBNET,
     GROUP_LABEL,
     LAST_AL2_VERSION,
@@ -27,6 +26,7 @@ from repot.model.aws import (
 from repot.model.nodes import NODE_COUNTS_VARIABLE, NodeGroup, minor_version
 from repot.model.properties import UNKNOWN, Properties
 from repot.model.releases import NEWEST_KUBERNETES, RELEASES
+from repot.tfstate.store import Store
 
 _BLOCK = "amazon_web_services"
 _ZONES = f"{_BLOCK}.availability_zones"

@@ -11,8 +11,8 @@ from repot.clients.wait import wait_until_ready
 from repot.clouds.aws.calls import calling, unless
 from repot.clouds.aws.network_discovery import NETWORK_FINDERS
 from repot.config import Config
-from repot.model.aws import cluster_name
 from repot.model.buckets import BUCKET
+from repot.model.clouds.aws import cluster_name
 from repot.model.properties import Properties
 
 _NOT_IN_EKS = {"ResourceNotFoundException"}

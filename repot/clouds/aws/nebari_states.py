@@ -8,9 +8,9 @@ from botocore import exceptions
 from repot.clouds.aws.calls import calling, error_code, unless
 from repot.config import Config
 from repot.errors import RepotError
-from repot.migrate.tfstate.store import StateLock, Store, StoredState
-from repot.model.aws import cluster_name
+from repot.model.clouds.aws import cluster_name
 from repot.model.nebari import NEBARI_STAGES, STATE_STORE
+from repot.tfstate.store import StateLock, Store, StoredState
 
 _STATE, _LOCK = ".tfstate", ".tfstate.tflock"
 

@@ -7,7 +7,7 @@ from repot.clouds.aws.calls import calling, unless
 from repot.config import Config
 from repot.errors import RefusedError
 from repot.guard.plan import Kept
-from repot.model.aws import cluster_name
+from repot.model.clouds.aws import cluster_name
 from repot.model.properties import Properties, reveal
 from repot.state.stack_state import StackState
 

@@ -10,7 +10,7 @@ from repot.clouds.aws import store
 from repot.clouds.aws.calls import aws_settings, calling, principal, unless
 from repot.clouds.preflight import STATE_URL, OfferedVersion, Preflight
 from repot.config.findings import Finding
-from repot.model.aws import cluster_name, partition
+from repot.model.clouds.aws import cluster_name, partition
 from repot.model.machines import Machine
 
 _STANDARD = "standard"

@@ -10,7 +10,7 @@ from repot.clients.wait import wait_until_empty
 from repot.clouds.aws.calls import aws_settings, caller, calling, error_code, unless
 from repot.config import Config
 from repot.errors import RepotError
-from repot.model.aws import project_on_aws
+from repot.model.clouds.aws import project_on_aws
 
 _ALIAS_SECONDS = 300  # KMS is only eventually consistent.
 

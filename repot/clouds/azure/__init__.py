@@ -1,6 +1,7 @@
 """Microsoft Azure."""
 
 from repot.clouds.azure.ci import ACCESS
+from repot.clouds.azure.import_rules import IMPORT_RULES
 from repot.clouds.azure.limits import limits_of
 from repot.clouds.base import Cloud, CloudPackage
 
@@ -13,7 +14,7 @@ def _load() -> Cloud:
 
 PACKAGE = CloudPackage(
     load=_load,
-    pulumi_package="azure-native",
+    import_rules=IMPORT_RULES,
     ci=ACCESS,
     limits_of=limits_of,
 )

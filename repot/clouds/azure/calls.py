@@ -23,7 +23,7 @@ from azure.mgmt.core.policies import (
 from repot.config import Config
 from repot.config.azure import Azure
 from repot.errors import RepotError
-from repot.model.azure import cluster_name
+from repot.model.clouds.azure import cluster_name
 from repot.model.properties import Properties
 
 ENDPOINT = "https://management.azure.com"

@@ -1,4 +1,4 @@
-"""By OIDC, with a federated credential."""
+"""How a pipeline signs in to Azure: by OIDC, with a federated credential."""
 
 from repot.clouds.ci_access import TOKEN_FILE, Access, github_inputs
 from repot.config import Config

@@ -1,4 +1,4 @@
-"""Microsoft Azure."""
+"""The driver's calls to Microsoft Azure."""
 
 import json
 import shutil
@@ -21,12 +21,12 @@ from repot.clouds.base import Cloud
 from repot.clouds.preflight import next_version
 from repot.config import Config
 from repot.errors import RepotError
-from repot.migrate.tfstate.store import Store
-from repot.model import azure
+from repot.model.clouds import azure
 from repot.model.nodes import NODE_COUNTS_VARIABLE, NodeGroup
 from repot.model.properties import Properties, reveal
 from repot.model.releases import NEWEST_KUBERNETES
 from repot.model.values import value_at
+from repot.tfstate.store import Store
 
 _VERSION, _EXISTING_GROUP = "azure.kubernetes_version", "azure.existing_resource_group"
 

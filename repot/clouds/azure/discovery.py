@@ -8,7 +8,7 @@ from repot.clients.wait import wait_until_ready
 from repot.clouds.azure.calls import call, cluster_path, get, status_of, subscription
 from repot.config import Config
 from repot.errors import RepotError
-from repot.model import azure
+from repot.model.clouds import azure
 from repot.model.properties import UNKNOWN, Properties
 
 _UNDER_WAY = ("Creating", "Deleting", "ResolvingDNS")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from repot.model import azure
+from repot.model.clouds import azure
 from repot.model.limits import Limit, count_limit, text_limits
 from repot.model.properties import Properties
 

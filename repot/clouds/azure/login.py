@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from ruamel.yaml import YAML
 
 from repot.errors import RepotError
-from repot.model.azure import LOGIN_COMMAND
+from repot.model.clouds.azure import LOGIN_COMMAND
 from repot.model.kubeconfig import EXEC_VERSION
 
 _CLUSTER_ID = (

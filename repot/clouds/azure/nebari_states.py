@@ -11,10 +11,10 @@ from repot.clouds.azure import calls as azure_calls
 from repot.clouds.azure.calls import azure_settings, call, group_path, listed
 from repot.config import Config
 from repot.errors import RepotError
-from repot.migrate.tfstate.store import StateLock, Store, StoredState
-from repot.model.azure import cluster_name, project_on_azure
+from repot.model.clouds.azure import cluster_name, project_on_azure
 from repot.model.properties import Properties
 from repot.state.blob_store import cause_of
+from repot.tfstate.store import StateLock, Store, StoredState
 
 
 def read_container(config: Config) -> Store:

@@ -11,7 +11,7 @@ from repot.clouds.azure.calls import (
 from repot.config import Config
 from repot.errors import RefusedError
 from repot.guard.plan import Kept
-from repot.model.azure import CLUSTER, node_resource_group
+from repot.model.clouds.azure import CLUSTER, node_resource_group
 from repot.model.properties import Properties, reveal
 from repot.state.stack_state import StackState
 

@@ -10,7 +10,7 @@ from repot.clouds.preflight import STATE_URL, OfferedVersion, Preflight
 from repot.config import Config
 from repot.config.findings import Finding
 from repot.errors import RepotError
-from repot.model import azure
+from repot.model.clouds import azure
 from repot.model.machines import Machine
 from repot.model.properties import Properties
 

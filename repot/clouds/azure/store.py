@@ -16,7 +16,7 @@ from repot.clouds.azure.calls import (
 )
 from repot.config import Config
 from repot.errors import RepotError
-from repot.model.azure import location_of
+from repot.model.clouds.azure import location_of
 from repot.model.properties import Properties
 from repot.state.blob_store import ROLE, BlobStore
 

@@ -2,6 +2,7 @@
 
 from repot.clouds.base import Cloud, CloudPackage
 from repot.clouds.do.ci import ACCESS
+from repot.clouds.do.import_rules import IMPORT_RULES
 
 
 def _load() -> Cloud:
@@ -12,6 +13,6 @@ def _load() -> Cloud:
 
 PACKAGE = CloudPackage(
     load=_load,
-    pulumi_package="digitalocean",
+    import_rules=IMPORT_RULES,
     ci=ACCESS,
 )

@@ -1,4 +1,4 @@
-"""With stored tokens."""
+"""How a pipeline signs in to DigitalOcean: with stored tokens."""
 
 from repot.clouds.ci_access import S3_KEYS, Access
 

@@ -16,11 +16,11 @@ from repot.clouds.preflight import newest_version, next_version
 from repot.clouds.s3_services import create_bucket
 from repot.config import Config
 from repot.errors import RepotError
-from repot.migrate.tfstate.store import Store
-from repot.model.digital_ocean import CLUSTER, NODE_POOL, POOL_LABEL, VERSION_KEY
+from repot.model.clouds.digital_ocean import CLUSTER, NODE_POOL, POOL_LABEL, VERSION_KEY
 from repot.model.nodes import NODE_COUNTS_VARIABLE, NodeGroup, minor_version, version_numbers
 from repot.model.properties import Properties
 from repot.model.releases import NEWEST_KUBERNETES
+from repot.tfstate.store import Store
 
 _LIKELY_VERSION = f"{NEWEST_KUBERNETES}.0-do.0"
 _UPGRADE_SECONDS = 4 * 3600

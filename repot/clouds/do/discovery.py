@@ -7,7 +7,7 @@ from repot.clients.wait import wait_until_ready
 from repot.clouds.do.calls import calling, cluster_named, clusters, part
 from repot.config import Config
 from repot.errors import RepotError
-from repot.model.digital_ocean import CLUSTER, INLINE_TAG, NODE_POOL, VERSION_KEY
+from repot.model.clouds.digital_ocean import CLUSTER, INLINE_TAG, NODE_POOL, VERSION_KEY
 from repot.model.properties import Properties
 
 
@@ -50,13 +50,10 @@ def _cluster(ours: Properties) -> Found | None:
 
 
 def _pool(ours: Properties) -> Found | None:
-    pools = [
-        pool
-        for cluster in clusters()
-        if cluster["id"] == ours["clusterId"]
-        for pool in cluster["node_pools"]
-        if pool["name"] == ours["name"] and not _is_inline(pool)
-    ]
+    pools = []
+    for cluster in (it for it in clusters() if it["id"] == ours["clusterId"]):
+        named = (pool for pool in cluster["node_pools"] if pool["name"] == ours["name"])
+        pools += [pool for pool in named if not _is_inline(pool)]
     live = at_most_one(pools, "id", f"the node pool {ours['name']}")
     return Found(live["id"]) if live else None
 

@@ -4,7 +4,7 @@ from repot.clouds.by_id import is_ours_among, stored_ids
 from repot.clouds.do.calls import calling, clusters, do_settings, listed, part
 from repot.config import Config
 from repot.guard.plan import Kept
-from repot.model.digital_ocean import CLUSTER
+from repot.model.clouds.digital_ocean import CLUSTER
 from repot.state.stack_state import StackState
 
 

@@ -10,8 +10,8 @@ from repot.clouds.do.calls import do_settings
 from repot.clouds.s3_services import bucket_url, state_bucket
 from repot.config import Config
 from repot.errors import RepotError
-from repot.migrate.tfstate.store import Store
 from repot.state.s3_store import cause, s3_client
+from repot.tfstate.store import Store
 
 _KEY, _SECRET = "SPACES_ACCESS_KEY_ID", "SPACES_SECRET_ACCESS_KEY"
 # For the regions that have Kubernetes, and no Spaces.

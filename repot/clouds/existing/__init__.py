@@ -2,6 +2,7 @@
 
 from repot.clouds.base import Cloud, CloudPackage
 from repot.clouds.existing.ci import ACCESS
+from repot.clouds.import_rules import ImportRules
 from repot.model.nebari import INFRASTRUCTURE, STATE_STORE
 
 
@@ -13,7 +14,7 @@ def _load() -> Cloud:
 
 PACKAGE = CloudPackage(
     load=_load,
-    pulumi_package=None,
+    import_rules=ImportRules(rows={}),
     ci=ACCESS,
     has_state_store=False,
     nebari_made_dns=False,

@@ -1,4 +1,4 @@
-"""With a stored kubeconfig."""
+"""How a pipeline signs in to an existing cluster: with a stored kubeconfig."""
 
 from repot.clouds.ci_access import Access
 

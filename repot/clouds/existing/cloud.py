@@ -9,7 +9,7 @@ from repot.clients.kubernetes.state_secrets import LABEL, read_secrets
 from repot.clouds.base import Cloud
 from repot.config import Config
 from repot.errors import RepotError
-from repot.migrate.tfstate.store import Store
+from repot.tfstate.store import Store
 
 
 class ExistingCloud(Cloud):

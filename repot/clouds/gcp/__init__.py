@@ -2,6 +2,7 @@
 
 from repot.clouds.base import Cloud, CloudPackage
 from repot.clouds.gcp.ci import ACCESS
+from repot.clouds.gcp.import_rules import IMPORT_RULES
 from repot.clouds.gcp.limits import limits_of
 
 
@@ -13,7 +14,7 @@ def _load() -> Cloud:
 
 PACKAGE = CloudPackage(
     load=_load,
-    pulumi_package="gcp",
+    import_rules=IMPORT_RULES,
     ci=ACCESS,
     limits_of=limits_of,
     network_step="Makes GKE enforce NetworkPolicies, for which it replaces every node.",

@@ -1,4 +1,4 @@
-"""By OIDC, as a service account."""
+"""How a pipeline signs in to Google Cloud: by OIDC, as a service account."""
 
 from repot.clouds.ci_access import TOKEN_FILE, Access, shortened
 from repot.config import Config

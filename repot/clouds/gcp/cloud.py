@@ -19,8 +19,7 @@ from repot.clouds.preflight import next_version
 from repot.config import Config
 from repot.config.keys import dotted
 from repot.errors import RepotError
-from repot.migrate.tfstate.store import Store
-from repot.model.gcp import (
+from repot.model.clouds.gcp import (
     AUTH_PLUGIN,
     BLOCK,
     CATCH_UP_VARIABLE,
@@ -35,6 +34,7 @@ from repot.model.nodes import NodeGroup, is_within, minor_version, version_numbe
 from repot.model.properties import Properties, reveal
 from repot.model.releases import NEWEST_KUBERNETES
 from repot.state.gcs_calls import credentials, explained, storage_client
+from repot.tfstate.store import Store
 
 # Every heartbeat and checkpoint leaves a version behind.
 _OLD_VERSION_DAYS = 90

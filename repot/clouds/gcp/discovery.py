@@ -10,7 +10,7 @@ from repot.clients.wait import wait_until_ready
 from repot.clouds.gcp.calls import CONTAINER, Api
 from repot.config import Config
 from repot.errors import RepotError
-from repot.model.gcp import CLUSTER, POOL, VERSION, ZONES
+from repot.model.clouds.gcp import CLUSTER, POOL, VERSION, ZONES
 from repot.model.nodes import version_numbers
 from repot.model.properties import Properties
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from repot.model.gcp import CLUSTER, POOL
+from repot.model.clouds.gcp import CLUSTER, POOL
 from repot.model.limits import Limit, count_limit, text_limits
 from repot.model.properties import Properties
 from repot.model.values import value_at

@@ -8,9 +8,9 @@ from google.api_core.exceptions import Forbidden, NotFound
 from repot.clouds.gcp.calls import gcp_settings
 from repot.config import Config
 from repot.errors import RepotError
-from repot.migrate.tfstate.store import StateLock, Store, StoredState
 from repot.model.nebari import NEBARI_STAGES
 from repot.state.gcs_calls import explained, storage_client
+from repot.tfstate.store import StateLock, Store, StoredState
 
 _STATE, _LOCK = "default.tfstate", "default.tflock"
 

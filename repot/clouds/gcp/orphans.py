@@ -7,7 +7,7 @@ from repot.clouds.gcp.calls import COMPUTE, Api, gcp_settings
 from repot.config import Config
 from repot.errors import RefusedError
 from repot.guard.plan import Kept
-from repot.model.gcp import CLUSTER
+from repot.model.clouds.gcp import CLUSTER
 from repot.model.properties import Properties, reveal
 from repot.state.stack_state import StackState
 

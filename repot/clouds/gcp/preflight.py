@@ -10,7 +10,7 @@ from repot.config import Config
 from repot.config.findings import Finding
 from repot.config.gcp import GoogleCloudPlatform
 from repot.errors import RepotError
-from repot.model.gcp import BLOCK, network_path, subnetwork_path
+from repot.model.clouds.gcp import BLOCK, network_path, subnetwork_path
 from repot.model.machines import Machine
 from repot.model.properties import Properties
 from repot.state.gcs_calls import explained, storage_client

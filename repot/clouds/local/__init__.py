@@ -1,6 +1,7 @@
 """A cluster on this machine."""
 
 from repot.clouds.base import Cloud, CloudPackage
+from repot.clouds.local.import_rules import IMPORT_RULES
 from repot.model.nebari import INFRASTRUCTURE, STATE_STORE
 
 
@@ -12,7 +13,7 @@ def _load() -> Cloud:
 
 PACKAGE = CloudPackage(
     load=_load,
-    pulumi_package="command",
+    import_rules=IMPORT_RULES,
     ci=None,
     has_state_store=False,
     runs_on_host=True,

@@ -12,9 +12,9 @@ from repot.clouds.local import orphans as local_orphans
 from repot.clouds.local.preflight import HostPreflight
 from repot.config import Config
 from repot.errors import RefusedError, RepotError
-from repot.migrate.tfstate.store import Store
-from repot.model.kind import CLUSTER, kubeconfig_in
+from repot.model.clouds.kind import CLUSTER, kubeconfig_in
 from repot.model.properties import Properties
+from repot.tfstate.store import Store
 
 HTTPS_PORT = 443
 _CONNECT_SECONDS = 3

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 
 from repot.errors import RefusedError, RepotError
-from repot.model import kind
+from repot.model.clouds import kind
 from repot.model.properties import Properties, reveal
 
 _SECONDS = 60

@@ -1,4 +1,4 @@
-"""With stored keys."""
+"""How a pipeline signs in to OVHcloud: with stored keys."""
 
 from repot.clouds.ci_access import S3_KEYS, Access
 

@@ -13,15 +13,15 @@ from repot.clouds.preflight import next_version
 from repot.clouds.s3_services import bucket_url, create_bucket, state_bucket
 from repot.config import Config
 from repot.errors import RepotError
-from repot.migrate.tfstate.store import Store
+from repot.model.clouds.ovh import CLUSTER, NETWORK, NODE_POOL, require_same_settings
 from repot.model.nodes import (
     GROUP_LABEL,
     NODE_COUNTS_VARIABLE,
     NodeGroup,
     minor_version,
 )
-from repot.model.ovh import CLUSTER, NETWORK, NODE_POOL, require_same_settings
 from repot.model.properties import Properties, reveal
+from repot.tfstate.store import Store
 
 # Object Storage's name for a place is otherwise the region's, less its number.
 _STORAGE_REGIONS = {"rbx-a": "rbx", "syd": "ap-southeast-syd"}

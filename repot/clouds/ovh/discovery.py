@@ -10,7 +10,7 @@ from repot.clients.wait import wait_until_ready
 from repot.clouds.ovh.calls import Project
 from repot.config import Config
 from repot.errors import RepotError
-from repot.model.ovh import CLUSTER, NODE_POOL
+from repot.model.clouds.ovh import CLUSTER, NODE_POOL
 from repot.model.properties import Properties
 
 

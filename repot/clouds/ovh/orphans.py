@@ -6,7 +6,7 @@ from repot.clouds.by_id import is_ours_among, stored_ids
 from repot.clouds.ovh.calls import Project, ovh_settings, short_name
 from repot.config import Config
 from repot.guard.plan import Kept
-from repot.model.ovh import CLUSTER
+from repot.model.clouds.ovh import CLUSTER
 from repot.model.properties import reveal
 from repot.state.stack_state import StackState
 

@@ -27,7 +27,7 @@ def backup(
     pass_env: Collection[str] = (),
     on_event: OnEvent | None = None,
 ) -> DataBackup:
-    """Backs up the parts in `only`, or all, while the platform runs. It makes the repository.
+    """Back up the parts in `only`, or all, while the platform runs. Make the repository if needed.
 
     `pass_env` names variables of this process that restic needs, such as a bucket's keys.
     """

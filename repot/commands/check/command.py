@@ -1,4 +1,4 @@
-"""The checks alone, on a deployment that stands."""
+"""Runs a deploy's checks on a running deployment, with no deploy."""
 
 from collections.abc import Collection
 

@@ -36,7 +36,7 @@ def generate_ci(
     image: str | None = None,
     plan_pull_requests: bool = False,
 ) -> Pipeline:
-    """Writes into the config's Git checkout, offline. If a file is in the way, it writes none.
+    """Write a pipeline into the config's Git checkout. If a file is in the way, write none.
 
     `kind` is github-actions, gitlab-ci or cronjob, and by default the config's `ci_cd.type`.
     `install` is the URL from which pip installs repot. With `plan_pull_requests`, every branch

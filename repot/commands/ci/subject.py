@@ -23,6 +23,7 @@ from repot.config.base import AnyImage, Cron
 from repot.config.lock import read_lock
 from repot.config.overlay import CLOUDFLARE_VARIABLE, PREFIX, SIGN_IN_VARIABLES
 from repot.errors import RepotError
+from repot.model.clouds.registry import PROVIDERS
 
 _REMOTE = re.compile(
     r"(?:\w+://)?(?:[^/@]+@)?([\w.-]+)(?::\d+/|[:/])([\w./-]+?)(?:\.git)?/?", re.ASCII
@@ -178,7 +179,7 @@ def _source(given: str | None) -> str:
 def _extras(config: Config, state_url: str) -> list[str]:
     for_state = {"s3": "aws", "gs": "gcp", "azblob": "azure"}.get(state_url.partition(":")[0])
     buckets = config.object_storage and {"s3": "aws", "vultr": "vultr"}[config.object_storage.type]
-    for_cluster = CLOUDS[config.provider].pulumi_package and config.provider
+    for_cluster = PROVIDERS[config.provider].package and config.provider
     return sorted({each for each in (for_cluster, for_state, buckets) if each})
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection
 from pathlib import Path
 
-from repot.config import load_with_warnings
+from repot.config import Config, load_with_warnings
 from repot.config.path import DEFAULT_CONFIG, ConfigPath
 from repot.deployment.digests import config_digest
 from repot.deployment.up_to_date import is_up_to_date
@@ -35,13 +35,12 @@ def deploy(
     users cut off by what `allow_outage` does not.
     """
     loaded, warnings = load_with_warnings(config)
-    if loaded.prevent_deploy:
-        raise RepotError(f"`prevent_deploy` is set in {config}. Remove it to deploy.")
+    require_deploy_allowed(loaded, config)
+    events = EventSink(on_event)
+    for warning in warnings:
+        events.warn(f"{config}: {warning}")
     is_plain = changed_only and not (only or plan_id or skip_checks)
     if is_plain and is_up_to_date(Path(config).absolute(), loaded):
-        events = EventSink(on_event)
-        for warning in warnings:
-            events.warn(f"{config}: {warning}")
         for stage in STAGES:
             events.emit(Event("progress", stack_name(loaded.deployment_name, stage), "skipped"))
         events.emit(
@@ -49,10 +48,13 @@ def deploy(
         )
         return make_plan(config_digest(loaded), (), ())
     with shared_fork_server(loaded.provider):
-        from repot.commands.deploy.workflow import plan_and_apply
+        from repot.clients.kubernetes.cluster import load_client_meanwhile
+        from repot.commands.deploy.workflow import deploy_deployment
+        from repot.deployment.open import open_deployment
 
-        return plan_and_apply(
-            config,
+        load_client_meanwhile()
+        return deploy_deployment(
+            open_deployment(config, events.emit, loaded=loaded),
             confirm=confirm,
             only=only,
             plan_id=plan_id,
@@ -62,5 +64,9 @@ def deploy(
             checks=checks,
             skip_checks=skip_checks,
             offer_key_file=offer_key_file,
-            on_event=on_event,
         )
+
+
+def require_deploy_allowed(config: Config, path: ConfigPath) -> None:
+    if config.prevent_deploy:
+        raise RepotError(f"`prevent_deploy` is set in {path}. Remove it to deploy.")

@@ -23,7 +23,7 @@ _LOOK_EVERY_SECONDS = 1
 
 @contextmanager
 def released(deployment: Deployment, stage: str, urns: Collection[str]) -> Iterator[None]:
-    """Unprotects just these resources, and clears the way for their deletion.
+    """Unprotect just these resources for a block, and clear the way for their deletion.
 
     Whichever are left afterwards are protected again. The disks that they had are kept.
     """

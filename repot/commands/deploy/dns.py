@@ -39,7 +39,7 @@ def find_record(deployment: Deployment) -> Record | None:
 
 def upsert_record(deployment: Deployment, record: Record) -> None:
     address = reveal(deployment.backend.states["ingress"].outputs["load_balancer"])
-    if done := record.lead_to(address):
+    if done := record.point_to(address):
         deployment.say("notice", "ingress", done)
 
 

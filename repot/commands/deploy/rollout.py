@@ -85,7 +85,7 @@ class Rollout:
             with replacing_cluster(self._deployment) if is_moving else nullcontext():
                 self._apply(stage, plan)
         if plan.lockdown:
-            self._require_turn()
+            self._require_unedited_and_leased()
             lockdown.apply(self._deployment, plan.lockdown.values())
         if stage == "services" and (plan.is_held or not plan.skipped):
             add_defences(self._deployment)
@@ -119,8 +119,8 @@ class Rollout:
         return self._plan_again(stage, approved)
 
     def _move_providers(self, stage: str, plan: StagePlan) -> StagePlan:
-        """Saves just the providers' new settings, with which the stack can then be refreshed."""
-        self._require_turn()
+        """Save just the providers' new settings, with which the stack can then be refreshed."""
+        self._require_unedited_and_leased()
         cutover.take_over(self._deployment, stage)
         self._up(stage, plan.outdated_providers)
         rest = self._plan_again(stage, plan)
@@ -142,7 +142,7 @@ class Rollout:
 
     def _apply(self, stage: str, plan: StagePlan) -> None:
         deployment = self._deployment
-        self._require_turn()
+        self._require_unedited_and_leased()
         buckets.before_apply(deployment, stage, plan.steps)
         deployment.say("progress", stage, "deploying")
         chart_crds.give_to_chart(deployment, plan.steps)
@@ -191,7 +191,7 @@ class Rollout:
         self._deployment.backend.stack(stage).up(only)
         self._deployment.backend.load(stage)
 
-    def _require_turn(self) -> None:
+    def _require_unedited_and_leased(self) -> None:
         self._deployment.require_unedited()
         self._deployment.backend.require_lease()
 

@@ -1,12 +1,12 @@
-"""Refresh, plan, ask, apply, check."""
+"""The steps of a deploy in their order: plan, ask, apply and check."""
 
 from collections.abc import Collection
 from contextlib import ExitStack
 from dataclasses import replace
 
-from repot.clients.kubernetes.cluster import load_client_meanwhile
 from repot.commands.check.runner import CHECK_NAMES, IMAGES, skipped_checks
 from repot.commands.deploy import dns
+from repot.commands.deploy.command import require_deploy_allowed
 from repot.commands.deploy.rollout import Rollout, approve
 from repot.commands.images import require_published
 from repot.commands.import_ import cutover
@@ -14,13 +14,10 @@ from repot.commands.plan.planner import Planner
 from repot.commands.plan.stack_plan import StagePlan
 from repot.commands.recover.lost_state import require_none_forgotten
 from repot.commands.recover.stuck_releases import require_no_stuck_release
-from repot.config.path import ConfigPath
 from repot.deployment import buckets
 from repot.deployment.change_cache import remember_if_up_to_date
 from repot.deployment.deployment import Deployment
-from repot.deployment.open import open_deployment
 from repot.deployment.passphrase import OfferKeyFile
-from repot.engine.events import OnEvent
 from repot.errors import RefusedError, RepotError
 from repot.guard.plan import Confirm, Plan
 from repot.model.keycloak import ROOT_SECRET
@@ -28,23 +25,22 @@ from repot.model.properties import reveal
 from repot.model.stages import STAGES
 
 
-def plan_and_apply(
-    config: ConfigPath,
+def deploy_deployment(
+    deployment: Deployment,
     *,
-    confirm: Confirm | None,
-    only: Collection[str],
-    plan_id: str | None,
-    changed_only: bool,
-    allow_data_loss: Collection[str],
-    allow_outage: Collection[str],
-    checks: bool,
-    skip_checks: Collection[str],
-    offer_key_file: OfferKeyFile | None,
-    on_event: OnEvent | None,
+    confirm: Confirm | None = None,
+    only: Collection[str] = (),
+    plan_id: str | None = None,
+    changed_only: bool = False,
+    allow_data_loss: Collection[str] = (),
+    allow_outage: Collection[str] = (),
+    checks: bool = True,
+    skip_checks: Collection[str] = (),
+    offer_key_file: OfferKeyFile | None = None,
 ) -> Plan:
+    """Deploy a deployment that is open already. The options are those of `deploy`."""
     skipped = skipped_checks(skip_checks) if checks else set(CHECK_NAMES)
-    load_client_meanwhile()
-    deployment = open_deployment(config, on_event)
+    require_deploy_allowed(deployment.config, deployment.path)
     _require_no_other_run(deployment)
     deployment.require_no_unknown_platform()
     cutover.require_ready(deployment)

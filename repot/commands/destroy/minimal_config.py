@@ -4,16 +4,16 @@ import json
 from pathlib import Path
 from typing import Any
 
-from repot.config import Config, ConfigError, Report, load_config
+from repot.config import Config, ConfigError, Report, load_with_warnings
 from repot.config.document import UnreadableError, parse_document, read_document
 from repot.config.loader import examine_document
 from repot.config.lock import Lock, read_lock
 from repot.config.path import ConfigPath
-from repot.config.providers import PROVIDER_BLOCKS
 from repot.config.root import provider_of
 from repot.deployment.deployment import Deployment
 from repot.deployment.open import open_deployment
 from repot.engine.events import OnEvent
+from repot.model.clouds.registry import PROVIDER_BLOCKS
 
 _ESSENTIAL = ("project_name", "namespace", "nebari_version", "state", "terraform_state")
 
@@ -23,7 +23,7 @@ def open_for_teardown(config: ConfigPath, on_event: OnEvent | None) -> Deploymen
     path = Path(config).absolute()
     lock = read_lock(path)
     try:
-        loaded = load_config(config)
+        loaded, warnings = load_with_warnings(config)
     except ConfigError as error:
         try:
             return _open_essentials(path, lock, on_event)
@@ -31,7 +31,10 @@ def open_for_teardown(config: ConfigPath, on_event: OnEvent | None) -> Deploymen
             raise error from None
     if lock and (loaded.release, loaded.storage.type) != _software(lock):
         return _open_essentials(path, lock, on_event)
-    return open_deployment(config, on_event, check_target=False)
+    deployment = open_deployment(config, on_event, check_target=False, loaded=loaded)
+    for warning in warnings:
+        deployment.say("warning", None, f"{config}: {warning}")
+    return deployment
 
 
 def _software(lock: Lock) -> tuple[str, str]:

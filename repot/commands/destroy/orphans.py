@@ -59,7 +59,7 @@ def delete_disks(deployment: Deployment, claims: Claims) -> None:
 
 
 def free_network(deployment: Deployment, target: TargetCluster, cloud: Orphans) -> None:
-    """Waits for the cloud to release the load balancers, and deletes any that nothing will."""
+    """Wait for the cloud to release the load balancers, and delete any that it will not."""
     config, state = deployment.config, target.state
 
     def deleting() -> list[Kept]:

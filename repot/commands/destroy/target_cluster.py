@@ -38,7 +38,7 @@ class TargetCluster:
         return Claims(deployment.cluster(), deployment.config.namespace)
 
     def point_providers_here(self, stage: str) -> None:
-        """Makes sure that Pulumi will work on the cluster that has been checked."""
+        """Make sure that Pulumi will work on the cluster that has been checked."""
         deployment = self._deployment
         if self.is_gone or self.orphans:
             return

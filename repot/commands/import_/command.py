@@ -34,14 +34,15 @@ from repot.errors import DeclinedError, EngineError, RefusedError
 from repot.migrate.live_overlay import as_running
 from repot.migrate.mapping import map_stacks, platform_resources, stacks_for
 from repot.migrate.matching import well_formed
-from repot.migrate.per_cloud import kept_values, looked_up_values
+from repot.migrate.per_cloud import cloud_quirks, looked_up_values
 from repot.migrate.report import ImportBlockedError, ImportReport
 from repot.migrate.saved_files import save
 from repot.migrate.suggestions import known_secrets
 from repot.migrate.survey import Choices, Survey
-from repot.migrate.tfstate.resources import LegacyState
 from repot.model.properties import Properties, reveal
 from repot.redaction import hide
+from repot.state.stack_state import ResourceState
+from repot.tfstate.resources import LegacyState
 
 _PIPELINES = (".github/workflows/*.y*ml", ".gitlab-ci.yml")
 
@@ -121,7 +122,7 @@ class _Import:
         self._legacy = platform_resources(states, config)
         with well_formed():
             self.looked_up = looked_up_values(self._legacy)
-            self._kept = kept_values(self._legacy)
+            self._kept = cloud_quirks(self._legacy)
             self._deployed = deployed_settings(states)
 
     def survey(
@@ -146,7 +147,7 @@ class _Import:
         mapped = map_stacks(legacy, self._replay, stacks_for(self._states))
         return Survey(config, self._states, mapped, choices)
 
-    def rehearse(self, survey: Survey, events: EventSink) -> dict[str, list[Properties]]:
+    def rehearse(self, survey: Survey, events: EventSink) -> dict[str, list[ResourceState]]:
         ensure_cli(events.emit)
         pulumi_command()
         hidden = {*self._config.secret_texts(), *known_secrets(self._legacy, [self._deployed])}

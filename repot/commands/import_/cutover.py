@@ -10,10 +10,10 @@ from repot.deployment.deployment import Deployment
 from repot.errors import MissingStateError, RefusedError
 from repot.migrate.checkpoint import FIELD_MANAGER
 from repot.migrate.manifests import is_object
-from repot.migrate.tfstate.resources import LegacyState
 from repot.model import kuberhealthy
 from repot.model.outputs import CUTOVER_VARIABLE
 from repot.model.properties import reveal
+from repot.tfstate.resources import LegacyState
 
 
 def is_pending(deployment: Deployment) -> bool:

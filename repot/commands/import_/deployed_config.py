@@ -37,7 +37,10 @@ class DeployedConfig:
 
 
 def read_deployed_config(cluster: Cluster, config: Config) -> DeployedConfig:
-    """Refuses if it is another deployment's. `config` has its looked-up values."""
+    """Read Nebari's copy of the config from the cluster, and refuse another deployment's.
+
+    `config` must have its looked-up values.
+    """
     copy = _copy(cluster, config.namespace)
     if copy is None:
         return DeployedConfig()

@@ -11,15 +11,11 @@ from repot.config import Config
 from repot.config.limits import MAX_LOCK_BYTES, MAX_STATE_BYTES, LimitError, read_file
 from repot.errors import MissingStateError, RepotError
 from repot.migrate.consistency import deployed_settings, require_same
-from repot.migrate.tfstate import files
-from repot.migrate.tfstate.envelope import read_envelope, read_json
-from repot.migrate.tfstate.resources import LegacyState, parse_state, survey_state
-from repot.migrate.tfstate.store import (
-    StateLock,
-    Store,
-    StoredState,
-)
 from repot.model.nebari import NEBARI_STAGES
+from repot.tfstate import files
+from repot.tfstate.envelope import read_envelope, read_json
+from repot.tfstate.resources import LegacyState, parse_state, survey_state
+from repot.tfstate.store import StateLock, Store, StoredState
 
 __all__ = ["deployed_settings", "find_states", "require_same_deployment"]
 
@@ -161,7 +157,7 @@ def _add_locks(search: _Search, path: Path) -> None:
 
 
 def _parsed(stored: list[StoredState], config: Config) -> dict[str, LegacyState]:
-    """Reports every state that cannot be used, and not just the first."""
+    """Parse the states, and report all that cannot be used at once."""
     states: dict[str, LegacyState] = {}
     problems = []
     for each in sorted(stored, key=lambda each: each.stage):

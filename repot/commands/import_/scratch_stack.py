@@ -18,9 +18,8 @@ from repot.engine.scheduler import Turns, run_concurrently
 from repot.errors import EngineError
 from repot.migrate.assessment import StackVerdict
 from repot.migrate.checkpoint import checkpoint, with_status
-from repot.model.properties import Properties
 from repot.model.stages import STAGES, stack_name, upstream
-from repot.state.stack_state import StackState
+from repot.state.stack_state import ResourceState, StackState
 
 
 class ScratchStack:
@@ -45,18 +44,18 @@ class ScratchStack:
 
     def run(
         self, verdicts: Mapping[str, StackVerdict], lock: Lock, files: Path
-    ) -> dict[str, list[Properties]]:
-        """Adds to each verdict, and gives each stack's resources as the refresh left them."""
+    ) -> dict[str, list[ResourceState]]:
+        """Try each stack out, add to its verdict, and return its entries as refreshed."""
         exports = {stage: each.stack.declaration.exports for stage, each in verdicts.items()}
 
-        def rehearse(stage: str, _: object) -> list[Properties]:
+        def rehearse(stage: str, _: object) -> list[ResourceState]:
             outputs = {each: exports[each] for each in (*upstream(stage), stage)}
             return self._rehearse(verdicts[stage], planned_text(outputs, lock, files))
 
         # The last stack takes longest, so it goes first.
         return run_concurrently(STAGES[::-1], rehearse)
 
-    def _rehearse(self, verdict: StackVerdict, planned: str) -> list[Properties]:
+    def _rehearse(self, verdict: StackVerdict, planned: str) -> list[ResourceState]:
         mapped = verdict.stack
         resources = with_status(checkpoint(mapped, differing=verdict.findings), "imported")
         if not (mapped.matched or mapped.lacking):
@@ -66,8 +65,8 @@ class ScratchStack:
         return refreshed
 
     def try_out(
-        self, stage: str, resources: list[Properties], planned: str
-    ) -> tuple[list[Properties], list[Change]]:
+        self, stage: str, resources: list[ResourceState], planned: str
+    ) -> tuple[list[ResourceState], list[Change]]:
         """Return the resources as a refresh leaves them, and what a deploy would then change.
 
         A refresh drops whatever it cannot find, protected or not, and reports success.

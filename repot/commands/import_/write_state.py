@@ -13,8 +13,8 @@ from repot.deployment.passphrase import OfferKeyFile
 from repot.engine.events import EventSink
 from repot.errors import RefusedError, RepotError
 from repot.migrate.checkpoint import with_status
-from repot.model.properties import Properties
 from repot.model.stages import STAGES
+from repot.state.stack_state import ResourceState
 
 
 def open_for_import(
@@ -43,7 +43,7 @@ def record_import(
     deployment: Deployment,
     lock: Lock,
     files: Mapping[str, str],
-    resources: Mapping[str, list[Properties]],
+    resources: Mapping[str, list[ResourceState]],
     held: Collection[str],
 ) -> None:
     """Write the saved files, the lock file and the stacks.

@@ -1,4 +1,4 @@
-"""`plan`."""
+"""Works out what a deploy would do, and changes nothing."""
 
 from collections.abc import Collection
 
@@ -6,6 +6,7 @@ from repot.commands.plan.planner import Planner
 from repot.commands.recover.lost_state import require_none_forgotten
 from repot.config.path import DEFAULT_CONFIG, ConfigPath
 from repot.deployment import buckets
+from repot.deployment.deployment import Deployment
 from repot.deployment.open import open_deployment
 from repot.deployment.set_once_keys import require_not_renamed
 from repot.engine.events import OnEvent
@@ -29,6 +30,18 @@ def plan(
     A refusal over data is returned as `Plan.refused`, not raised.
     """
     deployment = open_deployment(config, on_event)
+    return plan_deployment(deployment, only, changed_only, allow_data_loss, allow_outage, explain)
+
+
+def plan_deployment(
+    deployment: Deployment,
+    only: Collection[str] = (),
+    changed_only: bool = False,
+    allow_data_loss: Collection[str] = (),
+    allow_outage: Collection[str] = (),
+    explain: bool = False,
+) -> Plan:
+    """Plan a deployment that is open already."""
     require_not_renamed(deployment)  # First, since it can name the key.
     deployment.require_no_unknown_platform()
     require_none_forgotten(deployment)

@@ -11,10 +11,9 @@ from repot.deployment.helm_releases import Installed
 from repot.engine.declaration import Declaration
 from repot.engine.preview import Change
 from repot.errors import EngineError, RepotError
-from repot.guard.data_loss import FATES
 from repot.guard.destinations import redirections
 from repot.guard.helm import harms, holdings
-from repot.guard.plan import Refusal
+from repot.guard.plan import FATES, Refusal
 from repot.model.properties import Properties, reveal, some_of, urn_name, urn_type
 from repot.model.shared_cluster import CRD, SHARED_GROUPS
 from repot.model.values import value_at

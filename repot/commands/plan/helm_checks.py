@@ -12,7 +12,6 @@ from repot.engine.declaration import Declaration
 from repot.engine.helm_template import Rendered, render
 from repot.engine.preview import Change
 from repot.errors import EngineError, RepotError
-from repot.guard.data_loss import FATES
 from repot.guard.helm import (
     MAKES_CLAIMS,
     Holdings,
@@ -22,7 +21,7 @@ from repot.guard.helm import (
     harms,
     holdings,
 )
-from repot.guard.plan import Refusal
+from repot.guard.plan import FATES, Fate, Refusal
 from repot.model.properties import Properties, urn_name
 
 
@@ -115,11 +114,14 @@ class _Judge:
         except (ValueError, TypeError):
             yield from self._verdict(update, "a size or a number of replicas is not a number")
             return
-        for shrinks, fate, kind in ((False, "emptied", "data"), (True, "shrunk", "fixed")):
+        for shrinks in (False, True):
             if said := "; ".join(each.what for each in found if each.shrinks == shrinks):
                 detail = f"{said[0].upper()}{said[1:]}."
-                yield self._refusal(urn, held, fate, kind=kind, detail=detail)
+                if shrinks:
+                    yield self._refusal(urn, held, "shrunk", kind="fixed", detail=detail)
+                else:
+                    yield self._refusal(urn, held, "emptied", detail=detail)
 
-    def _refusal(self, urn: str, held: Holdings, fate: str, **more: Any) -> Refusal:
+    def _refusal(self, urn: str, held: Holdings, fate: Fate, **more: Any) -> Refusal:
         holds = self._state.data.get(urn) or described(held)
         return Refusal(label=urn_name(urn), holds=holds, urn=urn, fate=fate, **more)

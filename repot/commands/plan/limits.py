@@ -16,7 +16,8 @@ from repot.config.lock import lock_path
 from repot.engine.declaration import Registration
 from repot.errors import RepotError
 from repot.model.limits import Limit
-from repot.model.properties import Properties, label, leaves, mask, reveal
+from repot.model.properties import label, leaves, mask, reveal
+from repot.state.stack_state import ResourceState
 
 
 def check_offline(path: Path, config: Config) -> Report:
@@ -45,7 +46,7 @@ def check_offline(path: Path, config: Config) -> Report:
 def limit_findings(
     config: Config,
     declared: Iterable[Registration],
-    stored: Mapping[str, Properties] | None = None,
+    stored: Mapping[str, ResourceState] | None = None,
 ) -> list[Finding]:
     """Return one finding for each key that makes a resource break a limit.
 

@@ -24,7 +24,7 @@ from repot.engine.scheduler import Turns
 from repot.errors import EngineError, RepotError
 from repot.guard.data_loss import dropped_secrets, losses, steps_of
 from repot.guard.offline_diff import in_a_new_cluster, outside_cluster, with_replacements
-from repot.guard.plan import Refusal, Step
+from repot.guard.plan import Refusal, RefusalKind, Step
 from repot.guard.sizes import nfs_servers, renamed_servers
 from repot.migrate.manifests import is_object
 from repot.model.outputs import NFS_SERVERS_VARIABLE
@@ -152,7 +152,8 @@ class StagePlanner:
         lost = losses(changes, state.resources, state)
         with suppress(EngineError):  # The old cluster may be gone already.
             lost += chart_losses(self._deployment, stage, changes, lambda: declared)
-        kind, detail = "data", "It goes with the cluster."
+        kind: RefusalKind = "data"
+        detail = "It goes with the cluster."
         if skipped.is_held:
             kind, detail = "fixed", f"{detail} No deploy could make a held stack again."
         lost = [

@@ -12,6 +12,7 @@ from repot.errors import RepotError
 from repot.migrate.checkpoint import decoded, encoded, seeded_outputs
 from repot.migrate.releases import RELEASE
 from repot.model.properties import Properties, label, package_of, reveal, secret
+from repot.state.stack_state import ResourceState
 
 # A refresh clears `initErrors`, and Helm's diff ignores a release's status. It does see an input
 # that the program lacks, so the next deploy upgrades the release.
@@ -29,7 +30,7 @@ class Finder:
     def __init__(self, deployment: Deployment) -> None:
         self._deployment, self._searches = deployment, Searches(deployment.config)
 
-    def entry(self, stage: str, pending: Properties) -> Properties | None:
+    def entry(self, stage: str, pending: ResourceState) -> ResourceState | None:
         """Return the entry with its ID and outputs, or None if there is no such thing."""
         ours = decoded(pending)
         type_, inputs = ours["type"], ours.get("inputs") or {}
@@ -42,11 +43,12 @@ class Finder:
                 f"The state has no provider for {label(ours['urn'])}, so nothing says where to "
                 "look for it. Run `repot recover --rebuild`."
             )
-        found = self._searches.find(type_, inputs, provider)
+        found = self._searches.find(type_, inputs, provider.get("inputs") or {})
         if found is None or _is_what_it_replaces(found, stored.get(ours["urn"])):
             return None
         learnt = seed(type_, inputs, found, ours.get("additionalSecretOutputs", ()))
-        return dict(encoded(ours | learnt))
+        entry: ResourceState = encoded(ours | learnt)
+        return entry
 
 
 class Searches:
@@ -62,7 +64,8 @@ class Searches:
         return Searches, (self._config,)
 
     def find(self, type_: str, inputs: Properties, provider: Properties) -> Found | None:
-        settings = reveal(provider.get("inputs") or {})
+        """Search for a resource, given its own inputs and those of its provider."""
+        settings = reveal(provider)
         key = package_of(type_), repr(settings)
         with self._turn:  # Neither boto3's sessions nor Keycloak's sign-in can be shared.
             if key not in self._open:
@@ -90,7 +93,7 @@ def seed(
     return {"id": found.id, "outputs": outputs, **made_again}
 
 
-def _is_what_it_replaces(found: Found, old: Properties | None) -> bool:
+def _is_what_it_replaces(found: Found, old: ResourceState | None) -> bool:
     return old is not None and old["id"] == found.id and not old.get("pendingReplacement")
 
 

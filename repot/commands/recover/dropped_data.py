@@ -11,9 +11,10 @@ from repot.deployment.deployment import Deployment
 from repot.engine.declaration import StoredAnswers
 from repot.engine.replay import Replayer
 from repot.errors import RefusedError, RepotError
-from repot.model.properties import Properties, label, some_of
+from repot.model.properties import label, some_of
 from repot.model.repair import Repair
 from repot.state.edits import without_resources
+from repot.state.stack_state import ResourceState
 
 
 def require_none_dropped(deployment: Deployment) -> None:
@@ -56,15 +57,15 @@ def putting_back(deployment: Deployment, stage: str, urns: list[str]) -> Repair:
 
 
 def _merged(
-    backed_up: list[Properties], now: list[Properties], urns: list[str]
-) -> list[Properties]:
+    backed_up: list[ResourceState], now: list[ResourceState], urns: list[str]
+) -> list[ResourceState]:
     """Return the present entries, and then the dropped ones without links to what else has gone."""
     known = {*urns, *(each["urn"] for each in now)}
     linked = without_resources(backed_up, {each["urn"] for each in backed_up} - known)
     return [*now, *(each for each in linked if each["urn"] in urns)]
 
 
-def _backed_up(deployment: Deployment, stage: str) -> list[Properties]:
+def _backed_up(deployment: Deployment, stage: str) -> list[ResourceState]:
     backups = deployment.backend.backups
     with suppress(RepotError):  # A damaged backup must not block a deploy.
         for newest in backups.of(deployment.backend.name(stage))[-1:]:

@@ -74,8 +74,8 @@ class FoundAnswers(StoredAnswers):
 
     def resource(self, new: Registration) -> tuple[str, Properties]:
         if new.is_provider:
-            self._providers[new.type.rpartition(":")[2]] = {"inputs": new.inputs}
-            self._providers[new.urn] = {"inputs": new.inputs}
+            self._providers[new.type.rpartition(":")[2]] = new.inputs
+            self._providers[new.urn] = new.inputs
             return provider_id(new.urn), dict(new.inputs)
         found = self._generated(new) if is_generated(new) else self._find(new)
         if found is None:
@@ -148,7 +148,7 @@ def secrets_in_use(surveys: Sequence[Survey], state: StackState) -> dict[str, st
     if root := _agreed("root's first password", readings[ROOT_PASSWORD], _stored_root(state)):
         values[ROOT_PASSWORD] = root
     for urn, new in generated.items():
-        outputs = state.resources.get(new.urn_in(state.resources), {}).get("outputs", {})
+        outputs = state.outputs_of(new.urn_in(state.resources))
         stored = reveal(outputs.get(_SECRET_OUTPUT[new.type]))
         value = _agreed(label(urn), readings[urn], stored) or _unread(new, surveys)
         if value and value != stored:
@@ -190,12 +190,11 @@ def _unread(wanted: Registration, surveys: Sequence[Survey]) -> str | None:
 
     None leaves it to the deploy that makes its users.
     """
-    users = {
-        new.urn: new.urn in each.found
-        for each in surveys
-        for new in each.declaration
-        if new.custom and any(wanted.urn in on for on in new.property_dependencies.values())
-    }
+    users = {}  # Whether each resource that uses it exists, by URN.
+    for survey in surveys:
+        for new in survey.declaration:
+            if new.custom and any(wanted.urn in on for on in new.property_dependencies.values()):
+                users[new.urn] = new.urn in survey.found
     declared = {new.urn: new for each in surveys for new in each.declaration}
     if running := sorted(_as_shown(declared[urn]) for urn, exists in users.items() if exists):
         raise RefusedError(

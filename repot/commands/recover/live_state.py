@@ -10,7 +10,7 @@ from repot.migrate.checkpoint import encoded, entries_of
 from repot.migrate.releases import RELEASE
 from repot.model.data import DATA_KINDS
 from repot.model.properties import Properties, reveal, secret
-from repot.state.stack_state import StackState
+from repot.state.stack_state import ResourceState, StackState
 
 _NAMING = ("apiVersion", "kind", "metadata", "name", "namespace")
 
@@ -35,7 +35,7 @@ class LiveStack:
     def former_urns(self) -> dict[str, str]:
         return {new.urn: new.urn_in(self.state.resources) for new in self._declared()}
 
-    def entries(self) -> list[Properties]:
+    def entries(self) -> list[ResourceState]:
         """Return the entries that go over the stored ones, in a checkpoint's spelling."""
         now, *earlier = self.surveys
         made = _entries(now)
@@ -49,7 +49,7 @@ class LiveStack:
             if stored is None or (stored["urn"] == urn and urn not in self.state.managed):
                 wanted.append(entry)
             elif urn in generated or (entry["custom"] and entry["id"] != stored["id"]):
-                wanted.append(entry | {key: stored[key] for key in ("urn", "type")})
+                wanted.append(entry | {"urn": stored["urn"], "type": stored["type"]})
         return [encoded(each) for each in wanted]
 
     def absent_data(self, is_rested_on: bool) -> Iterator[Registration]:
@@ -77,7 +77,7 @@ class LiveStack:
         return (new for each in self.surveys for new in each.declaration)
 
 
-def _entries(survey: Survey) -> dict[str, Properties]:
+def _entries(survey: Survey) -> dict[str, ResourceState]:
     def learnt(new: Registration) -> Properties:
         return seed(new.type, new.inputs, survey.found[new.urn], new.secret_outputs)
 
@@ -89,7 +89,7 @@ def _entries(survey: Survey) -> dict[str, Properties]:
     return {each["urn"]: each for each in entries_of(survey.declaration, lacking, learnt)}
 
 
-def _as_deployed(deployed: Survey, now: Survey) -> dict[str, Properties]:
+def _as_deployed(deployed: Survey, now: Survey) -> dict[str, ResourceState]:
     """Return entries with the inputs that were deployed.
 
     The next plan then shows what has been edited since.

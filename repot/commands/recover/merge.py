@@ -4,9 +4,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from graphlib import TopologicalSorter
 
 from repot.model.properties import Properties
+from repot.state.edits import completed
+from repot.state.stack_state import ResourceState
 
 
-def joined(entries: Iterable[Properties], former: Mapping[str, str]) -> list[Properties]:
+def joined(entries: Iterable[ResourceState], former: Mapping[str, str]) -> list[ResourceState]:
     """Merge entries in dependency order. Of two with one URN, the later prevails.
 
     `former` maps a URN that is referred to, to the one that its resource has in state.
@@ -20,8 +22,8 @@ def joined(entries: Iterable[Properties], former: Mapping[str, str]) -> list[Pro
 
 
 def _relinked(
-    entry: Properties, entries: Mapping[str, Properties], former: Mapping[str, str]
-) -> Properties:
+    entry: ResourceState, entries: Mapping[str, ResourceState], former: Mapping[str, str]
+) -> ResourceState:
     def present(urns: Sequence[str] | None) -> list[str]:
         return [known for urn in urns or () if (known := former.get(urn, urn)) in entries]
 
@@ -35,10 +37,10 @@ def _relinked(
         links["dependencies"] = present(entry["dependencies"])
     if by_property := entry.get("propertyDependencies"):
         links["propertyDependencies"] = {key: present(on) for key, on in by_property.items()}
-    return entry | links
+    return completed(entry, links)
 
 
-def _rests_on(entry: Properties) -> list[str]:
+def _rests_on(entry: ResourceState) -> list[str]:
     by_property = [urn for on in entry.get("propertyDependencies", {}).values() for urn in on]
     provider = entry.get("provider", "").rpartition("::")[0]
     direct = [entry.get("parent"), provider, entry.get("deletedWith")]

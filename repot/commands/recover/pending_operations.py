@@ -8,8 +8,9 @@ from repot.deployment.deployment import Deployment
 from repot.errors import EngineError
 from repot.model.properties import Properties, label
 from repot.model.repair import Repair
+from repot.state.stack_state import ResourceState
 
-Find = Callable[[Properties], Properties | None]
+Find = Callable[[ResourceState], ResourceState | None]
 _MOST_NAMED = 5
 
 
@@ -25,7 +26,9 @@ def pending_operations(deployment: Deployment) -> list[Repair]:
     return repairs
 
 
-def resolved_operations(checkpoint: Properties, find: Find) -> tuple[list[Properties], list[str]]:
+def resolved_operations(
+    checkpoint: Properties, find: Find
+) -> tuple[list[ResourceState], list[str]]:
     """Return the entries with those that did get made, and the URNs to refresh."""
     resources, uncertain = list(checkpoint.get("resources") or ()), []
     for operation in checkpoint.get("pending_operations") or ():
@@ -39,7 +42,7 @@ def resolved_operations(checkpoint: Properties, find: Find) -> tuple[list[Proper
     return resources, uncertain
 
 
-def _with(resources: Sequence[Properties], made: Properties) -> list[Properties]:
+def _with(resources: Sequence[ResourceState], made: ResourceState) -> list[ResourceState]:
     """Return the entries with a newly made resource among them.
 
     A replacement takes its predecessor's place, and that one awaits deletion if it exists.

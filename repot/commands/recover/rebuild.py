@@ -33,7 +33,7 @@ from repot.migrate.checkpoint import FIELD_MANAGER
 from repot.model.properties import Properties, label, reveal, secret
 from repot.model.stages import STAGES, downstream, upstream
 from repot.state.edits import without_resources
-from repot.state.stack_state import STACK_REFERENCE, StackState
+from repot.state.stack_state import STACK_REFERENCE, ResourceState, StackState
 
 
 def rebuild(deployment: Deployment, stages: Collection[str]) -> None:
@@ -107,7 +107,7 @@ class _Rebuilder:
                 self._deployment.say("warning", stage, said)
         return {each: live[each] for each in live if running & {each, *downstream(each)}}
 
-    def rehearsed(self, live: Mapping[str, LiveStack]) -> dict[str, list[Properties]]:
+    def rehearsed(self, live: Mapping[str, LiveStack]) -> dict[str, list[ResourceState]]:
         """Return each stack's state, once a refresh and a plan in a scratch store confirm it."""
         deployment = self._deployment
         made = {stage: each.entries() for stage, each in live.items()}
@@ -126,8 +126,8 @@ class _Rebuilder:
             )
 
     def _rehearse(
-        self, trial: ScratchStack, stage: str, live: LiveStack, made: list[Properties]
-    ) -> list[Properties]:
+        self, trial: ScratchStack, stage: str, live: LiveStack, made: list[ResourceState]
+    ) -> list[ResourceState]:
         stack = self._deployment.backend.stack(stage)
         stored = stack.checkpoint().get("resources") or [] if live.state.resources else []
         entries = joined([*stored, *made], live.former_urns)

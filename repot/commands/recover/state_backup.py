@@ -11,7 +11,7 @@ from repot.model.properties import Properties, label
 from repot.model.repair import Repair
 from repot.model.stages import STAGES, split_stack_name
 from repot.state.backups import StateBackup
-from repot.state.stack_state import StackState
+from repot.state.stack_state import ResourceState, StackState
 
 
 def all_backups(deployment: Deployment) -> list[StateBackup]:
@@ -65,22 +65,23 @@ def restoration(deployment: Deployment, backup: StateBackup) -> Repair:
     )
 
 
-def would_forget(state: StackState, backed_up: Sequence[Properties]) -> list[str]:
+def would_forget(state: StackState, backed_up: Sequence[ResourceState]) -> list[str]:
     """Return the labels of the data that restoring a backup would drop from state.
 
     Every password has the same ID, so only the time of its making tells two apart.
     """
     older = {each["urn"]: each for each in backed_up if not each.get("delete")}
 
-    def is_kept(now: Properties) -> bool:
-        then = older.get(now["urn"], {})
+    def is_kept(now: ResourceState) -> bool:
+        if (then := older.get(now["urn"])) is None:
+            return False
         times = {each["created"] for each in (now, then) if each.get("created")}
         return then.get("id") == now["id"] and len(times) < 2
 
     return sorted(label(urn) for urn in state.data if not is_kept(state.resources[urn]))
 
 
-def _resources(exported: Properties) -> list[Properties]:
+def _resources(exported: Properties) -> list[ResourceState]:
     return list(exported["deployment"].get("resources") or ())
 
 

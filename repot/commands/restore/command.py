@@ -64,7 +64,7 @@ def restore(
     confirm_plan: Confirm | None = None,
     on_event: OnEvent | None = None,
 ) -> Restoration:
-    """Reads the whole backup before it changes anything. Safe to repeat.
+    """Restore a backup. It reads all of it before it changes anything, and is safe to repeat.
 
     A database, or a folder with files in it, needs `overwrite`, and is itself backed up first.
     After Keycloak's, it deploys, and `confirm_plan` sees that plan.

@@ -1,4 +1,4 @@
-"""Which backup a restore takes."""
+"""Chooses the backup that a restore takes."""
 
 from collections.abc import Callable, Sequence
 

@@ -70,7 +70,7 @@ def upgrade(
     confirm: Callable[[Upgrade], bool] | None = None,
     on_event: OnEvent | None = None,
 ) -> Upgrade | None:
-    """Previews a step, takes it, and rewrites the config and the lock. The same call resumes it.
+    """Preview a step, take it, and rewrite the config and the lock. The same call resumes it.
 
     With no `step` it takes the next, other than kubernetes, and gives None if none is left.
     """

@@ -10,13 +10,13 @@ from repot.commands.check.runner import check, skipped_checks
 from repot.commands.plan.live_checks import read_occupancy
 from repot.commands.upgrade.runner import UpgradeTarget
 from repot.commands.upgrade.steps import Step
-from repot.config.providers import PROVIDER_BLOCKS
 from repot.config.yaml_edit import with_value
 from repot.engine.preview import Change
 from repot.errors import RefusedError, RepotError
 from repot.guard.data_loss import Consent
 from repot.guard.outages import stranding
 from repot.guard.plan import Plan, Refusal
+from repot.model.clouds.registry import PROVIDER_BLOCKS
 from repot.model.nodes import minor_version, version_numbers
 from repot.model.properties import reveal
 from repot.model.stages import STAGES

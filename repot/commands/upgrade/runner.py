@@ -20,7 +20,7 @@ from repot.guard.plan import Confirm, Plan
 from repot.model.files import replace_file
 from repot.model.properties import Properties
 from repot.model.stages import STAGES
-from repot.state.stack_state import ROOT
+from repot.state.stack_state import ROOT, ResourceState
 from repot.version import VERSION
 
 
@@ -147,10 +147,10 @@ def _lock_at(lock: Lock, target: UpgradeTarget) -> Lock:
     )
 
 
-def _at(resources: list[Properties], target: UpgradeTarget) -> list[Properties]:
+def _at(resources: list[ResourceState], target: UpgradeTarget) -> list[ResourceState]:
     """Return a stack's resources, with its record as the target has it."""
 
-    def moved(root: Properties) -> Properties:
+    def moved(root: ResourceState) -> ResourceState:
         record = Record.from_outputs(root["outputs"])
         if record is None or record.lock is None:
             raise RefusedError("A stack is unfinished, or has no lock. Run `repot deploy` first.")
@@ -161,6 +161,7 @@ def _at(resources: list[Properties], target: UpgradeTarget) -> list[Properties]:
             "status": None if target.lifts_holds else record.status,
         }
         dumped = record.model_copy(update=changes).model_dump(exclude_none=True)
-        return root | {"outputs": root["outputs"] | {RECORD_OUTPUT: dumped}}
+        outputs: Properties = root["outputs"] | {RECORD_OUTPUT: dumped}
+        return root | {"outputs": outputs}
 
     return [moved(each) if each["type"] == ROOT else each for each in resources]

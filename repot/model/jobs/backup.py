@@ -22,7 +22,7 @@ _OWN_JOB = {"fieldRef": {"apiVersion": "v1", "fieldPath": "metadata.labels['job-
 
 
 def origin_of(secrets: Mapping[str, str]) -> str:
-    """Tells a deployment from an earlier one of its name, by a secret that no restore changes."""
+    """Return a hash that tells a deployment from an earlier one of its name, even if restored."""
     return hashlib.sha256(secrets["conda-store-postgresql-password"].encode()).hexdigest()[:8]
 
 
@@ -63,17 +63,17 @@ def list_job(site: JobSite, secrets: str) -> Manifest:
 
 
 def vacancy_job(site: JobSite, secrets: str, within: str) -> Manifest:
-    """Ends with `OCCUPIED_STATUS` if a restore of this part of the home volume would overwrite."""
+    """Return a Job that ends with `OCCUPIED_STATUS` if a restore of this part would overwrite."""
     return job_spec(site, [_vacancy(site, within)], secrets)
 
 
 def verify_job(site: JobSite, secrets: str, paths: Mapping[str, str]) -> Manifest:
-    """Reads all that is under a path in each snapshot."""
+    """Return a Job that reads all that is under a path in each snapshot."""
     return job_spec(site, [_restic(site, "verify", _flat(paths))], secrets)
 
 
 def secrets_job(site: JobSite, secrets: str, snapshot: str) -> Manifest:
-    """Prints the generated secrets under the one-time pad, since logs are collected."""
+    """Return a Job that prints the generated secrets, encrypted, since logs are collected."""
     scratch = _scratch(KEYCLOAK)
     reveal = Step(
         name="print",

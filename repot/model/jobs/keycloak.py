@@ -8,7 +8,7 @@ _BEFORE, _AFTER = f"{_WORK.path}/before", f"{_WORK.path}/after"
 
 
 def migration_job(site: JobSite, secrets: str, copy: Database, image: str) -> Manifest:
-    """Fills `copy`, and has the Keycloak of this image migrate it. It prints the old digest."""
+    """Return a Job that fills `copy`, has this image migrate it, and prints the old digest."""
     trial = Step(
         name="migrate",
         image=image,
@@ -34,7 +34,7 @@ def migration_job(site: JobSite, secrets: str, copy: Database, image: str) -> Ma
 
 
 def digest_job(site: JobSite, secrets: str) -> Manifest:
-    """Prints the digest of what the old database has now."""
+    """Return a Job that prints the digest of what the old database has now."""
     return job_spec(site, [_step("list", site.keycloak, "inventory.sh", _BEFORE)], secrets)
 
 

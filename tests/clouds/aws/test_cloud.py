@@ -3,7 +3,7 @@ import pytest
 
 from repot.clouds.aws.cloud import AwsCloud
 from repot.errors import RepotError
-from repot.model.aws import GENERAL_SUBNET, partition
+from repot.model.clouds.aws import GENERAL_SUBNET, partition
 from tests.clouds.aws.account import ACCOUNT, ALIAS, BLOCK, UNSET, sign_in
 
 aws = AwsCloud()

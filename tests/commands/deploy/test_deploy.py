@@ -49,3 +49,12 @@ def test_claim_that_is_deleted_while_the_prompt_waits_is_not_made_again(platform
 
     assert "nebari-conda-store-storage" not in platform.cluster.names(CLAIMS)
     assert "PersistentVolumeClaim/conda-store-disk" in platform.labels("services")
+
+
+def test_prevent_deploy_stops_a_deploy_before_anything_is_reached(run, write_config):
+    write_config(changes={"prevent_deploy": True})
+
+    status, _, err = run("deploy", "--yes")
+
+    assert status == 1
+    assert "`prevent_deploy` is set" in err

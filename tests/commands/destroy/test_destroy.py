@@ -99,3 +99,9 @@ def test_config_that_no_longer_validates_can_still_be_torn_down(platform):
     repot.destroy(platform.config, delete_data=True)
 
     assert platform.labels("storage") == set()
+
+
+def test_destroy_takes_only_one_choice_about_the_data(run):
+    status, _, err = run("destroy", "--keep-data", "--delete-data")
+
+    assert (status, err) == (1, "Choose one of --delete-data and --keep-data.\n")

@@ -13,7 +13,6 @@ from repot.commands.import_.nebari_states import (
 )
 from repot.config import load_config
 from repot.errors import RepotError
-from repot.migrate.tfstate.store import StateLock, Store, StoredState
 from repot.model.nebari import (
     INFRASTRUCTURE,
     INGRESS,
@@ -21,6 +20,7 @@ from repot.model.nebari import (
     SERVICES,
     STATE_STORE,
 )
+from repot.tfstate.store import StateLock, Store, StoredState
 from tests.migrate.states import LOCK, block, lease, secrets, state
 from tests.recorded import files, unpack
 

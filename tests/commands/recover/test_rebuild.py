@@ -3,23 +3,21 @@
 import base64
 import json
 from importlib import import_module
-from pkgutil import iter_modules
 from types import SimpleNamespace
 
 import pytest
 
 from repot.clients.discovery import GENERATING_PACKAGES, Found
-from repot.clouds.registry import CLOUDS
 from repot.commands.recover.discovery import Finder, Searches
 from repot.commands.recover.live_replay import Survey, is_generated, secrets_in_use
 from repot.commands.recover.live_state import LiveStack
 from repot.commands.recover.merge import joined
 from repot.commands.recover.secret_readback import marker_for, read_back
 from repot.errors import RefusedError
-from repot.migrate import rows
 from repot.migrate.checkpoint import decoded, encoded
 from repot.migrate.releases import RELEASE
-from repot.migrate.type_mapping import row_for
+from repot.migrate.type_mapping import ROWS, row_for
+from repot.model.clouds.registry import PROVIDERS
 from repot.model.properties import is_secret, label, package_of, reveal, secret
 from repot.state.stack_state import StackState
 from tests import support
@@ -71,14 +69,13 @@ def drawn(running):
 
 
 def test_every_type_that_is_declared_or_imported_has_a_finder(running):
-    modules = [
-        import_module(f"{rows.__name__}.{each.name}") for each in iter_modules(rows.__path__)
-    ]
-    types = {type_ for module in modules for type_ in getattr(module, "ROWS", ())}
+    types = set(ROWS)
     on_aws = replay_stages(support.example_path("aws"), stages=("cluster", "addons", "storage"))
     types |= {new.type for new in [*everything(on_aws), *everything(running)] if new.custom}
 
-    homes = {cloud.pulumi_package: f"clouds.{name}.discovery" for name, cloud in CLOUDS.items()}
+    homes = {
+        it.package.name: f"clouds.{name}.discovery" for name, it in PROVIDERS.items() if it.package
+    }
     homes |= {"keycloak": "clients.keycloak_discovery", "vultr": "clouds.vultr.discovery"}
 
     for type_ in types:

@@ -12,6 +12,7 @@ from repot.components.cluster.aws.nodes import NodeGroupSpec
 from repot.engine.fork_server import preload
 from repot.engine.recorder import record
 from repot.engine.replay import planned_text
+from repot.model.clouds.aws_quirks import AwsQuirks
 from repot.model.nodes import NODE_COUNTS_VARIABLE
 from repot.model.outputs import PLANNED_VARIABLE
 from tests import support
@@ -66,6 +67,6 @@ def from_args(replay):
         access=ApiAccess(
             admins=[f"{IAM}:role/sso/Admin", f"{IAM}:user/Admin"], creator=f"{IAM}:role/Admin"
         ),
-        autoscaling_policy_name="policy-20240101",
+        nebari=AwsQuirks(autoscaling_policy_name="policy-20240101"),
     )
     return record(lambda: AwsCluster("cluster", args), answers=OnAws())

@@ -1,1 +1,0 @@
-"""Reads the state files of OpenTofu and Terraform."""

@@ -1,3 +1,0 @@
-"""From `replace_on_changes` in pulumi-command's `local/command.py`."""
-
-REPLACED_BY = {"command:local:Command": ("triggers",)}

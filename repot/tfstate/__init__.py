@@ -1,0 +1,1 @@
+"""Reads the OpenTofu states that Nebari left."""

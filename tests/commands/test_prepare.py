@@ -1,0 +1,13 @@
+"""`repot prepare`."""
+
+import repot
+from repot.model.stages import STAGES
+
+
+def test_running_deployment_is_only_described_and_its_passphrase_left_out(platform):
+    prepared = repot.prepare(platform.config)
+
+    assert prepared.stacks == [f"demo-dev.{stage}" for stage in STAGES]
+    assert (prepared.directory / "Pulumi.yaml").is_file()
+    assert "only for this test" not in prepared.environment.values()
+    assert platform.world.history == []
