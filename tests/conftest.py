@@ -4,14 +4,13 @@ import pytest
 from ruamel.yaml import YAML
 
 from repot import cli, redaction
-from repot.engine.fork_server import PRELOADED, preload
+from repot.engine.fork_server import warm_up
 from repot.engine.install import NO_DOWNLOAD_VARIABLE
 from tests import support
 from tests.support import OLDEST, edited
 
 os.environ[NO_DOWNLOAD_VARIABLE] = "1"
-# Otherwise every replay, being a fork, would load these again.
-preload(PRELOADED)
+warm_up("aws")  # Every replay is a fork of this process.
 
 
 @pytest.fixture(autouse=True)

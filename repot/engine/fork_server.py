@@ -29,19 +29,24 @@ from repot.engine.recorder import record
 from repot.engine.replay import Request
 from repot.model.outputs import PLANNED_VARIABLE
 from repot.model.pulumi_internals import GRPC_OPTIONS, language_server_class, silence_traces
+from repot.model.stages import STAGES
 
 # The program's entry point, and what nearly every run would otherwise load for itself.
 PROGRAM = "repot.stacks"
 PRELOADED = (
     "repot.stacks.program",
-    "repot.stacks.services",
+    *(f"repot.stacks.{stage}" for stage in STAGES),
+    "pulumi_keycloak.authentication",
     "pulumi_keycloak.openid",
     "pulumi_kubernetes.admissionregistration.v1",
     "pulumi_kubernetes.apiextensions",
     "pulumi_kubernetes.apps.v1",
+    "pulumi_kubernetes.batch.v1",
     "pulumi_kubernetes.core.v1",
     "pulumi_kubernetes.helm.v3",
+    "pulumi_kubernetes.networking.v1",
     "pulumi_kubernetes.rbac.v1",
+    "pulumi_kubernetes.storage.v1",
 )
 
 
@@ -113,7 +118,8 @@ def preload(modules: Iterable[str]) -> None:
             hasattr(import_module(module), "Any")  # Its modules load only when asked for a name.
 
 
-def _load(provider: str) -> None:
+def warm_up(provider: str = "") -> None:
+    """Do in this process what each fork would otherwise repeat, for a cloud's SDK too if named."""
     reduce_garbage_collection()
     preload(PRELOADED)
     if provider:
@@ -126,7 +132,7 @@ def _load(provider: str) -> None:
 
 
 def main() -> None:
-    _load(sys.argv[1])
+    warm_up(sys.argv[1])
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     control = socket.socket(fileno=os.dup(sys.stdin.fileno()))
     control.setblocking(True)

@@ -4,7 +4,9 @@ import repot
 from repot.model.stages import STAGES
 
 
-def test_running_deployment_is_only_described_and_its_passphrase_left_out(platform):
+def test_running_deployment_is_only_described_and_its_passphrase_left_out(platform, monkeypatch):
+    monkeypatch.setattr("repot.commands.prepare.search_path", dict)  # It needs the Pulumi CLI.
+
     prepared = repot.prepare(platform.config)
 
     assert prepared.stacks == [f"demo-dev.{stage}" for stage in STAGES]
