@@ -60,9 +60,9 @@ class Preflight:
         """Return the versions for a new cluster, or None if the cloud does not list them."""
         return None
 
-    def offered_machines(self) -> Mapping[str, Machine]:
-        """Return the region's machine types. Those that the config names must be among them."""
-        return {}
+    def offered_machines(self) -> Mapping[str, Machine] | None:
+        """Return the region's machine types, or None if the cloud does not list them."""
+        return None
 
     def group_problems(self, name: str, instance: str) -> Iterator[str]:
         """Yield why a group cannot have a type that the region offers, such as for its zones."""
@@ -152,10 +152,14 @@ class Preflight:
             yield Finding(path, message, warning=True)
 
     @cached_property
-    def _offered(self) -> dict[str, Machine]:
-        return {name.lower(): machine for name, machine in self.offered_machines().items()}
+    def _offered(self) -> dict[str, Machine] | None:
+        if (offered := self.offered_machines()) is None:
+            return None
+        return {name.lower(): machine for name, machine in offered.items()}
 
     def _machine_findings(self, groups: Collection[str]) -> Iterator[Finding]:
+        if self._offered is None:
+            return
         for name in groups:
             path = (self.block, "node_groups", name, "instance")
             for instance in self.groups[name].instance_types:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from repot.clouds.preflight import Preflight
 from repot.clouds.registry import CLOUDS, load_cloud, search_for
 from repot.config import Config, load_config
 from repot.errors import RepotError
@@ -33,3 +34,7 @@ def test_cluster_is_guarded_and_can_be_recovered(name):
 def test_search_in_an_unknown_pulumi_package_is_an_error():
     with pytest.raises(RepotError, match="the Pulumi package linode"):
         search_for("linode", load_config(example_path("existing")), {})
+
+
+def test_cloud_with_no_preflight_of_its_own_refuses_nothing():
+    assert Preflight(load_config(example_path("aws"))).of_new_cluster() == []
