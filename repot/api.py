@@ -2,8 +2,8 @@
 
 from repot.commands.backup.command import backup, list_backups
 from repot.commands.backup.repository import DataBackup
+from repot.commands.check.checks import CheckFailedError, CheckResult
 from repot.commands.check.command import check
-from repot.commands.check.runner import CheckFailedError, CheckResult
 from repot.commands.ci.command import Pipeline, generate_ci
 from repot.commands.config import resolved_config
 from repot.commands.deploy.command import deploy

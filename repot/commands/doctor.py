@@ -6,8 +6,8 @@ from functools import cached_property
 
 from repot.clouds.registry import CLOUDS, load_cloud
 from repot.commands.check import endpoints
+from repot.commands.check.checks import Status
 from repot.commands.check.failures import Doubt
-from repot.commands.check.runner import Status
 from repot.commands.plan.preflight import preflight_findings
 from repot.config import Config, load_config
 from repot.config.loader import locate

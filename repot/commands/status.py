@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from repot.commands.check.checks import POD_STARTERS, CheckResult, results_of, skipped_checks
 from repot.commands.check.cluster import is_serving
-from repot.commands.check.runner import POD_STARTERS, CheckResult, results_of, skipped_checks
 from repot.config.exposures import exposures
 from repot.config.path import DEFAULT_CONFIG, ConfigPath
 from repot.deployment.open import open_deployment

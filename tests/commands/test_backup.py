@@ -81,7 +81,8 @@ def test_age_is_in_a_fitting_unit(monkeypatch, write_config, minutes, said):
     )
 
     assert (
-        last_backup.backup_remark(with_config(write_config())) == f"The last backup is {said} old."
+        last_backup.describe_last_backup(with_config(write_config()))
+        == f"The last backup is {said} old."
     )
 
 
@@ -89,7 +90,7 @@ def test_age_names_a_part_that_no_backup_has(monkeypatch, write_config):
     monkeypatch.setattr(last_backup, "last_backup", lambda _: datetime.now(UTC))
     moved = write_config(changes={"jupyterhub.overrides.hub.db.type": "postgres"})
 
-    assert last_backup.backup_remark(with_config(moved)).endswith("It lacks the part hub.")
+    assert last_backup.describe_last_backup(with_config(moved)).endswith("It lacks the part hub.")
 
 
 def with_config(path):

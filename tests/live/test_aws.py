@@ -6,7 +6,7 @@ import boto3
 import pytest
 
 import repot
-from repot.commands.check import runner
+from repot.commands.check import checks
 from repot.commands.plan.planner import Planner
 from repot.config.lock import STATE_TYPE
 from repot.deployment.open import open_deployment
@@ -129,12 +129,12 @@ def test_raised_minimum_takes_the_size_with_it(platform, eks):
 def test_pool_that_stays_empty_fails_the_deploy(platform, eks, monkeypatch):
     for name, value in platform.environment.items():
         monkeypatch.setenv(name, value)
-    monkeypatch.setattr(runner, "NODE_ATTEMPTS", 2)
+    monkeypatch.setattr(checks, "NODE_ATTEMPTS", 2)
     groups = platform.settings["amazon_web_services"].get("node_groups", DEFAULT_GROUPS)
     scarce = {"instance": SOLD_OUT, "min_nodes": 1, "max_nodes": 1}
 
     with platform.trying({GROUPS: groups | {"scarce": scarce}}):
-        with pytest.raises(runner.CheckFailedError) as raised:
+        with pytest.raises(checks.CheckFailedError) as raised:
             repot.deploy(platform.config, only=["cluster"])
         made = node_group(eks, "scarce")
     platform.json("deploy", "--yes", "--only", "cluster")

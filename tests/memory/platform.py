@@ -11,7 +11,7 @@ import pytest
 from ruamel.yaml import YAML
 
 import repot
-from repot.commands.check.runner import CHECK_NAMES, SKIP_VARIABLE
+from repot.commands.check.checks import CHECK_NAMES, SKIP_VARIABLE
 from repot.model.properties import label, reveal
 from repot.model.stages import STAGES, stack_name
 from repot.state.stack_state import StackState

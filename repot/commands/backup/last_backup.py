@@ -35,7 +35,7 @@ def last_backup(deployment: Deployment) -> datetime | None:
     return max(times, default=None)
 
 
-def backup_remark(deployment: Deployment) -> str:
+def describe_last_backup(deployment: Deployment) -> str:
     if (time := last_backup(deployment)) is None:
         return "repot knows of no backup. `repot backup` makes one."
     minutes = max(0, int((datetime.now(UTC) - time).total_seconds() // 60))

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from repot.commands.check.runner import CheckResult, results_of, skipped_checks
+from repot.commands.check.checks import CheckResult, results_of, skipped_checks
 from repot.commands.plan.selection import chosen_stages
 from repot.config.path import DEFAULT_CONFIG, ConfigPath
 from repot.deployment.open import open_deployed

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from repot.clients.cloudflare import Record
-from repot.commands.check.runner import check
+from repot.commands.check.checks import check
 from repot.commands.deploy import chart_crds, dns
 from repot.commands.deploy.cluster_replacement import replacing_cluster
 from repot.commands.deploy.data_loss import released, remake_claims

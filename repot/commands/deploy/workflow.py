@@ -4,7 +4,7 @@ from collections.abc import Collection
 from contextlib import ExitStack
 from dataclasses import replace
 
-from repot.commands.check.runner import CHECK_NAMES, IMAGES, skipped_checks
+from repot.commands.check.checks import CHECK_NAMES, IMAGES, skipped_checks
 from repot.commands.deploy import dns
 from repot.commands.deploy.command import require_deploy_allowed
 from repot.commands.deploy.rollout import Rollout, approve

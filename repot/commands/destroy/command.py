@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from repot.clients.kubernetes import rook
 from repot.clients.kubernetes.neighbours import other_users
-from repot.commands.backup.last_backup import backup_remark
+from repot.commands.backup.last_backup import describe_last_backup
 from repot.commands.deploy import dns
 from repot.commands.deploy.data_loss import unmounted, unprotected
 from repot.commands.destroy import orphans
@@ -62,7 +62,7 @@ def destroy(
         teardown = _Teardown(deployment, TargetCluster(deployment, cluster_gone), keep_data)
         plan = teardown.plan(consented=delete_data or keep_data)
         if plan.refused:
-            plan = replace(plan, last_backup=backup_remark(deployment))
+            plan = replace(plan, last_backup=describe_last_backup(deployment))
             raise PlanRefusedError(plan, _refusal_text(plan))
         if delete_data:
             buckets.require_deletable(deployment)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Self
 
-from repot.commands.backup.last_backup import backup_remark
+from repot.commands.backup.last_backup import describe_last_backup
 from repot.commands.plan.certificate import require_verifiable_certificate
 from repot.commands.plan.database_image import running_image
 from repot.commands.plan.explain import explained
@@ -102,7 +102,7 @@ class Planner:
         held = [stage for stage, each in planned.items() if each.is_held]
         return replace(
             make_plan(config_digest(self._deployment.config), steps, refusals, deferred),
-            last_backup=backup_remark(self._deployment) if loses_data else "",
+            last_backup=describe_last_backup(self._deployment) if loses_data else "",
             held_stacks=tuple(map(self._backend.name, held)),
             held=tuple(step for stage in held for step in planned[stage].held_steps),
         )

@@ -11,7 +11,7 @@ from typing import Any
 from repot.clients.kubernetes.jobs import JobFailedError
 from repot.commands.backup.command import chosen_parts, make_backup
 from repot.commands.backup.repository import DataBackup, Repository
-from repot.commands.check.runner import check, skipped_checks
+from repot.commands.check.checks import check, skipped_checks
 from repot.commands.deploy.command import deploy
 from repot.commands.import_ import cutover
 from repot.commands.restore.realm import relink_realm

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from repot.commands.backup.command import make_backup
-from repot.commands.backup.last_backup import backup_remark
+from repot.commands.backup.last_backup import describe_last_backup
 from repot.commands.backup.repository import Repository, is_configured
 from repot.commands.import_ import cutover
 from repot.commands.plan.selection import as_names
@@ -97,7 +97,9 @@ def upgrade(
                 "`backup.repository`, or give --repository. To do without one, add --skip-backup."
             )
         else:
-            deployment.say("warning", None, f"No backup is made first. {backup_remark(deployment)}")
+            deployment.say(
+                "warning", None, f"No backup is made first. {describe_last_backup(deployment)}"
+            )
     if confirm and not confirm(planned):
         raise DeclinedError("The step was declined, and nothing was changed.")
     made = make_backup(deployment, opened, opened.site.parts, "upgrade").id if opened else None

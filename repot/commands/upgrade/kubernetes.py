@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from repot.clouds.base import SeparateUpgrades
-from repot.commands.check.runner import check, skipped_checks
+from repot.commands.check.checks import check, skipped_checks
 from repot.commands.plan.live_checks import read_occupancy
 from repot.commands.upgrade.runner import UpgradeTarget
 from repot.commands.upgrade.steps import Step

@@ -7,7 +7,7 @@ from kubernetes import client
 
 from repot.clients.kubernetes.cluster import Cluster
 from repot.clouds.aws.cloud import AwsCloud
-from repot.commands.check import runner
+from repot.commands.check import checks
 from repot.errors import RepotError
 from repot.model.clouds.aws import GROUP_LABEL
 from tests.guard.states import resource, state
@@ -53,22 +53,22 @@ def check(minimums, *answers):
         cluster=lambda: cluster,
         say=lambda *_: None,
     )
-    runner.check(deployment, "cluster")
+    checks.check(deployment, "cluster")
     return left
 
 
 @pytest.fixture(autouse=True)
 def no_waiting(monkeypatch):
-    monkeypatch.setattr(runner, "PAUSE_SECONDS", 0)
+    monkeypatch.setattr(checks, "PAUSE_SECONDS", 0)
 
 
 def test_pool_that_comes_up_empty_fails_by_name():
-    with pytest.raises(runner.CheckFailedError, match=r"^The node pool user has 0 of 1 [^.]+\. Ch"):
+    with pytest.raises(checks.CheckFailedError, match=r"^The node pool user has 0 of 1 [^.]+\. Ch"):
         check({"general": 1, "user": 1, "worker": 0}, [node("general"), node("general")])
 
 
 def test_node_that_is_not_ready_does_not_count():
-    with pytest.raises(runner.CheckFailedError, match="general has 1 of 2 Ready"):
+    with pytest.raises(checks.CheckFailedError, match="general has 1 of 2 Ready"):
         check({"general": 2}, [node("general"), node("general", "False")])
 
 
@@ -79,7 +79,7 @@ def test_check_waits_for_the_cluster_and_then_for_its_nodes():
 
 
 def test_cluster_that_never_answers_fails_the_check():
-    with pytest.raises(runner.CheckFailedError, match=r"cannot be checked\. It answered 401"):
+    with pytest.raises(checks.CheckFailedError, match=r"cannot be checked\. It answered 401"):
         check({"general": 1}, RepotError("It answered 401."))
 
 

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from repot.clouds.registry import load_cloud
-from repot.commands.check import endpoints, runner
+from repot.commands.check import checks, endpoints
 from repot.errors import RepotError
 
 HOST, BALANCER = "nebari.example.com", "a1.elb.example.net"
@@ -23,8 +23,8 @@ def ingress(monkeypatch):
             raise socket.gaierror
         return found[0], [name], found[1:]
 
-    monkeypatch.setattr(runner, "PAUSE_SECONDS", 0)
-    monkeypatch.delenv(runner.SKIP_VARIABLE, raising=False)
+    monkeypatch.setattr(checks, "PAUSE_SECONDS", 0)
+    monkeypatch.delenv(checks.SKIP_VARIABLE, raising=False)
     monkeypatch.setattr(socket, "gethostbyname_ex", resolve)
     monkeypatch.setattr(endpoints, "_accepts", lambda _, port: port not in world.closed)
     monkeypatch.setattr(endpoints, "_answers_at_all", lambda _: world.proxied)
@@ -37,7 +37,7 @@ def ingress(monkeypatch):
     )
     world.records[BALANCER] = [[BALANCER, "192.0.2.1", "192.0.2.2"]]
     world.records[HOST] = [[HOST, "192.0.2.1"]]
-    world.check = lambda *skipped: runner.check(deployment, "ingress", skipped)
+    world.check = lambda *skipped: checks.check(deployment, "ingress", skipped)
     return world
 
 
@@ -81,13 +81,13 @@ def test_closed_https_port_fails_unless_that_check_is_skipped(ingress):
     ingress.closed = {443}
 
     ingress.check("ports")
-    with pytest.raises(runner.CheckFailedError, match=r"port 443.*--skip-check ports"):
+    with pytest.raises(checks.CheckFailedError, match=r"port 443.*--skip-check ports"):
         ingress.check()
 
 
 def test_checks_are_skipped_by_flag_and_by_variable_and_a_misspelt_one_is_refused(monkeypatch):
-    monkeypatch.setenv(runner.SKIP_VARIABLE, "dns, ports,")
+    monkeypatch.setenv(checks.SKIP_VARIABLE, "dns, ports,")
 
-    assert runner.skipped_checks(["images"]) == {"dns", "ports", "images"}
+    assert checks.skipped_checks(["images"]) == {"dns", "ports", "images"}
     with pytest.raises(RepotError, match="no check named port\\."):
-        runner.skipped_checks("port")
+        checks.skipped_checks("port")
