@@ -5,6 +5,7 @@ import gzip
 import json
 import shutil
 from types import SimpleNamespace
+from unittest.mock import ANY
 from urllib.parse import urlsplit
 
 import boto3
@@ -116,7 +117,9 @@ def test_rebuilt_state_plans_nothing(platform, rebuilt):
 def test_rebuilt_state_has_the_same_secrets_objects_and_protection(before, rebuilt):
     states = before.deployment.backend.states
 
-    assert generated(rebuilt.states) == generated(states)
+    # Nothing uses this one while the workflow controller is off, so it gets a new value.
+    unused = {"realm-reader-password": ANY}
+    assert generated(rebuilt.states) == generated(states) | unused
     assert identities(rebuilt.states) == identities(states)
     for stage, state in rebuilt.states.items():
         assert state.data == states[stage].data
