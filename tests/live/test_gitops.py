@@ -75,7 +75,7 @@ def test_drift_is_found_and_repaired_only_by_a_fresh_approval(
     assert platform.json("reconcile", "--approve", stale["id"], *PUBLISHING)["outcome"] == "applied"
     assert (
         apps.read_namespaced_deployment(*TRAEFIK).spec.template.spec.containers[0].image
-        == "traefik:2.9.1"
+        == "traefik:v2.11.55"
     )
     assert apps.read_namespaced_deployment("hub", "dev").spec.replicas == 1
     assert core.read_namespaced_config_map("conda-environments", "dev").data

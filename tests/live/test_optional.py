@@ -50,6 +50,8 @@ def secrets(marker):
 def everything(tmp_path_factory):
     settings = YAML(typ="safe").load(VARIANTS["full"]) | {"registry_mirror": MIRROR}
     settings["helm_extensions"][0]["overrides"] |= {"persistence": {"enabled": True}, "a": "marker"}
+    settings["tf_extensions"][1]["private"] = False
+    settings["jupyterlab.share_gallery_tokens"] = True
     settings["certificate"] = BY_DNS
     settings["security.authentication.type"] = "GitHub"
     checkout = Checkout(tmp_path_factory.mktemp("everything"), settings | secrets("marker-first"))
@@ -83,8 +85,9 @@ def test_no_command_shows_or_stores_a_secret_even_as_it_changes(everything):
 
 def test_commands_on_the_operating_page_run_as_written(everything):
     script = "".join(re.findall(r"(?s)```sh\n(.*?)```", (ROOT / "docs/operating.md").read_text()))
+    first_password = {"REPOT_USER_PASSWORD": "only until she signs in"}
 
-    printed = everything.run("sh", "-ec", script, environment={"PASSWORD": "hers"}).stdout
+    printed = everything.run("sh", "-ec", script, environment=first_password).stdout
 
     (exported,) = json.loads((everything.folder / "users.json").read_text())["users"]
     assert exported["username"] == "ada"
