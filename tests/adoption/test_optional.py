@@ -4,8 +4,9 @@ import json
 
 import pytest
 
+from repot.migrate.known_differences import is_locked_down
 from tests.adoption.nebari import get, helm, kubectl
-from tests.adoption.snapshot import changed
+from tests.adoption.snapshot import assert_only_holes_were_closed
 from tests.live.checkout import summary
 from tools.sandbox.repositories import archive
 
@@ -43,20 +44,22 @@ def test_import_knows_every_resource(report):
 
 def test_plan_creates_only_what_takes_over_kuberhealthy(report, first_plan):
     steps = summary(first_plan)
-    others = {(op, kind) for op, kind, name in steps if not name.startswith("healthchecks")}
+    rest = summary({"steps": [it for it in first_plan["steps"] if not is_locked_down(it["urn"])]})
+    others = {(op, kind) for op, kind, name in rest if not name.startswith("healthchecks")}
 
     assert others == {("update", it) for it in ("Service", "PersistentVolumeClaim", "Secret")}
     assert ("update", "KuberhealthyCheck", "healthchecks-jupyterhub") in steps
     assert summary(report) == steps
 
 
-def test_cutover_restarts_nothing_and_changes_only_kuberhealthys_checks(adopted, before, look):
+def test_cutover_changes_only_the_public_holes_and_kuberhealthy(nebari, adopted, before, look):
     after = look()
 
-    assert [key for key in changed(before, after) if key in before] == [
-        "KuberhealthyCheck dev/jupyterhub-http-check spec"
-    ]
-    assert [key for key in after.keys() - before if "kuberhealthy" not in key.lower()] == []
+    check = "KuberhealthyCheck dev/jupyterhub-http-check spec"
+    made = {key for key in after.keys() - before if "kuberhealthy" in key.lower()}
+    rest = {key: value for key, value in after.items() if key not in made}
+    assert after[check] != before[check]
+    assert_only_holes_were_closed(nebari, before, rest | {check: before[check]})
     assert len(get("khchecks", "--namespace=dev")["items"]) == 6
 
 
