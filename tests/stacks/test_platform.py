@@ -128,3 +128,8 @@ def test_only_what_the_config_enables_is_installed(on_aws, on_existing, write_co
 
     # Tokens that other services hold for these two are generated secrets, and stay.
     assert mentions([each for each in lean if "token" not in each.name], *optional) == set()
+
+
+@pytest.mark.parametrize("name", ["aws-everything", "existing-optional"])
+def test_no_component_is_protected_since_no_consent_would_lift_that(name):
+    assert [it.urn for it in everything(replayed(name)) if it.protect and not it.custom] == []

@@ -112,8 +112,7 @@ def test_plugin_gives_the_import_row_for_a_type_of_its_own(other):
         row_for("postgresql:index/role:Role")
 
     other(
-        "from repot.migrate.type_mapping import Row\n"
-        "from repot.plugin import Plugin, Section\n"
+        "from repot.plugin import Plugin, Row, Section\n"
         "PLUGIN = Plugin(section=Section, program='other', rows='other')\n"
         "ROWS = {'postgresql:index/role:Role': Row('postgresql_role', ['name'])}\n"
     )

@@ -1,5 +1,6 @@
 """A Helm chart of the operator's choice, in the platform's namespace."""
 
+import copy
 from dataclasses import dataclass, field
 
 import pulumi
@@ -34,5 +35,16 @@ class HelmExtension(Component):
             values={},
             overrides=args.overrides,
         )
-        Chart(name, chart, self.child(protect=args.site.hardened or None))
+        Chart(name, chart, self.child(transformations=[_protect] if args.site.hardened else []))
         self.register_outputs({})
+
+
+def _protect(
+    declared: pulumi.ResourceTransformationArgs,
+) -> pulumi.ResourceTransformationResult | None:
+    """Protect the release and not its component, whose protection the driver would never lift."""
+    if not isinstance(declared.resource, pulumi.CustomResource):
+        return None
+    opts = copy.copy(declared.opts)
+    opts.protect = True
+    return pulumi.ResourceTransformationResult(declared.props, opts)

@@ -105,3 +105,15 @@ def test_destroy_takes_only_one_choice_about_the_data(run):
     status, _, err = run("destroy", "--keep-data", "--delete-data")
 
     assert (status, err) == (1, "Choose one of --delete-data and --keep-data.\n")
+
+
+def test_helm_extension_is_protected_and_goes_with_the_data(platform):
+    chart = {"name": "notes", "repository": "https://example.com", "chart": "a", "version": "1.0.0"}
+    platform.edit({"helm_extensions": [chart]})
+    platform.deploy()
+    services = platform.state("services")
+    assert [services.resources[urn].get("protect") for urn in services.extension_releases] == [True]
+
+    repot.destroy(platform.config, delete_data=True)
+
+    assert platform.labels("services") == set()
