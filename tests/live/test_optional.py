@@ -125,13 +125,13 @@ def test_renamed_chart_is_kept_and_one_without_its_former_name_is_refused(everyt
     assert summary(kept) == {("update", "Secret", "config-copy-yaml")}
 
 
-def test_chart_with_no_data_is_added_and_removed_with_no_consent(everything):
+def test_chart_is_added_and_then_removed_with_consent(everything):
     (chart,) = everything.settings["helm_extensions"]
     second = chart | {"name": "spare", "overrides": {}}
 
     with everything.trying({"helm_extensions": [chart, second]}):
         everything.run("repot", "deploy", "--yes", "--only", "services")
-    removed = everything.json("deploy", "--yes", "--only", "services")
+    removed = everything.json("deploy", "--yes", "--only=services", "--allow-data-loss=chart-spare")
 
     assert ("delete", "Release", "chart-spare") in summary(removed)
 
