@@ -20,6 +20,11 @@ def protect_data(
         return None
     if not (declared.type_ in DATA_KINDS or _makes_claims(declared)):
         return None
+    return protected(declared)
+
+
+def protected(declared: pulumi.ResourceTransformationArgs) -> pulumi.ResourceTransformationResult:
+    """Return a resource as it was declared, but with `protect` set."""
     opts = copy.copy(declared.opts)
     opts.protect = True
     return pulumi.ResourceTransformationResult(declared.props, opts)

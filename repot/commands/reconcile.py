@@ -78,7 +78,6 @@ class Reconciliation:
         return self.status() | {"plan": self.plan and self.plan.as_json(), "drift": drift}
 
 
-@shared_fork_server()
 def reconcile(
     config: ConfigPath = DEFAULT_CONFIG,
     *,
@@ -116,7 +115,8 @@ def reconcile(
         if teardown:
             result = one.tear_down(config, delete_data, keep_data)
         else:
-            result = one.bring_in_line(deployment(), allow_data_loss, allow_outage)
+            with shared_fork_server(deployment().config.provider):
+                result = one.bring_in_line(deployment(), allow_data_loss, allow_outage)
         if result.outcome in ("in-sync", "applied") and mode != "report":
             publisher.write_outputs()
     except RepotError as error:

@@ -70,7 +70,6 @@ def reveal_secret(
     return generated_secrets.values(deployment)[name]
 
 
-@shared_fork_server()
 def rotate_secret(
     config: ConfigPath = DEFAULT_CONFIG,
     *,
@@ -104,7 +103,8 @@ def rotate_secret(
 
     former = _exchange(deployment, name, drawn)
     try:
-        applied = deploy_deployment(deployment, only=[stage], confirm=approve)
+        with shared_fork_server(deployment.config.provider):
+            applied = deploy_deployment(deployment, only=[stage], confirm=approve)
     except BaseException:  # Ctrl-C at the question too.
         if not is_approved:
             _exchange(deployment, name, former)

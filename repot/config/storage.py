@@ -1,4 +1,4 @@
-"""The `storage` block."""
+"""The `storage` block, which sets the kind and sizes of the shared file systems."""
 
 from typing import Literal
 

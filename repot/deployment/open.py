@@ -54,8 +54,7 @@ def open_deployment(
     events = EventSink(on_event)
     if loaded is None:
         loaded, warnings = load_with_warnings(config)
-        for warning in warnings:
-            events.warn(f"{config}: {warning}")
+        events.warn_about(config, warnings)
     path = Path(config).absolute()
     search = _Search(
         path=path,

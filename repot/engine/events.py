@@ -1,7 +1,7 @@
 """Progress, as the Python API reports it."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -52,3 +52,8 @@ class EventSink:
 
     def warn(self, message: str) -> None:
         self.emit(Event("warning", None, message))
+
+    def warn_about(self, path: object, problems: Iterable[object]) -> None:
+        """Give a warning for each problem in a file."""
+        for problem in problems:
+            self.warn(f"{path}: {problem}")

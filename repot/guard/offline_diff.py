@@ -10,7 +10,7 @@ from repot.guard.keep_data import IN_CLUSTER, of_types
 from repot.guard.plan import Step
 from repot.model.data import is_cluster
 from repot.model.properties import UNKNOWN, leaves, reveal, urn_type
-from repot.model.replacing import replacing_fields, replacing_paths
+from repot.model.replacements import replacing_fields, replacing_paths
 from repot.state.edits import without_resources
 from repot.state.stack_state import ResourceState, StackState
 

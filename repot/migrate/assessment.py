@@ -20,7 +20,7 @@ from repot.model import kuberhealthy
 from repot.model.nebari import SOURCES
 from repot.model.patches import patched_paths
 from repot.model.properties import UNKNOWN, is_provider, label, leaves, reveal, some_of, urn_type
-from repot.model.replacing import is_replacing
+from repot.model.replacements import is_replacing
 from repot.state.stack_state import StackState
 
 _ALLOWED = "You allowed it to change."

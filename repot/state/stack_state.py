@@ -74,14 +74,9 @@ class StackState:
         roots = (each for each in self.resources.values() if each["type"] == ROOT)
         return next((dict(root.get("outputs") or {}) for root in roots), {})
 
-    def inputs_of(self, urn: str | None) -> Properties:
-        """Return a resource's inputs, which are empty if it is not in this state."""
-        entry = self.resources.get(urn or "")
-        return (entry.get("inputs") if entry else None) or {}
-
-    def outputs_of(self, urn: str | None) -> Properties:
+    def outputs_of(self, urn: str) -> Properties:
         """Return a resource's outputs, which are empty if it is not in this state."""
-        entry = self.resources.get(urn or "")
+        entry = self.resources.get(urn)
         return (entry.get("outputs") if entry else None) or {}
 
     @cached_property

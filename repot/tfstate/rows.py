@@ -24,7 +24,10 @@ class Translation:
 
 @dataclass(frozen=True)
 class Row:
-    """All fields are in Pulumi's spelling, dotted where they are nested."""
+    """How to find and read the Terraform resource that one Pulumi type stands for.
+
+    All fields are in Pulumi's spelling, dotted where they are nested.
+    """
 
     terraform: str
     identity: Sequence[str]  # The fields that say which real thing this is.

@@ -1,4 +1,4 @@
-"""Declares the config's copy in the cluster from the config."""
+"""Declares the Secret that holds a copy of the config."""
 
 import pulumi
 

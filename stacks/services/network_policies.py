@@ -1,4 +1,4 @@
-"""Declares the policies on where users' pods may connect from the config."""
+"""Declares the NetworkPolicies that say where users' pods may connect."""
 
 from urllib.parse import urlsplit
 

@@ -15,7 +15,7 @@ from repot.engine.recorder import record
 from repot.errors import RefusedError, RepotError
 from repot.model.clouds import kind
 from repot.model.properties import is_secret, mask, reveal, secret
-from repot.model.replacing import replacing_fields
+from repot.model.replacements import replacing_fields
 from tests.fake_kind import KEY, Machine, kubeconfig
 from tests.guard.states import resource, state
 from tests.replaying import exports, replay_stage, replay_stages

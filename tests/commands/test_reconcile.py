@@ -38,6 +38,20 @@ def test_approval_applies_the_plan_that_it_names_and_then_all_is_in_sync(edited)
     assert repot.reconcile(edited.config).outcome == "in-sync"
 
 
+def test_deploy_is_held_to_the_approved_plan(edited, monkeypatch):
+    approval = repot.reconcile(edited.config).id
+
+    def between_plan_and_deploy(_):
+        edited.cluster.delete(("configmaps", "dev", "conda-environments"))
+        return []
+
+    monkeypatch.setattr("repot.commands.reconcile.grant_drift", between_plan_and_deploy)
+    result = repot.reconcile(edited.config, approve=approval)
+
+    assert (result.outcome, edited.world.history) == ("refused", [])
+    assert f"not {approval}" in result.message
+
+
 def test_prevent_deploy_stops_it(edited):
     edited.edit({"prevent_deploy": True})
 

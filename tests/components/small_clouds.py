@@ -11,7 +11,7 @@ from repot.engine.replay import planned_text
 from repot.migrate.checkpoint import encoded, entries_of
 from repot.model.clouds import digital_ocean, ovh
 from repot.model.outputs import PLANNED_VARIABLE
-from repot.model.replacing import replacing_fields
+from repot.model.replacements import replacing_fields
 from repot.state.stack_state import StackState
 from tests.components.conftest import Deployed
 

@@ -23,7 +23,7 @@ from repot.model.clouds import azure
 from repot.model.clouds.azure import REPLACED_BY
 from repot.model.outputs import PLANNED_VARIABLE
 from repot.model.properties import UNKNOWN
-from repot.model.replacing import replacing_fields
+from repot.model.replacements import replacing_fields
 from repot.stacks import program
 from repot.stacks.clouds.azure import capabilities
 from tests import azure_native, support

@@ -15,7 +15,7 @@ from repot.errors import RepotError
 from repot.model.clouds.gcp import BLOCK, CATCH_UP_VARIABLE, CLUSTER, POOL, VERSION
 from repot.model.outputs import PLANNED_VARIABLE
 from repot.model.properties import secret
-from repot.model.replacing import replacing_fields
+from repot.model.replacements import replacing_fields
 from repot.stacks.clouds.gcp import capabilities
 from tests import support
 from tests.components.conftest import Deployed

@@ -18,7 +18,7 @@ from repot.guard.plan import Step
 from repot.migrate.checkpoint import encoded, entries_of
 from repot.model.buckets import BUCKET, SUBSCRIPTION
 from repot.model.properties import UNKNOWN, is_secret, mask, reveal
-from repot.model.replacing import replacing_fields
+from repot.model.replacements import replacing_fields
 from repot.model.stages import upstream
 from repot.stacks.context import Context
 from repot.stacks.object_storage import buckets

@@ -7,7 +7,7 @@ from repot.engine.preview import Change
 from repot.guard.data_loss import losses
 from repot.guard.offline_diff import in_a_new_cluster, with_replacements
 from repot.model.properties import UNKNOWN, secret, urn_name
-from repot.model.replacing import is_replacing, replacing_fields
+from repot.model.replacements import is_replacing, replacing_fields
 from tests.guard.states import CLAIM, SERVICE, resource, state, urn
 
 COMMAND, PASSWORD = "command:local:Command", "random:index/randomPassword:RandomPassword"
@@ -48,13 +48,13 @@ def declaration(*resources):
     ],
 )
 def test_only_a_listed_input_replaces(monkeypatch, before, after, differs):
-    monkeypatch.setattr("repot.model.replacing.replacing_paths", lambda _: ("pools.size",))
+    monkeypatch.setattr("repot.model.replacements.replacing_paths", lambda _: ("pools.size",))
 
     assert replacing_fields("any", before, after) == (["pools.size"] if differs else [])
 
 
 def test_difference_replaces_at_above_or_below_a_listed_path(monkeypatch):
-    monkeypatch.setattr("repot.model.replacing.replacing_paths", lambda _: ("pools.disk",))
+    monkeypatch.setattr("repot.model.replacements.replacing_paths", lambda _: ("pools.disk",))
 
     assert is_replacing("any", "pools.0.disk.size", 1, 2)
     assert is_replacing("any", "pools", None, [{"disk": 1}])

@@ -16,7 +16,7 @@ from pulumi.runtime.proto import plugin_pb2, provider_pb2, provider_pb2_grpc
 
 from repot.model.buckets import SUBSCRIPTION
 from repot.model.properties import UNKNOWN
-from repot.model.replacing import replacing_fields
+from repot.model.replacements import replacing_fields
 
 
 def answers():

@@ -24,7 +24,7 @@ from repot.migrate.checkpoint import decoded, encoded, entries_of
 from repot.migrate.releases import RELEASE
 from repot.model.data import is_cluster
 from repot.model.properties import is_provider, reveal, urn_name
-from repot.model.replacing import replacing_fields
+from repot.model.replacements import replacing_fields
 from repot.model.stages import split_stack_name, stack_name, upstream
 from repot.state.edits import without_resources
 from repot.state.stack_state import StackState

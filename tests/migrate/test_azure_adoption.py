@@ -11,7 +11,7 @@ from repot.errors import RepotError
 from repot.migrate.checkpoint import checkpoint, decoded
 from repot.migrate.per_cloud import shifted
 from repot.model.clouds import azure
-from repot.model.replacing import replacing_fields
+from repot.model.replacements import replacing_fields
 from tests import azure_native, recorded
 from tests.migrate.project import Project, blocks, replay_in_forks
 from tests.migrate.states import read_states

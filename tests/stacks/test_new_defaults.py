@@ -11,7 +11,7 @@ import pytest
 import repot
 from repot.config import load_config
 from repot.config.lock import Identity, Record, resolve
-from repot.model.replacing import replacing_fields
+from repot.model.replacements import replacing_fields
 from repot.model.values import value_at
 from tests.support import REMOVED, ROOT, example
 

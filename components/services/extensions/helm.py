@@ -1,11 +1,11 @@
 """A Helm chart of the operator's choice, in the platform's namespace."""
 
-import copy
 from dataclasses import dataclass, field
 
 import pulumi
 
 from repot.components.kit import Chart, ChartArgs, ChartPin, Component, Site, Values
+from repot.components.kit.component import protected
 from repot.model.data import HELM_EXTENSION
 
 
@@ -43,8 +43,4 @@ def _protect(
     declared: pulumi.ResourceTransformationArgs,
 ) -> pulumi.ResourceTransformationResult | None:
     """Protect the release and not its component, whose protection the driver would never lift."""
-    if not isinstance(declared.resource, pulumi.CustomResource):
-        return None
-    opts = copy.copy(declared.opts)
-    opts.protect = True
-    return pulumi.ResourceTransformationResult(declared.props, opts)
+    return protected(declared) if isinstance(declared.resource, pulumi.CustomResource) else None

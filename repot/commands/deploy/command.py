@@ -37,8 +37,7 @@ def deploy(
     loaded, warnings = load_with_warnings(config)
     require_deploy_allowed(loaded, config)
     events = EventSink(on_event)
-    for warning in warnings:
-        events.warn(f"{config}: {warning}")
+    events.warn_about(config, warnings)
     is_plain = changed_only and not (only or plan_id or skip_checks)
     if is_plain and is_up_to_date(Path(config).absolute(), loaded):
         for stage in STAGES:

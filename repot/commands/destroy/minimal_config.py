@@ -12,7 +12,7 @@ from repot.config.path import ConfigPath
 from repot.config.root import provider_of
 from repot.deployment.deployment import Deployment
 from repot.deployment.open import open_deployment
-from repot.engine.events import OnEvent
+from repot.engine.events import EventSink, OnEvent
 from repot.model.clouds.registry import PROVIDER_BLOCKS
 
 _ESSENTIAL = ("project_name", "namespace", "nebari_version", "state", "terraform_state")
@@ -31,10 +31,9 @@ def open_for_teardown(config: ConfigPath, on_event: OnEvent | None) -> Deploymen
             raise error from None
     if lock and (loaded.release, loaded.storage.type) != _software(lock):
         return _open_essentials(path, lock, on_event)
-    deployment = open_deployment(config, on_event, check_target=False, loaded=loaded)
-    for warning in warnings:
-        deployment.say("warning", None, f"{config}: {warning}")
-    return deployment
+    events = EventSink(on_event)
+    events.warn_about(config, warnings)
+    return open_deployment(config, events.emit, check_target=False, loaded=loaded)
 
 
 def _software(lock: Lock) -> tuple[str, str]:

@@ -78,8 +78,8 @@ class GcpQuirks(BaseModel):
         return {f"{BLOCK}.{key}": it for key, it in self.model_dump(exclude_defaults=True).items()}
 
 
-# Both also have `initialNodeCount`, whose changes we ignore.
 # From the `ForceNew` fields of terraform-provider-google 7.33, for the inputs that we set.
+# The cluster and a pool also have `initialNodeCount`, whose changes we ignore.
 REPLACED_BY = {
     CLUSTER: (
         "name",

@@ -44,6 +44,8 @@ def test_consent_for_the_cluster_does_not_cover_what_is_in_it(replaced, only):
     assert "It goes with the cluster." in refusals["home"]
     assert "cluster" not in refusals
     assert plan.deferred == ()
+    losing = {step.data for step in plan.steps} & {"cluster", "home"}
+    assert losing == ({"cluster"} if only else {"cluster", "home"})
 
 
 @pytest.mark.parametrize("is_new", [True, False])
