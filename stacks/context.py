@@ -8,10 +8,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import pulumi
-import pulumi_kubernetes as k8s
 
-from repot.components.kit.images import Images
-from repot.components.kit.site import Site
+from repot.components import Images, Site, kubernetes_provider
 from repot.config import Config
 from repot.config.lock import Adoption, Lock, Upgrades
 from repot.errors import RepotError
@@ -24,7 +22,13 @@ from repot.model.outputs import (
     StorageOutputs,
 )
 from repot.model.patches import Overlay
-from repot.model.releases import EARLIER_KEYCLOAK_26, NEBARI_IMAGES, RELEASES, SoftwareRelease
+from repot.model.releases import (
+    EARLIER_KEYCLOAK_26,
+    NEBARI_IMAGES,
+    NEWEST_RELEASE,
+    RELEASES,
+    SoftwareRelease,
+)
 from repot.model.upgrades import HARDEN, KEYCLOAK, NODES, POD_CODE
 from repot.stacks.clouds import load_cloud
 
@@ -93,17 +97,6 @@ class Context:
         return self.adoption is not None and KEYCLOAK not in self.upgrades.done
 
     @property
-    def runs_workflow_controller(self) -> bool:
-        return self.config.argo_workflows.runs_controller(self.site.hardened)
-
-    @property
-    def has_workflow_controller(self) -> bool:
-        """Whether its rights and routes exist. Nebari declares those even when it does not run."""
-        is_left_over = self.quirks.has_controller_leftovers and not self.site.hardened
-        is_on = self.config.argo_workflows.enabled
-        return self.runs_workflow_controller or bool(is_on and is_left_over)
-
-    @property
     def cluster(self) -> ClusterOutputs:
         return self._read("cluster", ClusterOutputs)
 
@@ -124,29 +117,21 @@ class Context:
         return self._outputs[stage].get(name)
 
     @cached_property
-    def kubernetes(self) -> pulumi.ProviderResource:
-        provider: pulumi.ProviderResource = k8s.Provider(
+    def in_cluster(self) -> pulumi.ResourceOptions:
+        """Options with the Kubernetes provider, which the first use declares."""
+        provider = kubernetes_provider(
             "kubernetes",
-            context=self.capabilities.kube_context,
-            # With this fixed, a new address or CA updates the provider. Otherwise it replaces
-            # the provider, and everything that it manages.
             cluster_identifier=self.config.deployment_name,
-            delete_unreachable=False,
-            enable_config_map_mutable=True,
-            enable_secret_mutable=True,
-            kube_client_settings={"qps": 200, "burst": 400},
-            opts=pulumi.ResourceOptions(transformations=[self._without_environment]),
+            kubeconfig=self.cluster.kubeconfig,
+            context=self.capabilities.kube_context,
         )
-        return provider
+        return pulumi.ResourceOptions(providers=[provider])
 
-    def _without_environment(
-        self, declared: pulumi.ResourceTransformationArgs
-    ) -> pulumi.ResourceTransformationResult:
-        # The SDK would store $KUBECONFIG, a path on this machine, in place of an absent one.
-        props = {**declared.props, "kubeconfig": self.cluster.kubeconfig}
-        # Likewise the variables that the driver sets.
-        props |= {"enable_patch_force": None, "upsert_existing_objects": None}
-        return pulumi.ResourceTransformationResult(props, declared.opts)
+    @cached_property
+    def on_cloud(self) -> pulumi.ResourceOptions:
+        """Options with the cloud's provider, if it has one, which the first use declares."""
+        provider = self.cloud.provider(self)
+        return pulumi.ResourceOptions(providers=[provider] if provider else [])
 
     def _read(self, stage: str, shape: type[Outputs]) -> Outputs:
         stored = self._outputs[stage]
@@ -170,7 +155,7 @@ def _quirks(adoption: Adoption | None, upgrades: Upgrades) -> NebariQuirks:
 
 def _upgraded(release: SoftwareRelease, upgrades: Upgrades) -> SoftwareRelease:
     """Return a release with the newer pieces that the deployment has taken ahead of the rest."""
-    newest, has_nodes = RELEASES[max(RELEASES)], NODES in upgrades.done
+    newest, has_nodes = NEWEST_RELEASE, NODES in upgrades.done
     taken = {
         "autoscaler": has_nodes,
         "keycloak-database": upgrades.has_keycloak_copy,

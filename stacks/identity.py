@@ -5,8 +5,7 @@ from typing import Any
 
 import pulumi
 
-from repot.components.identity.keycloak import Keycloak, KeycloakArgs
-from repot.components.identity.values import Themes
+from repot.components import Identity, IdentityArgs, Themes
 from repot.config.quirks import Part
 from repot.model.keycloak import DATABASE_IMAGE_VARIABLE, ROOT_SECRET
 from repot.model.outputs import IdentityOutputs
@@ -16,10 +15,10 @@ from repot.stacks.saved import saved_part
 from repot.stacks.warnings import warn
 
 
-def declare(context: Context) -> IdentityOutputs:
+def declare(context: Context) -> tuple[Identity, IdentityOutputs]:
     settings = context.config.security.keycloak
     themes, database_image = settings.themes, _database_image(context)
-    args = KeycloakArgs(
+    args = IdentityArgs(
         site=context.site,
         host=context.ingress.host,
         root_password=_root_password(context),
@@ -28,10 +27,11 @@ def declare(context: Context) -> IdentityOutputs:
         overrides=settings.overrides,
         bot_exists=bool(context.adoption) or KEYCLOAK in context.upgrades.done,
         database_image=context.site.images.named(database_image) if database_image else None,
+        pins_database=bool(database_image),
         replaces_database_password=context.has_taken(HARDEN),
     )
-    keycloak = Keycloak("keycloak", args, pulumi.ResourceOptions(providers=[context.kubernetes]))
-    return IdentityOutputs(
+    keycloak = Identity("keycloak", args, context.in_cluster)
+    return keycloak, IdentityOutputs(
         url=keycloak.url,
         root_password=keycloak.root_password,
         bot_password=keycloak.bot_password,

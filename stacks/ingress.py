@@ -2,12 +2,12 @@
 
 import pulumi
 
-from repot.components.ingress.traefik import Acme, Traefik, TraefikArgs
+from repot.components import Acme, Ingress, IngressArgs
 from repot.model.outputs import IngressOutputs
 from repot.stacks.context import Context
 
 
-def declare(context: Context) -> IngressOutputs:
+def declare(context: Context) -> tuple[Ingress, IngressOutputs]:
     config = context.config
     certificate, overrides = config.certificate, config.ingress.terraform_overrides
     acme = None
@@ -18,7 +18,7 @@ def declare(context: Context) -> IngressOutputs:
             server=certificate.acme_server,
             cloudflare_token=pulumi.Output.secret(token.get_secret_value()) if token else None,
         )
-    args = TraefikArgs(
+    args = IngressArgs(
         site=context.site,
         host=config.domain,
         tls=certificate.type != "disabled",
@@ -28,9 +28,7 @@ def declare(context: Context) -> IngressOutputs:
         load_balancer_annotations=overrides.load_balancer_annotations,
         extra_arguments=overrides.additional_arguments,
     )
-    traefik = Traefik("traefik", args, pulumi.ResourceOptions(providers=[context.kubernetes]))
-    return IngressOutputs(
-        host=config.domain or traefik.address,
-        load_balancer=traefik.address,
-        certificate=traefik.certificate,
+    ingress = Ingress("traefik", args, context.in_cluster)
+    return ingress, IngressOutputs(
+        host=ingress.host, load_balancer=ingress.address, certificate=ingress.certificate
     )

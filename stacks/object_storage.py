@@ -5,14 +5,14 @@ import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from importlib import import_module
 
 import pulumi
 
-from repot.components.kit import ObjectService, OutsideBucket
+from repot.components import BucketsArgs, ObjectService, OutsideBucket
 from repot.config.object_storage import ObjectStorage
 from repot.errors import RepotError
-from repot.model.buckets import BUCKETS
-from repot.model.outputs import ClusterOutputs, StorageOutputs
+from repot.model.outputs import ClusterOutputs
 from repot.stacks.context import Context
 
 
@@ -40,24 +40,16 @@ def with_subscription(context: Context, outputs: ClusterOutputs) -> ClusterOutpu
     )
 
 
-def with_buckets(context: Context, outputs: StorageOutputs) -> StorageOutputs:
+def buckets_to_make(context: Context) -> BucketsArgs | None:
     settings = context.config.object_storage
     if settings is None:
-        return outputs
+        return None
     with _needing("vultr" if settings.type == "vultr" else "aws"):
-        from repot.components.storage.buckets import Buckets, BucketsArgs
-
-    args = BucketsArgs(
+        import_module("pulumi_aws")
+    return BucketsArgs(
         service=_service(context, settings),
         location=settings.location,
         names=settings.bucket_names(context.config.deployment_name),
-    )
-    names = Buckets(BUCKETS, args).names
-    return replace(
-        outputs,
-        buckets_location=settings.location,
-        conda_store_bucket=names["conda_store"],
-        loki_bucket=names["loki"],
     )
 
 

@@ -51,7 +51,7 @@ async def _declare() -> dict[str, Any]:
     upgrades = (record.lock or record).upgrades or Upgrades()
     context = Context(config, outputs, record.lock, saved, patches_for(config, stage), upgrades)
     with apply_patches(config, stage):
-        exports = import_module(f"repot.stacks.{stage}").declare(context)
+        _, exports = import_module(f"repot.stacks.{stage}").declare(context)
     declared = {name: value for name, value in vars(exports).items() if value is not None}
     record = record.model_copy(update={"supplied": _supplied_keys(config, stage) or None})
     return {

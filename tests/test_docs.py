@@ -1,13 +1,11 @@
 """The manual agrees with the product."""
 
 import re
-import subprocess
-import sys
 
 import pytest
 
 import repot
-from tests.support import EXAMPLES, ROOT
+from tests.support import ROOT
 from tools import references
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -54,11 +52,3 @@ def test_api_page_names_all_that_is_exported():
     named = set(re.findall(r"`(\w+)", (ROOT / "docs/api.md").read_text()))
 
     assert set(repot.__all__) - named == set()
-
-
-def test_example_of_a_unit_test_passes(tmp_path):
-    command = [sys.executable, "-m", "pytest", "-c", "/dev/null", "-p", "no:cacheprovider"]
-
-    done = subprocess.run([*command, EXAMPLES / "own_program"], capture_output=True, text=True)
-
-    assert "1 passed" in done.stdout, done.stdout

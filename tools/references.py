@@ -15,6 +15,7 @@ from repot.config import Config
 from repot.config.base import Section
 from repot.config.keys import bare_type, section_of
 from repot.model.open_paths import OPEN_PATHS
+from tools import component_reference
 
 FOLDER = Path(__file__).resolve().parents[1] / "docs" / "reference"
 _NOTICE = "`make references` generates this page."
@@ -33,6 +34,7 @@ _KINDS: dict[Any, str] = {
 def pages() -> dict[str, str]:
     return {
         "commands.md": _page(_commands_page()),
+        "components.md": _page(component_reference.page(_NOTICE)),
         "config.md": _page(_config_page()),
         "open-paths.md": _page(_open_paths_page()),
     }

@@ -11,14 +11,29 @@ from repot.model.releases import autoscaler_for
 
 
 @dataclass(frozen=True, kw_only=True)
-class AutoscalerArgs:
+class AutoscalerSettings:
+    """The settings of the cluster autoscaler on EKS."""
+
+    cluster_name: pulumi.Input[str]
+    """The name of the EKS cluster."""
+
+    region: pulumi.Input[str]
+    """The cluster's region."""
+
+    role_arn: pulumi.Input[str] | None = None
+    """The role that it assumes, from `AwsCluster.autoscaler_role_arn`. With none, it uses its
+    node's."""
+
+    kubernetes_version: str | None = None
+    """The cluster's version, whose minor the autoscaler must have. With none, it is the
+    release's."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class AutoscalerArgs(AutoscalerSettings):
     """The arguments of `Autoscaler`."""
 
     site: Site
-    cluster_name: pulumi.Input[str]
-    region: str
-    role_arn: pulumi.Input[str] | None = None  # With none, it uses its node's role.
-    kubernetes_version: str | None = None  # With none, it is the software release's own.
 
 
 class Autoscaler(Component):

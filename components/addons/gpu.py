@@ -8,7 +8,7 @@ import pulumi
 import pulumi_kubernetes as k8s
 
 from repot.components.kit import Component, Site, Taint
-from repot.model.clouds.aws import DEVICE_PLUGIN
+from repot.model.clouds.aws import DEVICE_PLUGIN, GROUP_LABEL
 
 _LABELS = {"name": "nvidia-device-plugin-ds"}
 _VOLUME = "device-plugin"
@@ -21,18 +21,31 @@ _DEDICATED = {"key": "dedicated", "operator": "Equal", "value": "nebari", "effec
 
 
 @dataclass(frozen=True, kw_only=True)
-class NvidiaDevicePluginArgs:
+class GpuNodes:
+    """The node groups that have GPUs, and so run NVIDIA's device plugin."""
+
+    groups: Sequence[str]
+    """The groups' names."""
+
+    group_label: str = GROUP_LABEL
+    """The node label that holds a group's name. The default is EKS's."""
+
+    taints: Sequence[Taint] = ()
+    """The taints of all these groups."""
+
+    tolerates_dedicated: bool = True
+    """Whether the plugin tolerates the taint that a group has by default in a config."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class NvidiaDevicePluginArgs(GpuNodes):
     """The arguments of `NvidiaDevicePlugin`."""
 
     site: Site
-    group_label: str  # The node label that holds a group's name.
-    groups: Sequence[str]
-    taints: Sequence[Taint] = ()  # Those of all these groups.
-    tolerates_dedicated: bool = True  # The taint that a group has by default.
 
 
 class NvidiaDevicePlugin(Component):
-    """The driver itself comes with the nodes' machine image."""
+    """NVIDIA's device plugin. The driver itself comes with the nodes' machine image."""
 
     def __init__(
         self, name: str, args: NvidiaDevicePluginArgs, opts: pulumi.ResourceOptions | None = None

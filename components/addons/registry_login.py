@@ -35,16 +35,31 @@ _PERMISSIONS = (
 
 
 @dataclass(frozen=True, kw_only=True)
-class RegistryLoginArgs:
+class PrivateRegistry:
+    """A private Amazon ECR registry from which pods pull images."""
+
+    access_key_id: pulumi.Input[str]
+    """The ID of a key that may pull from it."""
+
+    secret_access_key: pulumi.Input[str]
+    """The secret of that key."""
+
+    account: pulumi.Input[str]
+    """The ID of the registry's account."""
+
+    region: pulumi.Input[str]
+    """The registry's region."""
+
+    scripts: Mapping[str, str] | None = None
+    """The scripts that an imported deployment runs, as Job.sh and CronJob.sh. Nebari's schedule
+    comes with them."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class RegistryLoginArgs(PrivateRegistry):
     """The arguments of `RegistryLogin`."""
 
     site: Site
-    access_key_id: pulumi.Input[str]
-    secret_access_key: pulumi.Input[str]
-    account: str
-    region: str
-    # Those that run already, as Job.sh and CronJob.sh. Nebari's schedule comes with them.
-    scripts: Mapping[str, str] | None = None
 
 
 class RegistryLogin(Component):

@@ -6,21 +6,27 @@ from dataclasses import dataclass
 import pulumi
 import pulumi_digitalocean as digitalocean
 
-from repot.components.kit import Component, Taint
+from repot.components.cluster.base import Cluster
+from repot.components.kit import Taint
 from repot.model.kubeconfig import kubeconfig_text, signed_in_by
 from repot.model.nebari_quirks import NebariQuirks
 from repot.model.nodes import GROUP_LABEL
 
 
 @dataclass(frozen=True, kw_only=True)
-class PoolSpec:
+class DigitalOceanPool:
     """The settings of one DigitalOcean node pool."""
 
-    size: str
+    size: pulumi.Input[str]
+    """The slug of the Droplets' size."""
     min_nodes: int = 1
+    """The fewest nodes."""
     max_nodes: int = 1
+    """The most nodes."""
     taints: Sequence[Taint] = ()
-    current_nodes: int | None = None  # If the bounds exclude it, it moves to the nearer one.
+    """The nodes' taints."""
+    current_nodes: int | None = None
+    """How many nodes it has now. If the bounds exclude that, it moves to the nearer one."""
 
     @property
     def forced_size(self) -> int | None:
@@ -35,27 +41,39 @@ class DigitalOceanClusterArgs:
     """The arguments of `DigitalOceanCluster`."""
 
     cluster_name: str
-    region: str
-    kubernetes_version: str
-    pools: Mapping[str, PoolSpec]
-    # This pool is part of the cluster's own resource, so its `size` replaces the cluster.
+    """The cluster's name."""
+    region: pulumi.Input[str]
+    """The region's slug."""
+    kubernetes_version: pulumi.Input[str]
+    """The version's slug, such as 1.34.1-do.0."""
+    pools: Mapping[str, DigitalOceanPool]
+    """The node pools, by name."""
     inline_pool: str = "general"
-    # An imported inline pool has no tags or labels, and no autoscaler while its bounds are equal.
+    """The pool that is part of the cluster's own resource. A change to its `size` replaces the
+    cluster."""
     nebari: NebariQuirks | None = None
-    # After creation the version is DigitalOcean's, which upgrades a cluster that falls behind.
+    """What a cluster keeps from Nebari. An imported inline pool has no tags or labels, and no
+    autoscaler while its bounds are equal."""
     follows_upgrades: bool = False
-    tags: Sequence[str] = ()
-    highly_available: bool | None = False  # None leaves it as it is. It cannot be switched off.
+    """Whether the version is DigitalOcean's after creation. It upgrades a cluster that falls
+    behind."""
+    tags: Sequence[pulumi.Input[str]] = ()
+    """The tags of the cluster and its pools."""
+    highly_available: pulumi.Input[bool] | None = False
+    """Whether the control plane is replicated, which cannot be undone. None leaves it as it is."""
 
 
-class DigitalOceanCluster(Component):
+class DigitalOceanCluster(Cluster):
     """A cluster whose pools start at their minimums, and are then sized by the autoscaler."""
+
+    cluster: digitalocean.KubernetesCluster
+    """The cluster."""
 
     def __init__(
         self, name: str, args: DigitalOceanClusterArgs, opts: pulumi.ResourceOptions | None = None
     ) -> None:
-        super().__init__("repot:do:Cluster", name, opts)
-        cluster = digitalocean.KubernetesCluster(
+        super().__init__("repot:do:Cluster", name, args, opts)
+        cluster = self.cluster = digitalocean.KubernetesCluster(
             name,
             name=args.cluster_name,
             region=args.region,
@@ -75,15 +93,20 @@ class DigitalOceanCluster(Component):
                 self._pool(group, spec, cluster.id, args.tags)
         given = cluster.kube_configs[0]
         # Of all that the provider marks as secret, this has only the address and the CA.
-        self.kubeconfig: pulumi.Output[str] = pulumi.Output.unsecret(
+        self.kubeconfig = pulumi.Output.unsecret(
             pulumi.Output.all(cluster.id, cluster.endpoint, given.cluster_ca_certificate).apply(
                 lambda known: _kubeconfig(args.cluster_name, *known)
             )
         )
-        self.register_outputs({"kubeconfig": self.kubeconfig})
+        self.network = cluster.vpc_uuid
+        self.register_outputs({})
 
     def _pool(
-        self, group: str, spec: PoolSpec, cluster_id: pulumi.Input[str], tags: Sequence[str]
+        self,
+        group: str,
+        spec: DigitalOceanPool,
+        cluster_id: pulumi.Input[str],
+        tags: Sequence[pulumi.Input[str]],
     ) -> None:
         taints = [
             digitalocean.KubernetesNodePoolTaintArgs(key=it.key, value=it.value, effect=it.effect)

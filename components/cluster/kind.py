@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pulumi
 from pulumi_command import local
 
-from repot.components.kit import Component
+from repot.components.cluster.base import Cluster
 from repot.model.clouds import kind
 
 
@@ -14,16 +14,21 @@ class KindClusterArgs:
     """The arguments of `KindCluster`."""
 
     name: str = kind.CLUSTER
-    node_image: str = kind.NODE_IMAGE  # Read only when the cluster is made.
+    """The cluster's name in kind."""
+    node_image: str = kind.NODE_IMAGE
+    """The node's image. It is read only when the cluster is made."""
 
 
-class KindCluster(Component):
+class KindCluster(Cluster):
     """A kind cluster. It needs `kind` and `docker` on the path."""
+
+    description: pulumi.Output[str]
+    """What kind and Docker report of the cluster. It is secret."""
 
     def __init__(
         self, name: str, args: KindClusterArgs, opts: pulumi.ResourceOptions | None = None
     ) -> None:
-        super().__init__("repot:cluster:KindCluster", name, opts)
+        super().__init__("repot:cluster:KindCluster", name, args, opts)
         cluster = local.Command(
             name,
             create=kind.CREATE,
@@ -43,3 +48,7 @@ class KindCluster(Component):
         self.description = cluster.stdout
         self.kubeconfig = self.description.apply(kind.kubeconfig_in)
         self.register_outputs({})
+
+    def free_addresses(self) -> pulumi.Output[str]:
+        """Return a range in the node's network, for `AddonsArgs.load_balancer_addresses`."""
+        return pulumi.Output.unsecret(self.description.apply(kind.addresses_in))

@@ -9,33 +9,44 @@ from functools import partial
 import pulumi
 from pulumi_ovh import cloudproject
 
-from repot.components.kit import Component, Taint
+from repot.components.cluster.base import Cluster
+from repot.components.kit import Taint
 from repot.model.kubeconfig import kubeconfig_text
 from repot.model.nodes import GROUP_LABEL, forced_size
 
 
 @dataclass(frozen=True, kw_only=True)
-class PoolSpec:
+class OvhPool:
     """The settings of one OVHcloud node pool."""
 
     flavor: str
+    """The instances' flavor, such as b3-16."""
     min_nodes: int = 0
-    max_nodes: int | None = None  # By default the minimum, and at least one.
+    """The fewest nodes."""
+    max_nodes: int | None = None
+    """The most nodes. With none, it is the minimum, and at least one."""
     taints: Sequence[Taint] = ()
+    """The nodes' taints."""
     zone: str | None = None
-    # How many nodes it has now. If the bounds exclude that, it moves to the nearer one.
+    """The availability zone, in a region that has several."""
     current_nodes: int | None = None
+    """How many nodes it has now. If the bounds exclude that, it moves to the nearer one."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class PrivateNetworkSpec:
+class OvhNetwork:
     """The private network of an OVHcloud cluster."""
 
     network_id: pulumi.Input[str]
+    """The network's OpenStack ID."""
     nodes_subnet_id: pulumi.Input[str] | None = None
+    """The nodes' subnet."""
     load_balancers_subnet_id: pulumi.Input[str] | None = None
+    """The load balancers' subnet."""
     routing_as_default: bool = False
-    gateway: str | None = None
+    """Whether the nodes reach the internet through this network."""
+    gateway: pulumi.Input[str] | None = None
+    """The gateway for that. With none, DHCP gives it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,23 +54,33 @@ class OvhClusterArgs:
     """The arguments of `OvhCluster`."""
 
     cluster_name: str
+    """The cluster's name."""
     project_id: pulumi.Input[str]
-    region: str
-    pools: Mapping[str, PoolSpec]
-    kubernetes_version: str | None = None  # By default OVHcloud's newest, and then what runs.
-    plan: str = "free"
-    network: PrivateNetworkSpec | None = None
+    """The ID of the Public Cloud project."""
+    region: pulumi.Input[str]
+    """The region, such as GRA11."""
+    pools: Mapping[str, OvhPool]
+    """The node pools, by name."""
+    kubernetes_version: pulumi.Input[str] | None = None
+    """The version. With none, it is OVHcloud's newest, and later whichever runs."""
+    plan: pulumi.Input[str] = "free"
+    """OVHcloud's plan: free or standard."""
+    network: OvhNetwork | None = None
+    """A private network for the nodes."""
 
 
-class OvhCluster(Component):
+class OvhCluster(Cluster):
     """An OVHcloud Managed Kubernetes cluster with its node pools."""
+
+    cluster: cloudproject.Kube
+    """The cluster."""
 
     def __init__(
         self, name: str, args: OvhClusterArgs, opts: pulumi.ResourceOptions | None = None
     ) -> None:
-        super().__init__("repot:ovh:Cluster", name, opts)
+        super().__init__("repot:ovh:Cluster", name, args, opts)
         network = args.network
-        cluster = cloudproject.Kube(
+        cluster = self.cluster = cloudproject.Kube(
             name,
             service_name=args.project_id,
             name=args.cluster_name,
@@ -79,13 +100,15 @@ class OvhCluster(Component):
             for group, spec in args.pools.items()
         }
         # A secret. OVHcloud gives no tokens, but a client certificate that lasts until a reset.
-        self.kubeconfig: pulumi.Output[str] = pulumi.Output.secret(
+        self.kubeconfig = pulumi.Output.secret(
             cluster.kubeconfig_attributes[0].apply(lambda it: _kubeconfig(args.cluster_name, it))
         )
-        self.register_outputs({"kubeconfig": self.kubeconfig, "pools": pools})
+        if network:
+            self.network = pulumi.Output.from_input(network.network_id)
+        self.register_outputs({"pools": pools})
 
     def _pool(
-        self, group: str, spec: PoolSpec, project: pulumi.Input[str], cluster: pulumi.Input[str]
+        self, group: str, spec: OvhPool, project: pulumi.Input[str], cluster: pulumi.Input[str]
     ) -> pulumi.Output[str]:
         """Declare a pool, and return its status."""
         # The provider leaves out a bound that is not given, and OVHcloud has taken that for zero.
@@ -133,7 +156,7 @@ def _require_working(group: str, status: str) -> None:
         )
 
 
-def pool_name(group: str, spec: PoolSpec) -> str:
+def pool_name(group: str, spec: OvhPool) -> str:
     """Return a pool's name.
 
     It changes with whatever replaces the pool, so that the new one can be made first.
@@ -144,7 +167,7 @@ def pool_name(group: str, spec: PoolSpec) -> str:
 
 
 def _routing(
-    network: PrivateNetworkSpec | None,
+    network: OvhNetwork | None,
 ) -> cloudproject.KubePrivateNetworkConfigurationArgs | None:
     if not (network and network.routing_as_default):
         return None

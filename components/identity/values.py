@@ -40,8 +40,11 @@ class Themes:
     """A git repository of login themes. Only Keycloak 15 loads them."""
 
     enabled: bool = False
+    """Whether to load them."""
     repository: str = ""
+    """The repository's address."""
     branch: str = "main"
+    """The branch to clone."""
 
 
 def wildfly_values(site: Site, themes: Themes) -> dict[str, Any]:

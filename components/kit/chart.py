@@ -26,10 +26,11 @@ class ChartClaims:
     """The volume claims that a chart makes, or whatever else in it holds data."""
 
     holds: str
-    # Dotted paths of values that can drop or rename a claim, for a bare `pulumi up`. The driver
-    # renders every update instead. Never add one: what they select is in state, so it would
-    # replace the release of every deployment that has set that value.
+    """What the data is, in the words that a refusal shows."""
     shaped_by: Sequence[str]
+    """The dotted paths of the values that can drop or rename a claim, so that a bare `pulumi up`
+    refuses a change to one. Never add a path later: what they select is in state, so it would
+    replace every release that sets that value."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,20 +38,32 @@ class ChartArgs:
     """The arguments of `Chart`."""
 
     site: Site
-    chart: str | ChartPin  # A key of the software release's charts, or a chart from elsewhere.
+    """Where the release is installed."""
+    chart: str | ChartPin
+    """A key of the software release's charts, or a chart from elsewhere."""
     release_name: str
+    """The name of the Helm release."""
     values: Values
-    # The operator's own values. They go over `values`, and count as secret.
+    """The chart's values."""
     overrides: Values = field(default_factory=dict)
-    # Go over the overrides in turn: generated passwords, and whatever else must hold.
+    """The operator's own values. They go over `values`, and count as secret."""
     enforced: Values = field(default_factory=dict)
-    merged: Sequence[str] = ()  # The dotted paths at which `enforced` includes the override.
+    """Values that go over the overrides in turn, such as generated passwords."""
+    merged: Sequence[str] = ()
+    """The dotted paths at which `enforced` includes the override."""
     claims: ChartClaims | None = None
+    """The data that the release holds. With any, it is protected."""
     creates_namespace: bool = False
+    """Whether Helm makes the namespace."""
 
 
 class Chart(Component):
     """One pinned chart, installed with Helm's own release records."""
+
+    release: k8s.helm.v3.Release
+    """The Helm release."""
+    release_name: pulumi.Output[str]
+    """The release's name. Whatever uses it is deployed after the release."""
 
     def __init__(
         self, name: str, args: ChartArgs, opts: pulumi.ResourceOptions | None = None
@@ -72,8 +85,8 @@ class Chart(Component):
             allow_null_values=True,  # A null or an empty list unsets a default.
             opts=self._release_options(name, args),
         )
-        self.release_name: pulumi.Output[str] = self.release.name
-        self.register_outputs({})
+        self.release_name = self.release.name
+        self.register_outputs({"release_name": self.release_name})
 
     def _release_options(self, name: str, args: ChartArgs) -> pulumi.ResourceOptions:
         if args.claims is None:

@@ -21,8 +21,11 @@ class Files:
     """A ConfigMap or a Secret. Whatever uses `name` is deployed after it."""
 
     name: pulumi.Output[str]
+    """The object's name."""
     checksum: pulumi.Output[str]
+    """A hash of its content, for `WorkloadArgs.checksums`."""
     secret: bool
+    """Whether it is a Secret."""
 
     def volume(self, name: str, **source: Any) -> dict[str, Any]:
         if self.secret:
@@ -33,6 +36,7 @@ class Files:
 def config_map(
     owner: Component, part: str, site: Site, name: pulumi.Input[str], texts: Texts, **metadata: Any
 ) -> Files:
+    """Declare a ConfigMap as a child of `owner`."""
     declared = k8s.core.v1.ConfigMap(
         owner.part(part),
         metadata=site.metadata(name, **metadata),
@@ -47,6 +51,7 @@ def config_map(
 def secret(
     owner: Component, part: str, site: Site, name: str, texts: Texts, **metadata: Any
 ) -> Files:
+    """Declare a Secret as a child of `owner`."""
     # Not `stringData`: a key that is removed from it stays in the live Secret.
     encoded = {key: pulumi.Output.from_input(text).apply(_base64) for key, text in texts.items()}
     declared = k8s.core.v1.Secret(

@@ -1,7 +1,7 @@
 """The only source of image names."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from repot.model.images import mirrored, mirrored_within
@@ -12,6 +12,7 @@ class Image:
     """A container image, in the pieces that charts ask for."""
 
     reference: str
+    """The image's full name, such as `quay.io/keycloak/keycloak:26.4.7`."""
 
     def __str__(self) -> str:
         return self.reference
@@ -37,8 +38,10 @@ class Image:
 class Images:
     """Every image of a deployment, by its part in the platform."""
 
-    references: Mapping[str, str]
-    mirror: str | None = None  # A registry, and any folders, that has copies of them all.
+    references: Mapping[str, str] = field(default_factory=dict)
+    """The images by their parts, such as `jupyterlab`."""
+    mirror: str | None = None
+    """A registry, with any folders, that has copies of them all."""
 
     def __getitem__(self, part: str) -> Image:
         return self.named(self.references[part])

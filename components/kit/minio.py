@@ -32,7 +32,7 @@ class MinioArgs:
     site: Site
     release_name: str  # Also of its Service, provided that it has "minio" in it.
     buckets: Sequence[str]
-    size: str
+    size: pulumi.Input[str]
     holds: str  # What a refusal calls it.
     overrides: Values = field(default_factory=dict)
 

@@ -24,10 +24,15 @@ class RealmAccess:
     """What a client needs to know of the realm."""
 
     host: pulumi.Input[str]
+    """The platform's domain."""
     realm_id: pulumi.Input[str]
+    """The realm's ID."""
     group_ids: Mapping[str, pulumi.Input[str]]
-    management_client_id: pulumi.Input[str]  # Of the built-in client `realm-management`.
+    """The ID of each of the platform's groups, by name."""
+    management_client_id: pulumi.Input[str]
+    """The ID of the built-in client `realm-management`."""
     trust: Trust = field(default_factory=Trust)
+    """How pods treat the platform's certificate when they call Keycloak."""
 
     def url(self, path: pulumi.Input[str]) -> pulumi.Output[str]:
         """Return the public address of a path on the platform."""
@@ -43,8 +48,11 @@ class ScopedRole:
     """A role whose attributes tell a service what it grants."""
 
     description: str
+    """What Keycloak's console says of the role."""
     attributes: Mapping[str, str]
+    """The role's attributes."""
     groups: Sequence[str] = ()
+    """The groups that have the role."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,19 +60,28 @@ class OidcClientArgs:
     """The arguments of `OidcClient`."""
 
     realm: RealmAccess
+    """The realm that gets the client."""
     client_id: str
+    """The client's ID."""
     redirect_paths: Sequence[pulumi.Input[str]]
-    # The plain roles of each group. A role exists by being named here.
+    """The paths on the platform to which Keycloak may send a browser back."""
     group_roles: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The plain roles of each group. A role exists by being named here."""
     scoped_roles: Mapping[str, ScopedRole] = field(default_factory=dict)
-    # Roles of `realm-management`. With any, the client gets a service account.
+    """The roles that have attributes, by name."""
     service_account_roles: Sequence[str] = ()
-    # Attributes of users and their groups, each pooled into a claim of the same name.
+    """Roles of `realm-management`. With any, the client gets a service account."""
     attribute_claims: Sequence[str] = ()
+    """Attributes of users and their groups, each pooled into a claim of the same name."""
 
 
 class OidcClient(Component):
     """A confidential client whose tokens carry `roles` and `groups`."""
+
+    client_id: pulumi.Output[str]
+    """The client's ID."""
+    client_secret: pulumi.Output[str]
+    """The client's generated secret."""
 
     def __init__(
         self, name: str, args: OidcClientArgs, opts: pulumi.ResourceOptions | None = None
@@ -97,7 +114,7 @@ class OidcClient(Component):
             )
         self.client_id = self._client.client_id
         self.client_secret = self._client.client_secret
-        self.register_outputs({})
+        self.register_outputs({"client_id": self.client_id})
 
     def settings(self) -> dict[str, Any]:
         """Return the client as Nebari's pod code expects it in its JSON settings."""

@@ -13,8 +13,15 @@ class Platform:
     """What a plugin or an extension gets of the platform."""
 
     site: Site
+    """The namespace, nodes and software versions."""
     realm: RealmAccess
-    sign_in: pulumi.Input[str]  # A middleware for a `Rule`, which lets in only the realm's users.
-    home_claim: pulumi.Input[str]  # With the subpaths home/<user> and shared/<group>.
-    environments_claim: pulumi.Input[str]  # With a subpath for each conda-store namespace.
-    opts: pulumi.ResourceOptions  # With the providers for Kubernetes and Keycloak.
+    """The realm, for an `OidcClient`."""
+    sign_in: pulumi.Input[str]
+    """A middleware for a `Rule`, which lets in only the realm's users."""
+    home_claim: pulumi.Input[str]
+    """The claim with the subpaths `home/<user>` and `shared/<group>`."""
+    environments_claim: pulumi.Input[str] | None
+    """The claim with a subpath for each conda-store namespace. It is None only in a program that
+    leaves conda-store out."""
+    opts: pulumi.ResourceOptions
+    """Options with the providers for Kubernetes and Keycloak."""

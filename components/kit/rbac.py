@@ -18,8 +18,11 @@ class Permission:
     """One rule of a Kubernetes role."""
 
     api_groups: Sequence[str]
+    """The API groups. The core one is an empty text."""
     resources: Sequence[str]
+    """The kinds, in the plural and in lower case."""
     verbs: Sequence[str]
+    """What may be done to them, such as `get`."""
 
     def rule(self) -> dict[str, Any]:
         return {
@@ -34,13 +37,20 @@ class RbacArgs:
     """The arguments of `Rbac`."""
 
     site: Site
-    name: str  # Of the account. Its roles and bindings are named after it.
-    permissions: Sequence[Permission]  # In the whole cluster.
-    namespace_permissions: Sequence[Permission] = ()  # In the site's namespace only.
+    """Where the account is made."""
+    name: str
+    """The account's name. Its roles and bindings are named after it."""
+    permissions: Sequence[Permission]
+    """What it may do in the whole cluster."""
+    namespace_permissions: Sequence[Permission] = ()
+    """What it may do in the site's namespace only."""
 
 
 class Rbac(Component):
     """A service account with a cluster role of its own, and optionally a role in its namespace."""
+
+    service_account: pulumi.Output[str]
+    """The account's name. A pod that uses it starts with its rights."""
 
     def __init__(
         self, name: str, args: RbacArgs, opts: pulumi.ResourceOptions | None = None
@@ -76,5 +86,5 @@ class Rbac(Component):
             opts=self.child(),
         )
         # Taking the account's name from the binding starts pods with their rights.
-        self.service_account: pulumi.Output[str] = binding.metadata.name.apply(lambda _: args.name)
-        self.register_outputs({})
+        self.service_account = binding.metadata.name.apply(lambda _: args.name)
+        self.register_outputs({"service_account": self.service_account})

@@ -11,6 +11,7 @@ import pulumi
 
 from repot.model.lineage import Lineage, followed, split_step, step_of, type_chain
 from repot.model.properties import label_of
+from repot.model.stages import stage_type
 
 _PLACEHOLDER = re.compile(r"\{([a-z_]+)\}")
 
@@ -23,10 +24,15 @@ class Rename:
     """
 
     type: str
+    """Its type now."""
     name: str
-    was: pulumi.Alias  # Its former name, type or both.
-    under: Sequence[str] = ()  # Its nearest ancestors, outermost first, each as type::name.
-    was_under: Sequence[str] | None = None  # What stood in their place, if it moved.
+    """Its logical name now."""
+    was: pulumi.Alias
+    """Its former name, its former type, or both."""
+    under: Sequence[str] = ()
+    """Its nearest ancestors, outermost first, each as type::name."""
+    was_under: Sequence[str] | None = None
+    """The ancestors that stood in their place, if it moved."""
 
     def __post_init__(self) -> None:
         place: list[object] = [self.was.parent, self.was.stack, self.was.project]
@@ -70,8 +76,59 @@ class Rename:
         return ValueError(f"In the rename of {step_of(self.type, self.name)}, {remedy}.")
 
 
+def _moved_into(stage: str, *steps: str) -> list[Rename]:
+    """Return the rows for components that were at the top of a stack, and are now in its
+    stage's."""
+    under = [step_of(stage_type(stage), stage)]
+    return [
+        Rename(type=type_, name=name, under=under, was=pulumi.Alias(), was_under=[])
+        for type_, name in map(split_step, steps)
+    ]
+
+
 # Append only, and never edit a row: a deployment may skip any number of releases.
-RENAMES: list[Rename] = []
+RENAMES: list[Rename] = [
+    *_moved_into(
+        "addons",
+        "repot:addons:Autoscaler::autoscaler",
+        "repot:addons:Calico::calico",
+        "repot:addons:EncryptedDisks::encrypted-disks",
+        "repot:addons:MetalLb::metallb",
+        "repot:addons:Namespace::namespace",
+        "repot:addons:NvidiaDevicePlugin::nvidia-device-plugin",
+        "repot:addons:NvidiaDriverInstaller::nvidia-driver-installer",
+        "repot:addons:RegistryLogin::registry-login",
+        "repot:addons:TraefikCrds::traefik-crds",
+    ),
+    *_moved_into(
+        "storage",
+        "repot:storage:Buckets::bucket",
+        "repot:storage:Ceph::ceph",
+        "repot:storage:Efs::efs",
+        "repot:storage:Home::home",
+    ),
+    *_moved_into(
+        "services",
+        "repot:conda-store:CondaStore::conda-store",
+        "repot:dask-gateway:DaskGateway::dask-gateway",
+        "repot:extensions:ContainerExtension::{name}",
+        "repot:extensions:HelmExtension::{name}",
+        "repot:kit:CaBundle::ca-bundle",
+        "repot:kit:GeneratedSecret::hub-token-{service}",
+        "repot:services:Argo::argo",
+        "repot:services:BackupSchedule::backup",
+        "repot:services:ConfigCopy::config-copy",
+        "repot:services:DiskSnapshots::snapshots",
+        "repot:services:ForwardAuth::forward-auth",
+        "repot:services:Healthchecks::healthchecks",
+        "repot:services:JupyterHub::jupyterhub",
+        "repot:services:Logs::logs",
+        "repot:services:Monitoring::monitoring",
+        "repot:services:NetworkPolicies::network-policies",
+        "repot:services:Realm::realm",
+        "repot:services:Ssh::ssh",
+    ),
+]
 
 
 def add_renames(rows: Iterable[Rename]) -> None:

@@ -19,11 +19,19 @@ class Rule:
     """One rule of a route: which requests go to which Service."""
 
     service: pulumi.Input[str]
+    """The name of the Service."""
     port: int
-    paths: pulumi.Input[str] | None = None  # A Traefik matcher, such as PathPrefix(`/hub`).
+    """The port of the Service."""
+    paths: pulumi.Input[str] | None = None
+    """A Traefik matcher for the paths, such as ``PathPrefix(`/hub`)``. With none, every path
+    matches."""
     middlewares: Sequence[pulumi.Input[str]] = ()
-    priority: int | None = None  # The highest wins. By default it is the length of the rule.
-    names_namespace: bool = False  # Means the same either way. Nebari's routes differ in it.
+    """The names of the middlewares that a request passes, in order."""
+    priority: int | None = None
+    """The highest priority wins. Traefik's default is the length of the rule."""
+    names_namespace: bool = False
+    """Whether the rule spells out the Service's namespace. It means the same either way, and
+    Nebari's routes differ in it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,14 +39,19 @@ class RouteArgs:
     """The arguments of `Route`."""
 
     site: Site
+    """Where the route is made."""
     name: str
-    host: pulumi.Input[str] | None  # None passes on every TCP connection of the entry point.
+    """The name of the Kubernetes object."""
+    host: pulumi.Input[str] | None
+    """The domain to match. None passes on every TCP connection of the entry point."""
     rules: Sequence[Rule]
+    """The route's rules."""
     entry_point: str = "websecure"
+    """Traefik's name for the load balancer's port."""
 
 
 class Route(Component):
-    """Leads requests from the load balancer to Services."""
+    """A Traefik route, which leads requests from the load balancer to Services."""
 
     def __init__(
         self, name: str, args: RouteArgs, opts: pulumi.ResourceOptions | None = None

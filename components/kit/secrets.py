@@ -14,24 +14,30 @@ from repot.components.kit.component import Component
 class GeneratedSecretArgs:
     """The arguments of `GeneratedSecret`."""
 
-    holds: str  # What a refusal calls it.
+    holds: str
+    """What the secret is, in the words that a refusal shows."""
     length: int = 32
+    """The number of letters and digits."""
 
 
 class GeneratedSecret(Component):
     """A random text that exists only in state, and so must never be generated again."""
 
+    value: pulumi.Output[str]
+    """The secret."""
+
     def __init__(
         self, name: str, args: GeneratedSecretArgs, opts: pulumi.ResourceOptions | None = None
     ) -> None:
         super().__init__("repot:kit:GeneratedSecret", name, opts)
-        self.value: pulumi.Output[str] = random.RandomPassword(
+        self.value = random.RandomPassword(
             name, length=args.length, special=False, opts=self.child(data=args.holds)
         ).result
         self.register_outputs({})
 
 
 def generate(owner: Component, part: str, holds: str, length: int = 32) -> pulumi.Output[str]:
+    """Declare a `GeneratedSecret` as a child of `owner`, and return its value."""
     args = GeneratedSecretArgs(holds=holds, length=length)
     return GeneratedSecret(owner.part(part), args, owner.child()).value
 

@@ -11,7 +11,7 @@ from repot.components.kit.images import Images
 from repot.model.firewall import METADATA_ADDRESS, firewall_container
 from repot.model.nebari_quirks import NebariQuirks
 from repot.model.patches import Overlay
-from repot.model.releases import SoftwareRelease
+from repot.model.releases import NEWEST_RELEASE, SoftwareRelease
 from repot.model.shared_cluster import suffix_of
 
 
@@ -20,8 +20,11 @@ class Taint:
     """A taint on a group of nodes."""
 
     key: str
+    """The taint's key."""
     value: str
+    """The taint's value, which may be empty."""
     effect: str
+    """NoSchedule, PreferNoSchedule or NoExecute."""
 
 
 @dataclass(frozen=True)
@@ -29,8 +32,11 @@ class Placement:
     """A group of nodes: the label that selects it, and the taints that it carries."""
 
     key: str
+    """The node label that selects the group."""
     value: str
+    """The value that the group's nodes have for that label."""
     taints: Sequence[Taint] = ()
+    """The taints that pods must tolerate to run there."""
 
     @property
     def node_selector(self) -> dict[str, str]:
@@ -43,28 +49,41 @@ class Placement:
         return {"nodeAffinity": required}
 
 
+_ANY_NODE = Placement("kubernetes.io/os", "linux")
+
+
 @dataclass(frozen=True, kw_only=True)
 class Site:
     """The namespace, nodes and software versions that all components of a deployment share."""
 
-    namespace: str
-    general: Placement  # System pods run here, so that users' nodes can scale to zero.
-    release: SoftwareRelease
-    images: Images
-    # Only for a deployment that was imported from Nebari.
+    namespace: str = "dev"
+    """The Kubernetes namespace of every workload and claim."""
+    general: Placement = _ANY_NODE
+    """The nodes that run the platform's own pods, by default any Linux node. With a group of their
+    own, users' nodes can scale to zero."""
+    release: SoftwareRelease = NEWEST_RELEASE
+    """The versions of the charts and images, by default the newest. Name one from `RELEASES` in a
+    program that must stay on it when repot is upgraded."""
+    images: Images = field(default_factory=Images)
+    """Images to use in place of the release's, and a mirror for them all."""
     nebari: NebariQuirks | None = None
-    # What the stack will put over its resources' inputs, by names such as Release/jupyterhub.
+    """What a deployment keeps from Nebari. Only an imported one has any."""
     patches: Mapping[str, Overlay] = field(default_factory=dict)
-    # False from an import until `repot upgrade harden`. Components then declare the pods and
-    # rights that Nebari left, because any change to those restarts something.
+    """What the stack will put over its resources' inputs, by labels such as Release/jupyterhub."""
     hardened: bool = True
-    # Private address ranges that users' pods may reach, beside the internet.
+    """False from an import until `repot upgrade harden`. Components then declare the pods and
+    rights that Nebari left, because any change to those restarts something."""
     private_networks: Sequence[str] = ()
-    # Whether cluster-wide objects are named after the namespace, so that deployments can share a
-    # cluster. One that has Nebari's names keeps them.
+    """The private address ranges that users' pods may reach, beside the internet."""
     has_own_names: bool = True
-    # The address that each existing NFS volume has for its server, by the volume's name.
+    """Whether cluster-wide objects are named after the namespace, so that deployments can share a
+    cluster. One that has Nebari's names keeps them."""
     nfs_servers: Mapping[str, str] = field(default_factory=dict)
+    """The address that each existing NFS volume has for its server, by the volume's name."""
+
+    def __post_init__(self) -> None:
+        references = {**self.release.images, **self.images.references}
+        object.__setattr__(self, "images", Images(references, self.images.mirror))
 
     def cluster_wide(self, name: str) -> str:
         """Return the name for an object that is in no namespace."""
@@ -75,6 +94,7 @@ class Site:
         return value or (None if self.nebari and self.nebari.has_null_tolerations else "")
 
     def metadata(self, name: pulumi.Input[str], **more: Any) -> dict[str, Any]:
+        """Return the metadata of an object in the site's namespace."""
         return {"name": name, "namespace": self.namespace, **more}
 
     def firewall(self, *, beside_nfs: bool = False) -> dict[str, Any]:

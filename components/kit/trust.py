@@ -21,7 +21,9 @@ class Trust:
     """Whether pods verify the platform's certificate, and whom they trust for that."""
 
     verifies: bool = True
+    """Whether pods verify the certificate."""
     bundle: "CaBundle | None" = None
+    """The certificates that they trust beside the system's."""
 
     @property
     def volumes(self) -> list[dict[str, Any]]:
@@ -44,11 +46,18 @@ class CaBundleArgs:
     """The arguments of `CaBundle`."""
 
     site: Site
+    """Where the ConfigMap is made."""
     pem: pulumi.Input[str]
+    """The certificates, as PEM text."""
 
 
 class CaBundle(Component):
     """The authorities that signed the platform's certificate."""
+
+    pem: pulumi.Output[str]
+    """The certificates, as PEM text."""
+    files: Files
+    """The ConfigMap that holds them."""
 
     def __init__(
         self, name: str, args: CaBundleArgs, opts: pulumi.ResourceOptions | None = None
@@ -57,5 +66,5 @@ class CaBundle(Component):
         self.pem = pulumi.Output.from_input(args.pem)
         # With another content it has another name, which restarts whatever mounts it.
         physical = self.pem.apply(lambda text: f"ca-bundle-{digest(text)[:8]}")
-        self.files: Files = config_map(self, "pem", args.site, physical, {_FILE: args.pem})
+        self.files = config_map(self, "pem", args.site, physical, {_FILE: args.pem})
         self.register_outputs({})

@@ -6,6 +6,7 @@ import pulumi
 import pulumi_kubernetes as k8s
 
 from repot.components.kit.component import Component
+from repot.components.kit.inputs import applied
 from repot.components.kit.quantities import canonical_quantity
 from repot.components.kit.site import Site
 from repot.components.kit.workload import NOT_AWAITED, Container, Mount, Port
@@ -18,15 +19,24 @@ class DataVolumeArgs:
     """The arguments of `DataVolume`."""
 
     site: Site
+    """Where the claim is made."""
     claim_name: str
-    size: str  # A Kubernetes quantity.
-    holds: str  # What a refusal calls it.
-    # A storage class whose volumes any number of pods can mount. Otherwise it is a plain disk.
+    """The claim's name."""
+    size: pulumi.Input[str]
+    """A Kubernetes quantity, such as 10Gi."""
+    holds: str
+    """What the data is, in the words that a refusal shows."""
     shared_class: pulumi.Input[str] | None = None
+    """A storage class whose volumes any number of pods can mount. With none, it is a plain disk."""
 
 
 class DataVolume(Component):
     """A disk that no ordinary update can delete."""
+
+    claim: k8s.core.v1.PersistentVolumeClaim
+    """The protected claim."""
+    claim_name: pulumi.Output[str]
+    """The claim's name. Whatever uses it is deployed after the claim."""
 
     def __init__(
         self, name: str, args: DataVolumeArgs, opts: pulumi.ResourceOptions | None = None
@@ -38,17 +48,17 @@ class DataVolume(Component):
             else {"accessModes": ["ReadWriteMany"], "storageClassName": args.shared_class}
         )
         # The claim may stay unbound until a pod mounts it.
-        claim = k8s.core.v1.PersistentVolumeClaim(
+        self.claim = k8s.core.v1.PersistentVolumeClaim(
             name,
             metadata=args.site.metadata(args.claim_name, annotations=NOT_AWAITED),
             spec={
                 **kind,
-                "resources": {"requests": {"storage": canonical_quantity(args.size)}},
+                "resources": {"requests": {"storage": applied(args.size, canonical_quantity)}},
             },
             opts=self.child(data=args.holds),
         )
-        self.claim_name: pulumi.Output[str] = claim.metadata.name
-        self.register_outputs({})
+        self.claim_name = self.claim.metadata.name
+        self.register_outputs({"claim_name": self.claim_name})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,10 +66,15 @@ class NfsShareArgs:
     """The arguments of `NfsShare`."""
 
     site: Site
-    name: str  # Of the storage class, the volume and the claim alike.
+    """Where the claim is made."""
+    name: str
+    """The name of the storage class, the volume and the claim alike."""
     server: pulumi.Input[str]
-    size: str
+    """The NFS server's address."""
+    size: pulumi.Input[str]
+    """A Kubernetes quantity, such as 10Gi."""
     holds: str
+    """What the data is, in the words that a refusal shows."""
 
 
 class NfsShare(Component):
@@ -67,6 +82,11 @@ class NfsShare(Component):
 
     The claim depends on the volume, and the volume on the server, so deletion cannot hang.
     """
+
+    claim: k8s.core.v1.PersistentVolumeClaim
+    """The protected claim."""
+    claim_name: pulumi.Output[str]
+    """The claim's name. Whatever uses it is deployed after the claim."""
 
     def __init__(
         self, name: str, args: NfsShareArgs, opts: pulumi.ResourceOptions | None = None
@@ -85,24 +105,24 @@ class NfsShare(Component):
             metadata={"name": args.name},
             spec={
                 **shared,
-                "capacity": {"storage": canonical_quantity(args.size)},
+                "capacity": {"storage": applied(args.size, canonical_quantity)},
                 "nfs": {"server": args.server, "path": "/"},
                 "persistentVolumeReclaimPolicy": "Retain",
             },
             opts=self.child(data=args.holds),
         )
-        claim = k8s.core.v1.PersistentVolumeClaim(
+        self.claim = k8s.core.v1.PersistentVolumeClaim(
             name,
             metadata=args.site.metadata(args.name),
             spec={
                 **shared,
-                "resources": {"requests": {"storage": canonical_quantity(args.size)}},
+                "resources": {"requests": {"storage": applied(args.size, canonical_quantity)}},
                 "volumeName": volume.metadata.name,
             },
             opts=self.child(data=args.holds),
         )
-        self.claim_name: pulumi.Output[str] = claim.metadata.name
-        self.register_outputs({})
+        self.claim_name = self.claim.metadata.name
+        self.register_outputs({"claim_name": self.claim_name})
 
 
 def nfs_container(site: Site, volume: str) -> Container:

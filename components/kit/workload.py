@@ -42,9 +42,13 @@ class Mount:
     """A volume as a container mounts it."""
 
     volume: str
+    """The volume's name in the pod."""
     path: str
+    """The folder in the container."""
     sub_path: str | None = None
+    """The folder of the volume to mount, in place of all of it."""
     read_only: bool = False
+    """Whether the container can only read it."""
 
 
 @dataclass(frozen=True)
@@ -52,8 +56,11 @@ class Port:
     """One port of a Service."""
 
     name: str | None
+    """The port's name, if it has one."""
     number: int
-    target: int | str | None = None  # On a Service: the pod's port, if that is another.
+    """The port's number."""
+    target: int | str | None = None
+    """On a Service, the pod's port, if that is another."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,21 +68,33 @@ class Container:
     """One container of a workload. It cannot gain privileges unless `security` says so."""
 
     name: str
+    """The container's name."""
     image: Image
+    """Its image, from `Site.images`."""
     command: Sequence[pulumi.Input[str]] = ()
+    """What it runs in place of the image's entry point."""
     args: Sequence[pulumi.Input[str]] = ()
-    # Text, or a mapping that is a `valueFrom`.
+    """The command's arguments."""
     env: Mapping[str, pulumi.Input[str] | Fields] = field(default_factory=dict)
+    """Its variables. Each is text, or a mapping that is a `valueFrom`."""
     ports: Sequence[Port] = ()
+    """The ports on which it listens."""
     mounts: Sequence[Mount] = ()
+    """The volumes that it mounts."""
     security: Fields | None = None
+    """Its `securityContext`."""
     extra: Fields = field(default_factory=dict)
-    # The remaining fields apply only on a hardened site.
-    requests: Mapping[str, str] = field(default_factory=dict)  # By resource, such as cpu.
-    probe: Fields | None = None  # An action such as `tcpSocket`, for readiness and liveness.
-    user: int | None = None  # A user and group ID other than root's. None keeps the image's.
-    capabilities: Sequence[str] | None = None  # The only ones kept. None keeps the usual set.
-    read_only: bool = False  # Whether it can write only to its mounts.
+    """Any other fields, in Kubernetes' own spelling."""
+    requests: Mapping[str, str] = field(default_factory=dict)
+    """Its requests, such as `cpu`. This and the fields below apply only on a hardened site."""
+    probe: Fields | None = None
+    """An action such as `tcpSocket`, for readiness and liveness."""
+    user: int | None = None
+    """A user and group ID other than root's. None keeps the image's."""
+    capabilities: Sequence[str] | None = None
+    """The only capabilities that it keeps. None keeps the usual set."""
+    read_only: bool = False
+    """Whether it can write only to its mounts."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,11 +102,16 @@ class Exposure:
     """A Service that selects the workload's pods."""
 
     name: str
+    """The Service's name."""
     ports: Sequence[Port]
+    """Its ports."""
     metadata: Fields = field(default_factory=dict)
+    """More of its metadata, such as labels."""
     spec: Fields = field(default_factory=dict)
-    # The NFS volume that has this Service's address. A Service that is made again gets it back.
+    """More of its spec, such as its type."""
     nfs_volume: str | None = None
+    """The NFS volume that has this Service's address. A Service that is made again gets that
+    address back."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,28 +119,48 @@ class WorkloadArgs:
     """The arguments of `Workload`."""
 
     site: Site
+    """Where it runs."""
     name: str
+    """The Deployment's name."""
     selector: Mapping[str, str]
+    """The labels of its pods."""
     containers: Sequence[Container]
+    """The pod's containers."""
     volumes: Sequence[Fields] = ()
-    # By logical name.
+    """The pod's volumes, in Kubernetes' own spelling."""
     services: Mapping[str, Exposure] = field(default_factory=dict)
-    # Each becomes the annotation `checksum/<key>`, so that a change restarts the pods.
+    """The Services in front of it, by logical name."""
     checksums: Mapping[str, pulumi.Input[str]] = field(default_factory=dict)
+    """Each becomes the annotation `checksum/<key>`, so that a change restarts the pods."""
     service_account: pulumi.Input[str] | None = None
+    """The pod's service account. With none, it gets no token."""
     replicas: int = 1
-    labels: Mapping[str, str] | None = None  # Of the Deployment itself.
+    """The number of pods."""
+    labels: Mapping[str, str] | None = None
+    """The labels of the Deployment itself."""
     strategy: str | None = None
+    """The Deployment's type of strategy, such as `Recreate`."""
     pod: Fields = field(default_factory=dict)
-    has_disk: bool = False  # Whether it mounts a disk that only one node can have at a time.
-    # The rest follow how Nebari wrote each pod, since a change restarts it.
+    """Any other fields of the pod's spec."""
+    has_disk: bool = False
+    """Whether it mounts a disk that only one node can have at a time."""
     placed: bool = True
+    """Whether it runs on the general nodes only."""
     placed_by_selector: bool = False
+    """Whether it selects those by `nodeSelector` and not by affinity, as some of Nebari's pods
+    do."""
     spells_out_defaults: bool = True
+    """Whether the pod has the defaults that OpenTofu wrote. Dropping them would restart an adopted
+    pod."""
 
 
 class Workload(Component):
     """A Deployment on the general nodes, with its Services."""
+
+    deployment: k8s.apps.v1.Deployment
+    """The Deployment."""
+    services: Mapping[str, Any]
+    """The Services, by logical name."""
 
     def __init__(
         self, name: str, args: WorkloadArgs, opts: pulumi.ResourceOptions | None = None
@@ -141,6 +185,7 @@ class Workload(Component):
         self.register_outputs({})
 
     def service_name(self, part: str) -> pulumi.Output[str]:
+        """Return a Service's name. Whatever uses it is deployed after the Service."""
         name: pulumi.Output[str] = self.services[part].metadata.name
         return name
 
@@ -182,6 +227,7 @@ def _service(owner: Component, part: str, args: WorkloadArgs, after: list[pulumi
 
 
 def claim_volume(name: str, claim: pulumi.Input[str]) -> dict[str, Any]:
+    """Return a pod's volume that is backed by a claim."""
     return {"name": name, "persistentVolumeClaim": {"claimName": claim}}
 
 

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import pulumi
-import pulumi_aws as aws
 
 from repot.components.kit import Component, ObjectService
 from repot.model.buckets import logical_name
@@ -17,11 +16,16 @@ _HOLDS = {
 
 @dataclass(frozen=True, kw_only=True)
 class BucketsArgs:
-    """The arguments of `Buckets`."""
+    """Buckets for conda-store and Loki, on an S3-compatible service outside the cluster."""
 
-    service: ObjectService  # From the config or an earlier stack, never from this one.
-    location: str  # Any text that changes when the service is another one.
-    names: Mapping[str, str]  # For `conda_store` and for `loki`.
+    service: ObjectService
+    """The service. It configures a provider, so it must not come from this stack's own
+    resources."""
+    location: str
+    """Any text that changes when the service is another one. A change is refused, since it would
+    strand the objects."""
+    names: Mapping[str, pulumi.Input[str]]
+    """The buckets' names, under the keys `conda_store` and `loki`."""
 
 
 class Buckets(Component):
@@ -30,6 +34,8 @@ class Buckets(Component):
     def __init__(
         self, name: str, args: BucketsArgs, opts: pulumi.ResourceOptions | None = None
     ) -> None:
+        import pulumi_aws as aws  # Only a deployment with buckets has it installed.
+
         super().__init__("repot:storage:Buckets", name, opts)
         provider = self._declare_provider(args.service)
         self.names: dict[str, pulumi.Output[str]] = {}
@@ -47,6 +53,8 @@ class Buckets(Component):
         self.register_outputs({})
 
     def _declare_provider(self, service: ObjectService) -> pulumi.ProviderResource:
+        import pulumi_aws as aws
+
         provider: pulumi.ProviderResource = aws.Provider(
             self.part("service"),
             endpoints=[{"s3": service.endpoint}],

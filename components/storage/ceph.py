@@ -22,12 +22,21 @@ _DISKS = ChartClaims(
 
 
 @dataclass(frozen=True, kw_only=True)
-class CephArgs:
+class CephSettings:
+    """The settings of a Ceph file system inside the cluster."""
+
+    disk_size: pulumi.Input[str] = "400Gi"
+    """The size of Ceph's one disk, which holds the home directories and the environments."""
+
+    disk_class: str | None = None
+    """The storage class of Ceph's own disks. It must offer block volumes."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class CephArgs(CephSettings):
     """The arguments of `Ceph`."""
 
     site: Site
-    disk_size: str
-    disk_class: str | None = None  # Of Ceph's own disks. It must offer block volumes.
 
 
 class Ceph(Component):
@@ -115,7 +124,7 @@ def _cluster_values(args: CephArgs) -> Values:
 
 
 def _cluster(args: CephArgs) -> Values:
-    def disk(size: str) -> dict[str, Any]:
+    def disk(size: pulumi.Input[str]) -> dict[str, Any]:
         chosen = {"storageClassName": args.disk_class} if args.disk_class else {}
         return {"resources": {"requests": {"storage": size}}, **chosen}
 
@@ -142,7 +151,6 @@ def _cluster(args: CephArgs) -> Values:
         "cephConfig": {"global": settings},
         "cephVersion": {"image": str(args.site.images["ceph"]), "allowUnsupported": False},
         "dataDirHostPath": "/var/lib/rook",
-        # Rook has no daemon of the name that Nebari gives.
         # Rook ignores Nebari's key, and placing the monitor now would restart it.
         "placement": {"additionalProperties" if args.site.nebari else "all": general},
         "mon": {**single, "volumeClaimTemplate": {"spec": disk("10Gi")}},

@@ -1,66 +1,90 @@
 """An Elastic File System that the cluster's nodes mount over NFS."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import pulumi
-import pulumi_aws as aws
 
 from repot.components.kit import Component
+from repot.components.kit.inputs import SubnetIds, after, check_inputs, subnets_by_name
 from repot.components.storage.home import HOME_DATA
+
+if TYPE_CHECKING:
+    import pulumi_aws as aws
 
 
 @dataclass(frozen=True, kw_only=True)
 class EfsArgs:
     """The arguments of `Efs`."""
 
-    name: str
-    # By a lasting name, such as the zone. EFS takes one subnet in each zone.
-    subnet_ids: Mapping[str, pulumi.Input[str]]
+    subnet_ids: SubnetIds
+    """One subnet in each zone that has nodes. Each gets a mount target. A mapping's keys, such as
+    the zones, name the targets, which in a list of Outputs go by position."""
+
+    subnet_count: int | None = None
+    """The number of subnets, where `subnet_ids` is one Output."""
+
     security_group_id: pulumi.Input[str]
-    tags: Mapping[str, str] = field(default_factory=dict)
-    backups: bool = True  # Whether AWS Backup takes a daily copy.
+    """The group that admits NFS traffic from the cluster's nodes."""
+
+    name: pulumi.Input[str] | None = None
+    """The file system's `Name` tag and creation token. With none, AWS draws a token."""
+
+    tags: Mapping[str, pulumi.Input[str]] = field(default_factory=dict)
+    """The file system's other tags."""
+
+    backups: bool = True
+    """Whether AWS Backup takes a daily copy."""
 
 
 class Efs(Component):
-    """An Elastic File System.
+    """An encrypted Elastic File System, protected from deletion, for users' home directories."""
 
-    Its `address` waits for the mount targets, since it resolves to nothing without them.
-    """
+    address: pulumi.Output[str]
+    """The NFS server's host name. Whatever uses it is deployed after every mount target."""
+
+    if TYPE_CHECKING:  # Pulumi evaluates a resource's annotations, and `aws` is not imported yet.
+        file_system: aws.efs.FileSystem
+        """The file system."""
+
+        mount_targets: Mapping[str, aws.efs.MountTarget]
+        """The mount targets, by their subnets' names."""
 
     def __init__(
         self, name: str, args: EfsArgs, opts: pulumi.ResourceOptions | None = None
     ) -> None:
+        import pulumi_aws as aws  # Only a deployment on AWS has it installed.
+
+        check_inputs(args)
         super().__init__("repot:storage:Efs", name, opts)
-        file_system = aws.efs.FileSystem(
+        self.file_system = aws.efs.FileSystem(
             name,
             creation_token=args.name,
             encrypted=True,
             throughput_mode="bursting",
-            tags={"Name": args.name, **args.tags},
+            tags={"Name": args.name or name, **args.tags},
             opts=self.child(data=HOME_DATA, delete_before_replace=True),
         )
         if args.backups:
             aws.efs.BackupPolicy(
                 name,
-                file_system_id=file_system.id,
+                file_system_id=self.file_system.id,
                 backup_policy={"status": "ENABLED"},
                 # Deleting it stops the backups, even of a file system that a teardown keeps.
                 opts=self.child(retain_on_delete=True),
             )
-        targets = [
-            aws.efs.MountTarget(
+        self.mount_targets = {
+            key: aws.efs.MountTarget(
                 self.part(key),
-                file_system_id=file_system.id,
+                file_system_id=self.file_system.id,
                 subnet_id=subnet_id,
                 security_groups=[args.security_group_id],
                 opts=self.child(),
             )
-            for key, subnet_id in args.subnet_ids.items()
-        ]
-        # By URN, which is always known. A new target's ID would make the address unknown in a
-        # preview, and so plan to replace the volume.
-        self.address: pulumi.Output[str] = pulumi.Output.all(
-            file_system.dns_name, *(target.urn for target in targets)
-        ).apply(lambda known: known[0])
+            for key, subnet_id in subnets_by_name(args.subnet_ids, args.subnet_count).items()
+        }
+        self.address = after(self.file_system.dns_name, *self.mount_targets.values())
         self.register_outputs({"address": self.address})

@@ -29,7 +29,7 @@ class HomeArgs:
     """The arguments of `Home`."""
 
     site: Site
-    size: str
+    size: pulumi.Input[str]
     # An NFS server's address. With none, a server runs in the cluster.
     server: pulumi.Input[str] | None = None
     shared_class: pulumi.Input[str] | None = None  # Such as CephFS's, in place of NFS.
@@ -72,7 +72,7 @@ class NfsServerArgs:
     """The arguments of `NfsServer`."""
 
     site: Site
-    size: str
+    size: pulumi.Input[str]
     volume_name: str | None = None  # Of the NFS volume that leads to this server.
 
 

@@ -18,7 +18,7 @@ from repot.config.base import (
     matching,
     untyped,
 )
-from repot.config.release import NEBARI_IMAGE_TAG
+from repot.model.releases import NEBARI_IMAGE_TAG, NEWEST_RELEASE
 
 
 def _dependency(value: Any) -> str | dict[str, list[str]]:
@@ -86,8 +86,8 @@ class CondaStore(Section):
         default_factory=dict
     )
     extra_config: str = ""
-    image: ImageName = "quansight/conda-store-server"
-    image_tag: ImageTag = "2025.2.2"
+    image: ImageName = NEWEST_RELEASE.images["conda-store"].partition(":")[0]
+    image_tag: ImageTag = NEWEST_RELEASE.images["conda-store"].partition(":")[2]
     default_namespace: Word = "nebari-git"
     object_storage: Size = "200Gi"
     worker: CondaStoreWorker | None = None

@@ -6,9 +6,9 @@ from repot.config.backup import Backup, left_out
 from repot.config.root import Config
 from repot.model.images import mirrored
 from repot.model.jobs.backup import PARTS
-from repot.model.jobs.pods import Database, JobSite
-from repot.model.keycloak import DATABASE_RELEASE
-from repot.model.releases import RELEASES, UNPINNED_DATABASE
+from repot.model.jobs.databases import conda_store_database, keycloak_database
+from repot.model.jobs.pods import JobSite
+from repot.model.releases import RELEASES
 
 
 def job_site(
@@ -34,23 +34,4 @@ def job_site(
         repository_claim=(settings.claim, settings.repository)
         if settings and settings.claim
         else None,
-    )
-
-
-def keycloak_database(release: str, mirror: str | None, pinned: str | None = None) -> Database:
-    software = RELEASES[release]
-    host, key, image = "keycloak-postgresql", "postgresql-password", software.images["postgresql"]
-    if "keycloak-database" in software.charts:
-        host, key, image = f"{DATABASE_RELEASE}-postgresql", "password", pinned or UNPINNED_DATABASE
-    image = mirrored(image, mirror)
-    return Database(host=host, password_key=key, user="keycloak", name="keycloak", image=image)
-
-
-def conda_store_database(release: str, mirror: str | None) -> Database:
-    return Database(
-        host="nebari-conda-store-postgresql",
-        password_key="postgresql-password",
-        user="postgres",
-        name="conda-store",
-        image=mirrored(RELEASES[release].images["postgresql"], mirror),
     )

@@ -16,7 +16,7 @@ from repot.config.base import (
     matching,
     or_blank,
 )
-from repot.config.release import NEBARI_IMAGE_TAG
+from repot.model.releases import NEWEST_RELEASE
 
 _ARTWORK = "https://raw.githubusercontent.com/nebari-dev/nebari-design/main"
 
@@ -47,9 +47,9 @@ CloneFolder = Annotated[
 
 
 class DefaultImages(Section):
-    jupyterhub: Image = f"quay.io/nebari/nebari-jupyterhub:{NEBARI_IMAGE_TAG}"
-    jupyterlab: Image = f"quay.io/nebari/nebari-jupyterlab:{NEBARI_IMAGE_TAG}"
-    dask_worker: Image = f"quay.io/nebari/nebari-dask-worker:{NEBARI_IMAGE_TAG}"
+    jupyterhub: Image = NEWEST_RELEASE.images["jupyterhub"]
+    jupyterlab: Image = NEWEST_RELEASE.images["jupyterlab"]
+    dask_worker: Image = NEWEST_RELEASE.images["dask-worker"]
 
 
 class HubTheme(Section):

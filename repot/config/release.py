@@ -13,9 +13,6 @@ TAINTS_SINCE = (2025, 4, 1)
 # For each software release, newest first, the version that a new deployment names.
 NEWEST_VERSIONS = ("2026.3.1", "2025.10.1")
 
-# Nebari published no images for 2026.3, so both releases default to these.
-NEBARI_IMAGE_TAG = "2025.10.1"
-
 VERSION_ADVICE = (
     "write 2026.3.1 for a new deployment (or 2025.10.1 for Keycloak 15), "
     "and for a running one the version of Nebari that last deployed it"

@@ -38,7 +38,7 @@ def before_apply(deployment: Deployment, stage: str, steps: Iterable[Step]) -> N
         return
     steps = list(steps)
     _require_free(deployment, _configured(deployment) or _subscribed(deployment), steps)
-    leaving = {step.urn for step in steps if step.op in _LEAVING}
+    leaving = {step.stored_urn for step in steps if step.op in _LEAVING}
     for urn, name, _ in _stored(deployment):
         if urn in leaving:
             said = f"A deploy deletes no bucket, so {name} stays while its service does."

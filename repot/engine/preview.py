@@ -43,6 +43,7 @@ class Preview:
     rewrites_state: bool = False  # A component, name or mark changes, though nothing outside does.
     # Providers whose stored settings lead nowhere. Until they are updated, nothing can refresh.
     outdated_providers: tuple[str, ...] = ()
+    new_components: tuple[str, ...] = ()
 
 
 def read_preview(
@@ -66,6 +67,7 @@ def read_preview(
         outputs=_planned_outputs(stack, events, stored),
         found=frozenset(step.old.urn for step in steps if step.old),
         rewrites_state=any(_rewrites_state(step) for step in steps),
+        new_components=tuple(it.urn for it in steps if it.new and not (it.old or it.new.custom)),
     )
 
 

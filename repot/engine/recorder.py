@@ -132,7 +132,9 @@ def _run(
     monitor, engine = _Monitor(answers), _Engine()
     # Only in a dry run is a missing output unknown. Otherwise it is None.
     runtime.configure(runtime.Settings(PROJECT, stack, monitor, engine, dry_run=True))
-    runtime.set_all_config({f"{PROJECT}:{key}": value for key, value in config.items()})
+    runtime.set_all_config(
+        {key if ":" in key else f"{PROJECT}:{key}": value for key, value in config.items()}
+    )
 
     def main() -> Any:
         started = program()

@@ -84,6 +84,7 @@ def steps_of(stack: str, changes: Iterable[Change], lost: Iterable[Refusal]) -> 
             op=change.op,
             urn=change.urn,
             type=urn_type(change.urn),
+            was=change.was if change.was != change.urn else None,
             fields=change.fields,
             values=change.values,
             data=labels.get(("data", change.was or change.urn)),

@@ -36,14 +36,15 @@ def with_keys(
     causes: dict[str, tuple[str, ...]] = {}
     for stack in dict.fromkeys(step.stack for step in steps):
         stage = split_stack_name(stack)[1]
-        urns = [step.urn for step in steps if step.stack == stack]
-        sources = {it.urn: _sources(it, states[stage]) for it in steps if it.stack == stack}
+        # A replay knows each resource by its URN in state, as the state's own links do.
+        urns = [step.stored_urn for step in steps if step.stack == stack]
+        sources = {it.stored_urn: _sources(it, states[stage]) for it in steps if it.stack == stack}
         for applied in former(stage):
             causes |= replays.causes(stage, applied, [u for u in urns if u not in causes], sources)
             causes |= _inherited(urns, causes, states[stage])
             if all(urn in causes for urn in urns):
                 break
-    return [replace(step, keys=causes.get(step.urn, ())) for step in steps]
+    return [replace(step, keys=causes.get(step.stored_urn, ())) for step in steps]
 
 
 class _Replays:
@@ -102,7 +103,8 @@ class _Replays:
     def _resources(self, stage: str, document: Properties, edited: Key) -> Properties:
         earlier = self._now if edited[0] in SERVICES_ONLY_KEYS else document
         declared = self._declared(stage, _text(document), _text(earlier))
-        return {each.urn: (each.plain, each.replacement_trigger) for each in declared}
+        stored = self._states[stage].resources
+        return {each.urn_in(stored): (each.plain, each.replacement_trigger) for each in declared}
 
     def _replay(self, stage: str, config: bytes, earlier: bytes) -> Declaration:
         """Replay a stack with one config, and the stages before it with the config `earlier`."""
@@ -118,7 +120,7 @@ def _sources(step: Step, state: StackState) -> list[str]:
 
     A replay answers with their stored outputs, and so shows no change in the step's own resource.
     """
-    stored = state.resources.get(step.urn)
+    stored = state.resources.get(step.stored_urn)
     linked = (stored.get("propertyDependencies") if stored else None) or {}
     changed = {re.split(r"[.\[]", each)[0] for each in step.fields} if step.op == "update" else ()
     # A Kubernetes object has all its links under one field, which would say nothing.

@@ -34,7 +34,7 @@ _KINDS = {
     "fixed": ("this cannot be applied", None, None),
 }
 _WORKLOADS = ("DaemonSet", "Deployment", "StatefulSet")
-_IF_SET = ("outage", "values")
+_IF_SET = ("outage", "values", "was")
 _URGENCY = ("replace", "delete", "update", "create")
 
 
@@ -51,6 +51,12 @@ class Step:
     keys: tuple[str, ...] = ()  # The config keys behind it, on a refusal or with `explain`.
     outage: str | None = None  # The label for `allow_outage`, if the step cuts users off.
     values: tuple[Difference, ...] = ()  # Of the fields that are short and not secret.
+    was: str | None = None  # Its URN in state, if an alias has given it another.
+
+    @property
+    def stored_urn(self) -> str:
+        """The URN under which state has the resource until the step is applied."""
+        return self.was or self.urn
 
     @property
     def restarts(self) -> bool:

@@ -1,5 +1,7 @@
 """Kuberhealthy's names. Nebari applies it with no state, so the driver must know them too."""
 
+from repot.model.properties import is_within_component
+
 RELEASE = "kuberhealthy"
 LOGICAL_NAME = "healthchecks"
 COMPONENT = "repot:services:Healthchecks"
@@ -32,4 +34,4 @@ def check_name(service: str) -> str:
 
 
 def is_part(urn: str) -> bool:
-    return f"::{COMPONENT}$" in urn
+    return is_within_component(urn, COMPONENT)

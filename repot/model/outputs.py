@@ -27,6 +27,11 @@ class ClusterOutputs:
 
     # Holds no credential. Absent where the operator's own kubeconfig leads to the cluster.
     kubeconfig: Input[str] | None = None
+    # Those of the `Cluster` component, where the cloud has them.
+    network: Input[str] | None = None
+    node_role: Input[str] | None = None
+    oidc_issuer: Input[str] | None = None
+    oidc_provider: Input[str] | None = None  # On AWS, the ARN that a role for pods must trust.
     # What only this cloud's own part of a later stack reads, such as subnet IDs.
     details: Mapping[str, Input[str]] = field(default_factory=dict)
     # Of an object storage subscription. A plan sees new keys only by their digest.

@@ -57,6 +57,11 @@ def mask(value: Any) -> Any:
     return map_leaves(hidden, lambda leaf: UNKNOWN_SHOWN_AS if leaf == UNKNOWN else leaf)
 
 
+def is_within_component(urn: str, component_type: str) -> bool:
+    """Return whether a resource has an ancestor of this type, at any depth."""
+    return component_type in urn.split("::")[2].split("$")[:-1]
+
+
 def urn_name(urn: str) -> str:
     return urn.split("::", 3)[3]
 

@@ -11,8 +11,11 @@ class ChartPin:
     """One version of a Helm chart."""
 
     repository: str
+    """The chart repository's address, which starts with https:// or oci://."""
     name: str
+    """The chart's name in that repository."""
     version: str
+    """The chart's version."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,17 +67,23 @@ _CHARTS = {
     "rook-cluster": ChartPin(_ROOK, "rook-ceph-cluster", "v1.14.7"),
 }
 
-# The images that the config names (hub, lab, Dask worker, conda-store) default there.
+# Nebari published no images for 2026.3, so both releases default to these.
+NEBARI_IMAGE_TAG = "2025.10.1"
+
 _IMAGES = {
     "busybox": "busybox:1.36",
     "ceph": "quay.io/ceph/ceph:v18.2.2",
+    "conda-store": "quansight/conda-store-server:2025.2.2",
     "dask-gateway": "ghcr.io/dask/dask-gateway-server:2022.4.0",
+    "dask-worker": f"quay.io/nebari/nebari-dask-worker:{NEBARI_IMAGE_TAG}",
     "firewall": "quay.io/jupyterhub/k8s-network-tools:4.2.0",
     "forward-auth": "maxisme/traefik-forward-auth:sha-a98e568",
     "git": "docker.io/bitnamilegacy/git:2.51.0-debian-12-r0",
     "git-sync": "k8s.gcr.io/git-sync:v3.1.5",
     "gke-pause": "gcr.io/google-containers/pause:2.0",
     "http-check": "kuberhealthy/http-check:v1.5.0",
+    "jupyterhub": f"quay.io/nebari/nebari-jupyterhub:{NEBARI_IMAGE_TAG}",
+    "jupyterlab": f"quay.io/nebari/nebari-jupyterlab:{NEBARI_IMAGE_TAG}",
     "keycloak-database": "docker.io/bitnamilegacy/postgresql:17.6.0-debian-12-r4",
     "metallb-controller": "quay.io/metallb/controller:v0.12.1",
     "metallb-speaker": "quay.io/metallb/speaker:v0.12.1",
@@ -88,7 +97,7 @@ _IMAGES = {
     "ssh": "quay.io/jupyterhub-ssh/ssh:0.0.1-0.dev.git.149.he5107a4",
     "traefik": "traefik:v2.11.55",
     "user-init": "busybox:1.31",
-    "workflow-controller": "quay.io/nebari/nebari-workflow-controller:2025.10.1",
+    "workflow-controller": f"quay.io/nebari/nebari-workflow-controller:{NEBARI_IMAGE_TAG}",
 }
 
 # The newest minor version that repot makes a cluster on, or moves one to.
@@ -140,6 +149,7 @@ RELEASES = {
         images={**_IMAGES, "keycloak": "quay.io/keycloak/keycloak:26.4.7"},
     ),
 }
+NEWEST_RELEASE = RELEASES[max(RELEASES)]
 
 
 def is_too_new(kubernetes: str) -> bool:

@@ -3,6 +3,7 @@
 from repot.errors import RepotError
 
 PROJECT = "repot"
+STAGE_TYPE_PREFIX = "repot:stage:"
 
 # In an order in which they can be deployed.
 _RESTS_ON: dict[str, tuple[str, ...]] = {
@@ -43,6 +44,11 @@ def upstream(stage: str) -> tuple[str, ...]:
 def downstream(stage: str) -> tuple[str, ...]:
     """Return every stage that rests on this one, directly or not."""
     return tuple(each for each in STAGES if stage in upstream(each))
+
+
+def stage_type(stage: str) -> str:
+    """Return the type of the component that only groups a stage's parts."""
+    return f"{STAGE_TYPE_PREFIX}{stage.title()}"
 
 
 def stack_name(deployment: str, stage: str) -> str:

@@ -8,7 +8,14 @@ from typing import Any, NotRequired, Self, TypedDict
 
 from repot.config.lock import Record
 from repot.model.data import DATA_KINDS, HELM_EXTENSION, HOLDS_OUTPUT, holds_key
-from repot.model.properties import Properties, map_secrets, reveal, secret, urn_name
+from repot.model.properties import (
+    Properties,
+    is_within_component,
+    map_secrets,
+    reveal,
+    secret,
+    urn_name,
+)
 
 ROOT, STACK_REFERENCE = "pulumi:pulumi:Stack", "pulumi:pulumi:StackReference"
 _SECRET_OUTPUTS = ("result", "privateKeyPem", "root_password", "s3AccessKey", "s3SecretKey")
@@ -122,7 +129,7 @@ class StackState:
     @cached_property
     def extension_releases(self) -> list[str]:
         """The URNs of Helm extensions. They are protected from plain Pulumi, whatever they hold."""
-        return [urn for urn in self.managed if f"::{HELM_EXTENSION}$" in urn]
+        return [urn for urn in self.managed if is_within_component(urn, HELM_EXTENSION)]
 
     @property
     def exposed(self) -> list[str]:

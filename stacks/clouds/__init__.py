@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from importlib import import_module
 from typing import TYPE_CHECKING, Protocol, cast
 
 if TYPE_CHECKING:
     import pulumi
 
-    from repot.components.kit.site import Placement
+    from repot.components import AddonsArgs, Cluster, EfsArgs, Placement
     from repot.config import Config
     from repot.model.outputs import ClusterOutputs
     from repot.stacks.context import Context
@@ -27,6 +28,7 @@ class Capabilities:
     kube_context: str | None = None  # In the operator's own kubeconfig.
     is_shared: bool = False  # Whether others may run things on the cluster too.
     address_ranges: tuple[str, ...] = ()  # Of the cluster's network, if the config chooses them.
+    tags: Mapping[str, str] = field(default_factory=dict)  # Of every resource in the cloud.
 
 
 class Cloud(Protocol):
@@ -37,13 +39,17 @@ class Cloud(Protocol):
 
     def capabilities(self, config: Config) -> Capabilities: ...
 
-    def declare_cluster(self, context: Context) -> ClusterOutputs: ...
+    def provider(self, context: Context) -> pulumi.ProviderResource | None:
+        """Declare the cloud's provider. Its credentials come from the environment, never state."""
 
-    def declare_addons(self, context: Context, opts: pulumi.ResourceOptions) -> None:
-        """Declare what the cloud needs inside the cluster. `opts` waits for the namespace."""
+    def declare_cluster(self, context: Context) -> tuple[Cluster | None, ClusterOutputs]:
+        """Declare the cluster. The outputs need only have what is particular to the cloud."""
 
-    def declare_file_system(self, context: Context) -> pulumi.Input[str] | None:
-        """Declare the cloud's own NFS service if the config asks for it. Return its address."""
+    def with_addons(self, context: Context, args: AddonsArgs) -> AddonsArgs:
+        """Return the arguments with what the cloud needs inside the cluster."""
+
+    def file_system(self, context: Context) -> EfsArgs | None:
+        """Return the cloud's own NFS service, if the config asks for it."""
 
 
 def load_cloud(provider: str) -> Cloud:

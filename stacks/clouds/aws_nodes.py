@@ -8,13 +8,11 @@ from typing import TYPE_CHECKING
 
 from packaging.version import Version
 
-from repot.components.addons.gpu import NvidiaDevicePluginArgs
-from repot.components.kit.site import Site
+from repot.components import GpuNodes, Site
 from repot.config.aws import AmazonWebServices, AwsNodeGroup, LaunchTemplate
 from repot.errors import RepotError
 from repot.model.clouds.aws import (
     GENERAL_SUBNET,
-    GROUP_LABEL,
     LAST_AL2_VERSION,
     autoscaler_has_role,
     is_arm,
@@ -137,13 +135,11 @@ def unmanaged_user_data(
     return found
 
 
-def device_plugin(
-    site: Site, settings: AmazonWebServices, kept: AwsQuirks
-) -> NvidiaDevicePluginArgs | None:
+def gpu_nodes(settings: AmazonWebServices, kept: AwsQuirks) -> GpuNodes | None:
     with_gpus = {name: group for name, group in settings.node_groups.items() if group.gpu}
     if not with_gpus:
         return None
-    args = NvidiaDevicePluginArgs(site=site, group_label=GROUP_LABEL, groups=list(with_gpus))
+    args = GpuNodes(groups=list(with_gpus))
     was = kept.device_plugin
     if was and set(with_gpus) <= set(was.groups) and not _gpus_were_edited(settings, kept):
         return replace(args, groups=was.groups, tolerates_dedicated="dedicated" in was.tolerated)

@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-import base64
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pulumi
-from ruamel.yaml import YAML
 
-from repot.components.kit.site import Placement
+from repot.components import AddonsArgs, Cluster, Placement
 from repot.config import Config
 from repot.config.azure import Azure
 from repot.errors import RepotError
 from repot.model.clouds import azure
-from repot.model.kubeconfig import kubeconfig_text, signed_in_by
 from repot.model.outputs import ClusterOutputs
 from repot.model.upgrades import NETWORK
 from repot.stacks.clouds import Capabilities, azure_pools
@@ -23,7 +20,7 @@ from repot.stacks.clouds.live import at_least_running
 from repot.stacks.context import Context
 
 if TYPE_CHECKING:
-    from repot.components.cluster.azure import Network
+    from repot.components.cluster.azure import AzureNetwork
 
 
 def capabilities(config: Config) -> Capabilities:
@@ -32,10 +29,15 @@ def capabilities(config: Config) -> Capabilities:
     def nodes(role: str) -> Placement:
         return Placement(azure.GROUP_LABEL, role, azure_pools.taints(groups[role]))
 
-    return Capabilities(general=nodes("general"), user=nodes("user"), worker=nodes("worker"))
+    return Capabilities(
+        general=nodes("general"),
+        user=nodes("user"),
+        worker=nodes("worker"),
+        tags=_settings(config).tags,
+    )
 
 
-def declare_cluster(context: Context) -> ClusterOutputs:
+def declare_cluster(context: Context) -> tuple[Cluster, ClusterOutputs]:
     from repot.components.cluster.azure import AzureCluster, AzureClusterArgs
 
     config, settings = context.config, _settings(context.config)
@@ -79,8 +81,7 @@ def declare_cluster(context: Context) -> ClusterOutputs:
         tags=settings.tags,
         patches=context.site.patches,
     )
-    provider = _provider(context)
-    cluster = AzureCluster("cluster", args, pulumi.ResourceOptions(providers=[provider]))
+    cluster = AzureCluster("cluster", args, context.on_cloud)
     applied = azure.Applied(
         default_pool=default,
         features=features,
@@ -88,18 +89,18 @@ def declare_cluster(context: Context) -> ClusterOutputs:
         pool_names={name: spec.pool_name or name for name, spec in pools.items()},
     )
     named = {"registry_name": args.registry_name} if args.registry_name else {}
-    return ClusterOutputs(
-        kubeconfig=_kubeconfig(config, cluster.cluster_id, provider),
+    return cluster, ClusterOutputs(
         details={"applied": applied.model_dump_json(), "registry": cluster.registry_url, **named},
     )
 
 
-def declare_addons(context: Context, opts: pulumi.ResourceOptions) -> None:
-    """Declare nothing, since AKS runs the autoscaler itself."""
+def with_addons(context: Context, args: AddonsArgs) -> AddonsArgs:
+    """Add nothing, since AKS runs the autoscaler itself."""
+    return args
 
 
-def declare_file_system(context: Context) -> None:
-    """Declare nothing, so that an NFS server runs in the cluster."""
+def file_system(context: Context) -> None:
+    """Return nothing, so that an NFS server runs in the cluster."""
 
 
 def _settings(config: Config) -> Azure:
@@ -107,7 +108,7 @@ def _settings(config: Config) -> Azure:
     return config.azure
 
 
-def _provider(context: Context) -> pulumi.ProviderResource:
+def provider(context: Context) -> pulumi.ProviderResource:
     import pulumi_azure_native
 
     signed_in = context.lock.target.get(azure.SUBSCRIPTION) if context.lock else None
@@ -117,11 +118,10 @@ def _provider(context: Context) -> pulumi.ProviderResource:
             f"Nebari's cluster is in the Azure subscription {subscription}, but {signed_in} is "
             "in use. Set AZURE_SUBSCRIPTION_ID to the first."
         )
-    # Credentials come from the environment each time, and so never enter state.
-    provider: pulumi.ProviderResource = pulumi_azure_native.Provider(
+    declared: pulumi.ProviderResource = pulumi_azure_native.Provider(
         "azure", subscription_id=subscription, use_default_azure_credential=True
     )
-    return provider
+    return declared
 
 
 def _registry_name(context: Context) -> str | None:
@@ -148,13 +148,13 @@ def _ranges(context: Context, settings: Azure, last: azure.Applied) -> list[str]
     return settings.authorized_ip_ranges
 
 
-def _network(settings: Azure, enforces_policies: bool) -> Network | None:
+def _network(settings: Azure, enforces_policies: bool) -> AzureNetwork | None:
     """Return the network profile. A change to it replaces a cluster, so only a new one enforces."""
-    from repot.components.cluster.azure import Network
+    from repot.components.cluster.azure import AzureNetwork
 
-    network = Network()
+    network = AzureNetwork()
     if profile := settings.network_profile:
-        network = Network(
+        network = AzureNetwork(
             plugin=profile.network_plugin,
             policy=profile.network_policy,
             service_cidr=profile.service_cidr,
@@ -167,33 +167,4 @@ def _network(settings: Azure, enforces_policies: bool) -> Network | None:
     if enforces_policies and network.plugin == "azure":
         # Otherwise a node takes only 30 pods, which is too few for the platform's own.
         network = replace(network, plugin_mode="overlay")
-    return None if network == Network() else network
-
-
-def _kubeconfig(
-    config: Config, cluster_id: pulumi.Output[str], provider: pulumi.ProviderResource
-) -> pulumi.Output[str]:
-    """Return a kubeconfig with no credentials.
-
-    Only the call that issues those gives the cluster's certificate authority.
-    """
-    from pulumi_azure_native import containerservice
-
-    name = azure.cluster_name(config.project_name, config.namespace)
-    issued = containerservice.list_managed_cluster_user_credentials_output(
-        resource_group_name=_settings(config).resource_group(config),
-        resource_name=cluster_id.apply(lambda _: name),  # Not before the cluster exists.
-        opts=pulumi.InvokeOutputOptions(provider=provider),
-    )
-    return pulumi.Output.all(cluster_id, issued.kubeconfigs).apply(
-        lambda known: _without_credentials(name, known[0], known[1])
-    )
-
-
-def _without_credentials(name: str, cluster_id: str, issued: Sequence[Any]) -> str:
-    theirs = YAML(typ="safe").load(base64.b64decode(issued[0]["value"]))["clusters"][0]["cluster"]
-    # Azure and Terraform spell this part differently.
-    user = signed_in_by(
-        azure.LOGIN_COMMAND, cluster_id.replace("/resourcegroups/", "/resourceGroups/")
-    )
-    return kubeconfig_text(name, theirs["server"], theirs["certificate-authority-data"], user)
+    return None if network == AzureNetwork() else network

@@ -16,7 +16,7 @@ from repot.stacks.clouds.live import driver_variable, node_counts
 from repot.stacks.upstream import is_planning
 
 if TYPE_CHECKING:
-    from repot.components.cluster.azure import PoolSpec
+    from repot.components.cluster.azure import AzurePool
 
 
 def taints(group: NodeGroup) -> list[Taint]:
@@ -39,9 +39,9 @@ def default_pool(settings: Azure, name: str) -> azure.PoolSettings:
 
 def pools(
     settings: Azure, default: str, last: azure.Applied
-) -> tuple[dict[str, PoolSpec], dict[str, str]]:
+) -> tuple[dict[str, AzurePool], dict[str, str]]:
     """Return each group's pool, and the machines that its first pool had."""
-    from repot.components.cluster.azure import PoolSpec
+    from repot.components.cluster.azure import AzurePool
 
     counts = node_counts()
     specs, first = {}, {}
@@ -51,7 +51,7 @@ def pools(
         # Other machines get another name, so that the two pools can exist at once.
         suffix = hashlib.sha256(f"{name}/{machines}".encode()).hexdigest()[:5]
         pool_name = name if first[name] == machines else name[:7] + suffix
-        specs[name] = PoolSpec(
+        specs[name] = AzurePool(
             instance=group.instance,
             min_nodes=group.min_nodes,
             max_nodes=group.max_nodes,
@@ -64,7 +64,7 @@ def pools(
     return specs, first
 
 
-def must_be_sent(wanted: azure.PoolSettings, spec: PoolSpec, last: azure.Applied) -> bool:
+def must_be_sent(wanted: azure.PoolSettings, spec: AzurePool, last: azure.Applied) -> bool:
     """Return whether the default pool is new, or differs. Refuses a difference that AKS would."""
     live = driver_variable(
         azure.POOLS_VARIABLE, dict[str, azure.PoolSettings], "`repot deploy` sets"

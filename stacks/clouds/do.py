@@ -2,7 +2,7 @@
 
 import pulumi
 
-from repot.components.kit.site import Placement
+from repot.components import AddonsArgs, Cluster, Placement
 from repot.config import Config
 from repot.config.digital_ocean import DigitalOcean
 from repot.errors import RefusedError, RepotError
@@ -21,10 +21,20 @@ def capabilities(config: Config) -> Capabilities:
     return Capabilities(general=nodes("general"), user=nodes("user"), worker=nodes("worker"))
 
 
-def declare_cluster(context: Context) -> ClusterOutputs:
+def provider(context: Context) -> pulumi.ProviderResource:
     import pulumi_digitalocean
 
-    from repot.components.cluster.do import DigitalOceanCluster, DigitalOceanClusterArgs, PoolSpec
+    declared: pulumi.ProviderResource = pulumi_digitalocean.Provider("digitalocean")
+    return declared
+
+
+def declare_cluster(context: Context) -> tuple[Cluster, ClusterOutputs]:
+
+    from repot.components.cluster.do import (
+        DigitalOceanCluster,
+        DigitalOceanClusterArgs,
+        DigitalOceanPool,
+    )
 
     config, settings = context.config, _settings(context.config)
     version = settings.kubernetes_version
@@ -34,7 +44,7 @@ def declare_cluster(context: Context) -> ClusterOutputs:
             "Set it in the config, or run `repot prepare`."
         )
     pools = {
-        name: PoolSpec(
+        name: DigitalOceanPool(
             size=group.instance,
             min_nodes=group.min_nodes,
             max_nodes=group.max_nodes,
@@ -54,17 +64,16 @@ def declare_cluster(context: Context) -> ClusterOutputs:
         tags=_tags(config),
         highly_available=settings.ha,
     )
-    # The token comes from the environment each time, and so never enters state.
-    opts = pulumi.ResourceOptions(providers=[pulumi_digitalocean.Provider("digitalocean")])
-    return ClusterOutputs(kubeconfig=DigitalOceanCluster("cluster", args, opts).kubeconfig)
+    return DigitalOceanCluster("cluster", args, context.on_cloud), ClusterOutputs()
 
 
-def declare_addons(context: Context, opts: pulumi.ResourceOptions) -> None:
-    """Declare nothing, since DigitalOcean runs the autoscaler and the disks' driver itself."""
+def with_addons(context: Context, args: AddonsArgs) -> AddonsArgs:
+    """Add nothing, since DigitalOcean runs the autoscaler and the disks' driver itself."""
+    return args
 
 
-def declare_file_system(context: Context) -> None:
-    """Declare nothing, so that an NFS server runs in the cluster."""
+def file_system(context: Context) -> None:
+    """Return nothing, so that an NFS server runs in the cluster."""
 
 
 def _settings(config: Config) -> DigitalOcean:

@@ -1,8 +1,6 @@
 """A cluster that someone else made, reached through the operator's kubeconfig."""
 
-import pulumi
-
-from repot.components.kit.site import Placement
+from repot.components import AddonsArgs, Placement
 from repot.config import Config
 from repot.model.outputs import ClusterOutputs
 from repot.stacks.clouds import Capabilities
@@ -24,13 +22,18 @@ def capabilities(config: Config) -> Capabilities:
     )
 
 
-def declare_cluster(context: Context) -> ClusterOutputs:
-    return ClusterOutputs()
+def provider(context: Context) -> None:
+    """Declare nothing, since the cluster's cloud is not known."""
 
 
-def declare_addons(context: Context, opts: pulumi.ResourceOptions) -> None:
-    """Declare nothing, since scaling and drivers are the business of the cluster's owner."""
+def declare_cluster(context: Context) -> tuple[None, ClusterOutputs]:
+    return None, ClusterOutputs()
 
 
-def declare_file_system(context: Context) -> None:
-    """Declare nothing, so that an NFS server runs in the cluster."""
+def with_addons(context: Context, args: AddonsArgs) -> AddonsArgs:
+    """Add nothing, since scaling and drivers are the business of the cluster's owner."""
+    return args
+
+
+def file_system(context: Context) -> None:
+    """Return nothing, so that an NFS server runs in the cluster."""

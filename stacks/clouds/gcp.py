@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import pulumi
 from pydantic import BaseModel, ConfigDict
 
-from repot.components.addons.gcp_gpu import NvidiaDriverInstaller
-from repot.components.kit.site import Placement
+from repot.components import AddonsArgs, Cluster, Placement
 from repot.config import Config
 from repot.config.gcp import GoogleCloudPlatform
 from repot.errors import RepotError
@@ -33,7 +33,7 @@ from repot.stacks.clouds.nodes import taints
 from repot.stacks.context import Context
 
 if TYPE_CHECKING:
-    from repot.components.cluster.gcp import Network, PoolSpec
+    from repot.components.cluster.gcp import GcpNetwork, GcpPool
 
 
 class _CatchUp(BaseModel):
@@ -50,7 +50,7 @@ def capabilities(config: Config) -> Capabilities:
     return Capabilities(general=nodes("general"), user=nodes("user"), worker=nodes("worker"))
 
 
-def declare_cluster(context: Context) -> ClusterOutputs:
+def declare_cluster(context: Context) -> tuple[Cluster, ClusterOutputs]:
     from repot.components.cluster.gcp import GcpCluster, GcpClusterArgs
 
     settings, kept = _settings(context.config), context.quirks.gcp
@@ -79,7 +79,7 @@ def declare_cluster(context: Context) -> ClusterOutputs:
         workload_identity=kept.workload_identity,
         registry=kept.registry,
     )
-    cluster = GcpCluster("cluster", args, _on_gcp(settings))
+    cluster = GcpCluster("cluster", args, context.on_cloud)
     details = {
         "kubernetes_version": version,
         "labelled_pools": " ".join(labelled),
@@ -87,25 +87,19 @@ def declare_cluster(context: Context) -> ClusterOutputs:
         "network": args.network.path,
         "registry": cluster.registry_url,
     }
-    return ClusterOutputs(
-        kubeconfig=cluster.kubeconfig,
-        details={key: value for key, value in details.items() if value},
-    )
+    return cluster, ClusterOutputs(details={key: value for key, value in details.items() if value})
 
 
-def declare_addons(context: Context, opts: pulumi.ResourceOptions) -> None:
-    """Declare an imported cluster's driver installer.
-
-    GKE brings its own autoscaler and device plugin.
-    """
+def with_addons(context: Context, args: AddonsArgs) -> AddonsArgs:
+    """Add an imported cluster's driver installer. GKE brings its own autoscaler and device
+    plugin."""
     groups = _settings(context.config).node_groups.values()
     has_gpus = any(group.guest_accelerators for group in groups)
-    if has_gpus and context.quirks.gcp.driver_installer:
-        NvidiaDriverInstaller("nvidia-driver-installer", opts, images=context.site.images)
+    return replace(args, gpu_driver_installer=has_gpus and context.quirks.gcp.driver_installer)
 
 
-def declare_file_system(context: Context) -> None:
-    """Declare nothing, so that an NFS server runs in the cluster."""
+def file_system(context: Context) -> None:
+    """Return nothing, so that an NFS server runs in the cluster."""
 
 
 def _settings(config: Config) -> GoogleCloudPlatform:
@@ -113,8 +107,10 @@ def _settings(config: Config) -> GoogleCloudPlatform:
     return config.google_cloud_platform
 
 
-def _on_gcp(settings: GoogleCloudPlatform) -> pulumi.ResourceOptions:
+def provider(context: Context) -> pulumi.ProviderResource:
     import pulumi_gcp
+
+    settings = _settings(context.config)
 
     def without_zone(
         declared: pulumi.ResourceTransformationArgs,
@@ -122,19 +118,18 @@ def _on_gcp(settings: GoogleCloudPlatform) -> pulumi.ResourceOptions:
         # The SDK would store this machine's default zone.
         return pulumi.ResourceTransformationResult({**declared.props, "zone": None}, declared.opts)
 
-    # Credentials come from the environment each time, and so never enter state.
-    provider = pulumi_gcp.Provider(
+    declared: pulumi.ProviderResource = pulumi_gcp.Provider(
         "gcp",
         project=settings.project,
         region=settings.region,
         add_pulumi_attribution_label=False,  # It would be a change to an adopted cluster.
         opts=pulumi.ResourceOptions(transformations=[without_zone]),
     )
-    return pulumi.ResourceOptions(providers=[provider])
+    return declared
 
 
-def _network(settings: GoogleCloudPlatform, kept: GcpQuirks) -> Network:
-    from repot.components.cluster.gcp import Network, PodRanges, Privacy
+def _network(settings: GoogleCloudPlatform, kept: GcpQuirks) -> GcpNetwork:
+    from repot.components.cluster.gcp import GcpNetwork, GcpPodRanges, GcpPrivacy
 
     is_native = settings.networking_mode == "VPC_NATIVE"
     if kept.networking_mode and is_native != (kept.networking_mode == "VPC_NATIVE"):
@@ -145,19 +140,19 @@ def _network(settings: GoogleCloudPlatform, kept: GcpQuirks) -> Network:
     allowed, subnetwork = settings.master_authorized_networks_config, settings.subnetwork
     ranges = privacy = None
     if policy := settings.ip_allocation_policy:
-        ranges = PodRanges(
+        ranges = GcpPodRanges(
             pods_name=policy.cluster_secondary_range_name or None,
             services_name=policy.services_secondary_range_name or None,
             pods_block=policy.cluster_ipv4_cidr_block or None,
             services_block=policy.services_ipv4_cidr_block or None,
         )
     if private := settings.private_cluster_config:
-        privacy = Privacy(
+        privacy = GcpPrivacy(
             nodes=private.enable_private_nodes,
             endpoint=private.enable_private_endpoint,
             control_plane_block=private.master_ipv4_cidr_block or None,
         )
-    return Network(
+    return GcpNetwork(
         path=network_path(settings.project, settings.network),
         subnetwork=subnetwork and subnetwork_path(settings.project, settings.region, subnetwork),
         vpc_native=is_native,
@@ -182,15 +177,15 @@ def _pools(
     kept: GcpQuirks,
     labelled: list[str],
     on_ceph: bool,
-) -> dict[str, PoolSpec]:
-    from repot.components.cluster.gcp import PoolSpec
+) -> dict[str, GcpPool]:
+    from repot.components.cluster.gcp import GcpPool
 
     # Nebari's installer runs on every node with a GPU, and two would clash.
-    driver = "INSTALLATION_DISABLED" if kept.driver_installer else PoolSpec.gpu_driver
+    driver = "INSTALLATION_DISABLED" if kept.driver_installer else GcpPool.gpu_driver
     behind, specs = _catch_up(), {}
     for name, group in settings.node_groups.items():
         was, needs = kept.node_groups.get(name, ImportedPool()), behind.get(name, _CatchUp())
-        specs[name] = PoolSpec(
+        specs[name] = GcpPool(
             machine_type=group.instance,
             zones=group.availability_zones or was.zones or zones,
             min_nodes=group.min_nodes,
@@ -199,7 +194,7 @@ def _pools(
             labels=group.labels or ({GROUP_LABEL: name} if name in labelled else {}),
             tags=settings.tags,
             # Google's own image lacks the kernel modules that Ceph needs.
-            image_type="UBUNTU_CONTAINERD" if on_ceph else PoolSpec.image_type,
+            image_type="UBUNTU_CONTAINERD" if on_ceph else GcpPool.image_type,
             spot=group.spot,
             preemptible=group.preemptible,
             gpus=[(each.name, each.count) for each in group.guest_accelerators],

@@ -1,9 +1,10 @@
 """A cluster on this machine, made by kind, with MetalLB for its load balancer."""
 
+from dataclasses import replace
+
 import pulumi
 
-from repot.components.addons.metallb import MetalLb, MetalLbArgs
-from repot.components.kit.site import Placement
+from repot.components import AddonsArgs, Cluster, Placement
 from repot.config import Config
 from repot.model.clouds import kind
 from repot.model.outputs import ClusterOutputs
@@ -23,7 +24,11 @@ def capabilities(config: Config) -> Capabilities:
     return Capabilities(general=nodes["general"], user=nodes["user"], worker=nodes["worker"])
 
 
-def declare_cluster(context: Context) -> ClusterOutputs:
+def provider(context: Context) -> None:
+    """Declare nothing, since kind needs no account."""
+
+
+def declare_cluster(context: Context) -> tuple[Cluster, ClusterOutputs]:
     from repot.components.cluster.kind import KindCluster, KindClusterArgs
 
     image = context.quirks.kind_node_image or kind.NODE_IMAGE
@@ -35,14 +40,12 @@ def declare_cluster(context: Context) -> ClusterOutputs:
         return "" if is_nebaris else kind.addresses_in(description)
 
     details = {_ADDRESSES: pulumi.Output.unsecret(cluster.description.apply(addresses))}
-    return ClusterOutputs(kubeconfig=cluster.kubeconfig, details=details)
+    return cluster, ClusterOutputs(details=details)
 
 
-def declare_addons(context: Context, opts: pulumi.ResourceOptions) -> None:
-    addresses = context.cluster.details[_ADDRESSES]
-    if addresses != "":
-        MetalLb("metallb", MetalLbArgs(images=context.site.images, addresses=addresses), opts)
+def with_addons(context: Context, args: AddonsArgs) -> AddonsArgs:
+    return replace(args, load_balancer_addresses=context.cluster.details[_ADDRESSES] or None)
 
 
-def declare_file_system(context: Context) -> None:
-    """Declare nothing, so that an NFS server runs in the cluster."""
+def file_system(context: Context) -> None:
+    """Return nothing, so that an NFS server runs in the cluster."""

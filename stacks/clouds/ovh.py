@@ -2,7 +2,7 @@
 
 import pulumi
 
-from repot.components.kit.site import Placement
+from repot.components import AddonsArgs, Cluster, Placement
 from repot.config import Config
 from repot.config.ovh import Ovh
 from repot.model.clouds.ovh import require_same_settings
@@ -21,20 +21,26 @@ def capabilities(config: Config) -> Capabilities:
     return Capabilities(general=nodes("general"), user=nodes("user"), worker=nodes("worker"))
 
 
-def declare_cluster(context: Context) -> ClusterOutputs:
+def provider(context: Context) -> pulumi.ProviderResource:
     import pulumi_ovh
+
+    declared: pulumi.ProviderResource = pulumi_ovh.Provider("ovh")
+    return declared
+
+
+def declare_cluster(context: Context) -> tuple[Cluster, ClusterOutputs]:
 
     from repot.components.cluster.ovh import (
         OvhCluster,
         OvhClusterArgs,
-        PoolSpec,
-        PrivateNetworkSpec,
+        OvhNetwork,
+        OvhPool,
     )
 
     settings, counts = _settings(context.config), node_counts()
     require_same_settings(context.last_output("cluster", "details"), settings.fixed_settings)
     pools = {
-        name: PoolSpec(
+        name: OvhPool(
             flavor=group.instance,
             min_nodes=group.min_nodes,
             max_nodes=group.max_nodes,
@@ -46,7 +52,7 @@ def declare_cluster(context: Context) -> ClusterOutputs:
     }
     network = None
     if given := settings.private_network:
-        network = PrivateNetworkSpec(
+        network = OvhNetwork(
             network_id=given.id,
             nodes_subnet_id=given.nodes_subnet_id,
             load_balancers_subnet_id=given.load_balancers_subnet_id,
@@ -63,18 +69,17 @@ def declare_cluster(context: Context) -> ClusterOutputs:
         plan=settings.plan,
         network=network,
     )
-    # Credentials come from the environment each time, and so never enter state.
-    opts = pulumi.ResourceOptions(providers=[pulumi_ovh.Provider("ovh")])
-    cluster = OvhCluster("cluster", args, opts)
-    return ClusterOutputs(kubeconfig=cluster.kubeconfig, details=settings.fixed_settings)
+    cluster = OvhCluster("cluster", args, context.on_cloud)
+    return cluster, ClusterOutputs(details=settings.fixed_settings)
 
 
-def declare_addons(context: Context, opts: pulumi.ResourceOptions) -> None:
-    """Declare nothing, since OVHcloud runs the autoscaler and the disks' driver itself."""
+def with_addons(context: Context, args: AddonsArgs) -> AddonsArgs:
+    """Add nothing, since OVHcloud runs the autoscaler and the disks' driver itself."""
+    return args
 
 
-def declare_file_system(context: Context) -> None:
-    """Declare nothing, so that an NFS server runs in the cluster."""
+def file_system(context: Context) -> None:
+    """Return nothing, so that an NFS server runs in the cluster."""
 
 
 def _settings(config: Config) -> Ovh:

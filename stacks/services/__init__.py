@@ -1,84 +1,82 @@
-"""The realm and every service. This module wires them; each one beside it reads one's config."""
+"""The realm and every service. Each module beside this one reads one service's config."""
 
-from dataclasses import replace
+from urllib.parse import urlsplit
 
-import pulumi
-
-from repot.components.kit import Platform
-from repot.model.keycloak import BASE_PATH
+from repot.components import (
+    ArgoSettings,
+    ConfigCopySettings,
+    HealthchecksSettings,
+    NetworkSettings,
+    Services,
+    ServicesArgs,
+)
+from repot.model.clouds.registry import PROVIDERS
 from repot.model.outputs import ServicesOutputs
 from repot.stacks.context import Context
 from repot.stacks.object_storage import buckets
 from repot.stacks.services import (
-    argo,
     backup,
     conda_store,
-    config_copy,
     dask_gateway,
     extensions,
-    forward_auth,
-    healthchecks,
     jupyterhub,
     monitoring,
-    network_policies,
     plugins,
     realm,
-    snapshots,
-    ssh,
     trust,
 )
 
 
-def declare(context: Context) -> ServicesOutputs:
-    config, generated = context.config, backup.Generated()
+def declare(context: Context) -> tuple[Services, ServicesOutputs]:
+    args = services_args(context)
+    services = Services("services", args, context.in_cluster.merge(trust.in_keycloak(context)))
+    return services, ServicesOutputs(urls=services.urls)
+
+
+def services_args(context: Context) -> ServicesArgs:
+    config, site = context.config, context.site
+    certificate, checks = config.certificate, config.monitoring.healthchecks
     builds_bucket, logs_bucket = buckets(context)
-    opts = pulumi.ResourceOptions(providers=[context.kubernetes, trust.keycloak_provider(context)])
-    accounts = realm.declare(context, opts)
-    access = replace(accounts.access, trust=trust.declare(context, opts))
-
-    # Nebari drew no token for monitoring while that was off, and an import creates nothing.
-    has_token = config.monitoring.enabled or not context.quirks.lacks_monitoring_token
-    hub_tokens = jupyterhub.declare_service_tokens(opts, monitoring=has_token)
-    sign_in = forward_auth.declare(context, opts, access)
-    environments = conda_store.declare(context, opts, access, builds_bucket)
-    dask = dask_gateway.declare(
-        context, opts, environments, hub_tokens["dask-gateway"], sign_in.middleware
-    )
-    jupyterhub.declare(context, opts, access, environments, dask.client_config_map, hub_tokens)
-    ssh.declare(context, opts)
-    config_secret = config_copy.declare(context, opts).secret_name
-
-    paths = {"jupyterhub": "/", "keycloak": f"{BASE_PATH}/", "conda_store": "/conda-store/"}
-    with_crds: list[pulumi.Resource] = []
-    if config.argo_workflows.enabled:
-        with_crds.append(argo.declare(context, opts, access, accounts.reader_password))
-        paths["argo_workflows"] = "/argo/"
-    if config.monitoring.enabled:
-        token = hub_tokens["monitoring"]
-        with_crds.append(
-            monitoring.declare(context, opts, access, token, logs_bucket, sign_in.middleware)
-        )
-        paths["monitoring"] = "/monitoring/"
-
-    after_crds = opts.merge(pulumi.ResourceOptions(depends_on=with_crds))
-    if config.monitoring.healthchecks.enabled:
-        healthchecks.declare(context, after_crds)
-    extensions.declare_charts(context, after_crds)
-    platform = Platform(
-        site=context.site,
-        realm=access,
-        sign_in=sign_in.middleware,
+    return ServicesArgs(
+        site=site,
+        host=context.ingress.host,
         home_claim=context.storage.home_claim,
-        environments_claim=environments.claim_name,
-        opts=opts,
+        ca_bundle=trust.ca_bundle(context),
+        verifies_certificate=trust.pods_verify(context),
+        certificate_secret=certificate.secret_name if certificate.type == "existing" else None,
+        realm=realm.settings(context),
+        hub=jupyterhub.settings(context),
+        conda_store=conda_store.settings(context, builds_bucket),
+        dask=dask_gateway.settings(context),
+        argo=_argo(context),
+        monitoring=monitoring.settings(context, logs_bucket),
+        healthchecks=HealthchecksSettings(chart_version=checks.kuberhealthy_helm_version)
+        if checks.enabled
+        else None,
+        network=_network(context),
+        backup=backup.settings(context),
+        snapshot_driver=PROVIDERS[config.provider].disk_driver if site.hardened else None,
+        config_copy=ConfigCopySettings(
+            settings=config.revealed(), root_password=context.identity.root_password
+        ),
+        charts=extensions.charts(context),
+        containers=extensions.containers(context),
+        plugins=plugins.programs(context),
     )
-    urls = {
-        **{name: access.url(path) for name, path in paths.items()},
-        **extensions.declare_containers(context, platform, config_secret),
-        **plugins.declare(context, platform),
-    }
-    if context.site.hardened:
-        network_policies.declare(context, opts)
-        snapshots.declare(context, opts)
-    backup.declare(context, opts, generated)
-    return ServicesOutputs(urls=urls)
+
+
+def _argo(context: Context) -> ArgoSettings | None:
+    argo = context.config.argo_workflows
+    if not argo.enabled:
+        return None
+    runs_controller = argo.runs_controller(context.site.hardened)
+    return ArgoSettings(overrides=argo.overrides, runs_controller=runs_controller)
+
+
+def _network(context: Context) -> NetworkSettings:
+    store, port = context.config.object_storage, None
+    if store and store.endpoint:
+        endpoint = urlsplit(store.endpoint)
+        port = endpoint.port or (80 if endpoint.scheme == "http" else 443)
+    ranges = context.capabilities.address_ranges
+    return NetworkSettings(cluster_ranges=ranges, object_store_port=port)

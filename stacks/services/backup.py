@@ -1,50 +1,29 @@
-"""Declares the scheduled backups from the config."""
+"""The config's scheduled backups."""
 
-import pulumi
-
-from repot.components.services.backup import BackupSchedule, BackupScheduleArgs
-from repot.config.job_site import job_site
-from repot.model.generated import BOT_SECRET, VALUE_OUTPUTS
+from repot.components import BackupSettings
+from repot.config.backup import left_out
+from repot.model.generated import BOT_SECRET
+from repot.model.jobs.backup import PARTS
 from repot.model.keycloak import ROOT_SECRET
-from repot.model.pulumi_internals import register_transformation
+from repot.model.releases import UNPINNED_DATABASE
 from repot.stacks.context import Context
 
 
-class Generated:
-    """Notes each secret that this stack draws from now on, in any component or plugin."""
-
-    def __init__(self) -> None:
-        self._drawn: dict[str, tuple[pulumi.Resource, str]] = {}
-        register_transformation(self._note)
-
-    def values(self) -> dict[str, pulumi.Input[str]]:
-        return {name: getattr(it, output) for name, (it, output) in self._drawn.items()}
-
-    def _note(self, declared: pulumi.ResourceTransformationArgs) -> None:
-        if output := VALUE_OUTPUTS.get(declared.type_):
-            self._drawn[declared.name] = declared.resource, output.replace("KeyPem", "_key_pem")
-
-
-def declare(context: Context, opts: pulumi.ResourceOptions, generated: Generated) -> None:
-    settings, identity = context.config.backup, context.identity
-    if not (settings and settings.schedule and settings.password):
-        return
-    variables = {name: it.get_secret_value() for name, it in settings.environment.items()}
-    variables["RESTIC_REPOSITORY"] = settings.repository
-    variables["RESTIC_PASSWORD"] = settings.password.get_secret_value()
-    args = BackupScheduleArgs(
-        site=context.site,
-        jobs=job_site(
-            context.config, context.site.general.node_selector, settings, identity.database_image
-        ),
-        schedule=settings.schedule,
-        retention=settings.retention.flags,
-        variables={name: pulumi.Output.secret(text) for name, text in variables.items()},
-        files={k: pulumi.Output.secret(it.get_secret_value()) for k, it in settings.files.items()},
-        generated={
-            **generated.values(),
-            ROOT_SECRET: identity.root_password,
-            BOT_SECRET: identity.bot_password,
-        },
+def settings(context: Context) -> BackupSettings | None:
+    backup, identity = context.config.backup, context.identity
+    if not (backup and backup.schedule and backup.password):
+        return None
+    return BackupSettings(
+        deployment=context.config.deployment_name,
+        repository=backup.repository,
+        password=backup.password.get_secret_value(),
+        schedule=backup.schedule,
+        retention=backup.retention.flags,
+        environment={name: text.get_secret_value() for name, text in backup.environment.items()},
+        files={name: text.get_secret_value() for name, text in backup.files.items()},
+        claim=backup.claim,
+        image=backup.image,
+        parts=[part for part in PARTS if part not in left_out(context.config)],
+        keycloak_database_image=identity.database_image or UNPINNED_DATABASE,
+        identity_secrets={ROOT_SECRET: identity.root_password, BOT_SECRET: identity.bot_password},
     )
-    BackupSchedule("backup", args, opts)

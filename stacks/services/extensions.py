@@ -4,65 +4,50 @@ from collections.abc import Sequence
 
 import pulumi
 
-from repot.components.kit import ChartPin, Platform, Rename
-from repot.components.kit.renames import add_renames
-from repot.components.services.extensions import (
-    ContainerExtension,
-    ContainerExtensionArgs,
-    HelmExtension,
-    HelmExtensionArgs,
-    KeycloakAdmin,
-)
+from repot.components import ChartPin, ChartSettings, ContainerSettings, KeycloakAdmin
+from repot.components.kit.renames import Rename, add_renames
+from repot.components.services.extensions import ContainerExtension, HelmExtension
 from repot.model.extensions import CHART_PREFIX, CONTAINER_PREFIX
 from repot.model.keycloak import BASE_PATH
 from repot.stacks.context import Context
 
 
-def declare_charts(context: Context, opts: pulumi.ResourceOptions) -> None:
+def charts(context: Context) -> dict[str, ChartSettings]:
+    found = {}
     for each in context.config.helm_extensions:
-        args = HelmExtensionArgs(
-            site=context.site,
+        _add_former_names(HelmExtension.TYPE, CHART_PREFIX, each.name, each.former_names)
+        found[each.name] = ChartSettings(
             release_name=each.first_name,
             chart=ChartPin(each.repository, each.chart, each.version),
             overrides=each.overrides,
         )
-        name = _logical_name(HelmExtension.TYPE, CHART_PREFIX, each.name, each.former_names)
-        HelmExtension(name, args, opts)
+    return found
 
 
-def declare_containers(
-    context: Context, platform: Platform, config_secret: pulumi.Input[str]
-) -> dict[str, pulumi.Input[str]]:
-    """Declare the container extensions, and return their addresses by name."""
-    urls: dict[str, pulumi.Input[str]] = {}
+def containers(context: Context) -> dict[str, ContainerSettings]:
+    found = {}
     for each in context.config.tf_extensions:
+        _add_former_names(ContainerExtension.TYPE, CONTAINER_PREFIX, each.name, each.former_names)
         is_adopted = each.first_name in context.quirks.container_extensions
-        args = ContainerExtensionArgs(
-            site=context.site,
-            realm=platform.realm,
+        found[each.name] = ContainerSettings(
             name=each.first_name,
-            image=context.site.images.named(each.image),
+            image=each.image,
             slug=each.urlslug,
-            sign_in=platform.sign_in if each.private else None,
+            is_private=each.private,
             has_client=each.oauth2client,
             has_signing_key=each.jwt,
             admin=_admin(context, is_adopted) if each.keycloakadmin else None,
-            config_secret=config_secret if each.nebariconfigyaml else None,
+            mounts_config=each.nebariconfigyaml,
             variables=[(it.name, pulumi.Output.secret(it.value)) for it in each.envs or ()],
         )
-        name = _logical_name(
-            ContainerExtension.TYPE, CONTAINER_PREFIX, each.name, each.former_names
-        )
-        urls[name] = ContainerExtension(name, args, platform.opts).url
-    return urls
+    return found
 
 
-def _logical_name(type_: str, prefix: str, name: str, former_names: Sequence[str]) -> str:
+def _add_former_names(type_: str, prefix: str, name: str, former_names: Sequence[str]) -> None:
     add_renames(
         Rename(type=type_, name=prefix + name, was=pulumi.Alias(name=prefix + former))
         for former in former_names
     )
-    return prefix + name
 
 
 def _admin(context: Context, is_adopted: bool) -> KeycloakAdmin:

@@ -1,82 +1,35 @@
-"""JupyterHub, and the tokens with which other services call it."""
+"""The config's settings for JupyterHub and its users' servers."""
 
-from __future__ import annotations
-
-from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import pulumi
 
-from repot.components.kit import GeneratedSecret, GeneratedSecretArgs, Placement, RealmAccess
-from repot.components.services.jupyterhub import (
-    CondaStoreAccess,
-    IdleLimits,
-    JupyterHub,
-    JupyterHubArgs,
-    LabSettings,
-    SignOut,
-)
-from repot.config import Config, quirks
+from repot.components import HubSettings, IdleLimits, LabSettings, Placement, SignOut
+from repot.config import quirks
 from repot.config.profile_values import server_profiles
 from repot.stacks.context import Context
 from repot.stacks.secret_inputs import with_secret_variables
 from repot.stacks.services.hub_files import hub_files
 
-if TYPE_CHECKING:
-    from repot.components.services.conda_store import CondaStore
 
-
-def declare_service_tokens(
-    opts: pulumi.ResourceOptions, *, monitoring: bool = True
-) -> Mapping[str, pulumi.Output[str]]:
-    """Declare the services' tokens.
-
-    They come before the hub, which mounts what Dask Gateway declares with its token.
-    """
-    return {
-        service: GeneratedSecret(
-            f"hub-token-{service}", GeneratedSecretArgs(holds=f"the hub token of {service}"), opts
-        ).value
-        for service in ("dask-gateway", *(["monitoring"] if monitoring else []))
-    }
-
-
-def declare(
-    context: Context,
-    opts: pulumi.ResourceOptions,
-    access: RealmAccess,
-    conda_store: CondaStore,
-    dask_config_map: pulumi.Input[str],
-    tokens: Mapping[str, pulumi.Output[str]],
-) -> JupyterHub:
+def settings(context: Context) -> HubSettings:
     config = context.config
-    services = ["dask-gateway", *(["monitoring"] if config.monitoring.enabled else [])]
     files = hub_files(context)
     # While the hub runs Nebari's code, any other spelling of a profile would restart it.
     as_written = [profile.model_dump() for profile in config.profiles.jupyterlab]
     profiles = server_profiles(config) if files.hub_package else as_written
-    args = JupyterHubArgs(
-        site=context.site,
-        realm=access,
+    return HubSettings(
         user_nodes=_by_scaling_label(context, context.capabilities.user),
         scheduler_nodes=_by_scaling_label(context, context.capabilities.general),
-        home_claim=context.storage.home_claim,
-        conda_store=_conda_store_access(config, conda_store),
         profiles=with_secret_variables(profiles),
         theme=_theme(context),
         lab=_lab_settings(context),
-        config_maps={"/etc/dask": dask_config_map},
-        service_tokens={service: tokens[service] for service in services},
         sign_out=_sign_out(context),
-        argo_enabled=config.argo_workflows.enabled,
-        workflow_controller_enabled=context.runs_workflow_controller,
         apps_enabled=config.jhub_apps.enabled,
         apps_overrides=config.jhub_apps.overrides,
         overrides=config.jupyterhub.overrides,
         files=files,
     )
-    return JupyterHub("jupyterhub", args, opts)
 
 
 def _sign_out(context: Context) -> SignOut:
@@ -99,18 +52,6 @@ def _sign_out(context: Context) -> SignOut:
 
 def _by_scaling_label(context: Context, nodes: Placement) -> Placement:
     return replace(nodes, key=context.capabilities.scaling_label or nodes.key)
-
-
-def _conda_store_access(config: Config, conda_store: CondaStore) -> CondaStoreAccess:
-    endpoint = pulumi.Output.from_input(conda_store.endpoint)
-    return CondaStoreAccess(
-        claim=conda_store.claim_name,
-        service=endpoint.apply(lambda known: known.replace(f".{config.namespace}.svc:", ":")),
-        apps_token=conda_store.tokens["jhub-apps"],
-        viewer_token=conda_store.tokens["argo-workflows-jupyter-scheduler"],
-        default_namespace=config.conda_store.default_namespace,
-        environments={name: each.model_dump() for name, each in config.environments.items()},
-    )
 
 
 def _theme(context: Context) -> dict[str, str]:

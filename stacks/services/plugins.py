@@ -1,5 +1,7 @@
 """The installed plugins that the config has a block for."""
 
+from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 
 import pulumi
@@ -10,9 +12,9 @@ from repot.errors import RepotError
 from repot.stacks.context import Context
 
 
-def declare(context: Context, platform: Platform) -> dict[str, pulumi.Input[str]]:
-    """Declare the plugins, and return the address of each that has one, by its key."""
-    urls = {}
+def programs(context: Context) -> dict[str, Callable[[Platform], pulumi.Input[str] | None]]:
+    """Return the function that declares each plugin with its block, by the block's key."""
+    found: dict[str, Callable[[Platform], pulumi.Input[str] | None]] = {}
     for key, plugin in context.config.plugins.items():
         try:
             program = import_module(plugin.program)
@@ -20,6 +22,5 @@ def declare(context: Context, platform: Platform) -> dict[str, pulumi.Input[str]
         except (ImportError, AttributeError) as error:
             raise RepotError(f"The plugin for `{key}` cannot be run: {error}.") from None
         add_renames(getattr(program, "RENAMES", ()))
-        if (url := declare_own(getattr(context.config, key), platform)) is not None:
-            urls[key] = url
-    return urls
+        found[key] = partial(declare_own, getattr(context.config, key))
+    return found

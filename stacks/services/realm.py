@@ -1,24 +1,19 @@
-"""Declares Keycloak's realm from the config."""
+"""The config's settings for Keycloak's realm."""
 
 import pulumi
 
-from repot.components.services.realm import OutsideSignIn, Realm, RealmArgs
+from repot.components import OutsideSignIn, RealmSettings
 from repot.config.security import Authentication
 from repot.stacks.context import Context
 
 
-def declare(context: Context, opts: pulumi.ResourceOptions) -> Realm:
+def settings(context: Context) -> RealmSettings:
     security = context.config.security
-    args = RealmArgs(
-        host=context.ingress.host,
-        keycloak_major=context.site.release.keycloak_major,
+    return RealmSettings(
         display_name=security.keycloak.realm_display_name,
         shared_users_group=security.shared_users_group,
         sign_in=_outside_sign_in(security.authentication),
-        has_reader=context.has_workflow_controller or not context.site.hardened,
-        nebari=context.site.nebari,
     )
-    return Realm("realm", args, opts)
 
 
 def _outside_sign_in(authentication: Authentication) -> OutsideSignIn | None:

@@ -8,9 +8,9 @@ from functools import reduce
 from types import SimpleNamespace
 from unittest import mock
 
-import pulumi
 from ruamel.yaml import YAML
 
+from repot.components import CondaStoreAccess, JupyterHub, JupyterHubArgs
 from repot.components.kit import RealmAccess
 from repot.config import load_config
 from repot.stacks.context import Context
@@ -25,11 +25,6 @@ REALM = RealmAccess(
     group_ids={group: f"{group}-id" for group in ("admin", "developer", "analyst")},
     management_client_id="realm-management-id",
 )
-CONDA_STORE = SimpleNamespace(
-    claim_name="environments",
-    endpoint="nebari-conda-store-server.dev.svc:5000",
-    tokens={"jhub-apps": "apps-token", "argo-workflows-jupyter-scheduler": "viewer-token"},
-)
 
 
 def hub_program(folder, example, changes):
@@ -40,9 +35,26 @@ def hub_program(folder, example, changes):
 
     def program():
         context = Context(config, {"storage": {"home_claim": "homes"}}, None, {})
-        opts = pulumi.ResourceOptions()
-        tokens = jupyterhub.declare_service_tokens(opts)
-        jupyterhub.declare(context, opts, REALM, CONDA_STORE, "dask-etc", tokens)
+        conda_store = CondaStoreAccess(
+            claim="environments",
+            service="nebari-conda-store-server:5000",
+            apps_token="apps-token",
+            viewer_token="viewer-token",
+            default_namespace=config.conda_store.default_namespace,
+        )
+        services = ["dask-gateway", *(["monitoring"] if config.monitoring.enabled else [])]
+        args = JupyterHubArgs(
+            site=context.site,
+            realm=REALM,
+            home_claim="homes",
+            conda_store=conda_store,
+            config_maps={"/etc/dask": "dask-etc"},
+            service_tokens={service: f"hub-token-{service}-value" for service in services},
+            argo_enabled=config.argo_workflows.enabled,
+            workflow_controller_enabled=config.argo_workflows.runs_controller(hardened=True),
+            **vars(jupyterhub.settings(context)),
+        )
+        JupyterHub("jupyterhub", args)
 
     return program
 

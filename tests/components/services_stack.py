@@ -1,22 +1,37 @@
-"""Declares one module of the services stack from a config, without the others."""
+"""Declares the services stack from a config, and picks one service out of it."""
 
-import pulumi
+from dataclasses import replace
 
+from repot.components import Services
 from repot.config import load_config
 from repot.stacks.context import Context
+from repot.stacks.services import services_args
 
 ROOT_PASSWORD = "stored-root-password"
+_UPSTREAM = {
+    "ingress": {"host": "nebari.example.com", "load_balancer": "address"},
+    "storage": {"home_claim": "homes"},
+    "identity": {"url": "", "bot_password": "", "root_password": ROOT_PASSWORD},
+}
+# Leaving out the others makes a test quicker.
+_OPTIONAL = ("argo", "conda_store", "monitoring")
 
 
-def from_config(path, declare_module):
-    """A program that calls `declare_module(context, opts)`."""
+def parts_of(declare, path, *names):
+    """What the stack declares within the components of these names."""
     config = load_config(path, environ={})
 
     def program():
-        identity = {"url": "", "bot_password": "", "root_password": ROOT_PASSWORD}
-        declare_module(Context(config, {"identity": identity}, None, {}), pulumi.ResourceOptions())
+        args = services_args(Context(config, _UPSTREAM, None, {}))
+        unwanted = [each for each in _OPTIONAL if each.replace("_", "-") not in names]
+        Services("services", replace(args, **dict.fromkeys(unwanted)))
 
-    return program
+    declared = declare(program)
+    stage, inside = declared["repot:stage:Services", "services"], {}
+    for each in declared:
+        if each.parent in inside or (each.parent == stage.urn and each.name in names):
+            inside[each.urn] = each
+    return replace(declared, resources=list(inside.values()))
 
 
 def awaited(resources, resource):

@@ -1,12 +1,10 @@
 import base64
 import re
-from functools import partial
 
 import pytest
 
 from repot.model.properties import is_secret
-from repot.stacks.services import argo
-from tests.components.services_stack import awaited, from_config
+from tests.components.services_stack import awaited, parts_of
 
 RELEASE = "kubernetes:helm.sh/v3:Release", "argo"
 ROUTE = "kubernetes:traefik.containo.us/v1alpha1:IngressRoute", "argo"
@@ -16,10 +14,9 @@ ADMISSION = "kubernetes:admissionregistration.k8s.io/v1"
 
 
 @pytest.fixture
-def deploy(declare, write_config, realm):
-    module = partial(argo.declare, access=realm, reader_password="reads")
-    return lambda **settings: declare(
-        from_config(write_config(changes={"argo_workflows": settings}), module)
+def deploy(declare, write_config):
+    return lambda **settings: parts_of(
+        declare, write_config(changes={"argo_workflows": settings}), "argo"
     )
 
 
@@ -79,7 +76,10 @@ def test_webhooks_come_once_the_controller_can_be_reached(deploy):
     (container,) = resources[CONTROLLER].plain["spec"]["template"]["spec"]["containers"]
     assert container["image"] == "quay.io/nebari/nebari-workflow-controller:2025.6.1"
     reader = decoded(resources[SECRET, "argo-controller-reader"])
-    assert (reader["username"], reader["password"]) == ("read-only-user", "reads")
+    assert (reader["username"], reader["password"]) == (
+        "read-only-user",
+        "realm-reader-password-value",
+    )
     for kind, action in (("Mutating", "mutate"), ("Validating", "validate")):
         hooks = resources[f"{ADMISSION}:{kind}WebhookConfiguration", "argo-admission"]
         (hook,) = hooks.plain["webhooks"]

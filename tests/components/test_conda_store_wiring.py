@@ -1,11 +1,7 @@
 """The config's keys for conda-store and Dask Gateway reach what is declared."""
 
-import pulumi
-
-from repot.config import load_config
-from repot.stacks.context import Context
-from repot.stacks.services import conda_store, dask_gateway
 from tests.components.mounted import settings_in
+from tests.components.services_stack import parts_of
 
 SECRET = "kubernetes:core/v1:Secret"
 PROFILE = {
@@ -31,18 +27,8 @@ CHANGES = {
 }
 
 
-def test_every_key_has_its_effect(declare, realm, write_config):
-    config = load_config(write_config(changes=CHANGES))
-
-    def program():
-        ingress = {"host": "host", "load_balancer": "address"}
-        context = Context(
-            config, {"ingress": ingress, "storage": {"home_claim": "homes"}}, None, {}
-        )
-        opts = pulumi.ResourceOptions()
-        dask_gateway.declare(context, opts, conda_store.declare(context, opts, realm), "t", "m")
-
-    declared = declare(program)
+def test_every_key_has_its_effect(declare, write_config):
+    declared = parts_of(declare, write_config(changes=CHANGES), "conda-store", "dask-gateway")
 
     store = settings_in(declared[SECRET, "conda-store-settings"])
     assert (store["default-namespace"], store["extra-config"]) == ("lab", "pass")

@@ -4,14 +4,13 @@ import pytest
 from ruamel.yaml import YAML
 
 from repot.model.properties import is_secret
-from repot.stacks.services import config_copy
-from tests.components.services_stack import ROOT_PASSWORD, from_config
+from tests.components.services_stack import ROOT_PASSWORD, parts_of
 
 
 @pytest.fixture
 def copy_of(declare):
     def text(path):
-        resources = declare(from_config(path, config_copy.declare))
+        resources = parts_of(declare, path, "config-copy")
         secret = resources["kubernetes:core/v1:Secret", "config-copy-yaml"]
         assert secret.inputs["metadata"] == {"name": "nebari-config-yaml", "namespace": "dev"}
         assert is_secret(secret.inputs["data"])

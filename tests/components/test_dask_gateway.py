@@ -4,8 +4,8 @@ import pytest
 
 from repot.components.kit import Placement, Taint
 from repot.components.services.dask_gateway import (
-    Clusters,
     CondaStoreAccess,
+    DaskClusters,
     DaskGateway,
     DaskGatewayArgs,
 )
@@ -30,7 +30,7 @@ def dask_gateway(**more):
     args = DaskGatewayArgs(
         site=site_of("2025.10"),
         host="nebari.example.com",
-        clusters=Clusters(
+        clusters=DaskClusters(
             nodes=Placement("pool", "worker", [Taint("team", "geo", "NoSchedule")]),
             provider="existing",
             profiles={"Big": {"worker_cores": 8, "image": "example.com/gpu:1"}},

@@ -1,19 +1,16 @@
 import base64
-from functools import partial
 
 import pytest
 
-from repot.stacks.services import forward_auth
-from tests.components.services_stack import from_config
+from tests.components.services_stack import parts_of
 
 DEPLOYMENT = "kubernetes:apps/v1:Deployment", "forward-auth"
 TRAEFIK = "kubernetes:traefik.containo.us/v1alpha1"
 
 
 @pytest.fixture
-def deploy(declare, write_config, realm):
-    module = partial(forward_auth.declare, access=realm)
-    return lambda changes=None: declare(from_config(write_config(changes=changes), module))
+def deploy(declare, write_config):
+    return lambda changes=None: parts_of(declare, write_config(changes=changes), "forward-auth")
 
 
 def pod_and_environment(resources):

@@ -5,9 +5,9 @@ import subprocess
 import pytest
 from ruamel.yaml import YAML
 
-from repot.components.identity.keycloak import Keycloak, KeycloakArgs
+from repot.components.identity.identity import Identity, IdentityArgs
 from repot.components.identity.values import Themes, wildfly_values
-from repot.components.kit import packaged_text
+from repot.components.kit import RELEASES, Site, packaged_text
 from repot.components.services.realm import OutsideSignIn, Realm, RealmArgs
 from tests.components.services_stack import awaited
 
@@ -15,7 +15,7 @@ RELEASE = "kubernetes:helm.sh/v3:Release"
 
 
 def test_keycloak_26_starts_after_its_database_and_then_gets_its_bot(declare, newest_site):
-    resources = declare(lambda: Keycloak("keycloak", KeycloakArgs(site=newest_site, host="h")))
+    resources = declare(lambda: Identity("keycloak", IdentityArgs(site=newest_site, host="h")))
 
     database, server = resources[RELEASE, "keycloak-database"], resources[RELEASE, "keycloak"]
     job = resources["kubernetes:batch/v1:Job", "keycloak-add-bot"]
@@ -54,7 +54,7 @@ def test_extension_is_used_only_if_its_checksum_fits(tmp_path, served, accepted)
 
 
 def test_realm_owns_only_its_name_and_leaves_the_rest_to_the_console(declare):
-    args = RealmArgs(host="h", keycloak_major=15, shared_users_group=False)
+    args = RealmArgs(host="h", site=Site(release=RELEASES["2025.10"]), shared_users_group=False)
 
     resources = declare(lambda: Realm("realm", args))
 
@@ -73,7 +73,7 @@ def test_realm_owns_only_its_name_and_leaves_the_rest_to_the_console(declare):
     ],
 )
 def test_outside_sign_in_links_only_to_existing_accounts(declare, sign_in, token_url):
-    args = RealmArgs(host="h", keycloak_major=26, sign_in=sign_in)
+    args = RealmArgs(host="h", sign_in=sign_in)
 
     resources = declare(lambda: Realm("realm", args))
 
@@ -88,7 +88,7 @@ def test_outside_sign_in_links_only_to_existing_accounts(declare, sign_in, token
 
 
 def test_only_administrators_edit_the_attributes_that_grant_profiles(declare):
-    resources = declare(lambda: Realm("realm", RealmArgs(host="h", keycloak_major=26)))
+    resources = declare(lambda: Realm("realm", RealmArgs(host="h")))
 
     profile = resources["keycloak:index/realmUserProfile:RealmUserProfile", "realm-profile"]
     assert profile.inputs["unmanagedAttributePolicy"] == "ADMIN_EDIT"

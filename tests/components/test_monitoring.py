@@ -1,6 +1,5 @@
 import json
 import re
-from functools import partial
 
 import pytest
 
@@ -8,8 +7,7 @@ from repot.components.services.monitoring import Logs, LogsArgs, Monitoring, Mon
 from repot.components.services.monitoring.dashboards import dashboard_files
 from repot.components.services.monitoring.dashboards.layout import Bars, Dashboard, Figure, Graph
 from repot.model.properties import is_secret, reveal
-from repot.stacks.services import monitoring
-from tests.components.services_stack import awaited, from_config
+from tests.components.services_stack import awaited, parts_of
 
 RELEASE = "kubernetes:helm.sh/v3:Release"
 DASHBOARDS = "kubernetes:core/v1:ConfigMap", "monitoring-dashboards"
@@ -17,9 +15,10 @@ STORE_PASSWORD = "random:index/randomPassword:RandomPassword", "logs-minio-passw
 
 
 @pytest.fixture
-def deploy(declare, write_config, realm):
-    module = partial(monitoring.declare, access=realm, hub_token="hub-token")
-    return lambda changes=None: declare(from_config(write_config(changes=changes), module))
+def deploy(declare, write_config):
+    return lambda changes=None: parts_of(
+        declare, write_config(changes=changes), "monitoring", "logs"
+    )
 
 
 def values(resources, release):
@@ -58,7 +57,10 @@ def test_grafana_gets_its_secrets_and_the_hub_its_token(deploy):
     assert [sign_in["client_id"], sign_in["client_secret"]] == [
         f"$__env{{{key}}}" for key in sorted(stored["data"])
     ]
-    assert jobs(resources)["Jupyterhub"]["authorization"]["credentials"] == "hub-token"
+    assert (
+        jobs(resources)["Jupyterhub"]["authorization"]["credentials"]
+        == "hub-token-monitoring-value"
+    )
 
 
 def test_logs_flow_into_a_protected_store_that_comes_first(deploy):

@@ -7,7 +7,7 @@ import pulumi
 import pytest
 
 from repot.clouds.ovh.cloud import OvhCloud
-from repot.components.cluster.ovh import OvhCluster, OvhClusterArgs, PoolSpec, pool_name
+from repot.components.cluster.ovh import OvhCluster, OvhClusterArgs, OvhPool, pool_name
 from repot.config import load_config
 from repot.engine.recorder import record
 from repot.errors import RepotError
@@ -95,7 +95,7 @@ def test_pool_is_sent_every_bound_and_then_left_to_the_autoscaler(example):
 
 
 def test_pool_with_only_a_size_of_one_gets_a_maximum_of_one(example):
-    pools = {"one": PoolSpec(flavor="b3-8", min_nodes=1), "bare": PoolSpec(flavor="b3-8")}
+    pools = {"one": OvhPool(flavor="b3-8", min_nodes=1), "bare": OvhPool(flavor="b3-8")}
     args = OvhClusterArgs(cluster_name="lab", project_id=PROJECT, region="GRA11", pools=pools)
 
     declared = record(lambda: OvhCluster("lab", args), answers=OnOvh())
@@ -151,7 +151,7 @@ def test_replaced_pool_gets_a_new_name_and_the_same_label_so_it_is_made_first(ex
 def test_pool_names_have_no_underscore_and_stay_apart():
     groups = ("big_mem", "big-mem", "Big.Mem", "4gpu", "x" * 63, "x" * 62)
 
-    names = {pool_name(group, PoolSpec(flavor="b3-8")) for group in groups}
+    names = {pool_name(group, OvhPool(flavor="b3-8")) for group in groups}
 
     assert len(names) == len(groups)
     assert all(re.fullmatch(r"[a-z][a-z0-9-]{0,40}[a-z0-9]", name) for name in names)
@@ -236,7 +236,7 @@ def test_failed_pool_fails_an_update_so_that_the_old_one_stays_but_not_a_preview
 
     def program(is_preview):
         pulumi.runtime.is_dry_run = lambda: is_preview  # In the replay's own process.
-        pools = {"general": PoolSpec(flavor="b3-32")}
+        pools = {"general": OvhPool(flavor="b3-32")}
         OvhCluster("c", OvhClusterArgs(cluster_name="c", project_id="p", region="r", pools=pools))
 
     record(lambda: program(True), answers=Failing())

@@ -1,6 +1,6 @@
 import pytest
 
-from repot.components.ingress.traefik import Acme, Traefik, TraefikArgs
+from repot.components.ingress.ingress import Acme, Ingress, IngressArgs
 from repot.model.properties import secret
 
 
@@ -12,7 +12,7 @@ def arguments(resources):
 def test_lets_encrypt_keeps_its_certificates_on_the_protected_volume(declare, site):
     acme = Acme(email="a@example.com", server="https://acme.example.com")
 
-    resources = declare(lambda: Traefik("traefik", TraefikArgs(site=site, acme=acme)))
+    resources = declare(lambda: Ingress("traefik", IngressArgs(site=site, acme=acme)))
 
     assert arguments(resources)[-6:] == [
         "--entrypoints.websecure.http.tls.certResolver=letsencrypt",
@@ -27,7 +27,7 @@ def test_lets_encrypt_keeps_its_certificates_on_the_protected_volume(declare, si
 
 @pytest.fixture
 def customised(declare, site):
-    args = TraefikArgs(
+    args = IngressArgs(
         site=site,
         tls=False,
         certificate_secret="wildcard",
@@ -35,7 +35,7 @@ def customised(declare, site):
         load_balancer_annotations={"internal": "true"},
         extra_arguments=["--log.level=DEBUG"],
     )
-    return declare(lambda: Traefik("traefik", args))
+    return declare(lambda: Ingress("traefik", args))
 
 
 def test_operators_settings_reach_traefik_and_its_load_balancer(customised):

@@ -5,7 +5,7 @@ import os
 import stat
 from pathlib import Path
 
-from repot.config.job_site import conda_store_database, keycloak_database
+from repot.model.jobs.databases import conda_store_database, keycloak_database
 from tests.live.workloads import claims
 from tools.sandbox.databases.postgres import Postgres
 

@@ -11,6 +11,7 @@ import repot
 from repot.model.stages import STAGES
 from tests.live.checkout import Checkout, Folder
 from tests.live.keycloak import Keycloak
+from tests.live.released import released_code
 from tests.support import EXAMPLES, ROOT
 
 pytestmark = pytest.mark.live
@@ -105,11 +106,11 @@ def test_script_deploys_by_the_api_which_prints_nothing_and_spares_other_files(
     assert {each.read_text() for each in own} == {"mine"}
 
 
-def test_component_from_the_built_wheel_deploys_in_a_program_of_ones_own(
+def test_program_that_was_written_for_the_first_release_deploys_from_the_built_wheel(
     tmp_path, core, from_wheel
 ):
     checkout = Checkout(tmp_path)
-    program = shutil.copytree(EXAMPLES / "own_program", tmp_path / "program")
+    program = released_code(tmp_path / "released") / "examples/own_program"
     with (program / "__main__.py").open("a") as source:
         source.write('pulumi.export("from", __import__("inspect").getfile(DataVolume))\n')
     environment = {**from_wheel, "PULUMI_BACKEND_URL": tmp_path.as_uri()}

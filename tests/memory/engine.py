@@ -156,8 +156,14 @@ class MemoryStack:
         gone = self.missing() if refresh else ()
         entries = without_resources(self.encrypted_resources(), gone)
         state = StackState.from_export({"resources": entries})
-        wanted = StackState.from_export({"resources": self.declare(state, planned, "planned")})
-        return Preview(list(changes(state, wanted)), wanted.outputs, frozenset(state.resources))
+        entries, former = self.declare(state, planned, "planned")
+        wanted = StackState.from_export({"resources": entries})
+        return Preview(
+            list(changes(state, wanted, former)),
+            wanted.outputs,
+            frozenset(state.resources),
+            rewrites_state=any(urn != was for urn, was in former.items()),
+        )
 
     def up(self, only=()):
         deployment, stage = split_stack_name(self.name)
@@ -169,10 +175,10 @@ class MemoryStack:
         }
         state = self.state()
         salt = str(len(self.backups.of(self.name)))  # A secret that is made again must differ.
-        entries = self.declare(state, planned_text(outputs, read_lock(self.config)), salt)
+        entries, former = self.declare(state, planned_text(outputs, read_lock(self.config)), salt)
         wanted = StackState.from_export({"resources": entries})
         with self.changing("up"):
-            steps = list(changes(state, wanted))
+            steps = list(changes(state, wanted, former))
             self.delete(state, [step.urn for step in steps if step.op == "delete"])
             for step in steps:
                 if step.op != "delete":
@@ -201,7 +207,8 @@ class MemoryStack:
         request = Request(self.name, self.config, planned, Providers(state, salt))
         declared = cached_replay(request, self.variables)
         entries = entries_of(declared, (), lambda new: {"outputs": new.outputs})
-        return [encoded(entry) for entry in entries]
+        former = {each.urn: each.urn_in(state.resources) for each in declared}
+        return [encoded(entry) for entry in entries], former
 
     def apply(self, entry):
         inputs = reveal(entry["inputs"])
@@ -254,7 +261,7 @@ def object_key(entry):
     return key_of(inputs) if entry["custom"] and "kind" in inputs else None
 
 
-def changes(state, wanted):
+def changes(state, wanted, former):
     def shown(entries):
         return {
             urn: entry
@@ -264,13 +271,14 @@ def changes(state, wanted):
 
     before, after = shown(state.resources), shown(wanted.resources)
     for urn, entry in after.items():
-        if urn not in before:
+        if (was := former.get(urn, urn)) not in before:
             yield Change("create", urn)
             continue
-        old, live, new = before[urn]["inputs"], before[urn]["outputs"], entry["inputs"]
+        old, live, new = before[was]["inputs"], before[was]["outputs"], entry["inputs"]
         differing = {key for key in {*old, *new} if old.get(key) != new.get(key)}
         differing -= {key for key in new if live.get(key) == new[key]}
         if fields := sorted(differing - set(entry.get("ignoreChanges", ()))):
             op = "replace" if replacing_fields(entry["type"], old, new) else "update"
-            yield Change(op, urn, tuple(fields), was=urn)
-    yield from (Change("delete", urn, was=urn) for urn in before if urn not in after)
+            yield Change(op, urn, tuple(fields), was=was)
+    kept = {former.get(urn, urn) for urn in after}
+    yield from (Change("delete", urn, was=urn) for urn in before if urn not in kept)

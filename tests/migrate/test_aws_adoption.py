@@ -18,10 +18,9 @@ from repot.migrate.per_cloud import cloud_quirks, looked_up_values
 from repot.migrate.type_mapping import row_for
 from repot.model.nebari_quirks import NebariQuirks
 from repot.model.properties import is_secret
-from repot.stacks.clouds.aws_nodes import device_plugin
+from repot.stacks.clouds.aws_nodes import gpu_nodes
 from repot.tfstate.resources import LegacyResource
 from tests import recorded
-from tests.components.conftest import site_of
 from tests.migrate.comparing import compare
 from tests.migrate.on_aws import (
     BLOCK,
@@ -293,7 +292,7 @@ def test_an_older_device_plugin_is_kept_until_the_gpu_groups_change(
     kept = NebariQuirks.from_lock(cloud_quirks([*state(CUSTOM), plugin])).aws
     settings = load_config(config_of(CUSTOM, changes)).amazon_web_services
 
-    args = device_plugin(site_of("2025.10"), settings, kept)
+    args = gpu_nodes(settings, kept)
 
     assert (args.groups, args.tolerates_dedicated) == (groups, "dedicated" in tolerated)
     assert ("new" in [each.key for each in args.taints]) == ("new" in tolerated)

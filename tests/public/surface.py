@@ -9,7 +9,8 @@ from pathlib import Path
 from tools import references
 
 PINNED = Path(__file__).with_name("surface.txt")
-MODULES = ("repot", "repot.config", "repot.plugin", "repot.components.kit")
+MODULES = ("repot", "repot.config", "repot.plugin", "repot.testing")
+MODULES += ("repot.components", "repot.components.kit")
 
 
 def surface():

@@ -1,5 +1,6 @@
 """The add-ons that EKS manages: DNS, and what gives claims their disks and snapshots."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -19,7 +20,7 @@ class EksAddonsArgs:
     cluster_name: pulumi.Input[str]
     oidc_provider_arn: pulumi.Input[str]
     general: Placement
-    nodes: pulumi.Resource  # An add-on becomes active only once its pods have run.
+    nodes: Sequence[pulumi.Resource]  # An add-on becomes active only once its pods have run.
     snapshots: bool = True
     nebari: AwsQuirks = field(default_factory=AwsQuirks)  # Only an imported cluster has any.
 
@@ -64,5 +65,5 @@ class EksAddons(Component):
             service_account_role_arn=role.arn if role else None,
             resolve_conflicts_on_create="OVERWRITE",
             resolve_conflicts_on_update="OVERWRITE",
-            opts=self.child(depends_on=[self._args.nodes, *([role] if role else [])]),
+            opts=self.child(depends_on=[*self._args.nodes, *([role] if role else [])]),
         )

@@ -11,7 +11,9 @@ from repot.components.cluster.aws.addons import EksAddons, EksAddonsArgs
 from repot.components.cluster.aws.eks import ApiAccess, ControlPlane, ControlPlaneArgs
 from repot.components.cluster.aws.network import ExistingNetwork, Network, NetworkArgs, NewNetwork
 from repot.components.cluster.aws.nodes import NodeGroup, NodeGroupArgs, NodeGroupSpec
-from repot.components.kit import Component, Site, terraform_json
+from repot.components.cluster.base import Cluster
+from repot.components.kit import Site, terraform_json
+from repot.components.kit.inputs import subnets_by_name
 from repot.model.clouds.aws import (
     AUTOSCALER_ACCOUNT,
     autoscaler_has_role,
@@ -21,36 +23,78 @@ from repot.model.clouds.aws import (
 from repot.model.clouds.aws_quirks import AwsQuirks
 
 
+def _one_group() -> dict[str, NodeGroupSpec]:
+    general = NodeGroupSpec(
+        instance_types=["m5.2xlarge"], min_nodes=1, max_nodes=3, single_subnet=True
+    )
+    return {"general": general}
+
+
 @dataclass(frozen=True, kw_only=True)
 class AwsClusterArgs:
     """The arguments of `AwsCluster`."""
 
-    site: Site
+    site: Site = field(default_factory=Site)
+    """The namespace, which ends the cluster's name, and the nodes on which EKS's add-ons run."""
     project: str
+    """The start of the names of the cluster and its roles."""
     region: str
-    kubernetes_version: str
-    network: NewNetwork | ExistingNetwork
-    node_groups: Mapping[str, NodeGroupSpec]  # By name. `site.general` selects one of them.
+    """The region, which must be the provider's."""
+    kubernetes_version: pulumi.Input[str]
+    """The control plane's version, such as 1.34."""
+    network: NewNetwork | ExistingNetwork | None = None
+    """The network. With none, a new one is made in the region's zones a and b."""
+    node_groups: Mapping[str, NodeGroupSpec] = field(default_factory=_one_group)
+    """The node groups by name. The default is `general`, with one to three m5.2xlarge in one
+    zone."""
     access: ApiAccess = field(default_factory=ApiAccess)
-    kms_key_arn: str | None = None  # Encrypts Kubernetes Secrets.
-    permissions_boundary: str | None = None
-    tags: Mapping[str, str] = field(default_factory=dict)
-    nebari: AwsQuirks = field(default_factory=AwsQuirks)  # Only an imported cluster has any.
+    """Who can reach the API, and who administers the cluster."""
+    kms_key_arn: pulumi.Input[str] | None = None
+    """A key with which to encrypt Kubernetes Secrets. It cannot be changed later."""
+    permissions_boundary: pulumi.Input[str] | None = None
+    """The ARN of the policy that bounds every role."""
+    tags: Mapping[str, pulumi.Input[str]] = field(default_factory=dict)
+    """The tags of every resource."""
+    registry: bool = True
+    """Whether to make an ECR repository for JupyterLab images."""
+    resource_group: bool = True
+    """Whether to make a resource group, which selects on the tags Project, Environment and
+    Owner."""
+    nebari: AwsQuirks = field(default_factory=AwsQuirks)
+    """What a cluster keeps from Nebari. Only an imported one has any."""
 
 
-class AwsCluster(Component):
-    """An EKS cluster with its network, roles, node groups and add-ons.
+class AwsCluster(Cluster):
+    """An EKS cluster with its network, roles, node groups and add-ons."""
 
-    `subnet_ids` is by zone, or by the IDs themselves on an existing network.
-    """
+    cluster: aws.eks.Cluster
+    """The control plane."""
+
+    cluster_name: pulumi.Output[str]
+    """The cluster's name."""
+
+    node_groups: Mapping[str, aws.eks.NodeGroup]
+    """The node groups, by name."""
 
     subnet_ids: Mapping[str, pulumi.Input[str]]
+    """The subnets, for `EfsArgs`. In a new network they are by zone."""
+
     security_group_id: pulumi.Input[str]
+    """The network's security group, for `EfsArgs`."""
+
+    oidc_provider_arn: pulumi.Output[str]
+    """The IAM identity provider that a role for pods must trust."""
+
+    autoscaler_role_arn: pulumi.Output[str] | None = None
+    """The role for `AutoscalerSettings`. On the release 2025.10 the autoscaler uses its node's."""
+
+    registry_url: pulumi.Output[str] | None = None
+    """The address of the ECR repository, if there is one."""
 
     def __init__(
         self, name: str, args: AwsClusterArgs, opts: pulumi.ResourceOptions | None = None
     ) -> None:
-        super().__init__("repot:aws:Cluster", name, opts)
+        super().__init__("repot:aws:Cluster", name, args, opts)
         self._args = args
         self._account = account = iam.Account(
             cluster_name=cluster_name(args.project, args.site.namespace),
@@ -62,33 +106,42 @@ class AwsCluster(Component):
         self._pods_account = account if bounds_pods else replace(account, permissions_boundary=None)
         control_plane = self._control_plane(name)
         self.cluster_name = control_plane.cluster_name
-        self.kubeconfig = control_plane.kubeconfig
+        self.cluster, self.kubeconfig = control_plane.cluster, control_plane.kubeconfig
+        self.network = self.cluster.vpc_config.apply(lambda config: config.vpc_id)
+        self.oidc_issuer = control_plane.oidc_issuer
+        self.oidc_provider_arn = control_plane.oidc_provider_arn
 
         scaling = {"autoscaling": self._autoscaling_policy()}
-        self.autoscaler_role_arn: pulumi.Output[str] | None = None
         if autoscaler_has_role(args.site.release):
             self.autoscaler_role_arn = self._autoscaler_role(control_plane, scaling).arn
             scaling = {}
         groups = self._node_groups(control_plane, scaling)
 
+        self.node_groups = {group: made.group for group, made in groups.items()}
+        general = groups.get(args.site.general.value)
         addons = EksAddonsArgs(
             account=self._pods_account,
             cluster_name=self.cluster_name,
             oidc_provider_arn=control_plane.oidc_provider_arn,
             general=args.site.general,
-            nodes=groups[args.site.general.value],
+            nodes=[general] if general else list(groups.values()),
             snapshots=args.site.hardened,
             nebari=args.nebari,
         )
         EksAddons(name, addons, self.child())
-        self.registry_url = self._registry()
-        self._resource_group(name)
-        self.register_outputs({"cluster_name": self.cluster_name})
+        if args.registry:
+            self.registry_url = self._registry()
+        if args.resource_group:
+            self._resource_group(name)
+        self.register_outputs(
+            {"cluster_name": self.cluster_name, "oidc_provider_arn": self.oidc_provider_arn}
+        )
 
     def _control_plane(self, name: str) -> ControlPlane:
-        args, account, layout = self._args, self._account, self._args.network
+        args, account = self._args, self._account
+        layout = args.network or NewNetwork(zones=[f"{args.region}a", f"{args.region}b"])
         if isinstance(layout, ExistingNetwork):
-            self.subnet_ids = {each: each for each in layout.subnet_ids}
+            self.subnet_ids = subnets_by_name(layout.subnet_ids, layout.subnet_count)
             self.security_group_id = layout.security_group_id
             location, waits_for = "existing network", []
         else:
@@ -150,7 +203,12 @@ class AwsCluster(Component):
             trust=iam.trust_in_service("ec2.amazonaws.com"),
             policies={**policies, **more_policies},
         )
+        for group, spec in self._args.node_groups.items():
+            if spec.subnet not in (None, *self.subnet_ids):
+                known = ", ".join(self.subnet_ids)
+                raise pulumi.RunError(f"The `subnet` of the group {group} must be one of: {known}.")
         role = iam.Role(self.part("nodes"), role_args, self.child())
+        self.node_role = role.arn
         return {
             group: NodeGroup(
                 self.part(group),

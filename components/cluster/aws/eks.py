@@ -9,6 +9,7 @@ import pulumi_aws as aws
 
 from repot.components.cluster.aws import iam
 from repot.components.kit import Component
+from repot.components.kit.inputs import applied
 from repot.model.clouds.aws import partition
 from repot.model.kubeconfig import kubeconfig_text, signed_in_by
 
@@ -19,12 +20,16 @@ _CREATOR_IS_ADMIN = "accessConfig.bootstrapClusterCreatorAdminPermissions"
 class ApiAccess:
     """Who can reach an EKS cluster's API, and who administers it."""
 
-    public: bool = True
-    private: bool = False
-    public_cidrs: Sequence[str] = ("0.0.0.0/0",)
-    admins: Sequence[str] = ()  # IAM roles' and users' ARNs.
-    # Who creates or created the cluster. EKS makes that entry itself, and refuses a second.
+    public: pulumi.Input[bool] = True
+    """Whether the API has a public address."""
+    private: pulumi.Input[bool] = False
+    """Whether the API has an address in the VPC."""
+    public_cidrs: Sequence[pulumi.Input[str]] = ("0.0.0.0/0",)
+    """The address ranges that may reach the public one."""
+    admins: Sequence[str] = ()
+    """The ARNs of the IAM roles and users that administer the cluster."""
     creator: str | None = None
+    """Who creates or created the cluster. EKS makes that entry itself, and refuses a second."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,13 +37,13 @@ class ControlPlaneArgs:
     """The arguments of `ControlPlane`."""
 
     account: iam.Account
-    version: str
+    version: pulumi.Input[str]
     subnet_ids: Sequence[pulumi.Input[str]]
     security_group_id: pulumi.Input[str]
     # Names the VPC and zones, which EKS cannot change. Another value means another cluster.
     location: str
     access: ApiAccess
-    kms_key_arn: str | None
+    kms_key_arn: pulumi.Input[str] | None
     after: Sequence[pulumi.Resource] = ()  # Created before the cluster, and deleted after it.
 
 
@@ -62,17 +67,18 @@ class ControlPlane(Component):
         super().__init__("repot:aws:ControlPlane", name, opts)
         account, access = args.account, args.access
         admins = [arn for arn in access.admins if not _is_same_principal(arn, access.creator)]
-        cluster = self._cluster(name, args, has_entries=bool(admins))
+        cluster = self.cluster = self._cluster(name, args, has_entries=bool(admins))
         self.cluster_name: pulumi.Output[str] = cluster.name
         for arn in admins:
             self._admit(arn, account)
         audiences = [iam.TOKEN_AUDIENCE]
         if partition(account.region) == "aws-cn":
             audiences.append(f"{iam.TOKEN_AUDIENCE}.cn")
+        self.oidc_issuer: pulumi.Output[str] = cluster.identities[0].oidcs[0].issuer
         # IAM finds the issuer's thumbprint by itself.
         self.oidc_provider_arn: pulumi.Output[str] = aws.iam.OpenIdConnectProvider(
             name,
-            url=cluster.identities[0].oidcs[0].issuer,
+            url=self.oidc_issuer,
             client_id_lists=audiences,
             tags=account.named(f"{account.cluster_name}-eks-irsa"),
             opts=self.child(),
@@ -112,7 +118,9 @@ class ControlPlane(Component):
                 "public_access_cidrs": list(access.public_cidrs),
             },
             access_config=entries_allowed if has_entries else None,
-            encryption_config=key and {"provider": {"key_arn": key}, "resources": ["secrets"]},
+            encryption_config={"provider": {"key_arn": key}, "resources": ["secrets"]}
+            if key
+            else None,
             tags=account.named(account.cluster_name),
             opts=self.child(
                 data="the Kubernetes cluster, with every volume and database in it",
@@ -124,7 +132,7 @@ class ControlPlane(Component):
             ),
         )
 
-    def _role(self, account: iam.Account, key_arn: str | None) -> iam.Role:
+    def _role(self, account: iam.Account, key_arn: pulumi.Input[str] | None) -> iam.Role:
         policies = account.managed_policies(
             "AmazonEKSClusterPolicy", "AmazonEKSServicePolicy", iam.EBS_POLICY
         )
@@ -133,7 +141,7 @@ class ControlPlane(Component):
                 self.part("encryption"),
                 name=f"{account.cluster_name}-eks-encryption-policy",
                 description="IAM policy for EKS cluster encryption",
-                policy=iam.key_use(key_arn),
+                policy=applied(key_arn, iam.key_use),
                 opts=self.child(),
             ).arn
         args = iam.RoleArgs(

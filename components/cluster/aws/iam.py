@@ -20,10 +20,10 @@ class Account:
 
     cluster_name: str
     region: str
-    tags: Mapping[str, str]
-    permissions_boundary: str | None
+    tags: Mapping[str, pulumi.Input[str]]
+    permissions_boundary: pulumi.Input[str] | None
 
-    def named(self, name: str) -> dict[str, str]:
+    def named(self, name: str) -> dict[str, pulumi.Input[str]]:
         return {"Name": name, **self.tags}
 
     def managed_policies(self, *paths: str) -> dict[str, pulumi.Input[str]]:

@@ -19,18 +19,26 @@ _MOST_BYTES = 16384
 class LaunchTemplateSpec:
     """The settings of a node group's launch template."""
 
-    command: str | None = field(default=None, repr=False)  # Runs before the node joins. Secret.
+    command: str | None = field(default=None, repr=False)
+    """A shell script that runs before the node joins. It counts as secret."""
     ami_id: str | None = None
-    name: str | None = None  # By default, made of the cluster's and the group's.
-    # The whole user data, with $command, $authority and $endpoint. By default, repot's own.
+    """A machine image of your own."""
+    name: str | None = None
+    """The template's name. With none, it is made of the cluster's and the group's."""
     layout: str | None = None
+    """The whole user data, with $command, $authority and $endpoint, in place of repot's own."""
     manages_user_data: bool = True
-    # The network's security group, in place of the one that EKS gives every other node.
+    """False leaves the user data of an imported template as it is."""
     network_security_group: bool = False
-    tags_in_metadata: bool = False  # EC2 then refuses tags with a "/", which EKS uses.
-    metadata_hops: int | None = None  # With two, pods can borrow their node's role.
+    """Whether nodes get the network's security group, in place of the one that EKS gives them."""
+    tags_in_metadata: bool = False
+    """Whether a node can read its tags. EC2 then refuses tags with a slash, which EKS uses."""
+    metadata_hops: int | None = None
+    """The hop limit of the metadata service. With two, pods can borrow their node's role."""
     encrypted: bool = True
-    is_plain: bool = False  # Then it has no user data, and EKS supplies its own.
+    """Whether the nodes' disks are encrypted."""
+    is_plain: bool = False
+    """Whether it has no user data, so that EKS supplies its own."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,6 +9,7 @@ import pulumi
 import pulumi_aws as aws
 
 from repot.components.kit import Component
+from repot.components.kit.inputs import SubnetIds
 
 _EVERYWHERE = "0.0.0.0/0"
 
@@ -18,16 +19,26 @@ class NewNetwork:
     """The settings of a VPC that repot makes."""
 
     zones: Sequence[str]
+    """The zones, each of which gets a public subnet. EKS needs two or more, and cannot change
+    them."""
     cidr_block: str = "10.10.0.0/16"
-    described_rules: bool = True  # The security group's.
+    """The VPC's address range."""
+    described_rules: bool = True
+    """Whether the security group's rules have descriptions, which early releases of Nebari left
+    out."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class ExistingNetwork:
     """The subnets and the security group of a VPC that exists already."""
 
-    subnet_ids: Sequence[str]
-    security_group_id: str
+    subnet_ids: SubnetIds
+    """The subnets of the control plane and the nodes, in two zones or more. They are a list, a
+    mapping by any lasting names, or one Output with a list."""
+    subnet_count: int | None = None
+    """The number of subnets, where `subnet_ids` is one Output."""
+    security_group_id: pulumi.Input[str]
+    """The control plane's security group."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,7 +47,7 @@ class NetworkArgs:
 
     cluster_name: str
     layout: NewNetwork
-    tags: Mapping[str, str]
+    tags: Mapping[str, pulumi.Input[str]]
 
 
 class Network(Component):
@@ -102,7 +113,7 @@ class Network(Component):
         )
         return subnet_id
 
-    def _tags(self, suffix: str = "", use: str | None = None) -> dict[str, str]:
+    def _tags(self, suffix: str = "", use: str | None = None) -> dict[str, pulumi.Input[str]]:
         """Return a resource's tags. By `use`, Kubernetes finds where to put load balancers."""
         cluster = self._args.cluster_name
         found_by = {f"kubernetes.io/cluster/{cluster}": use} if use else {}

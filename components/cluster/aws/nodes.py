@@ -32,23 +32,38 @@ _AMI_TYPES = {
 }
 
 
+_PLAIN_TEMPLATE = LaunchTemplateSpec(metadata_hops=1, is_plain=True)
+
+
 @dataclass(frozen=True, kw_only=True)
 class NodeGroupSpec:
     """The settings of one EKS node group."""
 
     instance_types: Sequence[str]
+    """The instance types, which must all be x86 or all ARM."""
     min_nodes: int = 0
+    """The fewest nodes."""
     max_nodes: int = 1
+    """The most nodes."""
     taints: Sequence[Taint] = ()
+    """The nodes' taints."""
     gpu: bool = False
+    """Whether the nodes get the machine image with NVIDIA's driver."""
     spot: bool = False
-    single_subnet: bool = False  # Only the first, so that nodes stay in their disks' zone.
-    subnet: str | None = None  # Only this one of the cluster's `subnet_ids`.
+    """Whether the nodes are spot instances."""
+    single_subnet: bool = False
+    """Whether the group uses only the first subnet, so that its nodes stay in their disks' zone."""
+    subnet: str | None = None
+    """The key in `AwsCluster.subnet_ids` of the only subnet to use."""
     disk_gib: int = 50
-    ami_type: str | None = None  # By default, the one that suits the instances.
-    # How many nodes it has now. If the bounds exclude that, it moves to the nearer one.
+    """The size of each node's disk."""
+    ami_type: str | None = None
+    """EKS's type of machine image. With none, it is the one that suits the instances."""
     current_nodes: int | None = None
-    launch_template: LaunchTemplateSpec | None = None
+    """How many nodes it has now. If the bounds exclude that, it moves to the nearer one."""
+    launch_template: LaunchTemplateSpec | None = _PLAIN_TEMPLATE
+    """The launch template. The default one encrypts the disks, and keeps pods from borrowing the
+    node's role."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,7 +76,7 @@ class NodeGroupArgs:
     amazon_linux: str
     role: Role
     subnet_ids: Sequence[pulumi.Input[str]]
-    tags: Mapping[str, str]
+    tags: Mapping[str, pulumi.Input[str]]
     connection: Connection | None = None  # A launch template needs it.
 
 
@@ -81,7 +96,7 @@ class NodeGroup(Component):
             | ({"value": each.value} if each.value else {})
             for each in spec.taints
         ]
-        group = aws.eks.NodeGroup(
+        self.group = aws.eks.NodeGroup(
             name,
             cluster_name=args.cluster_name,
             node_group_name=args.group_name,
@@ -110,7 +125,7 @@ class NodeGroup(Component):
         # EKS does not pass a group's tags on to its autoscaling group.
         aws.autoscaling.Tag(
             name,
-            autoscaling_group_name=group.resources[0].autoscaling_groups[0].name,
+            autoscaling_group_name=self.group.resources[0].autoscaling_groups[0].name,
             tag={"key": _LABEL_TAG, "value": args.group_name, "propagate_at_launch": True},
             opts=self.child(),
         )

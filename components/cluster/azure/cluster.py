@@ -10,8 +10,9 @@ from pulumi_azure_native import authorization, containerregistry, resources
 from pulumi_azure_native import containerservice as aks
 
 from repot.components.cluster.azure.ignore_changes import ignored
-from repot.components.cluster.azure.pools import Nodes, PoolSpec, default_pool, separate_pool
-from repot.components.kit import Component
+from repot.components.cluster.azure.kubeconfig import kubeconfig
+from repot.components.cluster.azure.pools import AzurePool, Nodes, default_pool, separate_pool
+from repot.components.cluster.base import Cluster
 from repot.model.clouds import azure
 from repot.model.patches import Overlay
 
@@ -42,15 +43,26 @@ _OTHER_ADDONS = (
 
 
 @dataclass(frozen=True, kw_only=True)
-class Network:
+class AzureNetwork:
     """The network profile of an AKS cluster. AKS chooses what is left out."""
 
     plugin: str | None = None
+    """The network plugin: azure, kubenet or none."""
     plugin_mode: str | None = None
+    """`overlay`, with which pods take no addresses of the subnet."""
     dataplane: str | None = None
+    """The dataplane: azure or cilium."""
     policy: str | None = None
-    service_cidr: str | None = None
-    dns_service_ip: str | None = None
+    """What enforces network policies: azure, calico or cilium."""
+    service_cidr: pulumi.Input[str] | None = None
+    """The address range of Services."""
+    dns_service_ip: pulumi.Input[str] | None = None
+    """The address of the cluster's DNS, within that range."""
+
+
+_ENFORCING = AzureNetwork(
+    plugin="azure", plugin_mode="overlay", dataplane="cilium", policy="cilium"
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,38 +70,63 @@ class AzureClusterArgs:
     """The arguments of `AzureCluster`."""
 
     project: str
-    namespace: str
+    """The start of the cluster's name."""
+    namespace: str = "dev"
+    """The end of the cluster's name."""
     region: str
+    """The region."""
     resource_group: str
-    kubernetes_version: str
-    pools: Mapping[str, PoolSpec]
+    """The name of the resource group."""
+    kubernetes_version: pulumi.Input[str]
+    """The version of the control plane and the nodes."""
+    pools: Mapping[str, AzurePool]
+    """The node pools, by name."""
     default_pool: str = "general"
-    # Set it only for the run that changes that pool's bounds or version, and give its size.
-    # AKS then briefly marks every pool as scaling.
+    """The pool that is part of the cluster's own resource."""
     update_default_pool: bool = False
+    """Set it only for the run that changes that pool's bounds or version, and give its
+    `current_nodes`. AKS then briefly marks every pool as scaling."""
     existing_resource_group: bool = False
+    """Whether the resource group exists already."""
     subnet_id: pulumi.Input[str] | None = None
-    grants_subnet_access: bool = True  # Without it, the cluster can make no internal balancer.
-    registry_name: str | None = None  # It must be unique across Azure.
-    network: Network | None = None
+    """The nodes' subnet. With none, AKS makes a network."""
+    grants_subnet_access: bool = True
+    """Whether the cluster may manage that subnet, which an internal load balancer needs."""
+    registry_name: pulumi.Input[str] | None = None
+    """The container registry's name, which must be unique across Azure."""
+    network: AzureNetwork | None = _ENFORCING
+    """The network profile. The default enforces network policies with Cilium. A change replaces the
+    cluster."""
     max_pods: int | None = None
+    """The most pods on one node."""
     private: bool = False
-    # For these three, None leaves it as it is on Azure.
-    authorized_ip_ranges: Sequence[str] | None = None
+    """Whether the API has only a private address."""
+    authorized_ip_ranges: Sequence[pulumi.Input[str]] | None = None
+    """The address ranges that may reach the API. None leaves them as they are on Azure."""
     workload_identity: bool | None = None
+    """Whether pods can assume Entra identities. None leaves it as it is on Azure."""
     azure_policy: bool | None = None
-    tags: Mapping[str, str] = field(default_factory=dict)
-    # What the stack will put over the children's inputs, so that it is not ignored.
+    """Whether the Azure Policy add-on runs. None leaves it as it is on Azure."""
+    tags: Mapping[str, pulumi.Input[str]] = field(default_factory=dict)
+    """The tags of every resource."""
     patches: Mapping[str, Overlay] = field(default_factory=dict)
+    """What the stack will put over the children's inputs, so that it is not ignored."""
 
 
-class AzureCluster(Component):
+class AzureCluster(Cluster):
     """An AKS cluster with its resource group, registry and node pools."""
+
+    cluster: aks.ManagedCluster
+    """The managed cluster."""
+    cluster_id: pulumi.Output[str]
+    """The cluster's ID on Azure."""
+    registry_url: pulumi.Output[str]
+    """The container registry's login server."""
 
     def __init__(
         self, name: str, args: AzureClusterArgs, opts: pulumi.ResourceOptions | None = None
     ) -> None:
-        super().__init__("repot:azure:Cluster", name, opts)
+        super().__init__("repot:azure:Cluster", name, args, opts)
         self._args, self._location = args, azure.location_of(args.region)
         nodes = Nodes(
             kubernetes_version=args.kubernetes_version,
@@ -98,7 +135,7 @@ class AzureCluster(Component):
             tags=args.tags,
         )
         group = args.resource_group if args.existing_resource_group else self._group(name)
-        cluster = self._cluster(name, group, nodes)
+        cluster = self.cluster = self._cluster(name, group, nodes)
         # AKS refuses a change to a pool while it makes another, so each waits for the last.
         earlier: list[pulumi.Resource] = []
         if args.subnet_id is not None and args.grants_subnet_access:
@@ -107,8 +144,15 @@ class AzureCluster(Component):
             if key != args.default_pool:
                 inputs = separate_pool(key, spec, nodes, group, cluster.name)
                 earlier = [self._pool(key, spec, inputs, earlier)]
-        self.cluster_id: pulumi.Output[str] = cluster.id
-        self.registry_url: pulumi.Output[str] = self._registry(name, group)
+        self.cluster_id = cluster.id
+        self.registry_url = self._registry(name, group)
+        cluster_name = azure.cluster_name(args.project, args.namespace)
+        self.kubeconfig = kubeconfig(self, args.resource_group, cluster_name, cluster.id)
+        self.node_role = cluster.identity_profile.apply(_kubelet_identity)
+        if args.subnet_id is not None:
+            self.network = pulumi.Output.from_input(args.subnet_id)
+        if args.workload_identity is not None:
+            self.oidc_issuer = cluster.oidc_issuer_profile.apply(lambda it: it and it.issuer_url)
         self.register_outputs({"cluster_id": self.cluster_id})
 
     def _group(self, name: str) -> pulumi.Output[str]:
@@ -189,7 +233,7 @@ class AzureCluster(Component):
         return granted
 
     def _pool(
-        self, key: str, spec: PoolSpec, inputs: aks.AgentPoolArgs, after: Sequence[pulumi.Resource]
+        self, key: str, spec: AzurePool, inputs: aks.AgentPoolArgs, after: Sequence[pulumi.Resource]
     ) -> pulumi.Resource:
         name = self.part(key)
         # After creation the size is the autoscaler's, and AKS passes the cluster's tags on.
@@ -205,6 +249,11 @@ class AzureCluster(Component):
     def _ignored(self, type_: str, name: str, inputs: Any, also: Sequence[str] = ()) -> list[str]:
         patches = self._args.patches
         return ignored(inputs, patches.get(self.patch_key(patches, type_, name), {}), also)
+
+
+def _kubelet_identity(profile: Mapping[str, Any] | None) -> Any:
+    identity = (profile or {}).get("kubeletidentity")
+    return identity and identity.object_id
 
 
 def _keywords(inputs: aks.ManagedClusterArgs | aks.AgentPoolArgs) -> dict[str, Any]:

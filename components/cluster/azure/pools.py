@@ -13,19 +13,25 @@ SPOT_TAINT = Taint(SPOT_LABEL, "spot", "NoSchedule")
 
 
 @dataclass(frozen=True, kw_only=True)
-class PoolSpec:
+class AzurePool:
     """The settings of one AKS node pool."""
 
-    instance: str
+    instance: pulumi.Input[str]
+    """The size of the virtual machines."""
     min_nodes: int = 0
+    """The fewest nodes."""
     max_nodes: int = 1
-    taints: Sequence[Taint] = ()  # AKS puts none on the default pool.
+    """The most nodes."""
+    taints: Sequence[Taint] = ()
+    """The nodes' taints. AKS puts none on the default pool."""
     spot: bool = False
-    # How many nodes it has now. If the bounds exclude that, it moves to the nearer one.
+    """Whether the nodes are spot machines."""
     current_nodes: int | None = None
-    pool_name: str | None = None  # On Azure. By default, the group's.
-    # Whether `pool_name` is new, so that the new pool can be made before the old one goes.
+    """How many nodes it has now. If the bounds exclude that, it moves to the nearer one."""
+    pool_name: str | None = None
+    """The pool's name on Azure, in place of its key in `pools`."""
     is_renamed: bool = False
+    """Whether `pool_name` is new, so that the new pool can be made before the old one goes."""
 
     @property
     def size(self) -> int:
@@ -40,14 +46,14 @@ class PoolSpec:
 class Nodes:
     """What all of a cluster's pools share."""
 
-    kubernetes_version: str
+    kubernetes_version: pulumi.Input[str]
     max_pods: int | None
     subnet_id: pulumi.Input[str] | None
-    tags: Mapping[str, str]
+    tags: Mapping[str, pulumi.Input[str]]
 
 
 def default_pool(
-    group: str, spec: PoolSpec, nodes: Nodes
+    group: str, spec: AzurePool, nodes: Nodes
 ) -> aks.ManagedClusterAgentPoolProfileArgs:
     return aks.ManagedClusterAgentPoolProfileArgs(
         name=group,
@@ -68,7 +74,7 @@ def default_pool(
 
 def separate_pool(
     group: str,
-    spec: PoolSpec,
+    spec: AzurePool,
     nodes: Nodes,
     resource_group: pulumi.Input[str],
     cluster: pulumi.Input[str],

@@ -1,14 +1,15 @@
 """Everything on Google Cloud up to a cluster that can run pods."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pulumi
 import pulumi_gcp as gcp
 
-from repot.components.cluster.gcp.network import Network, PodRanges, Privacy
-from repot.components.cluster.gcp.pools import NodePool, NodePoolArgs, PoolSpec
-from repot.components.kit import Component
+from repot.components.cluster.base import Cluster
+from repot.components.cluster.gcp.network import GcpNetwork, GcpPodRanges, GcpPrivacy
+from repot.components.cluster.gcp.pools import GcpPool, NodePool, NodePoolArgs
+from repot.components.kit.inputs import applied
 from repot.model.clouds.gcp import AUTH_PLUGIN
 from repot.model.kubeconfig import kubeconfig_text, signed_in_by
 
@@ -27,29 +28,52 @@ class GcpClusterArgs:
     """The arguments of `GcpCluster`."""
 
     cluster_name: str
-    project: str
+    """The name of the cluster, its nodes' service account and its registry."""
+    project: pulumi.Input[str]
+    """The project's ID."""
     region: str
-    zones: Sequence[str]  # Of the pool that a cluster starts with. Each of ours has its own.
-    kubernetes_version: str  # The lowest that the control plane may have.
-    network: Network
-    pools: Mapping[str, PoolSpec]  # By name.
-    release_channel: str = "REGULAR"  # UNSPECIFIED asks for none, and follows any that GKE sets.
-    holds_nodes_back: bool = True  # On a channel, GKE then patches only the control plane unasked.
-    node_roles: Sequence[str] | None = None  # In place of `NODE_ROLES`.
+    """The region."""
+    zones: Sequence[str]
+    """The zones of the pool that GKE makes a cluster with, and that is then removed."""
+    kubernetes_version: pulumi.Input[str]
+    """The lowest version that the control plane may have."""
+    network: GcpNetwork = field(default_factory=GcpNetwork)
+    """The network, which must exist already."""
+    pools: Mapping[str, GcpPool]
+    """The node pools, by name."""
+    release_channel: str = "REGULAR"
+    """GKE's release channel. UNSPECIFIED asks for none, and follows any that GKE sets."""
+    holds_nodes_back: bool = True
+    """Whether GKE upgrades only the control plane's patch version unasked, so that it drains no
+    user's server."""
+    node_roles: Sequence[str] | None = None
+    """The roles of the nodes' service account, in place of those for logs, metrics and pulling
+    images."""
     workload_identity: bool = True
+    """Whether pods can act as service accounts of the project."""
     registry: bool = True
-    network_policy: bool = True  # Switching it on in a running cluster replaces every node.
+    """Whether to make an Artifact Registry repository."""
+    network_policy: bool = True
+    """Whether Calico enforces network policies. Switching it on in a running cluster replaces every
+    node."""
 
 
-class GcpCluster(Component):
+class GcpCluster(Cluster):
     """A GKE cluster with its service account and node pools."""
+
+    cluster: "gcp.container.Cluster"
+    """The control plane."""
+    cluster_name: pulumi.Output[str]
+    """The cluster's name."""
+    registry_url: pulumi.Input[str] | None
+    """The address of the repository, if there is one."""
 
     def __init__(
         self, name: str, args: GcpClusterArgs, opts: pulumi.ResourceOptions | None = None
     ) -> None:
-        super().__init__("repot:gcp:Cluster", name, opts)
+        super().__init__("repot:gcp:Cluster", name, args, opts)
         self._args = args
-        cluster = self._control_plane(name)
+        cluster = self.cluster = self._control_plane(name)
         self.cluster_name = cluster.name
         # Only an adopted cluster's client key makes `master_auth` secret.
         authority = pulumi.Output.unsecret(cluster.master_auth.cluster_ca_certificate)
@@ -57,6 +81,14 @@ class GcpCluster(Component):
             lambda found: _kubeconfig(args.cluster_name, *found)
         )
         account, grants = self._node_account()
+        self.network = pulumi.Output.from_input(args.network.path)
+        self.node_role = account.email
+        self.oidc_issuer = pulumi.Output.format(
+            "https://container.googleapis.com/v1/projects/{}/locations/{}/clusters/{}",
+            args.project,
+            args.region,
+            cluster.name,
+        )
         privacy = args.network.privacy
         for pool, spec in args.pools.items():
             pool_args = NodePoolArgs(
@@ -76,7 +108,7 @@ class GcpCluster(Component):
     def _control_plane(self, name: str) -> "gcp.container.Cluster":
         args, network = self._args, self._args.network
         identities = gcp.container.ClusterWorkloadIdentityConfigArgs(
-            workload_pool=f"{args.project}.svc.id.goog"
+            workload_pool=applied(args.project, lambda project: f"{project}.svc.id.goog")
         )
         inputs = gcp.container.ClusterArgs(
             name=args.cluster_name,
@@ -140,7 +172,7 @@ class GcpCluster(Component):
             for role in (NODE_ROLES if args.node_roles is None else args.node_roles)
         ]
 
-    def _registry(self) -> str:
+    def _registry(self) -> pulumi.Input[str]:
         args = self._args
         gcp.artifactregistry.Repository(
             self.part("images"),
@@ -150,7 +182,10 @@ class GcpCluster(Component):
             format="DOCKER",
             opts=self.child(data="the images pushed to it"),
         )
-        return f"{args.region}-docker.pkg.dev/{args.project.replace(':', '/')}/{args.cluster_name}"
+        host = f"{args.region}-docker.pkg.dev"
+        return applied(
+            args.project, lambda project: f"{host}/{project.replace(':', '/')}/{args.cluster_name}"
+        )
 
 
 def _holding_nodes_back() -> "gcp.container.ClusterMaintenancePolicyArgs":
@@ -168,7 +203,9 @@ def _holding_nodes_back() -> "gcp.container.ClusterMaintenancePolicyArgs":
     )
 
 
-def _allocation(ranges: PodRanges | None) -> "gcp.container.ClusterIpAllocationPolicyArgs | None":
+def _allocation(
+    ranges: GcpPodRanges | None,
+) -> "gcp.container.ClusterIpAllocationPolicyArgs | None":
     if ranges is None:
         return None
     return gcp.container.ClusterIpAllocationPolicyArgs(
@@ -179,7 +216,7 @@ def _allocation(ranges: PodRanges | None) -> "gcp.container.ClusterIpAllocationP
     )
 
 
-def _privacy(privacy: Privacy | None) -> "gcp.container.ClusterPrivateClusterConfigArgs | None":
+def _privacy(privacy: GcpPrivacy | None) -> "gcp.container.ClusterPrivateClusterConfigArgs | None":
     if privacy is None:
         return None
     return gcp.container.ClusterPrivateClusterConfigArgs(

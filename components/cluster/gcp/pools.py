@@ -17,35 +17,48 @@ _SCOPES = ("cloud-platform", "logging.write", "monitoring")
 
 
 @dataclass(frozen=True, kw_only=True)
-class PoolSpec:
+class GcpPool:
     """The settings of one GKE node pool."""
 
-    machine_type: str
+    machine_type: pulumi.Input[str]
+    """The machine type."""
     zones: Sequence[str]
-    min_nodes: int = 0  # In each zone, as is the maximum.
+    """The zones that have nodes."""
+    min_nodes: int = 0
+    """The fewest nodes in each zone."""
     max_nodes: int = 1
+    """The most nodes in each zone."""
     taints: Sequence[Taint] = ()
-    labels: Mapping[str, str] = field(default_factory=dict)
-    tags: Sequence[str] = ()
+    """The nodes' taints."""
+    labels: Mapping[str, pulumi.Input[str]] = field(default_factory=dict)
+    """The nodes' Kubernetes labels."""
+    tags: Sequence[pulumi.Input[str]] = ()
+    """The nodes' network tags."""
     image_type: str = "COS_CONTAINERD"
+    """The nodes' image. Ceph needs UBUNTU_CONTAINERD."""
     spot: bool = False
+    """Whether the nodes are spot machines."""
     preemptible: bool = False
-    gpus: Sequence[tuple[str, int]] = ()  # Each type, and how many of it a node has.
-    gpu_driver: str | None = "LATEST"  # The one that GKE installs. None leaves that to GKE.
-    # For a pool that runs. Otherwise its size is the autoscaler's, and its version stays.
+    """Whether the nodes are preemptible machines."""
+    gpus: Sequence[tuple[str, int]] = ()
+    """Each type of GPU, with how many of it a node has."""
+    gpu_driver: str | None = "LATEST"
+    """The version of the driver that GKE installs. None leaves that to GKE."""
     grow_to: int | None = None
+    """A size for a pool that runs. Otherwise its size is the autoscaler's."""
     upgrade_to: str | None = None
+    """A version for a pool that runs. Otherwise its version stays."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class NodePoolArgs:
     """The arguments of `NodePool`."""
 
-    project: str
+    project: pulumi.Input[str]
     region: str
     cluster_name: pulumi.Input[str]
     pool_name: str
-    spec: PoolSpec
+    spec: GcpPool
     service_account: pulumi.Input[str]
     auto_upgrade: bool = False
     private_nodes: bool | None = None
@@ -91,7 +104,7 @@ class NodePool(Component):
         self.register_outputs({})
 
 
-def _nodes(spec: PoolSpec, account: pulumi.Input[str]) -> "gcp.container.NodePoolNodeConfigArgs":
+def _nodes(spec: GcpPool, account: pulumi.Input[str]) -> "gcp.container.NodePoolNodeConfigArgs":
     driver = gcp.container.NodePoolNodeConfigGuestAcceleratorGpuDriverInstallationConfigArgs
     gpus = [
         gcp.container.NodePoolNodeConfigGuestAcceleratorArgs(

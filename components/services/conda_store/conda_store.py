@@ -31,6 +31,7 @@ from repot.components.kit import (
     secret,
     terraform_json_output,
 )
+from repot.components.kit.inputs import check_inputs
 from repot.components.services.conda_store.program import (
     CONFIG_MOUNT,
     SETTINGS_MOUNT,
@@ -71,32 +72,72 @@ _GROUP_ROLES = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class CondaStoreArgs:
+class CondaStoreSettings:
+    """The settings of conda-store."""
+
+    size: pulumi.Input[str] = "200Gi"
+    """The size of the environments' disk, and of MinIO's."""
+
+    disk_size: pulumi.Input[str] | None = None
+    """The size of the environments' disk alone, if that is another."""
+
+    shared_class: pulumi.Input[str] | None = None
+    """A storage class for the environments in place of NFS, from `Storage.shared_storage_class`."""
+
+    bucket: OutsideBucket | None = None
+    """A bucket for lock files, archives and logs, in place of MinIO."""
+
+    default_namespace: str = "nebari-git"
+    """The conda-store namespace in which `environments` are built. Every user can view it."""
+
+    environments: Environments = field(default_factory=dict)
+    """The conda environments to build, by file name."""
+
+    worker: WorkerSize = field(default_factory=WorkerSize)
+    """The number and the size of the workers that build them."""
+
+    extra_settings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """Traitlets settings by class, which go over the platform's own."""
+
+    extra_config: pulumi.Input[str] = ""
+    """Python that runs after all other settings."""
+
+    code: Texts = field(default_factory=packaged_code)
+    """The text of conda_store_config.py and what it imports. An imported deployment gives its
+    own."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class CondaStoreArgs(CondaStoreSettings):
     """The arguments of `CondaStore`."""
 
-    site: Site
     realm: RealmAccess
-    size: str  # Of the environments' disk, and of MinIO's.
-    disk_size: str | None = None  # Of the environments' disk alone, if that is another.
-    shared_class: pulumi.Input[str] | None = None  # For the environments, in place of NFS.
-    bucket: OutsideBucket | None = None  # In place of MinIO.
-    default_namespace: str  # Where `environments` are built. Every user can view it.
-    environments: Environments = field(default_factory=dict)
-    worker: WorkerSize = field(default_factory=WorkerSize)
-    notebooks_view_all: bool = False  # Whether the token for notebook jobs in Argo is valid.
-    # Traitlets settings by class, and then Python, applied over the platform's own.
-    extra_settings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-    extra_config: pulumi.Input[str] = ""
-    # conda_store_config.py, and whatever it imports.
-    code: Texts = field(default_factory=packaged_code)
+    """The realm in which users sign in, from `Realm.access`."""
+
+    site: Site = field(default_factory=Site)
+    """Where conda-store runs."""
+
+    notebooks_view_all: bool = False
+    """Whether the token for notebook jobs in Argo is valid. It can view every user's
+    environments."""
 
 
 class CondaStore(Component):
-    """Serves under /conda-store."""
+    """The conda-store server under /conda-store, with its workers and its databases."""
+
+    claim_name: pulumi.Output[str]
+    """The name of the claim with the built environments."""
+    endpoint: pulumi.Output[str]
+    """The server's host and port, from anywhere in the cluster."""
+    local_endpoint: pulumi.Output[str]
+    """The server's host and port, from within the namespace."""
+    tokens: Mapping[str, pulumi.Output[str]]
+    """The other services' API tokens, by holder."""
 
     def __init__(
         self, name: str, args: CondaStoreArgs, opts: pulumi.ResourceOptions | None = None
     ) -> None:
+        check_inputs(args)
         super().__init__("repot:conda-store:CondaStore", name, opts)
         site = args.site
         self.tokens = {holder: self._token(holder) for holder in _TOKEN_ROLES}
@@ -120,7 +161,6 @@ class CondaStore(Component):
         rule = Rule(service=service, port=_PORT, paths=_PUBLIC_PATHS)
         route = RouteArgs(site=site, name="conda-store-server", host=args.realm.host, rules=[rule])
         Route(name, route, self.child())
-        # Host and port, from within the namespace and from anywhere in the cluster.
         self.local_endpoint = pulumi.Output.concat(service, f":{_PORT}")
         self.endpoint = pulumi.Output.concat(service, f".{site.namespace}.svc:{_PORT}")
         self.register_outputs({"claim_name": self.claim_name, "endpoint": self.endpoint})

@@ -48,7 +48,7 @@ class StoresArgs:
 
     site: Site
     host: pulumi.Input[str]
-    object_storage_size: str
+    object_storage_size: pulumi.Input[str]
     bucket: OutsideBucket | None = None  # In place of MinIO.
 
 

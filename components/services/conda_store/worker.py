@@ -48,10 +48,12 @@ _STORE_MOUNT = Mount("storage", STORE_PATH)
 class WorkerSize:
     """The number and the size of conda-store's workers."""
 
-    replicas: int = 1  # They share one disk, so they must fit on one node.
-    # By resource, such as cpu or memory. None sets no bound.
+    replicas: int = 1
+    """The number of workers. They share one disk, so they must fit on one node."""
     limits: Mapping[str, Quantity | None] = field(default_factory=dict)
+    """Each worker's limits by resource, such as `cpu`. None sets no bound."""
     requests: Mapping[str, Quantity | None] = field(default_factory=dict)
+    """Each worker's requests, likewise."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,7 +63,7 @@ class WorkerArgs:
     site: Site
     program: Program
     environments: Environments
-    disk_size: str
+    disk_size: pulumi.Input[str]
     size: WorkerSize
     shared_class: pulumi.Input[str] | None = None  # With one, it has no disk and serves no NFS.
 

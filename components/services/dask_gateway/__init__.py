@@ -1,6 +1,6 @@
 """Dask Gateway, which starts Dask clusters for users."""
 
 from repot.components.services.dask_gateway.dask_gateway import DaskGateway, DaskGatewayArgs
-from repot.components.services.dask_gateway.settings import Clusters, CondaStoreAccess
+from repot.components.services.dask_gateway.settings import CondaStoreAccess, DaskClusters
 
-__all__ = ["Clusters", "CondaStoreAccess", "DaskGateway", "DaskGatewayArgs"]
+__all__ = ["CondaStoreAccess", "DaskClusters", "DaskGateway", "DaskGatewayArgs"]

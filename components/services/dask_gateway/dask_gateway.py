@@ -27,8 +27,8 @@ from repot.components.services.dask_gateway.settings import (
     API_PORT,
     API_SERVICE,
     PATH,
-    Clusters,
     CondaStoreAccess,
+    DaskClusters,
     client_settings,
     server_settings,
 )
@@ -37,18 +37,29 @@ _WATCH = ("list", "watch")
 
 
 @dataclass(frozen=True, kw_only=True)
-class DaskGatewayArgs:
+class DaskSettings:
+    """The settings of Dask Gateway."""
+
+    clusters: DaskClusters = field(default_factory=DaskClusters)
+    """The clusters that users may start."""
+
+    gateway_code: Texts = field(default_factory=workloads.packaged_gateway_code)
+    """The gateway's dask_gateway_config.py and what it imports. An imported deployment gives its
+    own."""
+
+    controller_code: Texts = field(default_factory=workloads.packaged_controller_code)
+    """The same for the controller."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class DaskGatewayArgs(DaskSettings):
     """The arguments of `DaskGateway`."""
 
     site: Site
     host: pulumi.Input[str]
-    clusters: Clusters
     conda_store: CondaStoreAccess
     hub_token: pulumi.Input[str]
     forward_auth_middleware: pulumi.Input[str]  # Guards the clusters' dashboards.
-    # Each server's dask_gateway_config.py, and whatever it imports.
-    gateway_code: Texts = field(default_factory=workloads.packaged_gateway_code)
-    controller_code: Texts = field(default_factory=workloads.packaged_controller_code)
 
 
 class DaskGateway(Component):

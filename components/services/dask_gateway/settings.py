@@ -37,24 +37,27 @@ class CondaStoreAccess:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Clusters:
+class DaskClusters:
     """The clusters that users may start."""
 
-    nodes: Placement
-    provider: str  # With "aws", pods select on the label `dedicated`, whatever `nodes.key` is.
-    # Settings of KubeClusterConfig, by the name that users choose from.
+    nodes: Placement | None = None
+    """The nodes that run the clusters. With none, they are the site's general ones."""
+    provider: str = "existing"
+    """The cloud. With `aws`, pods select on the label `dedicated`, whatever `nodes.key` is."""
     profiles: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-    keeps_order: bool = True  # Whether the first profile is the default, or the first by alphabet.
+    """Settings of KubeClusterConfig, by the name that users choose from."""
+    keeps_order: bool = True
+    """Whether the first profile is the default, and not the first by the alphabet."""
 
 
 def server_settings(
     site: Site,
-    clusters: Clusters,
+    clusters: DaskClusters,
     conda_store: CondaStoreAccess,
     hub_token: pulumi.Input[str],
     dashboard_middleware: pulumi.Input[str],
 ) -> Texts:
-    image = site.images["dask-worker"]
+    image, nodes = site.images["dask-worker"], clusters.nodes or site.general
     settings: dict[str, Any] = {
         "gateway": {"loglevel": "INFO", "prefix": PATH},
         "gateway_service_name": API_SERVICE,
@@ -66,11 +69,11 @@ def server_settings(
         "controller": _CONTROLLER,
         "jupyterhub_api_url": f"http://proxy-public.{site.namespace}:80/hub/api",
         "jupyterhub_api_token": pulumi.Output.secret(hub_token),
-        "cluster": _cluster_defaults(site, clusters),
+        "cluster": _cluster_defaults(site, nodes),
         "cluster-image": {"name": image.name, "tag": image.tag},
         "profiles": {name: site.images.within(each) for name, each in clusters.profiles.items()},
         "provider": clusters.provider,
-        "worker-node-group": {"key": clusters.nodes.key, "value": clusters.nodes.value},
+        "worker-node-group": {"key": nodes.key, "value": nodes.value},
         "conda-store-service-name": conda_store.local_endpoint,
         "conda-store-namespace": site.namespace,
         "conda-store-api-token": conda_store.token,
@@ -97,10 +100,10 @@ def client_settings(site: Site, host: pulumi.Input[str]) -> Texts:
     return {"gateway.yaml": terraform_json_output({"gateway": gateway}), "dashboard.yaml": "{}"}
 
 
-def _cluster_defaults(site: Site, clusters: Clusters) -> dict[str, Any]:
+def _cluster_defaults(site: Site, nodes: Placement) -> dict[str, Any]:
     tolerations = [
         {**asdict(taint), "operator": "Equal", "value": site.tolerating(taint.value)}
-        for taint in clusters.nodes.taints
+        for taint in nodes.taints
     ]
     pod = {
         "cores": 1,

@@ -10,7 +10,6 @@ from repot.components.kit import (
     Component,
     Container,
     Exposure,
-    Image,
     Mount,
     Port,
     RealmAccess,
@@ -37,24 +36,51 @@ class KeycloakAdmin:
     """How an extension signs in to Keycloak's admin API."""
 
     url: str
-    password: pulumi.Input[str]  # Of the account that manages the realm.
+    """Keycloak's address inside the cluster."""
+    password: pulumi.Input[str]
+    """The password of `nebari-bot`, which manages the realm."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class ContainerExtensionArgs:
+class ContainerSettings:
+    """A container of your own that serves HTTP on port 80, under a path of the platform's."""
+
+    name: str
+    """The word in the names of its objects and of its client."""
+
+    image: str
+    """Its image."""
+
+    slug: str
+    """Its path, without the slashes around it."""
+
+    is_private: bool = True
+    """Whether only the realm's users can reach it."""
+
+    has_client: bool = False
+    """Whether it gets a client in Keycloak, in the variables `OAUTH2_*`."""
+
+    has_signing_key: bool = False
+    """Whether it gets a generated key, in `JWT_SECRET_KEY`."""
+
+    admin: KeycloakAdmin | None = None
+    """Its way into Keycloak's admin API, in the variables `KEYCLOAK_*`."""
+
+    mounts_config: bool = False
+    """Whether it mounts `ServicesArgs.config_copy`."""
+
+    variables: Variables = ()
+    """Its own variables, as pairs. They come after the platform's, and so prevail."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ContainerExtensionArgs(ContainerSettings):
     """The arguments of `ContainerExtension`."""
 
     site: Site
     realm: RealmAccess
-    name: str  # In the names of its objects and of its client.
-    image: Image
-    slug: str
-    sign_in: pulumi.Input[str] | None = None  # A middleware. With none, anyone can reach it.
-    has_client: bool = False
-    has_signing_key: bool = False
-    admin: KeycloakAdmin | None = None
-    config_secret: pulumi.Input[str] | None = None  # To mount.
-    variables: Variables = ()  # After the platform's, so they prevail.
+    sign_in: pulumi.Input[str]  # A middleware that lets in only the realm's users.
+    config_secret: pulumi.Input[str] | None = None
 
     @property
     def is_imported(self) -> bool:
@@ -73,6 +99,10 @@ class ContainerExtension(Component):
     def __init__(
         self, name: str, args: ContainerExtensionArgs, opts: pulumi.ResourceOptions | None = None
     ) -> None:
+        if args.mounts_config and args.config_secret is None:
+            raise pulumi.RunError(
+                f"The container {args.name} mounts `config_copy`, which is unset."
+            )
         super().__init__(self.TYPE, name, opts)
         self._args, self._stem = args, OBJECT_PREFIX + args.name
         site = args.site
@@ -88,7 +118,7 @@ class ContainerExtension(Component):
             priority=route_priority(args.slug)
             if args.site.hardened or not args.is_imported
             else None,
-            middlewares=[middleware] if args.sign_in is None else [args.sign_in, middleware],
+            middlewares=[args.sign_in, middleware] if args.is_private else [middleware],
         )
         route = RouteArgs(
             site=site, name=f"{self._stem}-ingressroute", host=args.realm.host, rules=[rule]
@@ -107,10 +137,10 @@ class ContainerExtension(Component):
             *args.variables,
         ]
         config = {"name": _CONFIG_MOUNT.volume, "secret": {"secretName": args.config_secret}}
-        has_config, trust = args.config_secret is not None, args.realm.trust
+        has_config, trust = args.mounts_config, args.realm.trust
         container = Container(
             name=f"{stem}-container",
-            image=args.image,
+            image=args.site.images.named(args.image),
             ports=[Port(None, _PORT)],
             mounts=[*([_CONFIG_MOUNT] if has_config else []), *trust.mounts],
             # As a list, since the operator's may repeat one of the platform's.

@@ -10,13 +10,24 @@ from repot.model.data import HELM_EXTENSION
 
 
 @dataclass(frozen=True, kw_only=True)
-class HelmExtensionArgs:
+class ChartSettings:
+    """A Helm chart of your own choice, to install in the platform's namespace."""
+
+    release_name: str
+    """The name of the Helm release."""
+
+    chart: ChartPin
+    """The chart and its version."""
+
+    overrides: Values = field(default_factory=dict)
+    """The chart's values. They count as secret."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class HelmExtensionArgs(ChartSettings):
     """The arguments of `HelmExtension`."""
 
     site: Site
-    release_name: str
-    chart: ChartPin
-    overrides: Values = field(default_factory=dict)
 
 
 class HelmExtension(Component):

@@ -17,7 +17,7 @@ class HealthchecksArgs:
     """The arguments of `Healthchecks`."""
 
     site: Site
-    chart_version: str
+    chart_version: str | None = None  # With none, it is the release's.
     targets: Mapping[str, str]  # An address inside the cluster, by service.
     prometheus_release: str | None = None  # The one that is to scrape the results.
 
@@ -29,10 +29,10 @@ class Healthchecks(Component):
         self, name: str, args: HealthchecksArgs, opts: pulumi.ResourceOptions | None = None
     ) -> None:
         super().__init__(kuberhealthy.COMPONENT, name, opts)
-        site = args.site
+        site, pin = args.site, args.site.release.charts["kuberhealthy"]
         chart_args = ChartArgs(
             site=site,
-            chart=replace(site.release.charts["kuberhealthy"], version=args.chart_version),
+            chart=replace(pin, version=args.chart_version or pin.version),
             release_name=kuberhealthy.RELEASE,
             values=_values(args),
         )

@@ -13,25 +13,31 @@ CLONE_SCRIPT = "git-clone-update.sh"
 
 @dataclass(frozen=True, kw_only=True)
 class HubFiles:
-    """The hub's and the servers' files, as texts by name.
+    """The hub's and the servers' files, as texts by name. `HubFiles.packaged()` gives repot's
+    own."""
 
-    An adopted deployment gives those that run today, and no more.
-    """
-
-    hub_config: Mapping[str, str]  # Run by the hub in the order of their names.
+    hub_config: Mapping[str, str]
+    """The snippets that the hub runs, in the order of their names."""
     server_config: str | None
+    """The text of `jupyter_server_config.py`."""
     telemetry_config: str
+    """The text of JupyterLab Pioneer's config."""
     ipython: Mapping[str, str]
+    """The files of /etc/ipython."""
     skeleton: Mapping[str, str]
+    """The dotfiles of a new home directory."""
     clone_script: str | None
-    # The package that `hub_config` imports. The Helm values that only it needs come with it.
+    """The script that clones `LabSettings.initial_repositories`."""
     hub_package: Mapping[str, str] = field(default_factory=dict)
-    # False where the settings are written into `server_config` and `telemetry_config`.
+    """The package that `hub_config` imports. The Helm values that only it needs come with it."""
     settings_as_json: bool = False
-    log_format_as_json: bool = False  # True where only `telemetry_config` reads JSON.
-    # More files for those two ConfigMaps.
+    """False where the settings are written into `server_config` and `telemetry_config`."""
+    log_format_as_json: bool = False
+    """True where only `telemetry_config` reads its settings from JSON."""
     beside_server_config: Mapping[str, str] = field(default_factory=dict)
+    """More files for the folder of `server_config`."""
     beside_clone_script: Mapping[str, str] = field(default_factory=dict)
+    """More files for the folder of `clone_script`."""
 
     @classmethod
     def packaged(cls) -> "HubFiles":

@@ -17,6 +17,7 @@ from repot.components.kit import (
     secret,
     traefik_object,
 )
+from repot.components.kit.inputs import check_inputs
 from repot.components.services.jupyterhub import sign_in
 from repot.components.services.jupyterhub.args import JupyterHubArgs
 from repot.components.services.jupyterhub.user_files import UserFiles
@@ -36,13 +37,23 @@ _PROXY_SERVICE = "proxy-public"
 class JupyterHub(Component):
     """The hub, with its client in Keycloak, its routes and the files of users' servers."""
 
+    url: pulumi.Output[str]
+    """The hub's address."""
+    chart: Chart
+    """The hub's Helm release."""
+    client: OidcClient
+    """The hub's client in Keycloak."""
+
     def __init__(
         self, name: str, args: JupyterHubArgs, opts: pulumi.ResourceOptions | None = None
     ) -> None:
+        check_inputs(args)
+        if args.apps_enabled and args.conda_store is None:
+            raise pulumi.RunError("jhub-apps needs conda-store. Give one, or unset `apps_enabled`.")
         super().__init__("repot:services:JupyterHub", name, opts)
         self._args = args
         client_args = sign_in.client_args(args.realm, args.sign_out)
-        client = OidcClient(self.part("client"), client_args, self.child())
+        client = self.client = OidcClient(self.part("client"), client_args, self.child())
         user_files = UserFiles(self.part("user"), args, self.child())
         hub_config = sign_in.authenticator_config(args.site, args.realm, client)
         proxy_token = generate(self, "proxy-token", "the token with which the hub sets its routes")
@@ -61,10 +72,9 @@ class JupyterHub(Component):
             claims=_DATABASE,
         )
         # The hub loads the client's roles as it starts, and exits if it may not read them.
-        chart = Chart(name, release, self.child(depends_on=[client, user_files]))
+        self.chart = Chart(name, release, self.child(depends_on=[client, user_files]))
         self._declare_routes()
-        self.release_name: pulumi.Output[str] = chart.release_name
-        self.url: pulumi.Output[str] = args.realm.url("/")
+        self.url = args.realm.url("/")
         self.register_outputs({"url": self.url})
 
     def _environment(self) -> list[Any]:
@@ -74,7 +84,7 @@ class JupyterHub(Component):
         return [
             {
                 "name": "OAUTH_LOGOUT_REDIRECT_URL",
-                "value": sign_in.logout_url(args.realm, args.sign_out),
+                "value": sign_in.logout_url(args.site, args.realm, args.sign_out),
             },
             {
                 "name": "JHUB_APP_JWT_SECRET_KEY",

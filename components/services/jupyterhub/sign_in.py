@@ -46,8 +46,11 @@ _SCOPED_ROLES = {
 class SignOut:
     """The way from Keycloak's sign-out back to the hub."""
 
-    paths: Sequence[str] = ()  # Each ends another session, and is told where to go next.
-    names_client: bool = False  # As Keycloak 26 asks.
+    paths: Sequence[str] = ()
+    """Paths on the platform. Each ends another session, and is told where to go next."""
+    names_client: bool | None = None
+    """Whether the address names the hub's client. With None, it does on Keycloak 26, which asks for
+    that."""
 
     def first_stop(self, realm: RealmAccess) -> pulumi.Output[str]:
         """Return the path, with its query, at which signing out starts."""
@@ -104,10 +107,11 @@ def authenticator_config(site: Site, realm: RealmAccess, client: OidcClient) -> 
     return {"Authenticator": {"enable_auth_state": True}, "KeyCloakOAuthenticator": traits}
 
 
-def logout_url(realm: RealmAccess, sign_out: SignOut) -> pulumi.Output[str]:
+def logout_url(site: Site, realm: RealmAccess, sign_out: SignOut) -> pulumi.Output[str]:
     """Return a sign-out URL that also ends the Keycloak session, so that the user stays out."""
     back = realm.url(sign_out.first_stop(realm)).apply(quote_plus)
-    key = (
-        "client_id=jupyterhub&post_logout_redirect_uri" if sign_out.names_client else "redirect_uri"
-    )
+    names_client = sign_out.names_client
+    if names_client is None:
+        names_client = site.release.keycloak_major >= 26
+    key = "client_id=jupyterhub&post_logout_redirect_uri" if names_client else "redirect_uri"
     return pulumi.Output.concat(realm.endpoint("logout"), f"?{key}=", back)

@@ -45,12 +45,13 @@ class UserFiles(Component):
         self.skeleton = declare("etc-skel", args.files.skeleton)
         # The hub's code knows these two by name.
         declare("git-clone-update", _clone_files(args.files))
-        conda_store = {
-            "conda-store-api-token": args.conda_store.viewer_token,
-            "conda-store-service-name": args.conda_store.service,
-            "conda-store-service-namespace": args.site.namespace,
-        }
-        secret(self, "conda-store", args.site, "argo-workflows-conda-store-token", conda_store)
+        if args.conda_store:
+            texts = {
+                "conda-store-api-token": args.conda_store.viewer_token,
+                "conda-store-service-name": args.conda_store.service,
+                "conda-store-service-namespace": args.site.namespace,
+            }
+            secret(self, "conda-store", args.site, "argo-workflows-conda-store-token", texts)
         self.register_outputs({})
 
 

@@ -51,7 +51,9 @@ def chart_values(args: JupyterHubArgs, user_files: UserFiles, hub_config: Values
     }
     own_code = _with_our_code(args) if args.files.hub_package else {}
     hardened = _hardened(args) if args.site.hardened else {}
-    return merge_values(values, own_code, hardened, _with_bundle(args.realm.trust))
+    return merge_values(
+        values, _with_conda_store(args), own_code, hardened, _with_bundle(args.realm.trust)
+    )
 
 
 def enforced_values(args: JupyterHubArgs) -> Values:
@@ -80,17 +82,11 @@ def _variable(name: str, value: Any) -> dict[str, Any]:
 
 def _custom(args: JupyterHubArgs, user_files: UserFiles) -> Values:
     """Return what the hub's code, and operators' own snippets, read with `z2jh.get_config`."""
-    site, conda_store = args.site, args.conda_store
+    site = args.site
     mounts = {**args.config_maps, **user_files.mounts}
     apps_overrides = json.dumps(args.apps_overrides)
     return {
         "argo-workflows-enabled": args.argo_enabled,
-        "conda-store-jhub-apps-token": conda_store.apps_token,
-        "conda-store-mount": _CONDA_FOLDER,
-        "conda-store-pvc": conda_store.claim,
-        "conda-store-service-name": conda_store.service,
-        "default-conda-store-namespace": conda_store.default_namespace,
-        "environments": conda_store.environments,
         "external-url": args.realm.host,
         "extra-mounts": {
             folder: site.metadata(name, kind="configmap") for folder, name in mounts.items()
@@ -110,7 +106,7 @@ def _custom(args: JupyterHubArgs, user_files: UserFiles) -> Values:
                 "value": args.site.tolerating(taint.value),
                 "effect": taint.effect,
             }
-            for taint in args.user_nodes.taints
+            for taint in (args.user_nodes or args.site.general).taints
         ],
         "profiles": site.images.within(args.profiles),
         "shared-pvc": args.home_claim,
@@ -121,14 +117,11 @@ def _custom(args: JupyterHubArgs, user_files: UserFiles) -> Values:
 
 def _hub(args: JupyterHubArgs, hub_config: Values) -> Values:
     apps_callers = [{"podSelector": {"matchLabels": _MAY_CALL_HUB}}]
-    environments = {"name": "conda-store-shared", "mountPath": _CONDA_FOLDER}
     hub = {
         "baseUrl": "/",
         "config": hub_config,
         "db": {"type": "sqlite-pvc", "pvc": {"storage": "1Gi"}},
         "extraConfig": dict(args.files.hub_config),
-        "extraVolumes": [claim_volume("conda-store-shared", args.conda_store.claim)],
-        "extraVolumeMounts": [environments | ({"readOnly": True} if args.site.hardened else {})],
         "image": _image(args.site.images["jupyterhub"]),
         "networkPolicy": {"ingress": [{"from": apps_callers, "ports": [{"port": _APPS_PORT}]}]},
         "nodeSelector": args.site.general.node_selector,
@@ -178,10 +171,31 @@ def _single_user(args: JupyterHubArgs) -> Values:
         "image": _image(args.site.images["jupyterlab"]),
         "memory": {"guarantee": "1G", "limit": "1G"},
         "networkPolicy": {"enabled": False},
-        "nodeSelector": args.user_nodes.node_selector,
+        "nodeSelector": (args.user_nodes or args.site.general).node_selector,
         "profileList": [],
         "startTimeout": 10 * 60,  # A node may have to start first.
         "storage": {"type": "static", "extraVolumeMounts": [shared]},
+    }
+
+
+def _with_conda_store(args: JupyterHubArgs) -> Values:
+    conda_store = args.conda_store
+    if conda_store is None:
+        return {}
+    mount = {"name": "conda-store-shared", "mountPath": _CONDA_FOLDER}
+    return {
+        "custom": {
+            "conda-store-jhub-apps-token": conda_store.apps_token,
+            "conda-store-mount": _CONDA_FOLDER,
+            "conda-store-pvc": conda_store.claim,
+            "conda-store-service-name": conda_store.service,
+            "default-conda-store-namespace": conda_store.default_namespace,
+            "environments": conda_store.environments,
+        },
+        "hub": {
+            "extraVolumes": [claim_volume("conda-store-shared", conda_store.claim)],
+            "extraVolumeMounts": [mount | ({"readOnly": True} if args.site.hardened else {})],
+        },
     }
 
 

@@ -37,22 +37,41 @@ _CLAIMS = ChartClaims(
 
 
 @dataclass(frozen=True, kw_only=True)
-class LogsArgs:
+class LogsSettings:
+    """The settings of Loki, which stores the pods' logs, and of Promtail, which collects them."""
+
+    bucket: OutsideBucket | None = None
+    """A bucket for the logs, in place of MinIO."""
+
+    minio: bool = True
+    """Whether to run MinIO. With neither that nor a bucket, `loki_overrides` must name a store
+    under `loki.storage`."""
+
+    minio_size: pulumi.Input[str] = "50Gi"
+    """The size of MinIO's disk."""
+
+    loki_overrides: Values = field(default_factory=dict)
+    """Helm values for Loki's chart. They count as secret, as the other overrides do."""
+
+    promtail_overrides: Values = field(default_factory=dict)
+    """Helm values for Promtail's chart."""
+
+    minio_overrides: Values = field(default_factory=dict)
+    """Helm values for MinIO's chart."""
+
+    namespaces: Sequence[str] = ()
+    """The namespaces whose pods' logs to collect. With none, it is every pod's."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class LogsArgs(LogsSettings):
     """The arguments of `Logs`."""
 
     site: Site
-    bucket: OutsideBucket | None = None  # In place of MinIO.
-    # With neither, `loki_overrides` must name another store under `loki.storage`.
-    minio: bool = True
-    minio_size: str = "50Gi"
-    loki_overrides: Values = field(default_factory=dict)
-    promtail_overrides: Values = field(default_factory=dict)
-    minio_overrides: Values = field(default_factory=dict)
-    namespaces: Sequence[str] = ()  # Whose pods' logs to collect. With none, every pod's.
 
 
 class Logs(Component):
-    """Keeps logs for 60 days."""
+    """Loki and Promtail, which keep the pods' logs for 60 days."""
 
     def __init__(
         self, name: str, args: LogsArgs, opts: pulumi.ResourceOptions | None = None

@@ -23,15 +23,21 @@ _COMPONENT, _INSTANCE = "app.kubernetes.io/component", "app.kubernetes.io/instan
 
 
 @dataclass(frozen=True, kw_only=True)
-class NetworkPoliciesArgs:
-    """The arguments of `NetworkPolicies`."""
+class NetworkSettings:
+    """What the network policies for users' pods need to know."""
 
-    site: Site
     cluster_ranges: Sequence[str] = ()
     """The addresses of the cluster's own network, which matter if they are not private ones."""
 
     object_store_port: int | None = None
     """The port of an object store outside the cluster, to which builds are uploaded."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class NetworkPoliciesArgs(NetworkSettings):
+    """The arguments of `NetworkPolicies`."""
+
+    site: Site
 
 
 class NetworkPolicies(Component):

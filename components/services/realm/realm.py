@@ -1,16 +1,16 @@
 """The realm, its groups, and what administrators may do in it."""
 
 import inspect
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pulumi
 import pulumi_keycloak as keycloak
 
-from repot.components.kit import Component, RealmAccess, generate
+from repot.components.kit import Component, RealmAccess, Site, Trust, generate
+from repot.components.kit.inputs import check_inputs
 from repot.components.services.realm.profile import declare_user_profile
 from repot.components.services.realm.sign_in import OutsideSignIn, declare_sign_in
 from repot.model.keycloak import EVENT_SECONDS, LOGIN_FAILURES, PASSWORD_POLICY, READER, REALM
-from repot.model.nebari_quirks import NebariQuirks
 
 _GROUPS = ("superadmin", "admin", "developer", "analyst")
 _MANAGEMENT_ROLES = {
@@ -22,27 +22,53 @@ _OWNED_SETTINGS = ("realm", "display_name", "enabled")
 
 
 @dataclass(frozen=True, kw_only=True)
-class RealmArgs:
+class RealmSettings:
+    """The settings of the Keycloak realm in which the platform's users live."""
+
+    display_name: pulumi.Input[str] = "Nebari"
+    """The name on the sign-in page."""
+
+    shared_users_group: bool = True
+    """Whether every user is in the group `users`, which has a shared directory."""
+
+    sign_in: OutsideSignIn | None = None
+    """An outside identity provider, through which people who have an account can sign in."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class RealmArgs(RealmSettings):
     """The arguments of `Realm`."""
 
     host: pulumi.Input[str]
-    keycloak_major: int
-    display_name: str = "Nebari"
-    shared_users_group: bool = True
-    sign_in: OutsideSignIn | None = None
-    has_reader: bool = False  # Whether the account exists that goes with `reader_password`.
-    # For an imported realm, the driver adds the protections, so that an undo has none to lose.
-    nebari: NebariQuirks | None = None
+    """The platform's domain, from `Ingress.host`."""
+
+    site: Site = field(default_factory=Site)
+    """The site, whose release tells Keycloak's version."""
+
+    trust: Trust = field(default_factory=Trust)
+    """How the services' pods treat the platform's certificate when they call Keycloak."""
+
+    has_reader: bool = False
+    """Whether to make the account with which Nebari's workflow controller lists users."""
 
 
 class Realm(Component):
-    """The platform's Keycloak realm. Each service's client is made with its `access`."""
+    """The platform's Keycloak realm and its groups. It needs `keycloak_provider`."""
+
+    access: RealmAccess
+    """What each service needs to make its client."""
+    realm: keycloak.Realm
+    """The realm."""
+    reader_password: pulumi.Output[str]
+    """The password of the account of `has_reader`."""
 
     def __init__(
         self, name: str, args: RealmArgs, opts: pulumi.ResourceOptions | None = None
     ) -> None:
+        check_inputs(args)
         super().__init__("repot:services:Realm", name, opts)
-        self._id = self._declare_realm(name, args)
+        self.realm = self._declare_realm(name, args)
+        self._id = self.realm.id
         everyone = ["users"] if args.shared_users_group else []
         group_ids = {group: self._declare_group(group) for group in (*_GROUPS, *everyone)}
         keycloak.DefaultGroups(
@@ -71,19 +97,24 @@ class Realm(Component):
             events_expiration=EVENT_SECONDS,
             opts=self.child(ignore_changes=["enabledEventTypes", "eventsExpiration"]),
         )
-        declare_sign_in(self, self._id, args.sign_in, asks_password=args.nebari is None)
-        if args.keycloak_major >= 26:
+        # For an imported realm, the driver adds that step, so that an undo has none to lose.
+        declare_sign_in(self, self._id, args.sign_in, asks_password=args.site.nebari is None)
+        if args.site.release.keycloak_major >= 26:
             declare_user_profile(self, self._id)
         # Drawn even when unused, so that a change to the config never deletes a secret.
         self.reader_password = generate(self, "reader-password", f"the password of {READER}")
         if args.has_reader:
             self._declare_reader(self.reader_password)
         self.access = RealmAccess(
-            host=args.host, realm_id=self._id, group_ids=group_ids, management_client_id=management
+            host=args.host,
+            realm_id=self._id,
+            group_ids=group_ids,
+            management_client_id=management,
+            trust=args.trust,
         )
-        self.register_outputs({})
+        self.register_outputs({"realm_id": self._id})
 
-    def _declare_realm(self, name: str, args: RealmArgs) -> pulumi.Output[str]:
+    def _declare_realm(self, name: str, args: RealmArgs) -> keycloak.Realm:
         settings = list(inspect.signature(keycloak.RealmArgs).parameters)
         return keycloak.Realm(
             name,
@@ -97,7 +128,7 @@ class Realm(Component):
                 data="every account, password and group membership",
                 ignore_changes=[each for each in settings if each not in _OWNED_SETTINGS],
             ),
-        ).id
+        )
 
     def _declare_group(self, group: str) -> pulumi.Output[str]:
         return keycloak.Group(

@@ -12,16 +12,25 @@ from repot.model.keycloak import LINKING_FLOW, PASSWORD_STEP
 
 @dataclass(frozen=True, kw_only=True)
 class OutsideSignIn:
-    """An outside identity provider, such as GitHub."""
+    """An outside identity provider. `OutsideSignIn.github` and `OutsideSignIn.auth0` fill in all
+    but the client."""
 
     alias: str
+    """Its name in Keycloak's addresses."""
     provider_id: str
-    authorization_url: str
-    token_url: str
-    user_info_url: str | None = None
+    """Keycloak's type for it, such as `oidc`."""
+    authorization_url: pulumi.Input[str]
+    """Its authorization endpoint."""
+    token_url: pulumi.Input[str]
+    """Its token endpoint."""
+    user_info_url: pulumi.Input[str] | None = None
+    """Its userinfo endpoint."""
     scopes: str
+    """The scopes to ask for, with spaces between them."""
     client_id: pulumi.Input[str]
+    """The ID of the platform's client there."""
     client_secret: pulumi.Input[str]
+    """The secret of that client."""
 
     @classmethod
     def github(cls, client_id: pulumi.Input[str], client_secret: pulumi.Input[str]) -> Self:

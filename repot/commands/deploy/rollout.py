@@ -122,7 +122,8 @@ class Rollout:
         """Save just the providers' new settings, with which the stack can then be refreshed."""
         self._require_unedited_and_leased()
         cutover.take_over(self._deployment, stage)
-        self._up(stage, plan.outdated_providers)
+        # Pulumi refuses to leave out a new component that has resources which exist already.
+        self._up(stage, [*plan.outdated_providers, *plan.new_components])
         rest = self._plan_again(stage, plan)
         moved = [step for step in plan.steps if step.urn in plan.outdated_providers]
         return replace(rest, steps=[*moved, *rest.steps])
@@ -151,7 +152,7 @@ class Rollout:
         remake_claims(deployment, stage, plan.losses)
         try:
             lost = [loss.urn for loss in plan.losses]
-            going = {step.urn for step in plan.steps if step.op in ("delete", "replace")}
+            going = {step.stored_urn for step in plan.steps if step.op in ("delete", "replace")}
             lost += going.intersection(deployment.backend.states[stage].extension_releases)
             with released(deployment, stage, set(lost)), watching_pods(deployment, stage):
                 cutover.take_over(deployment, stage)

@@ -29,6 +29,7 @@ class StagePlan:
     # The objects that are updated all the same, by URN. `steps` has one step for each.
     lockdown: Mapping[str, Properties] = field(default_factory=dict, repr=False)
     outdated_providers: tuple[str, ...] = ()
+    new_components: tuple[str, ...] = ()
     made_at: float = field(default_factory=time.time)
 
 

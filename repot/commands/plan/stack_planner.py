@@ -135,6 +135,7 @@ class StagePlanner:
             renamed={each.was: each.urn for each in preview.changes if each.was},
             created=_created_objects(preview, declared),
             outdated_providers=preview.outdated_providers,
+            new_components=preview.new_components,
             has_work=bool(preview.changes or lost)
             or preview.rewrites_state
             or preview.outputs != state.outputs,

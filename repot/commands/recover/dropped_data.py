@@ -7,13 +7,13 @@ only the newest backup has was dropped by something else.
 
 from contextlib import suppress
 
+from repot.commands.recover.merge import joined
 from repot.deployment.deployment import Deployment
 from repot.engine.declaration import StoredAnswers
 from repot.engine.replay import Replayer
 from repot.errors import RefusedError, RepotError
-from repot.model.properties import label, some_of
+from repot.model.properties import label, some_of, urn_name
 from repot.model.repair import Repair
-from repot.state.edits import without_resources
 from repot.state.stack_state import ResourceState
 
 
@@ -60,9 +60,13 @@ def _merged(
     backed_up: list[ResourceState], now: list[ResourceState], urns: list[str]
 ) -> list[ResourceState]:
     """Return the present entries, and then the dropped ones without links to what else has gone."""
-    known = {*urns, *(each["urn"] for each in now)}
-    linked = without_resources(backed_up, {each["urn"] for each in backed_up} - known)
-    return [*now, *(each for each in linked if each["urn"] in urns)]
+    # A parent or a provider may have moved since the backup was taken.
+    present = {(each["type"], urn_name(each["urn"])): each["urn"] for each in now}
+    moved = {
+        each["urn"]: present.get((each["type"], urn_name(each["urn"])), each["urn"])
+        for each in backed_up
+    }
+    return joined([*now, *(each for each in backed_up if each["urn"] in urns)], moved)
 
 
 def _backed_up(deployment: Deployment, stage: str) -> list[ResourceState]:

@@ -70,10 +70,13 @@ def would_forget(state: StackState, backed_up: Sequence[ResourceState]) -> list[
 
     Every password has the same ID, so only the time of its making tells two apart.
     """
-    older = {each["urn"]: each for each in backed_up if not each.get("delete")}
+    # By label, since a backup from before a refactor has other URNs.
+    older = {
+        label(each["urn"]): each for each in backed_up if each["custom"] and not each.get("delete")
+    }
 
     def is_kept(now: ResourceState) -> bool:
-        if (then := older.get(now["urn"])) is None:
+        if (then := older.get(label(now["urn"]))) is None:
             return False
         times = {each["created"] for each in (now, then) if each.get("created")}
         return then.get("id") == now["id"] and len(times) < 2

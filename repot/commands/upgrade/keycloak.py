@@ -10,13 +10,13 @@ from repot.commands.keycloak import as_bot
 from repot.commands.upgrade.runner import UpgradeTarget
 from repot.commands.upgrade.steps import LAST_ON_KEYCLOAK_15, VERSION_KEY, Step
 from repot.config.backup import left_out
-from repot.config.job_site import keycloak_database
 from repot.config.release import NEWEST_VERSIONS
 from repot.config.yaml_edit import with_value
 from repot.deployment.data_jobs import database_image, jobs_of, pauses_of, site_of
 from repot.errors import RefusedError, RepotError
 from repot.guard.plan import Plan
 from repot.model.images import mirrored
+from repot.model.jobs.databases import keycloak_database
 from repot.model.jobs.keycloak import digest_job, migration_job
 from repot.model.keycloak import REALM, WORKLOADS
 from repot.model.releases import RELEASES

@@ -10,13 +10,14 @@ from repot.commands.upgrade.runner import UpgradeRunner, UpgradeTarget
 from repot.config.document import parse_document
 from repot.config.keys import KeyPath, leaves
 from repot.config.lock import Upgrades
-from repot.config.release import NEBARI_IMAGE_TAG, numbers_of, release_of
+from repot.config.release import numbers_of, release_of
 from repot.config.yaml_edit import with_value
 from repot.errors import RefusedError
 from repot.guard.plan import Plan, Refusal
 from repot.model.data import is_cluster
 from repot.model.plurals import counted
 from repot.model.properties import reveal
+from repot.model.releases import NEBARI_IMAGE_TAG
 from repot.model.upgrades import HARDEN, KEYCLOAK, NODES, POD_CODE, RELEASE
 
 VERSION_KEY = ("nebari_version",)

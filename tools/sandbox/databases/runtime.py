@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from repot.config.job_site import conda_store_database, keycloak_database
+from repot.model.jobs.databases import conda_store_database, keycloak_database
 from repot.model.jobs.pods import Database
 from tools.sandbox.authority import Authority
 from tools.sandbox.control_plane import Api, Json

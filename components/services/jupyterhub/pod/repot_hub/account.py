@@ -50,7 +50,7 @@ def identity(
         [{"username": username, "uid": uid, "gid": gid}],
         [{"groupname": name, "gid": number} for name, number in named_groups.items()],
     )
-    root = custom["conda-store-mount"]
+    root = custom.get("conda-store-mount")
     folders = [f"{root}/{name}/envs" for name in conda_namespaces(custom, username, groups)]
     files = [passwd, group, json.dumps({"envs_dirs": folders}), json.dumps(_JUPYTER_CONFIG)]
     # Neither KubeSpawner nor Kubernetes fills anything in within a hook.

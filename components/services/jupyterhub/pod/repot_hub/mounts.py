@@ -56,12 +56,16 @@ def shared(custom: Custom, groups_to_volume_mount: Sequence[str]) -> Settings:
 
 def conda_namespaces(custom: Custom, username: str, groups: Sequence[str]) -> list[str]:
     """Each comes once, since Kubernetes refuses two mounts on one path."""
+    if "conda-store-pvc" not in custom:
+        return []
     common = [custom["default-conda-store-namespace"], "global"]
     return list(dict.fromkeys([username, *common, *groups]))
 
 
 def conda_store(custom: Custom, username: str, groups: Sequence[str]) -> Settings:
     namespaces = conda_namespaces(custom, username, groups)
+    if not namespaces:
+        return {}
     mounts = [_mount("conda-store", custom["conda-store-mount"], name) for name in namespaces]
     return _settings(
         [_claim("conda-store", custom["conda-store-pvc"])],

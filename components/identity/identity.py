@@ -1,4 +1,4 @@
-"""The Keycloak server, its database and its two administrators."""
+"""The stage `identity`: the Keycloak server, its database and its two administrators."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -22,6 +22,7 @@ from repot.components.kit import (
     packaged_text,
     secret,
 )
+from repot.components.kit.inputs import after, check_inputs
 from repot.components.kit.workload import requests
 from repot.model.keycloak import BASE_PATH, BOT_USER, DATABASE_RELEASE, ROOT_USER
 
@@ -52,29 +53,50 @@ PUBLIC_PATHS = " && ".join(
 
 
 @dataclass(frozen=True, kw_only=True)
-class KeycloakArgs:
-    """The arguments of `Keycloak`."""
+class IdentityArgs:
+    """The arguments of `Identity`."""
 
-    site: Site
+    site: Site = field(default_factory=Site)
+    """Where Keycloak runs. The release picks its version."""
     host: pulumi.Input[str]
-    root_password: pulumi.Input[str] | None = None  # Generated if absent.
+    """The platform's domain, from `Ingress.host`."""
+    root_password: pulumi.Input[str] | None = None
+    """The first password of `root`. With none, one is generated."""
     themes: values.Themes = field(default_factory=values.Themes)
-    # Go under `overrides`, and each replaces repot's value whole. For start-up scripts and
-    # templates that run already.
+    """Login themes from a git repository."""
     templates: Values = field(default_factory=dict)
+    """The start-up scripts and templates that an imported server runs. Each replaces repot's value
+    whole, and `overrides` go over them."""
     overrides: Values = field(default_factory=dict)
-    bot_exists: bool = False  # If not, a Job adds it to Keycloak 26.
-    # Keycloak 26's. A running database must keep its major version, so this has no default pin.
+    """Helm values for Keycloak's chart. They count as secret."""
+    bot_exists: bool = False
+    """Whether `nebari-bot` exists already. If not, a Job adds it to Keycloak 26."""
     database_image: Image | None = None
-    replaces_database_password: bool = True  # Keycloak 15's, which is `keycloak` by default.
+    """The image of Keycloak 26's database, in place of the release's. A running database must keep
+    its major version."""
+    pins_database: bool = True
+    """False leaves the database's image to its chart, as Nebari did."""
+    replaces_database_password: bool = True
+    """Whether Keycloak 15's database gets a generated password in place of the chart's default."""
 
 
-class Keycloak(Component):
-    """Serves under /auth. `root` is for people, and `nebari-bot` manages the realm."""
+class Identity(Component):
+    """The Keycloak server, under /auth. `root` is for people, and `nebari-bot` manages the
+    realm."""
+
+    url: pulumi.Output[str]
+    """The platform's address. Whatever uses it is deployed once Keycloak is up."""
+    root_password: pulumi.Output[str]
+    """The first password of `root`, in the master realm."""
+    bot_password: pulumi.Output[str]
+    """The password of `nebari-bot`, for `keycloak_provider`."""
+    chart: Chart
+    """Keycloak's Helm release."""
 
     def __init__(
-        self, name: str, args: KeycloakArgs, opts: pulumi.ResourceOptions | None = None
+        self, name: str, args: IdentityArgs, opts: pulumi.ResourceOptions | None = None
     ) -> None:
+        check_inputs(args)
         super().__init__("repot:identity:Keycloak", name, opts)
         # Drawn even when unused, so that a change to the config never deletes a secret.
         drawn = generate(self, "root-password", "the first password of Keycloak's root")
@@ -99,10 +121,10 @@ class Keycloak(Component):
         rule = Rule(service=service, port=80, paths=PUBLIC_PATHS, names_namespace=True)
         route = RouteArgs(site=args.site, name="keycloak-http", host=args.host, rules=[rule])
         Route(name, route, self.child())
-        self.url = pulumi.Output.concat("https://", args.host)
+        self.url = after(pulumi.Output.concat("https://", args.host), self)
         self.register_outputs({"url": self.url})
 
-    def _wildfly(self, name: str, args: KeycloakArgs, enforced: Values) -> str:
+    def _wildfly(self, name: str, args: IdentityArgs, enforced: Values) -> str:
         site = args.site
         own = _with_templates(args, values.wildfly_values(site, args.themes))
         is_ours = not _DATABASE_IDENTITY & (args.overrides.get("postgresql") or {}).keys()
@@ -121,12 +143,12 @@ class Keycloak(Component):
             enforced=enforced,
             claims=values.BUNDLED_DATABASE_CLAIMS,
         )
-        Chart(name, chart, self.child())
+        self.chart = Chart(name, chart, self.child())
         if _DATABASE_CHART in site.release.charts:  # An upgrade fills it beforehand.
             self._separate_database(args)
         return "keycloak-headless"
 
-    def _quarkus(self, name: str, args: KeycloakArgs, enforced: Values) -> str:
+    def _quarkus(self, name: str, args: IdentityArgs, enforced: Values) -> str:
         site = args.site
         chart = ChartArgs(
             site=site,
@@ -136,17 +158,18 @@ class Keycloak(Component):
             overrides=args.overrides,
             enforced=enforced,
         )
-        server = Chart(name, chart, self.child(depends_on=[self._separate_database(args)]))
+        self.chart = Chart(name, chart, self.child(depends_on=[self._separate_database(args)]))
         if not args.bot_exists:
-            self._add_bot(site, server)
+            self._add_bot(site, self.chart)
         return site.release.keycloak_service
 
-    def _separate_database(self, args: KeycloakArgs) -> Chart:
+    def _separate_database(self, args: IdentityArgs) -> Chart:
+        image = args.database_image or args.site.images["keycloak-database"]
         database = ChartArgs(
             site=args.site,
             chart=_DATABASE_CHART,
             release_name=DATABASE_RELEASE,
-            values=values.database_values(args.site, args.database_image),
+            values=values.database_values(args.site, image if args.pins_database else None),
             claims=values.SEPARATE_DATABASE_CLAIMS,
         )
         return Chart(self.part("database"), database, self.child())
@@ -194,6 +217,6 @@ class Keycloak(Component):
         )
 
 
-def _with_templates(args: KeycloakArgs, own: Values) -> Values:
+def _with_templates(args: IdentityArgs, own: Values) -> Values:
     hardened = values.hardened_values(args.site) if args.site.hardened else {}
     return merge_values({**own, **args.templates}, hardened)

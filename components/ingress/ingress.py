@@ -1,4 +1,4 @@
-"""Traefik, which ends TLS and routes every request."""
+"""The stage `ingress`: Traefik, which ends TLS and routes every request."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -26,6 +26,7 @@ from repot.components.kit import (
     secret,
     traefik_object,
 )
+from repot.components.kit.inputs import after, applied, check_inputs
 from repot.components.kit.secrets import secret_leaves
 from repot.model.traefik import NEWER_GROUP
 
@@ -72,28 +73,44 @@ _OWN_KINDS = (
 class Acme:
     """The account with which Traefik gets certificates from Let's Encrypt."""
 
-    email: str
-    server: str
-    cloudflare_token: pulumi.Input[str] | None = None  # With one, the challenge is by DNS.
+    email: pulumi.Input[str]
+    """The address to which warnings of expiry go."""
+    server: str = "https://acme-v02.api.letsencrypt.org/directory"
+    """The directory of the ACME server."""
+    cloudflare_token: pulumi.Input[str] | None = None
+    """A token that may edit the domain's records. With one, the challenge is by DNS."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class TraefikArgs:
-    """The arguments of `Traefik`."""
+class IngressArgs:
+    """The arguments of `Ingress`."""
 
-    site: Site
+    site: Site = field(default_factory=Site)
+    """Where Traefik runs."""
     tls: bool = True
-    host: str | None = None  # The platform's domain, if it has one.
-    # With neither of the next two, a self-signed certificate is generated.
+    """Whether Traefik has a certificate to serve."""
+    host: pulumi.Input[str] | None = None
+    """The platform's domain. With none, it is the load balancer's address."""
     acme: Acme | None = None
-    certificate_secret: str | None = None
-    load_balancer_ip: str | None = None
-    load_balancer_annotations: Mapping[str, str] = field(default_factory=dict)
-    extra_arguments: Sequence[str] = ()  # They count as secret.
+    """The account for certificates from Let's Encrypt. With neither this nor `certificate_secret`,
+    a self-signed one is generated."""
+    certificate_secret: pulumi.Input[str] | None = None
+    """The name of a TLS Secret of your own, in the site's namespace."""
+    load_balancer_ip: pulumi.Input[str] | None = None
+    """A reserved address for the load balancer."""
+    load_balancer_annotations: Mapping[str, pulumi.Input[str]] = field(default_factory=dict)
+    """The annotations of the load balancer's Service."""
+    extra_arguments: Sequence[str] = ()
+    """More arguments for Traefik. They count as secret."""
 
 
-class Traefik(Component):
-    """The ingress controller and its load balancer. It needs `TraefikCrds` in the cluster."""
+class Ingress(Component):
+    """Traefik and its load balancer. It needs the CRDs that `Addons` declares."""
+
+    host: pulumi.Output[str]
+    """The platform's domain, or else the load balancer's address."""
+    workload: Workload
+    """Traefik's Deployment and Services."""
 
     address: pulumi.Output[str]
     """The load balancer's host name or IP address."""
@@ -102,8 +119,9 @@ class Traefik(Component):
     """The generated certificate as PEM text, if there is one."""
 
     def __init__(
-        self, name: str, args: TraefikArgs, opts: pulumi.ResourceOptions | None = None
+        self, name: str, args: IngressArgs, opts: pulumi.ResourceOptions | None = None
     ) -> None:
+        check_inputs(args)
         super().__init__("repot:ingress:Traefik", name, opts)
         site = args.site
         rights = Rbac(name, _rights(args), self.child())
@@ -115,7 +133,7 @@ class Traefik(Component):
             self.child(),
         )
         variables, checksums = self._challenge_token(args)
-        workload = Workload(
+        self.workload = Workload(
             name,
             WorkloadArgs(
                 site=site,
@@ -131,13 +149,16 @@ class Traefik(Component):
             ),
             self.child(),
         )
-        self.address = workload.services["public"].status.apply(_address)
+        self.address = self.workload.services["public"].status.apply(_address)
         generated = self._generated_secret(args) if site.hardened else None
         default = {"defaultCertificate": {"secretName": generated or args.certificate_secret or ""}}
         traefik_object(self, "tls-store", site, "TLSStore", "default", default)
-        self.register_outputs({"address": self.address})
+        self.host = after(args.host or self.address, self)
+        self.register_outputs(
+            {"host": self.host, "address": self.address, "certificate": self.certificate}
+        )
 
-    def _generated_secret(self, args: TraefikArgs) -> pulumi.Output[str] | None:
+    def _generated_secret(self, args: IngressArgs) -> pulumi.Output[str] | None:
         is_needed = args.tls and not (args.acme or args.certificate_secret)
         host = (args.host or self.address) if is_needed else None
         wanted = SelfSignedCertificateArgs(site=args.site, host=host)
@@ -145,7 +166,7 @@ class Traefik(Component):
         self.certificate = generated.pem
         return generated.secret_name
 
-    def _challenge_token(self, args: TraefikArgs) -> tuple[dict[str, Any], dict[str, Any]]:
+    def _challenge_token(self, args: IngressArgs) -> tuple[dict[str, Any], dict[str, Any]]:
         """Return the pod's variables and checksums for the DNS challenge."""
         if args.acme is None or (token := args.acme.cloudflare_token) is None:
             return {}, {}
@@ -156,7 +177,7 @@ class Traefik(Component):
         return {_TOKEN_VARIABLE: source}, {"secret": stored.checksum}
 
 
-def _rights(args: TraefikArgs) -> RbacArgs:
+def _rights(args: IngressArgs) -> RbacArgs:
     groups = [TRAEFIK_GROUP, NEWER_GROUP] if args.site.hardened else [TRAEFIK_GROUP]
     needed = [
         Permission([""], ["services", "endpoints", "secrets"], _READ),
@@ -183,7 +204,7 @@ def _address(status: Any) -> str | None:
     return (entries[0].hostname or entries[0].ip) if entries else None
 
 
-def _load_balancer(args: TraefikArgs) -> Exposure:
+def _load_balancer(args: IngressArgs) -> Exposure:
     annotations, address = dict(args.load_balancer_annotations), args.load_balancer_ip
     return Exposure(
         name=_NAME,
@@ -211,7 +232,7 @@ def _metrics_service() -> Exposure:
     )
 
 
-def _container(args: TraefikArgs, variables: Mapping[str, Any]) -> Container:
+def _container(args: IngressArgs, variables: Mapping[str, Any]) -> Container:
     ping = {
         "httpGet": {"path": "/ping", "port": "traefik"},
         "initialDelaySeconds": 10,
@@ -264,19 +285,20 @@ def _arguments(site: Site) -> list[str]:
     )
 
 
-def _tls_arguments(args: TraefikArgs) -> list[str]:
+def _tls_arguments(args: IngressArgs) -> list[pulumi.Input[str]]:
     if not args.tls:
         return []
     resolver = "letsencrypt" if args.acme else "default"
-    arguments = [
+    arguments: list[pulumi.Input[str]] = [
         f"--entrypoints.{each}.http.tls.certResolver={resolver}" for each in _TLS_ENTRY_POINTS
     ]
     if args.acme:
+        prefix = f"--certificatesresolvers.{resolver}.acme."
         settings = (
-            f"email={args.acme.email}",
             f"storage={_CERTIFICATES.path}/acme.json",
             f"caserver={args.acme.server}",
             *(["tlschallenge"] if args.acme.cloudflare_token is None else _BY_DNS),
         )
-        arguments += [f"--certificatesresolvers.{resolver}.acme.{each}" for each in settings]
+        arguments.append(applied(args.acme.email, lambda email: f"{prefix}email={email}"))
+        arguments += [prefix + setting for setting in settings]
     return arguments

@@ -1,0 +1,5 @@
+name: hub-only
+description: JupyterHub and Keycloak, on the cluster of your kubeconfig
+runtime: python
+options:
+  refresh: always
