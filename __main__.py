@@ -1,5 +1,5 @@
 """The Pulumi program, for `pulumi up` in a clone."""
 
-import runpy
+from repot.stacks import run
 
-runpy.run_module("repot.stacks", run_name="__main__")
+run()

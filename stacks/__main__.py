@@ -1,7 +1,5 @@
-"""The one Pulumi program. `pulumi up`, the Python API, the CLI and replay all start here."""
+"""The program of a deployment that has no project of its own."""
 
-import pulumi
+from repot.stacks import run
 
-from repot.stacks.program import main
-
-pulumi.run(main)
+run()

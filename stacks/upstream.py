@@ -11,7 +11,7 @@ import pulumi
 from repot.config.lock import Lock, read_lock
 from repot.config.saved import files_folder
 from repot.errors import RepotError
-from repot.model.outputs import PLANNED_VARIABLE
+from repot.model.outputs import DRIVER_VARIABLE, PLANNED_VARIABLE
 from repot.model.properties import UNKNOWN, is_secret
 from repot.model.stages import stack_name
 
@@ -20,7 +20,7 @@ async def read_outputs(deployment: str, stage: str) -> dict[str, Any]:
     """Return a stage's outputs, empty if it has none. Secret and unknown ones are Outputs."""
     planned = _planned()
     if planned is None:
-        return await _stored(stack_name(deployment, stage))
+        return await stored_outputs(stack_name(deployment, stage), stage)
     return {name: _as_input(value) for name, value in planned["outputs"].get(stage, {}).items()}
 
 
@@ -46,6 +46,11 @@ def is_planning() -> bool:
     return _planned() is not None
 
 
+def is_driven() -> bool:
+    """Return whether the driver runs the program, and so has made its own checks."""
+    return is_planning() or DRIVER_VARIABLE in os.environ
+
+
 def _planned() -> dict[str, Any] | None:
     text = os.environ.get(PLANNED_VARIABLE)
     if text is not None and not pulumi.runtime.is_dry_run():
@@ -53,9 +58,10 @@ def _planned() -> dict[str, Any] | None:
     return None if text is None else dict(json.loads(text))
 
 
-async def _stored(stack: str) -> dict[str, Any]:
+async def stored_outputs(stack: str, reference_name: str) -> dict[str, Any]:
+    """Return the outputs that a stack of this project has in state."""
     name = f"{pulumi.get_organization()}/{pulumi.get_project()}/{stack}"
-    reference = pulumi.StackReference(stack.rpartition(".")[2], name)
+    reference = pulumi.StackReference(reference_name, name)
     outputs: dict[str, Any] = dict(await reference.outputs.future() or {})
     for key in await reference.secret_output_names.future() or ():
         # Pulumi only logs a secret that it cannot decrypt, and gives an empty object.

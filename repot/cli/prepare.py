@@ -18,7 +18,7 @@ from repot.cli.application import (
 
 @app.command()
 def prepare(config: ConfigOption = DEFAULT_CONFIG, as_json: Json = False) -> None:
-    """Set up for plain `pulumi`, and print its shell lines."""
+    """Write a Pulumi project for plain `pulumi`, and print the shell lines that enter it."""
     prepared = repot.prepare(
         config, offer_key_file=display.offer_key_file, on_event=display.show_event
     )
@@ -29,4 +29,4 @@ def prepare(config: ConfigOption = DEFAULT_CONFIG, as_json: Json = False) -> Non
         display.print_unmasked(f"export {name}={shlex.quote(value)}")
     display.print_text(f"cd {shlex.quote(str(prepared.directory))}")
     for stack in prepared.stacks:
-        display.print_text(f"# pulumi up --refresh --stack {stack}")
+        display.print_text(f"# pulumi up --stack {stack}")

@@ -9,10 +9,11 @@ from repot.commands.check import endpoints
 from repot.commands.check.checks import Status
 from repot.commands.check.failures import Doubt
 from repot.commands.plan.preflight import preflight_findings
-from repot.config import Config, load_config
+from repot.config import Config
 from repot.config.loader import locate
 from repot.config.path import DEFAULT_CONFIG, ConfigPath
 from repot.deployment.deployment import Deployment
+from repot.deployment.load import load
 from repot.deployment.open import open_deployment
 from repot.deployment.passphrase import PASSPHRASE, has_passphrase, require_passphrase
 from repot.engine.install import pulumi_command
@@ -74,7 +75,7 @@ class _Machine:
 
     @cached_property
     def _config(self) -> Config:
-        return load_config(self._path)
+        return load(self._path)
 
     @cached_property
     def _deployment(self) -> Deployment:

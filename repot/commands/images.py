@@ -7,12 +7,12 @@ from typing import Any
 
 from repot.clients import registries
 from repot.commands.render import replay_offline
-from repot.config import Config, load_config
+from repot.config import Config
 from repot.config.job_site import job_site
 from repot.config.path import DEFAULT_CONFIG, ConfigPath
 from repot.deployment.deployment import Deployment
+from repot.deployment.load import load
 from repot.engine.declaration import Declaration
-from repot.engine.replay import Replayer
 from repot.errors import RepotError
 from repot.guard.plan import Plan
 from repot.model.artifacts import chart_of, images_of, images_within
@@ -79,7 +79,7 @@ def images(config: ConfigPath = DEFAULT_CONFIG, *, check: bool = False) -> Softw
 
     Only `check`, which asks for each, needs the network.
     """
-    loaded = load_config(config)
+    loaded = load(config)
     needs = _declared(replay_offline(config), loaded)
     if loaded.backup:  # Without a schedule, no stack declares its Jobs.
         needs.images.add(job_site(loaded, {}, loaded.backup).restic_image)
@@ -97,7 +97,7 @@ def require_published(deployment: Deployment, plan: Plan) -> None:
     changing = {*(each.stack for each in steps), *plan.deferred}
     if not (stages := [each for each in backend.states if backend.name(each) in changing]):
         return
-    with Replayer(deployment.path, config.deployment_name, deployment.lock) as replayer:
+    with deployment.replayer() as replayer:
         declared = replayer.deployment()
     needs, running = _declared({stage: declared[stage] for stage in stages}, config), _Needs()
     stored = [each for state in backend.states.values() for each in state.managed.values()]

@@ -13,11 +13,12 @@ import httpx
 
 from repot.clients.keycloak import AdminApi, path_of
 from repot.clients.tls import ssl_context
-from repot.config import Config, load_config
+from repot.config import Config
 from repot.config.lock import read_lock
 from repot.config.path import DEFAULT_CONFIG, ConfigPath
 from repot.config.trust import is_verified
 from repot.deployment.deployment import Deployment
+from repot.deployment.load import load
 from repot.deployment.open import open_deployed
 from repot.errors import RefusedError, RepotError
 from repot.model.keycloak import BASE_PATH, BOT_USER, REALM, ROOT_USER
@@ -57,7 +58,7 @@ def add_user(
 
     `groups` are names, or paths such as `science/lab`. An existing user is left as it is.
     """
-    loaded = load_config(config)
+    loaded = load(config)
     api = _admin_api(config, loaded)
     realm = _realm(api)
     _require_usable_name(api, realm, username)
@@ -82,14 +83,14 @@ def add_user(
 
 def list_users(config: ConfigPath = DEFAULT_CONFIG) -> list[User]:
     """Return every user of the realm."""
-    api = _admin_api(config, load_config(config))
+    api = _admin_api(config, load(config))
     realm = _realm(api)
     return [_user(api, realm, each) for each in api.every(realm, "users")]
 
 
 def list_groups(config: ConfigPath = DEFAULT_CONFIG) -> list[Group]:
     """Return the realm's top-level groups."""
-    api = _admin_api(config, load_config(config))
+    api = _admin_api(config, load(config))
     realm = _realm(api)
     whole = (api.get(realm, "groups", each["id"]) for each in api.every(realm, "groups"))
     return [
@@ -103,7 +104,7 @@ def list_groups(config: ConfigPath = DEFAULT_CONFIG) -> list[Group]:
 
 def export_users(config: ConfigPath = DEFAULT_CONFIG, *, realm: str = REALM) -> list[Any]:
     """Return every user, as Keycloak describes them. It holds no password, and so is no backup."""
-    api = _admin_api(config, load_config(config))
+    api = _admin_api(config, load(config))
     return list(api.every(_realm(api, realm), "users"))
 
 
@@ -120,7 +121,7 @@ def keycloak_request(
     method, path = parts[1].upper(), parts[2]
     if method == "DELETE" and not delete_data:
         raise RefusedError("What Keycloak deletes is gone. If you mean it, add --delete-data.")
-    api = _admin_api(config, load_config(config))
+    api = _admin_api(config, load(config))
     answer = _accepted(api.call(method, path, json=body), f"{method} /{path}")
     return answer.json() if "json" in answer.headers.get("Content-Type", "") else None
 

@@ -27,7 +27,7 @@ def prepare(
     offer_key_file: OfferKeyFile | None = None,
     on_event: OnEvent | None = None,
 ) -> Prepared:
-    """Make the state store, the lock file and the stacks. Safe to repeat.
+    """Make the state store, the lock file, the stacks and the Pulumi project. Safe to repeat.
 
     Where a passphrase is needed and none is set, `offer_key_file` is asked whether to write one
     to the given path.
@@ -45,6 +45,7 @@ def prepare(
         else backend.leased()
     ):
         deployment.create_stacks_and_lock()
+        deployment.write_project()
     return Prepared(
         directory=backend.project.directory,
         environment=backend.project.environment | search_path(),

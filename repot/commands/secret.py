@@ -9,13 +9,13 @@ from pathlib import Path
 
 from repot.clients.kubernetes.restarts import Readers
 from repot.commands.deploy.workflow import deploy_deployment
-from repot.config import load_config
 from repot.config.lock import read_lock
 from repot.config.path import DEFAULT_CONFIG, ConfigPath
 from repot.config.problems import nearest
 from repot.deployment import generated_secrets
 from repot.deployment.backend import Backend
 from repot.deployment.deployment import Deployment
+from repot.deployment.load import load
 from repot.deployment.open import open_deployed
 from repot.deployment.passphrase import (
     OLD_PASSPHRASE_VARIABLE,
@@ -146,7 +146,7 @@ def rekey(
     """
     if not new_passphrase.isprintable() or new_passphrase.strip() != (new_passphrase or None):
         raise RepotError("The new passphrase must be one line of text, with no space at its ends.")
-    path, loaded = Path(config).absolute(), load_config(config)
+    path, loaded = Path(config).absolute(), load(config)
     lock, name = read_lock(path), loaded.deployment_name
     if lock is None:
         raise RepotError(f"{config} has no lock file. If it is deployed, run `repot prepare`.")
@@ -158,7 +158,9 @@ def rekey(
         )
     require_passphrase(name)
     emit = EventSink(on_event).emit
-    old, new = (Backend(path, loaded, name, lock.state_url, emit) for _ in range(2))
+    old, new = (
+        Backend(path, loaded, name, lock.state_url, emit, lock.stack_prefix) for _ in range(2)
+    )
     old.find_stacks()
     if old.stages != list(STAGES):
         raise RepotError(f"Not every stack is in {old.url}. Run `repot recover`.")

@@ -21,6 +21,7 @@ from repot.version import VERSION
 FORMAT = 1
 RECORD_OUTPUT = "record"
 STATE_TYPE = "terraform_state.type"
+CLUSTER_TARGET = "Kubernetes cluster"  # The key in `target` for a cluster that others made.
 
 
 class _Stored(BaseModel):
@@ -34,6 +35,15 @@ def cannot_change(key: str, was: str, more: str = "") -> RefusedError:
         "another name, and its own lock file: if you copied the first one's, delete the copy. "
         f"{more}".rstrip()
     )
+
+
+def require_same_target(recorded: Mapping[str, str], now: Mapping[str, str]) -> None:
+    for name, was in recorded.items():
+        if now.get(name) != was:
+            raise RefusedError(
+                f"This deployment is in the {name} {was}, but the credentials or context "
+                f"in use lead to {now.get(name)}. Switch back."
+            )
 
 
 class Identity(_Stored):
@@ -125,6 +135,8 @@ class Lock(_Stored):
     cluster_creator: str | None = None
     state_url: str
     secrets_provider: str
+    # What the stacks' names have before the stage, if plain Pulumi made them under other names.
+    stack_prefix: str | None = None
     # Values for the keys that the config leaves out, by dotted key.
     looked_up: dict[str, Any] = Field(default_factory=dict)
     adoption: Adoption | None = None
@@ -136,12 +148,13 @@ class Lock(_Stored):
 
     def require_target(self, now: Mapping[str, str]) -> None:
         """Refuse another cloud account or cluster than the one that the deployment is in."""
-        for name, was in self.target.items():
-            if now.get(name) != was:
-                raise RefusedError(
-                    f"This deployment is in the {name} {was}, but the credentials or context "
-                    f"in use lead to {now.get(name)}. Switch back."
-                )
+        require_same_target(self.target, now)
+
+    @property
+    def prefix(self) -> str:
+        """What each stack's name has before the dot and the stage."""
+        keys = self.identity.keys
+        return self.stack_prefix or f"{keys['project_name']}-{keys['namespace']}"
 
     @property
     def has_own_code(self) -> bool:
@@ -162,6 +175,9 @@ class Record(_Stored):
     identity: Identity
     lock: Lock | None = None
     upgrades: Upgrades | None = None  # Only where plain Pulumi deploys with no lock file.
+    target: dict[str, str] | None = None  # Likewise.
+    # The label of each protected resource, so that plain Pulumi makes none of them a second time.
+    protected: list[str] | None = None
     # The config keys whose values came from the environment or from stack config.
     supplied: list[str] | None = None
     # Set by an import. The cutover clears "imported", and only an upgrade clears "held".

@@ -1,7 +1,7 @@
 """Values that come from outside the file: the environment, and Pulumi's secret config."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, get_origin
 
@@ -144,3 +144,12 @@ def _fall_back(data: dict[str, Any], environ: Mapping[str, str], overlay: Overla
     for parts, variable in missing_credentials(data):
         if environ.get(variable):
             overlay.fallbacks[put(data, parts, environ[variable])] = variable
+
+
+def dotted_secrets(value: Any, *path: str) -> Iterator[tuple[str, str]]:
+    """Yield each text in the `secrets` of a stack's config, with its dotted key."""
+    if isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from dotted_secrets(item, *path, str(key))
+    else:
+        yield ".".join(path), str(value)

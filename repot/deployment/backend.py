@@ -7,6 +7,7 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from repot.config import Config
+from repot.config.lock import RECORD_OUTPUT, Identity
 from repot.deployment.passphrase import PASSPHRASE, passphrase_environment, redact
 from repot.deployment.stale_locks import StaleLocks
 from repot.engine.events import Event, OnEvent
@@ -14,12 +15,14 @@ from repot.engine.project import Project
 from repot.engine.protocol import Engine, Stack
 from repot.engine.pulumi_engine import PulumiEngine
 from repot.engine.scheduler import run_concurrently
+from repot.engine.stack_files import own_folder
 from repot.errors import EngineError, RefusedError, RepotError
 from repot.model.stages import STAGES, stack_name
+from repot.model.values import value_at
 from repot.state.backups import Backups
 from repot.state.edits import without_resources
 from repot.state.lease import Lease
-from repot.state.stack_state import ResourceState, StackState
+from repot.state.stack_state import ROOT, ResourceState, StackState
 from repot.state.store import (
     PULUMIS,
     FolderStore,
@@ -34,16 +37,23 @@ class Backend:
     """The six stacks of one deployment, with their states as they were last read."""
 
     def __init__(
-        self, config_path: Path, config: Config, deployment: str, url: str, emit: OnEvent
+        self,
+        config_path: Path,
+        config: Config,
+        deployment: str,
+        url: str,
+        emit: OnEvent,
+        prefix: str | None = None,
     ) -> None:
         self._config_path, self._config, self._emit = config_path, config, emit
-        self.deployment = deployment
+        self.deployment, self.prefix = deployment, prefix or deployment
         self.url = absolute_url(url, config_path.parent)
         self.store = open_store(self.url)
         self._states = {stage: StackState() for stage in STAGES}
         self._stacks: dict[str, Stack] = {}
         self._lease = Lease(self.store, deployment) if self.store else None
         self._holder_when_read: bytes | None = None
+        self._counts: Mapping[str, int] = {}  # Of resources, for every stack in the store.
         self.stages: list[str] = []  # Those that have a stack.
         self.tolerates_damage = False  # Whether a state that is no JSON counts as absent.
         self.pulumi_files = open_store(self.url, PULUMIS)
@@ -56,6 +66,11 @@ class Backend:
     @cached_property
     def engine(self) -> Engine:
         return PulumiEngine(self.project, self._emit)
+
+    def use_own_project(self) -> None:
+        """Run later commands in the project that has just been written."""
+        self.project.program = self.project.directory = own_folder(self._config_path)
+        self._stacks.clear()
 
     @property
     def states(self) -> Mapping[str, StackState]:
@@ -82,7 +97,7 @@ class Backend:
         return self.store is None or self.store.exists()
 
     def name(self, stage: str) -> str:
-        return stack_name(self.deployment, stage)
+        return stack_name(self.prefix, stage)
 
     def stack(self, stage: str) -> Stack:
         if stage not in self._stacks:
@@ -97,13 +112,28 @@ class Backend:
         self.engine.require_installed()
         self._holder_when_read = self._lease.last_holder() if self._lease else None
         try:
-            listed = set(self.engine.resource_counts())
+            self._counts = self.engine.resource_counts()
+            listed = set(self._counts)
         except EngineError as error:
             if self._drop_empty_sidecars():
                 self.find_stacks()
                 return
             listed = self._whole_stacks(str(error))
         self.stages = [stage for stage in STAGES if self.name(stage) in listed]
+
+    def other_prefixes(self) -> list[str]:
+        """Return each other prefix under which the store has stacks of this same config."""
+        found, mine = [], Identity.of(self._config).keys
+        for stack, count in self._counts.items():
+            prefix, _, stage = stack.rpartition(".")
+            if count and stage == STAGES[0] and prefix != self.prefix:
+                with suppress(EngineError):  # One that cannot be read is someone else's.
+                    entries = self.engine.stack(stack, str).encrypted_resources()
+                    root = next((it for it in entries if it["type"] == ROOT), None)
+                    keys = value_at(root, f"outputs.{RECORD_OUTPUT}.identity.keys") or {}
+                    if all(keys.get(key) == mine[key] for key in ("project_name", "namespace")):
+                        found.append(prefix)
+        return found
 
     def _drop_empty_sidecars(self) -> bool:
         """Delete the metadata files that a kill has left empty.

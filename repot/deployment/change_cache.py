@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 
 from repot.config.saved import files_folder, read_saved
 from repot.deployment.deployment import Deployment
-from repot.deployment.digests import code_digests, ordered_keys, slow_hash
+from repot.deployment.digests import code_digests, ordered_keys, project_digest, slow_hash
 from repot.deployment.last_applied import record_config
 from repot.deployment.up_to_date import record_up_to_date
 from repot.model.properties import Properties, reveal
@@ -58,6 +58,6 @@ def _fingerprint(deployment: Deployment, stage: str, outputs: Mapping[str, Prope
     written_at = deployment.backend.states[stage].written_at
     names = deployment.lock.adoption.files if deployment.lock.adoption else []
     saved = read_saved(files_folder(deployment.path), names, stage)
-    code = code_digests(deployment.config)
+    code = [*code_digests(deployment.config), project_digest(deployment.path)]
     order = ordered_keys(deployment.config) if stage == "services" else []
     return slow_hash([settings, order, saved, earlier, code, written_at]).encode()

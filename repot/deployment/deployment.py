@@ -8,7 +8,7 @@ from typing import Any, Literal
 from repot.clients.kubernetes.cluster import Cluster
 from repot.clients.tls import ssl_context
 from repot.clouds.base import Cloud
-from repot.config import Config, load_config
+from repot.config import Config
 from repot.config.lock import (
     Lock,
     lock_path,
@@ -18,6 +18,8 @@ from repot.config.lock import (
 from repot.config.saved import files_folder, saved_path, write_saved
 from repot.config.trust import is_verified
 from repot.deployment.backend import Backend
+from repot.deployment.digests import project_digest
+from repot.deployment.load import load, stack_settings
 from repot.deployment.passphrase import (
     PASSPHRASE,
     OfferKeyFile,
@@ -25,6 +27,16 @@ from repot.deployment.passphrase import (
     require_passphrase,
 )
 from repot.engine.events import Event, OnEvent
+from repot.engine.replay import Replayer
+from repot.engine.stack_files import (
+    key_in,
+    own_folder,
+    own_project,
+    read_yaml,
+    set_key,
+    stack_file,
+    write_own_project,
+)
 from repot.errors import RefusedError, RepotError
 from repot.model.outputs import SAVED_FILES
 from repot.model.plurals import counted
@@ -51,6 +63,7 @@ class Deployment:
         self.cloud, self.backend, self.emit = cloud, backend, emit
         self._clusters: dict[str | None, Cluster] = {}
         self._connecting = threading.Lock()
+        self._project_digest: str | None = None  # As it was when the first plan was made.
 
     @property
     def is_deployed(self) -> bool:
@@ -71,6 +84,14 @@ class Deployment:
     def resolved(self) -> Config:
         """The config with this deployment's defaults and looked-up values in place."""
         return resolve(self.config, self.lock)
+
+    def replayer(self) -> Replayer:
+        """Return what replays the stacks as a deploy would run them."""
+        self._project_digest = self._project_digest or project_digest(self.path)
+        replayer = Replayer(self.path, self.config.deployment_name, self.lock)
+        replayer.files = files_folder(self.path)  # A config that is given as text has no folder.
+        replayer.program, replayer.settings = own_project(self.path), stack_settings(self.path)
+        return replayer
 
     def say(
         self, kind: Literal["progress", "warning", "notice"], stage: str | None, message: str
@@ -123,8 +144,9 @@ class Deployment:
             raise RefusedError(
                 f"There is already {found}, which the state in {self.backend.url} does not know. "
                 "If Nebari deployed it, run `repot import`. If repot did, bring its lock file and "
-                "state here, or run `repot recover --rebuild`. Otherwise choose another "
-                "`project_name` or `namespace`."
+                "state here, or run `repot recover --rebuild`. If plain Pulumi did, set "
+                "`state.url` to its backend. Otherwise choose another `project_name` or "
+                "`namespace`."
             )
 
     def require_pulumi_and_key(self, offer_key_file: OfferKeyFile | None) -> None:
@@ -152,6 +174,18 @@ class Deployment:
                 "notice", None, f"Wrote {lock_path(self.path).name}. Commit it with the config."
             )
 
+    def write_project(self) -> None:
+        """Write the config's own Pulumi project, and name the state's key in each stack's file."""
+        folder = own_folder(self.path)
+        if write_own_project(self.path, self.lock.state_url):
+            self.backend.use_own_project()
+            self._project_digest = None
+            self.say("notice", None, f"Wrote the Pulumi project {folder.name}. Commit it.")
+        for stage, state in self.backend.states.items():
+            file = stack_file(folder, self.backend.name(stage))
+            if state.key and not key_in(read_yaml(file)):
+                set_key(file, state.key)
+
     def restore_saved_files(self) -> None:
         """Write the saved files that this checkout lacks, from the stacks' own copies."""
         folder = files_folder(self.path)
@@ -171,8 +205,11 @@ class Deployment:
 
         The program reads the file for itself.
         """
-        if load_config(self.path).revealed() != self.config.revealed():
+        if load(self.path).revealed() != self.config.revealed():
             raise RefusedError(f"{self.path} was edited after it was planned. Deploy again.")
+        if self._project_digest not in (None, project_digest(self.path)):
+            folder = own_folder(self.path)
+            raise RefusedError(f"{folder} was edited after it was planned. Deploy again.")
 
     def require_same_target(self) -> None:
         """Refuse credentials that lead to another account or cluster. A new lock takes them."""

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import sys
 from functools import cache, lru_cache
 from importlib.resources import files
@@ -11,10 +12,38 @@ from typing import Any
 
 from repot.config import Config
 from repot.config.plugin_registry import Plugin
+from repot.engine.stack_files import own_project, read_yaml, stack_files
 
 
-def config_digest(config: Config) -> str:
-    return slow_hash([config.revealed(), ordered_keys(config)])
+def config_digest(path: Path, config: Config) -> str:
+    """Return a hash of all that the operator has written: the config, and any own project."""
+    return slow_hash([config.revealed(), ordered_keys(config), project_digest(path)])
+
+
+def project_digest(config_path: Path) -> str:
+    """Return a hash of the program and the stack settings in a config's own project.
+
+    It leaves out what Pulumi writes there by itself, and what an editor or a virtualenv does.
+    """
+    folder = own_project(config_path)
+    if folder is None:
+        return ""
+    stacks, parts = stack_files(folder), []
+    for place, folders, names in os.walk(folder):
+        folders[:] = sorted(it for it in folders if _is_source(Path(place, it)))
+        for file in (Path(place, name) for name in sorted(names)):
+            if file in stacks.values():
+                if settings := read_yaml(file).get("config"):
+                    parts.append([file.name, settings])
+            elif _is_source(file) and file.is_file():
+                digest = hashlib.sha256(file.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
+                parts.append([file.relative_to(folder).as_posix(), digest])
+    return hashlib.sha256(json.dumps(parts, default=str).encode()).hexdigest()
+
+
+def _is_source(path: Path) -> bool:
+    is_hidden = path.name.startswith(".") or path.name.endswith("~")
+    return not (is_hidden or path.name == "__pycache__" or (path / "pyvenv.cfg").exists())
 
 
 def ordered_keys(config: Config) -> list[list[str]]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from repot.deployment.deployment import Deployment
 from repot.model.properties import Properties
-from repot.model.stages import STAGES, stack_name
+from repot.model.stages import STAGES
 from repot.state.store import Store
 
 
@@ -30,10 +30,7 @@ def read_last_applied(store: Store | None, stack: str) -> Properties | None:
 
 def last_applied_configs(deployment: Deployment) -> dict[str, Properties]:
     backend = deployment.backend
-    notes = {
-        stage: read_last_applied(backend.store, stack_name(backend.deployment, stage))
-        for stage in STAGES
-    }
+    notes = {stage: read_last_applied(backend.store, backend.name(stage)) for stage in STAGES}
     return {stage: note["config"] for stage, note in notes.items() if note}
 
 

@@ -10,27 +10,30 @@ from pydantic import ValidationError
 
 from repot.clouds.base import Cloud
 from repot.clouds.registry import load_cloud
-from repot.config import Config, load_with_warnings
+from repot.config import Config
 from repot.config.lock import (
     Identity,
     Lock,
     Upgrades,
     lock_path,
     read_lock,
+    require_same_target,
     resolve,
 )
 from repot.config.path import ConfigPath
 from repot.config.state import State
 from repot.deployment.backend import Backend
 from repot.deployment.deployment import Deployment
+from repot.deployment.load import load_and_warnings
 from repot.deployment.passphrase import (
     PASSPHRASE,
     choose_provider,
     require_passphrase,
 )
 from repot.engine.events import EventSink, OnEvent
+from repot.engine.stack_files import own_folder, project_state_url, stack_files
 from repot.errors import RefusedError, RepotError
-from repot.model.stages import STAGES
+from repot.model.stages import STAGES, stack_name
 
 
 def open_deployment(
@@ -53,7 +56,7 @@ def open_deployment(
     """
     events = EventSink(on_event)
     if loaded is None:
-        loaded, warnings = load_with_warnings(config)
+        loaded, warnings = load_and_warnings(config)
         events.warn_about(config, warnings)
     path = Path(config).absolute()
     search = _Search(
@@ -101,6 +104,8 @@ class _Search:
             self._open_locked(self.lock_file)
         if not (self.lock_file and self._is_bound):
             self._open_configured()
+        if not self._is_bound:
+            self._open_under_other_names()
         return Deployment(
             path=self.path,
             config=self.config,
@@ -119,7 +124,7 @@ class _Search:
     def _open_locked(self, lock: Lock) -> None:
         keys = lock.identity.keys
         name = f"{keys['project_name']}-{keys['namespace']}"
-        self._find_stacks(name, lock.state_url)
+        self._find_stacks(name, lock.state_url, lock.stack_prefix)
         missing = [stage for stage in STAGES if stage not in self.backend.stages]
         if missing and not self.may_be_lost:
             lock.identity.require_same(self.config)
@@ -143,15 +148,31 @@ class _Search:
         self._find_stacks(self.config.deployment_name, self._configured_url)
         self.backend.load()
 
-    def _find_stacks(self, name: str, url: str) -> None:
-        self.backend = Backend(self.path, self.config, name, url, self.emit)
+    def _open_under_other_names(self) -> None:
+        """Take the stacks that plain Pulumi has made of this config, if there are any."""
+        found = self.backend.other_prefixes()
+        files = stack_files(own_folder(self.path))
+        found = [it for it in found if stack_name(it, STAGES[0]) in files] or found
+        if len(found) > 1:
+            raise RefusedError(
+                f"The stacks {' and '.join(f'{it}.*' for it in found)} in {self.backend.url} have "
+                f"the same `project_name` and `namespace`. Keep the stack files of only one in "
+                f"{own_folder(self.path).name}."
+            )
+        if found:
+            self._find_stacks(self.config.deployment_name, self._configured_url, found[0])
+            self.backend.load()
+
+    def _find_stacks(self, name: str, url: str, prefix: str | None = None) -> None:
+        self.backend = Backend(self.path, self.config, name, url, self.emit, prefix)
         self.backend.tolerates_damage = self.may_be_lost
         self.backend.find_stacks()
 
     @cached_property
     def _configured_url(self) -> str:
-        if self.asked_url:  # The default would need the cloud's credentials.
-            return self.asked_url
+        # The default would need the cloud's credentials.
+        if given := self.asked_url or project_state_url(self.path):
+            return given
         config = self.config
         remote = config.terraform_state.type == "remote" and self.cloud.default_state_url(config)
         return remote or f"file://{self.path.stem}.state"
@@ -163,7 +184,10 @@ class _Search:
             record.identity.require_same(config, self.any_release)
         lock = next((record.lock for record in records if record.lock), self.lock_file)
         if lock is None or not self._is_bound:
-            return self._new_lock()
+            lock = self._new_lock()
+            for record in records if self.check_target else ():
+                require_same_target(record.target or {}, lock.target)
+            return lock
         lock.identity.require_same(config, self.any_release)
         if self.check_target:
             lock.require_target(self.cloud.target(config))
@@ -178,7 +202,11 @@ class _Search:
                     f"`state.{key}` is {now}, but this deployment's is {was}. "
                     "An edit does not move or re-key the state. Put it back."
                 )
-        return lock.model_copy(update={"state_url": url})
+        return lock.model_copy(update={"state_url": url, "stack_prefix": self._stack_prefix})
+
+    @property
+    def _stack_prefix(self) -> str | None:
+        return None if self.backend.prefix == self.backend.deployment else self.backend.prefix
 
     def _new_lock(self) -> Lock:
         config, deployed = self.config, self.backend.is_deployed
@@ -189,6 +217,7 @@ class _Search:
             target=self.cloud.target(config) if self.check_target else {},
             cluster_creator=None if deployed else self.cloud.principal(config),
             state_url=self._configured_url,
+            stack_prefix=self._stack_prefix,
             secrets_provider=in_use or choose_provider(config, self.cloud),
             looked_up=dict(self.looked_up or self.cloud.look_up(resolve(config, cluster.record))),
             upgrades=cluster.record.upgrades if cluster.record else Upgrades.at_creation(),

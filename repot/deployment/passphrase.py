@@ -4,14 +4,17 @@ import os
 import secrets
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from repot import redaction
-from repot.clouds.base import Cloud
 from repot.config import Config
 from repot.errors import RepotError
 from repot.model.properties import leaves
 from repot.redaction import MASK, SHORTEST_TRACED, hide
 from repot.state.stack_state import StackState
+
+if TYPE_CHECKING:  # A deploy with nothing to do loads no client.
+    from repot.clouds.base import Cloud
 
 PASSPHRASE = "passphrase"
 PASSPHRASE_VARIABLE, _FILE = "PULUMI_CONFIG_PASSPHRASE", "PULUMI_CONFIG_PASSPHRASE_FILE"
@@ -35,7 +38,7 @@ def passphrase_environment(deployment: str) -> dict[str, str]:
     return {_FILE: str(key_file(deployment))} if not given and key_file(deployment).exists() else {}
 
 
-def choose_provider(config: Config, cloud: Cloud) -> str:
+def choose_provider(config: Config, cloud: "Cloud") -> str:
     """Choose the secrets provider of a new deployment."""
     if config.state.secrets_provider:
         return config.state.secrets_provider

@@ -29,7 +29,7 @@ def is_up_to_date(path: Path, config: Config) -> bool:
         if ours is None or pulumis is None or Lease(ours, config.deployment_name).is_taken():
             return False
         noted = ours.read(_note(config))
-        return bool(noted) and noted == _digest(path, config, lock, _stored(pulumis, config))
+        return bool(noted) and noted == _digest(path, config, lock, _stored(pulumis, lock))
     except (RepotError, OSError):
         return False
 
@@ -38,14 +38,16 @@ def record_up_to_date(
     path: Path, config: Config, ours: Store, pulumis: Store, written_at: Sequence[str]
 ) -> None:
     """Record that each stack, as it was written at that time, is in line with the config."""
-    lock, stored = read_lock(path), _stored(pulumis, config)
+    if (lock := read_lock(path)) is None:
+        return
+    stored = _stored(pulumis, lock)
     # Plain `pulumi` takes no lease, and may have written one since.
-    if lock and all(time.encode() in it for time, it in zip(written_at, stored, strict=True)):
+    if all(time.encode() in it for time, it in zip(written_at, stored, strict=True)):
         ours.write(_note(config), _digest(path, config, lock, stored))
 
 
-def _stored(pulumis: Store, config: Config) -> list[bytes]:
-    names = [checkpoint_name(stack_name(config.deployment_name, stage)) for stage in STAGES]
+def _stored(pulumis: Store, lock: Lock) -> list[bytes]:
+    names = [checkpoint_name(stack_name(lock.prefix, stage)) for stage in STAGES]
     with ThreadPoolExecutor() as pool:
         return [each or b"" for each in pool.map(pulumis.read, names)]
 
@@ -53,7 +55,7 @@ def _stored(pulumis: Store, config: Config) -> list[bytes]:
 def _digest(path: Path, config: Config, lock: Lock, stored: Sequence[bytes]) -> bytes:
     names = lock.adoption.files if lock.adoption else []
     parts = [
-        config_digest(config),
+        config_digest(path, config),
         lock.model_dump(),
         [read_saved(files_folder(path), names, stage) for stage in STAGES],
         code_digests(config),

@@ -21,6 +21,8 @@ from repot.state.run_processes import MARK_VARIABLE, THIS_RUN
 class Hosting:
     """Asks a fork to be the language host of one preview or update. It answers with its port."""
 
+    program: Path | None  # The operator's own project, if there is one.
+
 
 class _Server:
     """One for all threads. It runs while any of them holds it."""

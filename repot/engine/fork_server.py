@@ -11,6 +11,7 @@ import warnings
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from importlib import import_module
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -29,7 +30,7 @@ from repot.engine.recorder import record
 from repot.engine.replay import Request
 from repot.model.outputs import PLANNED_VARIABLE
 from repot.model.pulumi_internals import GRPC_OPTIONS, language_server_class, silence_traces
-from repot.model.stages import STAGES
+from repot.model.stages import PROJECT, STAGES
 
 # The program's entry point, and what nearly every run would otherwise load for itself.
 PROGRAM = "repot.stacks"
@@ -66,13 +67,21 @@ def _replay_file(request: Request, path: str) -> Declaration:
         if not isinstance(request.config, Path):
             for name in [name for name in os.environ if name.startswith(PREFIX)]:
                 del os.environ[name]
-        _program()
+        _program(request.program)
 
-    return record(program, request.stack, {"config": path}, request.answers)
+    settings = {**request.settings, f"{PROJECT}:config": path}
+    if not isinstance(request.config, Path):  # Such a config has its secrets in it.
+        settings.pop(f"{PROJECT}:secrets", None)
+    return record(program, request.stack, settings, request.answers)
 
 
-def _program() -> None:
-    runpy.run_module(PROGRAM, run_name="__main__")
+def _program(own: Path | None) -> None:
+    if own is None:
+        runpy.run_module(PROGRAM, run_name="__main__")
+        return
+    os.chdir(own)  # As under Pulumi's own language host.
+    sys.path.insert(0, str(own))
+    runpy.run_path(str(own / "__main__.py"), run_name="__main__")
 
 
 class _Host(language_server_class()):  # type: ignore[misc]
@@ -85,11 +94,11 @@ class _Host(language_server_class()):  # type: ignore[misc]
         return language_pb2.RunResponse(bail=True) if result.error else result
 
 
-def _host(driver: Connection) -> None:
+def _host(driver: Connection, own: Path | None) -> None:
     """Host the program as the Automation API hosts an inline one, but in a process of its own."""
     os.dup2(sys.stdout.fileno(), sys.stderr.fileno())  # What matters goes to the engine's log.
     server = grpc.server(ThreadPoolExecutor(4), options=GRPC_OPTIONS)
-    language_pb2_grpc.add_LanguageRuntimeServicer_to_server(_Host(_program), server)
+    language_pb2_grpc.add_LanguageRuntimeServicer_to_server(_Host(partial(_program, own)), server)
     port = server.add_insecure_port("127.0.0.1:0")
     server.start()
     driver.send(port)
@@ -102,7 +111,7 @@ def _answer(driver: Connection) -> None:
     os.environ.clear()
     os.environ.update(variables)
     if isinstance(request, Hosting):
-        _host(driver)
+        _host(driver, request.program)
         return
     try:
         driver.send(replay(request))

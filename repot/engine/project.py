@@ -1,22 +1,24 @@
-"""The Pulumi project that the driver generates under `.repot/`, and the CLI that runs it."""
+"""The Pulumi project in which the driver runs the CLI."""
 
 import json
-import shutil
 import sys
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import cast
 
 from pulumi import automation as auto
 
 from repot.engine.install import pulumi_command
+from repot.engine.stack_files import (
+    generated_folder,
+    key_in,
+    own_project,
+    read_yaml,
+    set_key,
+    stack_file,
+)
 from repot.model.pulumi_internals import select_mode
 from repot.model.stages import PROJECT
-
-# An edited copy of a config. By its stem it has the same lock and state, but its own project.
-DRAFT_SUFFIX = ".upgrading"
-_MAIN = 'import runpy\n\nrunpy.run_module("repot.stacks", run_name="__main__")\n'
 
 
 class Workspace(auto.LocalWorkspace):
@@ -51,63 +53,50 @@ class AutomationStack(auto.Stack):
 
 
 class Project:
-    """A generated Pulumi project, which can be deleted at any time.
-
-    It keeps `Pulumi.<stack>.yaml` out of site-packages.
-    """
+    """A config's own Pulumi project, or else a generated one that can be deleted at any time."""
 
     def __init__(
         self,
         config_path: Path,
         state_url: str,
         secrets: Mapping[str, str],
-        beside: Path | None = None,
+        scratch: Path | None = None,
     ) -> None:
-        name = config_path.name if config_path.suffix == DRAFT_SUFFIX else config_path.stem
-        self.directory = (beside or config_path.parent) / ".repot" / name
+        """With `scratch`, it is always a generated one, in that folder."""
+        self.config_path = config_path
+        # The folder of the `__main__.py` to run, if it is the operator's.
+        self.program = None if scratch else own_project(config_path)
+        self.directory = self.program or scratch or generated_folder(config_path)
         # What plain `pulumi` needs too.
         self.environment = {
             "PULUMI_BACKEND_URL": state_url,
             # Without it, a fresh checkout silently gives the state a new key.
             "PULUMI_FALLBACK_TO_STATE_SECRETS_MANAGER": "true",
+            "PULUMI_PYTHON_CMD": sys.executable,
             **secrets,
         }
-        options = {}
-        if sys.prefix != sys.base_prefix:
-            options["virtualenv"] = sys.prefix
-        else:
-            self.environment["PULUMI_PYTHON_CMD"] = sys.executable
+        if self.program:
+            return
         settings = {
             "name": PROJECT,
-            "runtime": {"name": "python", "options": options},
-            "options": {"refresh": "always"},  # For plain `pulumi`. The driver says when.
-            "config": {"config": {"value": str(config_path)}},
+            "runtime": "python",
         }
         self.directory.mkdir(parents=True, exist_ok=True)
-        _write(self.directory.parent / ".gitignore", "*\n")
-        _write(self.directory / "__main__.py", _MAIN)
-        if name != config_path.stem:  # A draft is planned with the same stack config.
-            for stack_config in self.directory.with_name(config_path.stem).glob("Pulumi.*.yaml"):
-                shutil.copy(stack_config, self.directory)
+        if not scratch:
+            _write(self.directory.parent / ".gitignore", "*\n")
         _write(self.directory / "Pulumi.yaml", json.dumps(settings, indent=2, ensure_ascii=False))
 
     def forget_key(self, stack: str) -> None:
-        """Delete a stack's settings file.
-
-        Pulumi then takes the key that the stack's state names.
-        """
-        self._settings(stack).unlink(missing_ok=True)
+        """Take the key out of a stack's file, so that Pulumi takes the one that the state names."""
+        set_key(stack_file(self.directory, stack), {})
 
     def share_key(self, source: str, stack: str) -> None:
         """Give the stack that is made next the key of another.
 
         Deriving a key takes a fifth of a second.
         """
-        with suppress(FileNotFoundError):  # A hosted backend keeps the key itself.
-            shutil.copyfile(self._settings(source), self._settings(stack))
-
-    def _settings(self, stack: str) -> Path:
-        return self.directory / f"Pulumi.{stack}.yaml"
+        key = key_in(read_yaml(stack_file(self.directory, source)))
+        set_key(stack_file(self.directory, stack), key)
 
     def workspace(self, secrets_provider: str | None = None) -> Workspace:
         return Workspace(

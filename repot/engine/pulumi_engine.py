@@ -38,7 +38,8 @@ class PulumiEngine:
 
     def remove_stack(self, name: str) -> None:
         with _failing_with("A stack could not be removed: "):
-            self._project.workspace().remove_stack(name)
+            self._project.workspace().remove_stack(name, preserve_config=True)
+        self._project.forget_key(name)
 
     def stack(
         self, name: str, redact: Redact, backups: Backups | None = None, hide: Redact = str

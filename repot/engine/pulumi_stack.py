@@ -15,7 +15,7 @@ from repot.engine.install import pulumi_command
 from repot.engine.preview import CHANGES, Preview, is_shown, read_preview
 from repot.engine.project import AutomationStack, Project
 from repot.errors import EngineError, RepotError
-from repot.model.outputs import PLANNED_VARIABLE, WARNING_PREFIX
+from repot.model.outputs import DRIVER_VARIABLE, PLANNED_VARIABLE, WARNING_PREFIX
 from repot.model.properties import (
     Properties,
     short_type,
@@ -46,7 +46,7 @@ class PulumiStack:
         backups: Backups | None = None,
         hide: Callable[[str], str] = str,
     ) -> None:
-        self.name, self._backups = name, backups
+        self.name, self._backups, self._project = name, backups, project
         self._emit, self._redact, self._hide = emit, redact, hide
         self._workspace = project.workspace()
         self._stack = AutomationStack(name, self._workspace)
@@ -166,8 +166,9 @@ class PulumiStack:
         Pulumi's own language host would list every package, and load the SDKs anew.
         """
         told = {**self._workspace.env_vars, **variables}
+        told[DRIVER_VARIABLE] = str(self._project.config_path)
         with (
-            forked(Hosting(), self.name, told) as port,
+            forked(Hosting(self._project.program), self.name, told) as port,
             self._flags(f"--client=127.0.0.1:{port}", _INLINE),
         ):
             yield

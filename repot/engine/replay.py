@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self, cast
 
@@ -22,6 +22,8 @@ class Request:
     config: Path | bytes  # The file, or a whole config with its secrets.
     planned: str
     answers: Answers | None
+    program: Path | None = None  # The operator's own project.
+    settings: Mapping[str, str] = field(default_factory=dict)  # The stack's Pulumi config.
 
 
 def planned_text(
@@ -40,6 +42,8 @@ class Replayer:
         self._config_path, self._deployment = config_path, deployment
         self.lock = lock
         self.files: Path | None = None  # Where the saved files are, if not beside the config.
+        self.program: Path | None = None
+        self.settings: Mapping[str, Mapping[str, str]] = {}  # By stack.
         self._held = ExitStack()
 
     def __enter__(self) -> Self:
@@ -57,9 +61,16 @@ class Replayer:
         config: bytes | None = None,
     ) -> Declaration:
         """Replay one stack, given the outputs of those before it and its own from the last run."""
-        stack = stack_name(self._deployment, stage)
+        stack = stack_name((self.lock and self.lock.stack_prefix) or self._deployment, stage)
         planned = planned_text(outputs, self.lock, self.files)
-        request = Request(stack, config or self._config_path, planned, answers)
+        request = Request(
+            stack,
+            config or self._config_path,
+            planned,
+            answers,
+            self.program,
+            self.settings.get(stack, {}),
+        )
         with forked(request, stack, {}) as declared:
             return cast(Declaration, declared)
 

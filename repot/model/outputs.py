@@ -11,6 +11,10 @@ if TYPE_CHECKING:
 
 # Under `plan` and replay this holds, as JSON, the lock and each stage's planned outputs.
 PLANNED_VARIABLE = "REPOT_PLANNED"
+# Set by the driver for a program that it hosts, to the path of the config.
+DRIVER_VARIABLE = "REPOT_DRIVER_CONFIG"
+# Under plain Pulumi, the names of the data that may be made again, empty.
+DATA_LOSS_VARIABLE = "REPOT_ALLOW_DATA_LOSS"
 # The address that each NFS volume in state has for its server, as JSON, by the volume's name.
 NFS_SERVERS_VARIABLE = "REPOT_NFS_SERVERS"
 # Set by the driver once it has made sure that an imported stack can be taken from Nebari.

@@ -35,6 +35,16 @@ SERVICES_ONLY_KEYS = (
 )
 
 
+def is_read_by(stage: str, key: str) -> bool:
+    """Return whether a dotted config key can matter to a stack. `services` copies them all."""
+    first, _, rest = key.partition(".")
+    if stage == "services":
+        return True
+    if first == "patches":
+        return rest.startswith(f"{stage}.")
+    return first not in SERVICES_ONLY_KEYS and not key.startswith("security.authentication.")
+
+
 def upstream(stage: str) -> tuple[str, ...]:
     """Return every stage that this one rests on, directly or not."""
     found = {each for direct in _RESTS_ON[stage] for each in (direct, *upstream(direct))}

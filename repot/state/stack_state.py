@@ -18,6 +18,7 @@ from repot.model.properties import (
 )
 
 ROOT, STACK_REFERENCE = "pulumi:pulumi:Stack", "pulumi:pulumi:StackReference"
+_KEY_FIELDS = {"salt": "encryptionsalt", "url": "secretsprovider", "encryptedkey": "encryptedkey"}
 _SECRET_OUTPUTS = ("result", "privateKeyPem", "root_password", "s3AccessKey", "s3SecretKey")
 
 
@@ -58,6 +59,7 @@ class StackState:
     pending: tuple[str, ...] = ()  # The URNs of operations that a crash left unfinished.
     secrets_provider: str | None = None
     written_at: str = ""
+    key: Mapping[str, str] = field(default_factory=dict)  # As a stack's file would name it.
 
     @classmethod
     def from_export(cls, deployment: Mapping[str, Any]) -> Self:
@@ -74,6 +76,11 @@ class StackState:
             tuple(operation["resource"]["urn"] for operation in pending),
             provider.get("state", {}).get("url") or provider.get("type"),
             deployment.get("manifest", {}).get("time", ""),
+            {
+                _KEY_FIELDS[name]: it
+                for name, it in provider.get("state", {}).items()
+                if name in _KEY_FIELDS
+            },
         )
 
     @cached_property

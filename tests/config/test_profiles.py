@@ -1,5 +1,7 @@
 """Profiles are judged as KubeSpawner, Dask Gateway and Kubernetes will judge them."""
 
+from pathlib import Path
+
 import pytest
 
 from repot.config import load_config, validate_config
@@ -242,4 +244,4 @@ def test_order_of_dask_profiles_counts_as_a_change(load):
     one, other = (load(f"profiles:\n  dask_worker:\n{it}") for it in (small + huge, huge + small))
 
     assert list(dask_profiles(one)) == ["Small", "Huge"]
-    assert config_digest(one) != config_digest(other)
+    assert config_digest(Path("any.yaml"), one) != config_digest(Path("any.yaml"), other)

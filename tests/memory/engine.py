@@ -10,15 +10,17 @@ import os
 import pickle
 import threading
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from unittest import mock
 
+from repot.config.document import read_document
 from repot.config.lock import read_lock
 from repot.engine.declaration import Answers
 from repot.engine.fork_server import replay
 from repot.engine.preview import Change, Preview
 from repot.engine.replay import Request, planned_text
+from repot.engine.stack_files import own_project
 from repot.errors import EngineError
 from repot.migrate.checkpoint import decoded, encoded, entries_of
 from repot.migrate.releases import RELEASE
@@ -36,8 +38,14 @@ _REPLAYS, _FORKING = {}, threading.Lock()
 
 def cached_replay(request, variables=None):
     """Most tests replay the same few requests, each of which takes up to a second."""
-    text = request.config if isinstance(request.config, bytes) else request.config.read_bytes()
-    key = pickle.dumps((request.stack, text, request.planned, variables)), repr_of(request.answers)
+    text = request.config
+    program = request.program and (request.program / "__main__.py").read_text()
+    if isinstance(request.config, Path):  # It may extend another.
+        text = repr(read_document(request.config).data)
+    key = (
+        pickle.dumps((request.stack, text, request.planned, variables, program)),
+        repr_of(request.answers),
+    )
     with _FORKING, mock.patch.dict(os.environ, variables or {}):
         if key not in _REPLAYS:
             _REPLAYS[key] = replay(request)
@@ -83,8 +91,7 @@ class Providers(Answers):
 class MemoryEngine:
     def __init__(self, world, project, emit):
         self.world = world
-        settings = json.loads((project.directory / "Pulumi.yaml").read_text())
-        self.config = Path(settings["config"]["config"]["value"])
+        self.config = project.config_path
 
     def require_installed(self):
         pass
@@ -205,6 +212,7 @@ class MemoryStack:
 
     def declare(self, state, planned, salt):
         request = Request(self.name, self.config, planned, Providers(state, salt))
+        request = replace(request, program=own_project(self.config))
         declared = cached_replay(request, self.variables)
         entries = entries_of(declared, (), lambda new: {"outputs": new.outputs})
         former = {each.urn: each.urn_in(state.resources) for each in declared}

@@ -10,7 +10,7 @@ from tools import references
 
 PINNED = Path(__file__).with_name("surface.txt")
 MODULES = ("repot", "repot.config", "repot.plugin", "repot.testing")
-MODULES += ("repot.components", "repot.components.kit")
+MODULES += ("repot.components", "repot.components.kit", "repot.stacks")
 
 
 def surface():

@@ -8,6 +8,7 @@ from repot.clients.kubernetes.cluster import Cluster
 from repot.clients.kubernetes.state_secrets import LABEL, read_secrets
 from repot.clouds.base import Cloud
 from repot.config import Config
+from repot.config.lock import CLUSTER_TARGET
 from repot.errors import RepotError
 from repot.tfstate.store import Store
 
@@ -19,7 +20,7 @@ class ExistingCloud(Cloud):
 
     def target(self, config: Config) -> dict[str, str]:
         # Unlike a context's name or an address, this is the same everywhere and for ever.
-        return {"Kubernetes cluster": Cluster(context=self.kube_context(config)).uid()}
+        return {CLUSTER_TARGET: Cluster(context=self.kube_context(config)).uid()}
 
     def kube_context(self, config: Config) -> str | None:
         assert config.existing is not None

@@ -3,9 +3,11 @@
 from collections.abc import Callable, Collection
 from pathlib import Path
 
-from repot.config import Config, load_with_warnings
+from repot.config import Config
+from repot.config.lock import read_lock
 from repot.config.path import DEFAULT_CONFIG, ConfigPath
 from repot.deployment.digests import config_digest
+from repot.deployment.load import load_and_warnings
 from repot.deployment.up_to_date import is_up_to_date
 from repot.engine.events import Event, EventSink, OnEvent
 from repot.engine.fork_client import shared_fork_server
@@ -34,18 +36,19 @@ def deploy(
     Raises `PlanRefusedError` if data would be lost that `allow_data_loss` does not name, or
     users cut off by what `allow_outage` does not.
     """
-    loaded, warnings = load_with_warnings(config)
+    loaded, warnings = load_and_warnings(config)
     require_deploy_allowed(loaded, config)
     events = EventSink(on_event)
     events.warn_about(config, warnings)
     is_plain = changed_only and not (only or plan_id or skip_checks)
-    if is_plain and is_up_to_date(Path(config).absolute(), loaded):
+    path = Path(config).absolute()
+    if is_plain and is_up_to_date(path, loaded) and (lock := read_lock(path)):
         for stage in STAGES:
-            events.emit(Event("progress", stack_name(loaded.deployment_name, stage), "skipped"))
+            events.emit(Event("progress", stack_name(lock.prefix, stage), "skipped"))
         events.emit(
             Event("notice", None, "The config is as last applied. The cluster was not checked.")
         )
-        return make_plan(config_digest(loaded), (), ())
+        return make_plan(config_digest(path, loaded), (), ())
     with shared_fork_server(loaded.provider):
         from repot.clients.kubernetes.cluster import load_client_meanwhile
         from repot.commands.deploy.workflow import deploy_deployment

@@ -17,7 +17,9 @@ from repot.commands.recover.stuck_releases import require_no_stuck_release
 from repot.deployment import buckets
 from repot.deployment.change_cache import remember_if_up_to_date
 from repot.deployment.deployment import Deployment
+from repot.deployment.load import has_settings
 from repot.deployment.passphrase import OfferKeyFile
+from repot.engine.stack_files import generated_folder
 from repot.errors import RefusedError, RepotError
 from repot.guard.plan import Confirm, Plan
 from repot.model.keycloak import ROOT_SECRET
@@ -45,6 +47,8 @@ def deploy_deployment(
     deployment.require_no_unknown_platform()
     cutover.require_ready(deployment)
     deployment.require_pulumi_and_key(offer_key_file)
+    if has_settings(generated_folder(deployment.path)):  # That folder may be deleted at any time.
+        deployment.write_project()
     with ExitStack() as held:
         planner = held.enter_context(
             Planner(deployment, only, changed_only, allow_data_loss, allow_outage)

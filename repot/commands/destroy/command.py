@@ -55,7 +55,7 @@ def destroy(
         deployment.say(
             "notice", None, f"Nothing is deployed, by the state in {deployment.backend.url}."
         )
-        nothing = make_plan(config_digest(deployment.config), [], [])
+        nothing = make_plan(config_digest(deployment.path, deployment.config), [], [])
         return replace(nothing, kept=tuple(orphans.store_and_key(deployment)))
     with deployment.backend.leased():
         _require_ours(deployment, keep_data)
@@ -121,7 +121,9 @@ class _Teardown:
             lost = losses(changes, state.resources, state)
             steps += steps_of(self._backend.name(stage), changes, lost)
             refusals += [] if consented else lost
-        return make_plan(config_digest(self._deployment.config), steps, refusals)
+        return make_plan(
+            config_digest(self._deployment.path, self._deployment.config), steps, refusals
+        )
 
     def run(self) -> tuple[Kept, ...]:
         deployment, cluster = self._deployment, self._cluster

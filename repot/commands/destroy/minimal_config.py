@@ -4,13 +4,14 @@ import json
 from pathlib import Path
 from typing import Any
 
-from repot.config import Config, ConfigError, Report, load_with_warnings
+from repot.config import Config, ConfigError, Report
 from repot.config.document import UnreadableError, parse_document, read_document
 from repot.config.loader import examine_document
 from repot.config.lock import Lock, read_lock
 from repot.config.path import ConfigPath
 from repot.config.root import provider_of
 from repot.deployment.deployment import Deployment
+from repot.deployment.load import load_and_warnings
 from repot.deployment.open import open_deployment
 from repot.engine.events import EventSink, OnEvent
 from repot.model.clouds.registry import PROVIDER_BLOCKS
@@ -23,7 +24,7 @@ def open_for_teardown(config: ConfigPath, on_event: OnEvent | None) -> Deploymen
     path = Path(config).absolute()
     lock = read_lock(path)
     try:
-        loaded, warnings = load_with_warnings(config)
+        loaded, warnings = load_and_warnings(config)
     except ConfigError as error:
         try:
             return _open_essentials(path, lock, on_event)

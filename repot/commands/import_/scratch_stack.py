@@ -39,7 +39,7 @@ class ScratchStack:
             "PULUMI_CONFIG_PASSPHRASE": secrets.token_urlsafe(32),
             "PULUMI_SKIP_CHECKPOINTS": "true",  # Nothing here has to survive a crash.
         }
-        self._project = Project(config_path, f"file://{store}", settings, beside=scratch)
+        self._project = Project(config_path, f"file://{store}", settings, scratch / "project")
         self._creating, self._turns = threading.Lock(), Turns()
 
     def run(

@@ -13,7 +13,6 @@ from repot.config.path import DEFAULT_CONFIG, ConfigPath
 from repot.deployment.deployment import Deployment
 from repot.deployment.open import open_deployment
 from repot.engine.events import OnEvent
-from repot.engine.replay import Replayer
 from repot.engine.scheduler import run_concurrently
 from repot.errors import DeclinedError, MissingStateError, RefusedError, RepotError
 from repot.migrate.checkpoint import FIELD_MANAGER, with_status
@@ -77,7 +76,7 @@ def _require_way_back(deployment: Deployment, adoption: Adoption) -> dict[str, M
     config, states = deployment.config, deployment.backend.states
     legacy = platform_resources(nebari_states(deployment, adoption), deployment.config)
     deployment.restore_saved_files()
-    with Replayer(deployment.path, config.deployment_name, deployment.lock) as replayer:
+    with deployment.replayer() as replayer:
         mapped = map_stacks(legacy, replayer.stack)
     found = [
         *obstacles(config, legacy, mapped, states),

@@ -13,12 +13,10 @@ from repot.commands.plan.preflight import require_deployable
 from repot.commands.plan.selection import as_names, chosen_stages
 from repot.commands.plan.stack_plan import StagePlan, same_upstream
 from repot.commands.plan.stack_planner import StagePlanner
-from repot.config.saved import files_folder
 from repot.deployment.deployment import Deployment
 from repot.deployment.digests import config_digest
 from repot.deployment.set_once_keys import require_not_renamed
 from repot.deployment.volumes import with_retained_disks
-from repot.engine.replay import Replayer
 from repot.engine.scheduler import ResultOf, run_concurrently
 from repot.errors import EngineError
 from repot.guard.data_loss import Consent
@@ -44,10 +42,7 @@ class Planner:
         self._deployment, self._backend = deployment, deployment.backend
         chosen = self._chosen = chosen_stages(deployment, only)
         self._consent = Consent(as_names(allow_data_loss), as_names(allow_outage))
-        self._replayer = Replayer(
-            deployment.path, deployment.config.deployment_name, deployment.lock
-        )
-        self._replayer.files = files_folder(deployment.path)  # A replayed config has no folder.
+        self._replayer = deployment.replayer()
         self.stages = StagePlanner(deployment, self._replayer, chosen, changed_only)
         deployment.restore_saved_files()
 
@@ -101,7 +96,12 @@ class Planner:
         loses_data = any(each.kind == "data" for each in refusals)
         held = [stage for stage, each in planned.items() if each.is_held]
         return replace(
-            make_plan(config_digest(self._deployment.config), steps, refusals, deferred),
+            make_plan(
+                config_digest(self._deployment.path, self._deployment.config),
+                steps,
+                refusals,
+                deferred,
+            ),
             last_backup=describe_last_backup(self._deployment) if loses_data else "",
             held_stacks=tuple(map(self._backend.name, held)),
             held=tuple(step for stage in held for step in planned[stage].held_steps),

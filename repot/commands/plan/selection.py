@@ -13,5 +13,5 @@ def as_names(names: Collection[str]) -> set[str]:
 
 def chosen_stages(deployment: Deployment, only: Collection[str]) -> list[str]:
     """Return the stages that `only` names, or all of them if it names none."""
-    named = {stage_named(each, deployment.config.deployment_name) for each in as_names(only)}
+    named = {stage_named(each, deployment.backend.prefix) for each in as_names(only)}
     return [stage for stage in STAGES if stage in (named or STAGES)]

@@ -10,7 +10,6 @@ from contextlib import suppress
 from repot.commands.recover.merge import joined
 from repot.deployment.deployment import Deployment
 from repot.engine.declaration import StoredAnswers
-from repot.engine.replay import Replayer
 from repot.errors import RefusedError, RepotError
 from repot.model.properties import label, some_of, urn_name
 from repot.model.repair import Repair
@@ -36,7 +35,7 @@ def dropped_data(deployment: Deployment) -> dict[str, list[str]]:
         data = {it["urn"] for it in backed_up if it["custom"] and it.get("protect")}
         if not (gone := data - state.resources.keys()):
             continue
-        with Replayer(deployment.path, backend.deployment, deployment.lock) as replayer:
+        with deployment.replayer() as replayer:
             declared = replayer.stack(stage, outputs, StoredAnswers(state))
         new = [each for each in declared if each.urn_in(state.resources) not in state.resources]
         if wanted := sorted(gone & {each.urn_in(gone) for each in new}):

@@ -6,7 +6,6 @@ from contextlib import suppress
 from repot.clients.kubernetes.helm import read_releases
 from repot.commands.recover.dropped_data import require_none_dropped
 from repot.deployment.deployment import Deployment
-from repot.engine.replay import Replayer
 from repot.errors import RefusedError, RepotError
 from repot.model.stages import STAGES, downstream, upstream
 
@@ -61,7 +60,7 @@ def _forgotten(deployment: Deployment) -> Iterator[tuple[str, str]]:
         running |= {(_CLAIM, each.metadata.name) for each in claims}
         running |= {(_RELEASE, name) for name in read_releases(cluster, config.namespace)}
     deployment.restore_saved_files()
-    with Replayer(deployment.path, config.deployment_name, deployment.lock) as replayer:
+    with deployment.replayer() as replayer:
         for stage in candidates if running else ():
             for each in replayer.stack(stage, outputs):
                 name = each.plain.get("metadata", each.plain).get("name")

@@ -41,7 +41,7 @@ def rebuild(deployment: Deployment, stages: Collection[str]) -> None:
     backend = deployment.backend
     chosen = [each for each in STAGES if each in stages and backend.states[each].status != "held"]
     _take_look_ups_from_what_runs(deployment)
-    with Replayer(deployment.path, deployment.config.deployment_name, deployment.lock) as replayer:
+    with deployment.replayer() as replayer:
         rebuilder = _Rebuilder(deployment, replayer)
         try:
             rebuilt = rebuilder.rehearsed(rebuilder.survey(chosen))

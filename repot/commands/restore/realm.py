@@ -5,7 +5,6 @@ from repot.commands.recover.discovery import Searches, seed
 from repot.commands.recover.live_replay import LiveAnswers, Survey
 from repot.deployment.deployment import Deployment
 from repot.engine.declaration import Registration
-from repot.engine.replay import Replayer
 from repot.guard.keep_data import IN_KEYCLOAK, of_types
 from repot.migrate.checkpoint import encoded
 from repot.model.properties import Properties
@@ -34,7 +33,7 @@ def relink_realm(deployment: Deployment) -> None:
     state, stack = backend.states[_STAGE], backend.stack(_STAGE)
     outputs = {stage: each.outputs for stage, each in backend.states.items()}
     deployment.restore_saved_files()
-    with Replayer(deployment.path, config.deployment_name, deployment.lock) as replayer:
+    with deployment.replayer() as replayer:
         survey = Survey.of(replayer.stack(_STAGE, outputs, _RealmAnswers(state, Searches(config))))
     ours = of_types(state, IN_KEYCLOAK)
     changes: dict[str, Properties] = {}

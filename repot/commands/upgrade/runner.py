@@ -1,18 +1,17 @@
 """Moves a deployment's config, lock and records to an upgrade's target, or previews that."""
 
-import shutil
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from repot.commands.deploy.command import deploy
 from repot.commands.import_ import cutover
 from repot.commands.plan.planner import Planner
-from repot.config import ConfigError, load_config
+from repot.config import ConfigError
 from repot.config.lock import RECORD_OUTPUT, Identity, Lock, Record, Upgrades, write_lock
 from repot.config.nebari_export import read_text
 from repot.deployment.deployment import Deployment
+from repot.deployment.load import load
 from repot.deployment.open import open_deployment
-from repot.engine.project import DRAFT_SUFFIX
 from repot.engine.scheduler import run_concurrently
 from repot.errors import RefusedError
 from repot.guard.data_loss import unapproved_steps
@@ -22,6 +21,9 @@ from repot.model.properties import Properties
 from repot.model.stages import STAGES
 from repot.state.stack_state import ROOT, ResourceState
 from repot.version import VERSION
+
+# An edited copy of a config. By its stem it has the same lock, state and project.
+_DRAFT_SUFFIX = ".upgrading"
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ class UpgradeRunner:
         return read_text(self.deployment.path)
 
     def preview(self, target: UpgradeTarget, consent: Collection[str] = ()) -> Plan:
-        draft = self.deployment.path.with_suffix(DRAFT_SUFFIX)
+        draft = self.deployment.path.with_suffix(_DRAFT_SUFFIX)
         try:
             draft.touch(mode=0o600)
             draft.write_bytes(target.text.encode())
@@ -67,13 +69,9 @@ class UpgradeRunner:
                 moved = _at(list(state.resources.values()), target)
                 resources = {entry["urn"]: entry for entry in moved}
                 trial.backend.assume(stage, replace(state, resources=resources))
-            try:
-                with Planner(
-                    trial, (), False, {*self.allowed_data, *consent}, self.allowed_outage
-                ) as planner:
-                    return planner.combine(planner.plan_all())
-            finally:
-                shutil.rmtree(trial.backend.project.directory, ignore_errors=True)
+            allowed = {*self.allowed_data, *consent}
+            with Planner(trial, (), False, allowed, self.allowed_outage) as planner:
+                return planner.combine(planner.plan_all())
         finally:
             draft.unlink(missing_ok=True)
 
@@ -134,7 +132,7 @@ class UpgradeRunner:
         path = self.deployment.path.resolve()
         if path.read_bytes() != text.encode():
             replace_file(path, text.encode())
-        self.deployment.config = load_config(self.deployment.path)
+        self.deployment.config = load(self.deployment.path)
 
 
 def _identity_at(identity: Identity, target: UpgradeTarget) -> Identity:
