@@ -24,6 +24,18 @@ class _InOrder(TyperGroup):
     def list_commands(self, ctx: Any) -> list[str]:
         return [*_FIRST, *sorted(self.commands.keys() - _FIRST)]
 
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        """Find the subcommand, and refuse a second --config, of which the parser keeps the last."""
+        name, command, rest = super().resolve_command(ctx, args)
+        leaf, words = command, list(rest)
+        if isinstance(leaf, TyperGroup):
+            leaf = leaf.commands.get(words.pop(0)) if words else None
+        if leaf is not None and not ctx.resilient_parsing:
+            given = leaf.make_parser(ctx).parse_args(words)[2]
+            if [each.name for each in given].count("config") > 1:
+                ctx.fail("Give --config once. To combine files, put `extends: FILE` in the config.")
+        return name, command, rest
+
 
 # Rich's tracebacks would show local variables, and so secrets.
 app = typer.Typer(
@@ -57,6 +69,11 @@ AllowOutage = Annotated[
     list[str] | None,
     typer.Option(metavar="NAME", help="Accept the outage that a refusal named. Can be repeated."),
 ]
+PolicyPacks = Annotated[
+    list[Path] | None,
+    typer.Option(metavar="DIR", help="Enforce this Pulumi policy pack. Can be repeated."),
+]
+Verbose = Annotated[bool, typer.Option("--verbose", "-v", help="List every resource and field.")]
 SkipCheck = Annotated[
     list[str] | None, typer.Option(metavar="NAME", help="Leave this check out. Can be repeated.")
 ]

@@ -17,7 +17,9 @@ from repot.cli.application import (
     DisableRender,
     Json,
     Only,
+    PolicyPacks,
     SkipCheck,
+    Verbose,
     Yes,
     app,
     idle,
@@ -38,6 +40,8 @@ def deploy(
     changed_only: ChangedOnly = False,
     allow_data_loss: AllowDataLoss = None,
     allow_outage: AllowOutage = None,
+    policy_pack: PolicyPacks = None,
+    verbose: Verbose = False,
     disable_checks: Annotated[
         bool, typer.Option("--disable-checks", help="Do not check that the platform answers.")
     ] = False,
@@ -61,6 +65,7 @@ def deploy(
             changed_only=changed_only,
             allow_data_loss=allow_data_loss or (),
             allow_outage=allow_outage or (),
+            policy_packs=policy_pack or (),
             checks=not disable_checks,
             skip_checks=skip_check or (),
             offer_key_file=None if yes else display.offer_key_file,

@@ -19,6 +19,8 @@ from repot.cli.application import (
     Finished,
     Json,
     Only,
+    PolicyPacks,
+    Verbose,
     app,
 )
 from repot.errors import RepotError
@@ -38,6 +40,8 @@ def plan(
     changed_only: ChangedOnly = False,
     allow_data_loss: AllowDataLoss = None,
     allow_outage: AllowOutage = None,
+    policy_pack: PolicyPacks = None,
+    verbose: Verbose = False,
     explain: Annotated[
         bool, typer.Option("--explain", help="Name the config keys behind each step.")
     ] = False,
@@ -58,6 +62,7 @@ def plan(
         changed_only=changed_only,
         allow_data_loss=allow_data_loss or (),
         allow_outage=allow_outage or (),
+        policy_packs=policy_pack or (),
         explain=explain,
         on_event=display.show_event,
     )

@@ -5,6 +5,7 @@ from typing import Any
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
+from repot.config.extends import ANCHORS_PREFIX, EXTENDS
 from repot.config.plugin_registry import installed_plugins, load_failures
 from repot.config.plugins import NEBARI_PLUGIN_KEYS
 from repot.config.root import Config, with_sections
@@ -41,6 +42,9 @@ def schema() -> dict[str, Any]:
     model = with_sections(*sorted(installed_plugins().keys() - broken - set(Config.known_keys())))
     found = model.model_json_schema(schema_generator=_AsTyped)
     found["properties"] = {key: {} for key in NEBARI_PLUGIN_KEYS} | found["properties"]
+    found["properties"][EXTENDS] = {"type": "string"}
+    found["patternProperties"] = {f"^{ANCHORS_PREFIX}": {}}
+    found |= {"if": {"required": [EXTENDS]}, "else": {"required": found.pop("required")}}
     parts = found["$defs"]
     for part in parts.values():
         part.pop("description", None)  # Docstrings speak to programmers.

@@ -43,12 +43,23 @@ class Document:
     lines: dict[KeyPath, int] = field(default_factory=dict)
     offsets: dict[KeyPath, int] = field(default_factory=dict)  # Of keys, in characters.
     errors: list[Problem] = field(default_factory=list)
+    blank: set[KeyPath] = field(default_factory=set)  # The keys with nothing after their colon.
+    files: dict[KeyPath, str] = field(default_factory=dict)  # Of the keys that a base gave.
+    bases: list[Path] = field(default_factory=list)  # The files that it extends, nearest first.
 
     def line_of(self, path: KeyPath) -> int | None:
         """Return a key's line, or that of its block if it is not in the file."""
+        return self.lines.get(self._nearest(path))
+
+    def problem(self, path: KeyPath, message: str, key: str | None = None) -> Problem:
+        """Return a problem with a key, at its own file and line."""
+        shown = dotted(path) if key is None else key
+        return Problem(shown, self.line_of(path), message, self.files.get(self._nearest(path)))
+
+    def _nearest(self, path: KeyPath) -> KeyPath:
         while path and path not in self.lines:
             path = path[:-1]
-        return self.lines.get(path)
+        return path
 
 
 def read_document(path: Path) -> Document:
@@ -226,6 +237,8 @@ class _Builder:
         for name, (key, value) in self._entries(node, path, depth).items():
             self.document.lines[(*path, name)] = _line(key)
             self.document.offsets[(*path, name)] = key.start_mark.index
+            if _is_absent(value):
+                self.document.blank.add((*path, name))
             data[name] = self.build(value, (*path, name), depth + 1)
         return data
 

@@ -9,8 +9,9 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from repot.config.document import Document, UnreadableError, read_document
+from repot.config.document import Document, UnreadableError
 from repot.config.error_messages import explain, path_of
+from repot.config.extends import read_merged
 from repot.config.findings import Finding
 from repot.config.keys import KeyPath, dotted, is_within, leaves, section_of, type_at
 from repot.config.lint import misreadings, other_format
@@ -77,7 +78,7 @@ def load_with_warnings(
 
 def locate(path: Path, findings: Iterable[Finding]) -> list[Problem]:
     """Return findings about the config in this file as problems with their lines, in order."""
-    document = read_document(path)
+    document = read_merged(path)
     return _in_order([_locate(each, document, Overlay()) for each in findings])
 
 
@@ -88,7 +89,7 @@ def _examine(
     unfilled_ok: bool,
 ) -> tuple[Config | None, Report]:
     try:
-        document = read_document(path)
+        document = read_merged(path)
     except UnreadableError as error:
         return None, Report([error.problem])
     return examine_document(document, environ, secrets, unfilled_ok)
@@ -105,7 +106,7 @@ def examine_document(
     if foreign := other_format(data):
         return None, Report([_locate(foreign, document, Overlay())])
     if broken := load_failures(data.keys() - Config.known_keys()):
-        return None, Report([Problem(key, document.line_of((key,)), why) for key, why in broken])
+        return None, Report([document.problem((key,), why) for key, why in broken])
     overlay = apply_overlay(data, os.environ if environ is None else environ, secrets or {})
     plugins = plugin_blocks(data, Config.known_keys())
     ignored = {path for path, _ in leaves(plugins)}
@@ -129,7 +130,7 @@ def examine_document(
 
 
 def _in_order(problems: list[Problem]) -> list[Problem]:
-    return sorted(dict.fromkeys(problems), key=lambda problem: problem.line or 0)
+    return sorted(dict.fromkeys(problems), key=lambda it: (it.file or "", it.line or 0))
 
 
 def _parse(data: dict[str, Any]) -> tuple[Config | None, list[Finding]]:
@@ -196,19 +197,21 @@ def _remove(data: dict[str, Any], path: KeyPath) -> None:
 
 
 def _locate(finding: Finding, document: Document, overlay: Overlay) -> Problem:
-    path, message, line = finding.path, finding.message, document.line_of(finding.path)
+    path, message = finding.path, finding.message
     sources = [
         source
         for key, source in (overlay.secrets | overlay.fallbacks).items()
         if is_within(path, key) or (is_within(key, path) and path not in document.lines)
     ]
     if sources:
-        message, line = f"{message} (from {', '.join(sources)})", None
+        message = f"{message} (from {', '.join(sources)})"
     elif finding.hint:
         message = f"{message}; {finding.hint}"
     if finding.warning and finding.is_error_if_new:
         message += " (`plan` refuses this, unless it is deployed already)"
-    return Problem(_shown(path), line, message)
+    if sources:
+        return Problem(_shown(path), None, message)
+    return document.problem(path, message, _shown(path))
 
 
 def _shown(path: KeyPath) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 
 from repot.config.base import untyped
 from repot.config.document import Document, UnreadableError, parse_document, read_content
+from repot.config.extends import as_one_file, is_directive, read_merged
 from repot.config.keys import KeyPath, block_of, dotted, is_within
 from repot.config.nebari_dialects import droppable_keys, rejected_keys
 from repot.config.problems import ConfigError, Problem
@@ -18,6 +19,7 @@ from repot.config.yaml_edit import without_key
 def for_nebari(path: str | os.PathLike[str]) -> str:
     """Return the file's text without the keys that Nebari rejects and can do without.
 
+    Nebari knows no bases, so a config that has one comes back merged, and without its comments.
     Line endings and any byte order mark are in the text, so write it with `.encode()`.
     """
     text, original, version = _read(Path(path))
@@ -43,26 +45,31 @@ def only_repot_accepts(path: str | os.PathLike[str]) -> list[str]:
 
 
 def read_text(path: Path) -> str:
-    """Return a config's text, with its line endings and any byte order mark."""
-    return _read(path)[0]
-
-
-def _read(path: Path) -> tuple[str, Document, Numbers]:
+    """Return the text of a config's own file, with its line endings and any byte order mark."""
     try:
-        text = read_content(path).decode()
-        document = parse_document(text)
+        return read_content(path).decode()
     except UnreadableError as error:
         raise ConfigError(path, [error.problem]) from None
     except UnicodeDecodeError:
         message = "is not UTF-8, which Nebari and an upgrade need; save it again as UTF-8 text"
         raise ConfigError(path, [Problem("", None, message)]) from None
-    if document.errors:
-        raise ConfigError(path, document.errors)
+
+
+def _read(path: Path) -> tuple[str, Document, Numbers]:
+    text = read_text(path)
+    try:
+        merged, document = read_merged(path, text), parse_document(text)
+        if not merged.errors and any(map(is_directive, document.data)):
+            text = as_one_file(merged)
+            document = parse_document(text)
+    except UnreadableError as error:
+        raise ConfigError(path, [error.problem]) from None
+    if merged.errors:
+        raise ConfigError(path, merged.errors)
     try:
         return text, document, numbers_of(str(document.data.get("nebari_version")))
     except ValueError as error:
-        line = document.line_of(("nebari_version",))
-        raise ConfigError(path, [Problem("nebari_version", line, str(error))]) from None
+        raise ConfigError(path, [merged.problem(("nebari_version",), str(error))]) from None
 
 
 def _outermost(keys: list[KeyPath]) -> list[KeyPath]:

@@ -15,10 +15,11 @@ class Problem:
     key: str  # Dotted, with list positions as numbers. Empty for the file as a whole.
     line: int | None
     message: str
+    file: str | None = None  # The base that has the line, if it is not in the config's own file.
 
     def __str__(self) -> str:
         line = f"line {self.line}" if self.line else ""
-        return ": ".join(part for part in (line, self.key, self.message) if part)
+        return ": ".join(part for part in (self.file, line, self.key, self.message) if part)
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,14 @@
 import json
 import re
 from collections.abc import Sequence
+from functools import reduce
+from pathlib import Path
 
 from ruamel.yaml import YAML, tokens
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
-from repot.config.document import UnreadableError, parse_document
+from repot.config.document import UnreadableError
+from repot.config.extends import read_merged
 from repot.config.keys import KeyPath, dotted, leaves
 from repot.errors import RepotError
 
@@ -63,14 +66,14 @@ def _end_of_entry(scanned: Sequence[tokens.Token], first: int) -> int:
 _PLAIN = re.compile(r"[a-z][\w./-]*:[\w.-]+|\d+\.\d+\.\d[\w.-]*")
 
 
-def with_value(text: str, path: KeyPath, value: str) -> str:
-    """Return the text with one key set to a value.
+def with_value(text: str, path: KeyPath, value: str, file: Path = Path("config.yaml")) -> str:
+    """Return the text of `file` with one key set to a value. An alias of the value changes too.
 
-    The block that the key is in must be there. An alias of its value changes with it.
+    A key that the file has from a base is overridden in the text, and the base stays as it is.
     """
     try:
         edited = _edited(text, path, value)
-        before, after = (dict(leaves(parse_document(each).data)) for each in (text, edited))
+        before, after = (dict(leaves(read_merged(file, each).data)) for each in (text, edited))
         changed = {key for key in before | after if before.get(key) != after.get(key)}
         if after[path] == value and all(after.get(key) == value for key in changed):
             return edited
@@ -83,10 +86,12 @@ def with_value(text: str, path: KeyPath, value: str) -> str:
 
 def _edited(text: str, path: KeyPath, value: str) -> str:
     block = next(it for it in YAML(typ="safe", pure=True).compose_all(text) if _children(it))
-    for key in path[:-1]:
-        block = _children(block)[key]
-    if (old := _children(block).get(path[-1])) is None or not old.value:
-        return _inserted(text, block, str(path[-1]), json.dumps(value), old)
+    given: object = value
+    for depth, key in enumerate(map(str, path), 1):
+        if (old := _children(block).get(key)) is None or not old.value:
+            nested = reduce(lambda inner, outer: {str(outer): inner}, path[: depth - 1 : -1], given)
+            return _inserted(text, block, key, json.dumps(nested), old)
+        block = old
     if not isinstance(old, ScalarNode):
         raise LookupError
     end = old.end_mark.index
@@ -111,7 +116,7 @@ def _inserted(text: str, block: Node, key: str, spelled: str, empty: Node | None
     return f"{text[: first.index]}{key}: {spelled}{gap}{text[first.index :]}"
 
 
-def _children(node: Node) -> dict[str | int, Node]:
+def _children(node: Node) -> dict[str, Node]:
     if isinstance(node, SequenceNode):
-        return dict(enumerate(node.value))
+        return {str(position): item for position, item in enumerate(node.value)}
     return {key.value: value for key, value in node.value} if isinstance(node, MappingNode) else {}

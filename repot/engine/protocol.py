@@ -44,6 +44,9 @@ class Stack(Protocol):
     def set_program_environment(self, variables: Mapping[str, str]) -> None:
         """Add variables to the environment of every later run of the program."""
 
+    def set_policy_packs(self, folders: Sequence[str]) -> None:
+        """Enforce these in every later preview and update, which may then raise `PolicyError`."""
+
     def preview(self, stored: StackState, planned: str, refresh: bool = True) -> Preview:
         """Return what an update would do, given the result of `planned_text`. It saves nothing."""
 

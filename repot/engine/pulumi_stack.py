@@ -1,9 +1,9 @@
 """Operations on one stack, through the Automation API."""
 
 import json
-import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from typing import Any
 
 from pulumi import automation as auto
@@ -12,12 +12,14 @@ from repot.engine.cli_process import cancel
 from repot.engine.events import Event, OnEvent
 from repot.engine.fork_client import Hosting, forked
 from repot.engine.install import pulumi_command
+from repot.engine.policies import PolicyError, violation_in, without_colour
 from repot.engine.preview import CHANGES, Preview, is_shown, read_preview
 from repot.engine.project import AutomationStack, Project
 from repot.errors import EngineError, RepotError
 from repot.model.outputs import DRIVER_VARIABLE, PLANNED_VARIABLE, WARNING_PREFIX
 from repot.model.properties import (
     Properties,
+    label,
     short_type,
     urn_name,
     urn_type,
@@ -31,7 +33,6 @@ _PARALLEL = 32
 _CHECKPOINT_VERSION = 3
 # With this, a refresh or a destroy does not ask a language host for the packages that it has.
 _INLINE = "--exec-kind=auto.inline"
-_COLOUR = re.compile(r"<\{%.*?%\}>|\x1b\[[0-9;]*m")
 
 
 class PulumiStack:
@@ -54,6 +55,7 @@ class PulumiStack:
         self.set_program_environment({"PULUMI_K8S_ENABLE_PATCH_FORCE": "true"})
         # Deployments share CRDs. A plan refuses to create any other object that exists.
         self.set_program_environment({"PULUMI_K8S_UPSERT_EXISTING_OBJECTS": "true"})
+        self._policy_packs: list[str] = []
         self._callback_error: BaseException | None = None
 
     def state(self) -> StackState:
@@ -104,6 +106,9 @@ class PulumiStack:
     def set_program_environment(self, variables: Mapping[str, str]) -> None:
         self._workspace.env_vars = {**self._workspace.env_vars, **variables}
 
+    def set_policy_packs(self, folders: Sequence[str]) -> None:
+        self._policy_packs = list(folders)
+
     def preview(self, stored: StackState, planned: str, refresh: bool = True) -> Preview:
         with (
             self._explained("could not be planned") as events,
@@ -111,7 +116,7 @@ class PulumiStack:
             # Otherwise it stops at the first protected deletion, and hides the rest.
             self._flags("--ignore-protect", _refreshing(refresh)),
         ):
-            result = self._stack.preview(**self._options(events))
+            result = self._stack.preview(policy_packs=self._policy_packs, **self._options(events))
         return read_preview(self.name, events, result.change_summary, stored, self._hide)
 
     def up(self, only: Sequence[str] = ()) -> None:
@@ -121,7 +126,7 @@ class PulumiStack:
             self._flags(_refreshing(False)),
         ):
             options = self._options(events, report=True)
-            self._stack.up(target=list(only) or None, **options)
+            self._stack.up(target=list(only) or None, policy_packs=self._policy_packs, **options)
 
     def cancel(self) -> None:
         cancel(self._workspace.work_dir, self.name)
@@ -201,9 +206,13 @@ class PulumiStack:
 
         def pass_on(event: auto.EngineEvent) -> None:
             if event.diagnostic_event and WARNING_PREFIX in event.diagnostic_event.message:
-                text = _plain(event.diagnostic_event.message).partition(WARNING_PREFIX)[2]
+                text = without_colour(event.diagnostic_event.message).partition(WARNING_PREFIX)[2]
                 if event.diagnostic_event.severity == "warning":
                     self._emit(Event("warning", self.name, text))
+            if (broken := violation_in(event)) and not broken.is_mandatory:
+                about = f" to {label(broken.urn)}" if broken.urn else ""
+                said = f"The policy {broken.policy} objects{about}: {broken.message}"
+                self._emit(Event("warning", self.name, self._hide(said)))
             done = event.res_outputs_event and event.res_outputs_event.metadata
             if report and done and done.op.value in CHANGES and is_shown(done):
                 kind = short_type(done.type)
@@ -222,6 +231,9 @@ class PulumiStack:
             yield events
         except auto.CommandError as error:
             self._raise_callback_error()
+            if broken := [it for it in map(violation_in, events) if it and it.is_mandatory]:
+                hidden = [replace(it, message=self._hide(it.message)) for it in broken]
+                raise PolicyError(list(dict.fromkeys(hidden))) from None
             cause = self._redact("\n".join(_diagnostics(events)) or command_failure(error))
             raise EngineError(f"The stack {self.name} {failure}:\n{cause}") from None
         except KeyboardInterrupt:
@@ -248,12 +260,8 @@ def command_failure(error: auto.CommandError) -> str:
 def _diagnostics(events: list[auto.EngineEvent]) -> Iterator[str]:
     for event in events:
         said = event.diagnostic_event
-        if said and said.severity == "error" and (text := _plain(said.message)):
+        if said and said.severity == "error" and (text := without_colour(said.message)):
             if text in ("update failed", "preview failed"):
                 continue
             about = f"{urn_name(said.urn)}: " if said.urn and urn_type(said.urn) != ROOT else ""
             yield f"  {about}{text}"
-
-
-def _plain(message: str) -> str:
-    return _COLOUR.sub("", message).strip()

@@ -23,8 +23,9 @@ Fate = Literal[
     "missing",  # It is gone already.
     "dropped",  # A secret is no longer set.
     "taken over",  # The object exists, and is not ours.
+    "forbidden",  # A policy pack objects to it.
 ]
-RefusalKind = Literal["data", "outage", "fixed"]  # Nobody can consent to a fixed one.
+RefusalKind = Literal["data", "outage", "fixed", "policy"]  # The last two take no consent.
 
 FATES: dict[Op, Fate] = {"delete": "deleted", "replace": "replaced"}
 # By kind of refusal: why, what consent would mean, and the flag that gives it.
@@ -32,6 +33,7 @@ _KINDS = {
     "data": ("data would be lost", "to lose it", "--allow-data-loss"),
     "outage": ("users would be cut off", "to interrupt them", "--allow-outage"),
     "fixed": ("this cannot be applied", None, None),
+    "policy": ("a policy forbids it", None, None),
 }
 _WORKLOADS = ("DaemonSet", "Deployment", "StatefulSet")
 _IF_SET = ("outage", "values", "was")
@@ -82,6 +84,9 @@ class Refusal:
     keys: tuple[str, ...] = ()  # The config keys behind it.
 
     def __str__(self) -> str:
+        if self.kind == "policy":
+            what = short_type(urn_type(self.urn)) if self.urn else "The stack"
+            return f"{what} {self.label} breaks {self.detail}"
         missing = self.fate == "missing"
         fate = "is in state but was not found" if missing else f"would be {self.fate}"
         what = "The secret" if self.fate == "dropped" else short_type(urn_type(self.urn))
@@ -130,7 +135,7 @@ class Plan:
         if not self.refused:
             return
         # Consent is no way forward while something else cannot be applied at all.
-        can_consent = all(each.kind != "fixed" for each in self.refusals)
+        can_consent = all(_KINDS[each.kind][2] for each in self.refusals)
         lines = []
         for kind, (reason, intent, flag) in _KINDS.items():
             if found := [each for each in self.refusals if each.kind == kind]:

@@ -4,6 +4,7 @@ A run's files share one adoption, and take it forward in the order that `tools.s
 """
 
 import os
+import sys
 from functools import partial
 
 import pytest
@@ -12,6 +13,7 @@ from tests.adoption.nebari import Nebari
 from tests.adoption.project import Project
 from tests.adoption.snapshot import snapshot
 from tests.live.keycloak import Keycloak
+from tests.live.released import released_code, running
 
 LATER_ROOT_PASSWORD = "changed in the console"
 USER_PASSWORD = "chosen by Ada"
@@ -80,6 +82,17 @@ def before(look):
 @pytest.fixture(scope="session")
 def states_before(nebari):
     return nebari.states()
+
+
+@pytest.fixture(scope="session")
+def released(tmp_path_factory):
+    return running(released_code(tmp_path_factory.mktemp("released")))
+
+
+@pytest.fixture(scope="session")
+def old_import(project, before, released):
+    """The project as the code of 0.5.0 imports it."""
+    project.run(sys.executable, "-m", "repot", *project.import_arguments, environment=released)
 
 
 @pytest.fixture(scope="session")

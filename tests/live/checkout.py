@@ -74,7 +74,8 @@ class Folder:
 
     def state(self, stage):
         """As stored, with its secrets encrypted."""
-        exported = self.pulumi("stack", "export", "--stack", f"demo-dev.{stage}").stdout
+        name = f"{self.settings['project_name']}-{self.settings.get('namespace', 'dev')}.{stage}"
+        exported = self.pulumi("stack", "export", "--stack", name).stdout
         return json.loads(exported)["deployment"].get("resources") or []
 
 

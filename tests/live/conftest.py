@@ -1,6 +1,8 @@
 """These tests run inside a sandbox, which `tools.suites` starts."""
 
 import os
+import sys
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -8,6 +10,7 @@ from kubernetes import client, config
 
 from tests.live.checkout import ROOT_PASSWORD, SUPPLIED_SECRET, Checkout, Folder
 from tests.live.keycloak import Keycloak
+from tests.support import ROOT
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -78,3 +81,13 @@ def users_server(platform, core):
     core.create_namespaced_pod("dev", {"metadata": {"name": "jupyter-ada"}, "spec": spec})
     yield
     core.delete_namespaced_pod("jupyter-ada", "dev", grace_period_seconds=0)
+
+
+@pytest.fixture(scope="session")
+def from_wheel(tmp_path_factory):
+    """The variable that puts the built wheel's repot before the clone's."""
+    folder = tmp_path_factory.mktemp("wheel")
+    Folder(folder).run(sys.executable, "-m", "build", "--no-isolation", "--outdir", ".", str(ROOT))
+    (wheel,) = folder.glob("*.whl")
+    zipfile.ZipFile(wheel).extractall(folder / "site")
+    return {"PYTHONPATH": str(folder / "site")}

@@ -9,6 +9,8 @@ from repot.model.stages import STAGES, stage_type
 from tests.support import ROOT
 
 RELEASED = "ebb99a1"
+# What a deploy removes from a deployment of 0.5.0 on purpose, to make it safe.
+RETIRED = ()
 GROUPED = ("addons", "storage", "services")
 
 

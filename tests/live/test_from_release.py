@@ -3,19 +3,24 @@
 import base64
 import json
 import os
-import subprocess
 import sys
 
 import pytest
 
 from tests.live.checkout import ROOT_PASSWORD, Checkout, summary
 from tests.live.keycloak import Keycloak
+from tests.live.released import (
+    RETIRED,
+    assert_moved,
+    released_code,
+    resources,
+    running,
+    without_the_homes_alias,
+)
 from tests.live.safe_state import assert_is_safe, claim_volumes, exposed_secrets
-from tests.support import ROOT
 
 pytestmark = [pytest.mark.live, pytest.mark.full]
 
-RELEASED = "ebb99a1"
 SHORT_PASSWORD = "short"  # No policy would take it now.
 
 
@@ -37,15 +42,9 @@ def keycloak_values(core, release="keycloak"):
 
 @pytest.fixture(scope="module")
 def lab(tmp_path_factory, cluster):
-    code = tmp_path_factory.mktemp("released")
-    archive = subprocess.check_output(["git", "archive", RELEASED], cwd=ROOT)
-    subprocess.run(["tar", "-x", "-C", code], input=archive, check=True)
+    released = running(released_code(tmp_path_factory.mktemp("released")))
     settings = {"security.keycloak.initial_root_password": ROOT_PASSWORD}
     checkout = Checkout(tmp_path_factory.mktemp("lab"), settings)
-    released = {
-        "PYTHONPATH": f"{code}:{os.environ['PYTHONPATH']}",
-        "REPOT_SKIP_CHECKS": "images,ports,services",
-    }
     checkout.run(sys.executable, "-m", "repot", "deploy", "--yes", environment=released)
     assert json.loads(checkout.config.with_suffix(".lock").read_text()).get("upgrades") is None
     account = {
@@ -59,7 +58,7 @@ def lab(tmp_path_factory, cluster):
     }
     root().call("POST", "/nebari/users", account)
     root().call("POST", f"/nebari/groups/{root().group_id('developer')}/children", {"name": "lab"})
-    checkout.claims = claim_volumes(cluster)
+    checkout.claims, checkout.resources = claim_volumes(cluster), resources(checkout)
     return checkout
 
 
@@ -68,6 +67,19 @@ def deployed(lab):
     """The plan that the next deploy applied, and what it said."""
     done = lab.run("repot", "deploy", "--yes", "--json")
     return json.loads(done.stdout), done.stderr
+
+
+def test_move_to_the_stages_components_is_refused_with_one_alias_removed(lab, tmp_path):
+    deploy = ("repot", "deploy", "--yes", "--only", "storage")
+
+    refused = lab.run(*deploy, status=3, environment=without_the_homes_alias(tmp_path))
+
+    assert "PersistentVolumeClaim home would be deleted" in refused.stderr
+    assert resources(lab) == lab.resources
+
+
+def test_next_deploy_moves_every_resource_into_its_stages_component(lab, deployed):
+    assert_moved(lab.resources, resources(lab), RETIRED)
 
 
 def test_next_deploy_needs_no_consent_and_brings_the_safe_defaults(lab, deployed, cluster):

@@ -3,13 +3,12 @@
 import json
 import shutil
 import sys
-import zipfile
 
 import pytest
 
 import repot
 from repot.model.stages import STAGES
-from tests.live.checkout import Checkout, Folder
+from tests.live.checkout import Checkout
 from tests.live.keycloak import Keycloak
 from tests.live.released import released_code
 from tests.support import EXAMPLES, ROOT
@@ -17,16 +16,6 @@ from tests.support import EXAMPLES, ROOT
 pytestmark = pytest.mark.live
 
 LEAN = {"argo_workflows.enabled": False, "monitoring.enabled": False}
-
-
-@pytest.fixture(scope="module")
-def from_wheel(tmp_path_factory):
-    """The variable that puts the built wheel's repot before the clone's."""
-    folder = tmp_path_factory.mktemp("wheel")
-    Folder(folder).run(sys.executable, "-m", "build", "--no-isolation", "--outdir", ".", str(ROOT))
-    (wheel,) = folder.glob("*.whl")
-    zipfile.ZipFile(wheel).extractall(folder / "site")
-    return {"PYTHONPATH": str(folder / "site")}
 
 
 def has_the_realm(password):
@@ -79,6 +68,9 @@ def test_pulumi_up_after_prepare_makes_what_the_driver_would(tmp_path):
     )
     assert has_the_realm(json.loads(outputs.stdout)["root_password"])
     assert repot.plan(checkout.config).steps == ()
+    checkout.pulumi("stack", "init", "second.cluster")
+    again = checkout.pulumi("up", "--yes", "-s", "second.cluster", status=None)
+    assert "deployed already, in the stacks demo-dev.<stage>" in again.stdout + again.stderr
     repot.destroy(checkout.config, delete_data=True)
 
 
@@ -97,6 +89,8 @@ def test_script_deploys_by_the_api_which_prints_nothing_and_spares_other_files(
     assert done.stderr == ""
     assert "demo-dev.services: deployed" in done.stdout
     assert has_the_realm("scripted")
+    for stage in STAGES:
+        checkout.pulumi("preview", "--expect-no-changes", "-s", f"demo-dev.{stage}")
     with pytest.raises(repot.DeclinedError):
         repot.destroy(checkout.config, delete_data=True, confirm=lambda plan: False)
     assert has_the_realm("scripted")

@@ -14,7 +14,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from unittest import mock
 
-from repot.config.document import read_document
+from repot.config.extends import read_merged
 from repot.config.lock import read_lock
 from repot.engine.declaration import Answers
 from repot.engine.fork_server import replay
@@ -41,7 +41,7 @@ def cached_replay(request, variables=None):
     text = request.config
     program = request.program and (request.program / "__main__.py").read_text()
     if isinstance(request.config, Path):  # It may extend another.
-        text = repr(read_document(request.config).data)
+        text = repr(read_merged(request.config).data)
     key = (
         pickle.dumps((request.stack, text, request.planned, variables, program)),
         repr_of(request.answers),
@@ -143,6 +143,9 @@ class MemoryStack:
 
     def set_program_environment(self, variables):
         self.variables |= variables
+
+    def set_policy_packs(self, folders):
+        assert not folders, "Only the real engine runs policies."
 
     def refresh(self, only=()):
         with self.changing("refresh"):

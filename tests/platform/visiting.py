@@ -28,16 +28,13 @@ def eventually(find):
     )(find)
 
 
-class Site:
-    def __init__(self, checkout):
-        self.checkout, self.url = checkout, f"https://{os.environ['SANDBOX_DOMAIN']}"
-        self.files = Path(os.environ["SANDBOX_PLATFORM"])
-        self.certificate = checkout.folder / CERTIFICATE
+class Visitors:
+    """What needs no token of the hub's."""
+
+    def __init__(self, certificate):
+        self.certificate, self.url = certificate, f"https://{os.environ['SANDBOX_DOMAIN']}"
         self.api = config.new_client_from_config(os.environ["SANDBOX_KUBECONFIG"])
         self.core = client.CoreV1Api(self.api)
-        self.hub = self.visitor()
-        token = self.hub_values()["hub"]["services"]["dask-gateway"]["api_token"]
-        self.hub.headers["Authorization"] = f"token {token}"
 
     def visitor(self):
         """Someone with no session, who trusts only the platform's own certificate."""
@@ -56,6 +53,28 @@ class Site:
     def post_profile(self, session, slug, name=None):
         path = f"/hub/spawn/{quote(name, safe='')}" if name else "/hub/spawn"
         return session.post(path, data={"profile": slug, "_xsrf": session.cookies["_xsrf"]})
+
+    def pods(self, selector):
+        listed = self.core.list_namespaced_pod(NAMESPACE, label_selector=selector).items
+        return [self.api.sanitize_for_serialization(each) for each in listed]
+
+    def pod_of(self, name):
+        servers = self.pods("component=singleuser-server")
+        owner = "hub.jupyter.org/username"
+        return next((it for it in servers if it["metadata"]["annotations"][owner] == name), None)
+
+    def secret(self, name):
+        stored = self.core.read_namespaced_secret(name, NAMESPACE).data
+        return {key: base64.b64decode(data).decode() for key, data in stored.items()}
+
+
+class Site(Visitors):
+    def __init__(self, checkout):
+        super().__init__(checkout.folder / CERTIFICATE)
+        self.checkout, self.files = checkout, Path(os.environ["SANDBOX_PLATFORM"])
+        self.hub = self.visitor()
+        token = self.hub_values()["hub"]["services"]["dask-gateway"]["api_token"]
+        self.hub.headers["Authorization"] = f"token {token}"
 
     def start(self, name, slug):
         """The user's pod, once their server answers."""
@@ -84,19 +103,6 @@ class Site:
 
     def conda_store(self, name):
         return self.sign_in(name, "/conda-store/login/")[0]
-
-    def pods(self, selector):
-        listed = self.core.list_namespaced_pod(NAMESPACE, label_selector=selector).items
-        return [self.api.sanitize_for_serialization(each) for each in listed]
-
-    def pod_of(self, name):
-        servers = self.pods("component=singleuser-server")
-        owner = "hub.jupyter.org/username"
-        return next((it for it in servers if it["metadata"]["annotations"][owner] == name), None)
-
-    def secret(self, name):
-        stored = self.core.read_namespaced_secret(name, NAMESPACE).data
-        return {key: base64.b64decode(data).decode() for key, data in stored.items()}
 
     def hub_values(self):
         return json.loads(self.secret("hub")["values.json"])

@@ -87,6 +87,16 @@ SUITES = {
     ),
     "full-platform-newest": Suite([_platform("browser routes access", "2026.3")]),
     "full-from-release": Suite([_live("from_release", release=it) for it in ("2026.3", "2025.10")]),
+    "adopt-move": Suite(
+        [
+            _adoption("move"),
+            _adoption("move_by_pulumi"),
+            _adoption("move_held", nebari="2025.6.1"),
+        ]
+    ),
+    "full-project": Suite([_live("own_project")]),
+    "full-examples": Suite([_live("examples", _AWS, "2026.3"), _platform("hub_only", "2026.3")]),
+    "full-move": Suite([_live("move")]),
     "adopt-harden": Suite([_adoption("harden")]),
     "adopt-optional": Suite([_adoption("optional undo", "--variant full")]),
     "full-optional": Suite([_live("optional")]),

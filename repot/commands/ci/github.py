@@ -4,10 +4,13 @@ import shlex
 from typing import Any
 
 from repot.clouds.ci_access import WRITE_KUBECONFIG, Claims, setup_files
-from repot.commands.ci.subject import INPUTS, WITH_CONSENT, Generated, Subject, as_yaml
+from repot.commands.ci.subject import INPUTS, REVIEWED, Generated, Subject, as_yaml
 
 _ISSUER = "https://token.actions.githubusercontent.com"
 _DAILY = "17 6 * * *"
+_HOW_TO_DEPLOY = (
+    "A merge shows its plan in the run's summary. Run the workflow with that plan's ID."
+)
 _SCHEDULED = "github.event_name == 'schedule'"
 # A fork's pull request gets neither secrets nor a token.
 _OWN_PULL_REQUEST = "github.event.pull_request.head.repo.full_name == github.repository"
@@ -16,18 +19,21 @@ _OWN_PULL_REQUEST = "github.event.pull_request.head.repo.full_name == github.rep
 def generate(subject: Subject) -> Generated:
     name, branch, access = subject.name, subject.config.ci_cd.branch, subject.access
     changes = {"branches": [branch], "paths": subject.watched}
-    inputs = {key.lower(): {"description": said, "type": "string"} for key, said in INPUTS.items()}
+    inputs: dict[str, dict[str, Any]] = {
+        key.lower(): {"description": said, "type": "string"} for key, said in INPUTS.items()
+    }
+    inputs["plan_id"]["required"] = True
     in_turn = {"concurrency": {"group": name, "cancel-in-progress": False}}
     plan = f'{subject.command("plan", "--format=markdown")} >> "$GITHUB_STEP_SUMMARY"'
     deploy = {
-        "run": f'{WITH_CONSENT}{subject.command("deploy", "--yes")} "$@"\n',
+        "run": f'{REVIEWED}{subject.command("deploy", "--yes")} "$@"\n',
         "env": {key: f"${{{{ inputs.{key.lower()} }}}}" for key in INPUTS},
     }
-    is_asked = "github.event_name == 'push' || github.event_name == 'workflow_dispatch'"
-    proposed, planning = {}, {}
+    on_branch = f"github.ref_name == '{branch}'"
+    is_asked = f"github.event_name == 'workflow_dispatch' && {on_branch}"
+    is_planned, proposed = f"github.event_name == 'push' && {on_branch}", {}
     if subject.plans_pull_requests:
-        proposed = {"pull_request": changes}
-        planning = {"plan": _job(subject, _OWN_PULL_REQUEST, {"run": plan})}
+        is_planned, proposed = f"({is_planned}) || {_OWN_PULL_REQUEST}", {"pull_request": changes}
     workflow = {
         "name": name,
         "on": {
@@ -38,17 +44,17 @@ def generate(subject: Subject) -> Generated:
         },
         "permissions": {"contents": "read", "id-token": "write"},
         "jobs": {
-            **planning,
-            "deploy": _job(
-                subject, f"({is_asked}) && github.ref_name == '{branch}'", deploy, **in_turn
-            ),
+            "plan": _job(subject, is_planned, {"run": plan}),
+            "deploy": _job(subject, is_asked, deploy, **in_turn),
             "drift": _job(subject, _SCHEDULED, {"run": subject.command("drift")}),
         },
     }
     claims = Claims(_ISSUER, f"repo:{subject.repository}:environment:{name}")
     setup = setup_files(subject.access, subject.config, name, claims)
     files = {
-        f".github/workflows/{name}.yaml": as_yaml("Deploys, and looks for drift.", workflow),
+        f".github/workflows/{name}.yaml": as_yaml(
+            "Plans, deploys a reviewed plan, and looks for drift.", workflow
+        ),
         **{f"{subject.folder}/{file}": text for file, text in setup.items()},
     }
     guard = (
@@ -61,7 +67,7 @@ def generate(subject: Subject) -> Generated:
         )
     if secrets := [*subject.secrets, *access.secrets]:
         steps.append(f"Give the environment these secrets: {', '.join(map(_stored, secrets))}.")
-    return Generated(files, [*steps, *access.advice])
+    return Generated(files, [*steps, *access.advice, _HOW_TO_DEPLOY])
 
 
 def _job(subject: Subject, condition: str, step: dict[str, Any], **more: Any) -> dict[str, Any]:
@@ -85,7 +91,7 @@ def _job(subject: Subject, condition: str, step: dict[str, Any], **more: Any) ->
         "steps": [
             {"uses": "actions/checkout@v4", "with": {"persist-credentials": False, **ref}},
             {"uses": "actions/setup-python@v5", "with": {"python-version": "3.12"}},
-            {"run": f"pip install {shlex.quote(subject.requirement)}"},
+            {"run": f"pip install {shlex.join(subject.requirements)}"},
             *access.github_steps,
             {"run": script, **({"env": given} if given else {})},
         ],

@@ -3,8 +3,9 @@
 from typing import Any
 
 from repot.clouds.ci_access import TOKEN_FILE, WRITE_KUBECONFIG, Claims, setup_files
-from repot.commands.ci.subject import INPUTS, WITH_CONSENT, Generated, Subject, as_yaml
+from repot.commands.ci.subject import INPUTS, REVIEWED, Generated, Subject, as_yaml
 
+_HOW_TO_DEPLOY = "A merge shows its plan in the job's log. Run a pipeline with that PLAN_ID."
 _MAIN = ".gitlab-ci.yml"
 
 
@@ -30,13 +31,12 @@ def generate(subject: Subject) -> Generated:
         "variables": {key: {"value": "", "description": said} for key, said in INPUTS.items()},
         f".{name}": _common(subject),
         **(plan if any_branch else {}),
-        f"{name}-deploy": job("push", deploy, **in_turn),
-        # Only this one reads the consents, so that one left in the settings counts for no merge.
-        f"{name}-by-hand": job("web", f'{WITH_CONSENT}{deploy} "$@"\n', **in_turn, when="manual"),
+        f"{name}-plan-merged": job("push", subject.command("plan")),
+        f"{name}-deploy": job("web", f'{REVIEWED}{deploy} "$@"\n', **in_turn, when="manual"),
         f"{name}-drift": job("schedule", subject.command("drift")),
     }
     own = f"{subject.folder}/gitlab-ci.yml"
-    files = {own: as_yaml("Deploys, and looks for drift.", pipeline)}
+    files = {own: as_yaml("Plans, deploys a reviewed plan, and looks for drift.", pipeline)}
     sub = f"project_path:{subject.repository}"
     sub += "" if any_branch else f":ref_type:branch:ref:{settings.branch}"
     setup = setup_files(
@@ -61,7 +61,7 @@ def generate(subject: Subject) -> Generated:
     if secrets := [*subject.secrets, *access.secrets]:
         kind = "masked" if any_branch else "masked and protected"
         steps.append(f"Give the project these {kind} variables: {', '.join(secrets)}.")
-    return Generated(files, [*steps, *access.advice])
+    return Generated(files, [*steps, *access.advice, _HOW_TO_DEPLOY])
 
 
 def _common(subject: Subject) -> dict[str, Any]:

@@ -8,7 +8,7 @@ import shlex
 import subprocess
 from contextlib import suppress
 from dataclasses import dataclass
-from importlib.metadata import distribution
+from importlib.metadata import Distribution, distribution, entry_points
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +20,10 @@ from repot.clouds.ci_access import Access
 from repot.clouds.registry import CLOUDS
 from repot.config import Config, load_config
 from repot.config.base import AnyImage, Cron
+from repot.config.extends import read_merged
 from repot.config.lock import read_lock
 from repot.config.overlay import CLOUDFLARE_VARIABLE, PREFIX, SIGN_IN_VARIABLES
+from repot.config.plugin_registry import GROUP
 from repot.errors import RepotError
 from repot.model.clouds.registry import PROVIDERS
 
@@ -32,16 +34,15 @@ _SOURCE = re.compile(r"(?:git\+)?(?:https|ssh)://(?![^/@]*:[^/@]*@)[\w./@:%+=~#-
 # A pipeline fills in templates and variables in a path, and no quoting stops it.
 _PLAIN_PATH = re.compile(r"[\w ./+@=,-]+")
 
-# Each name is one word, which the shell neither expands nor runs.
-WITH_CONSENT = """\
+# The arguments of a deploy. Each name is one word, which the shell neither expands nor runs.
+REVIEWED = """\
 set -f
-set --
+set -- "--plan=${PLAN_ID:?Give the ID of the plan that was reviewed.}"
 for name in $ALLOW_DATA_LOSS; do set -- "$@" "--allow-data-loss=$name"; done
 for name in $ALLOW_OUTAGE; do set -- "$@" "--allow-outage=$name"; done
-if [ -n "$PLAN_ID" ]; then set -- "$@" "--plan=$PLAN_ID"; fi
 """
 INPUTS = {
-    "PLAN_ID": "Apply only if this is still the plan",
+    "PLAN_ID": "The ID of the plan that was reviewed",
     "ALLOW_DATA_LOSS": "Names from a refusal, whose data is to be lost",
     "ALLOW_OUTAGE": "Names from a refusal, whose outage is accepted",
 }
@@ -65,7 +66,8 @@ class Subject:
     path: str  # Of the config, in the repository.
     host: str
     repository: str  # Such as lab/platform.
-    requirement: str  # For pip.
+    requirements: list[str]  # For pip: repot, and the plugins that the config uses.
+    bases: list[str]  # The files that the config extends, in the repository.
     secrets: list[str]  # The variables that a run needs, besides its cloud's.
     schedule: str | None
     image: str | None
@@ -83,9 +85,9 @@ class Subject:
 
     @property
     def watched(self) -> list[str]:
-        """The patterns that match the config, its lock file and its saved files."""
+        """The patterns that match the config, its bases, its lock, saved files and project."""
         stem = Path(self.path).with_suffix("").as_posix()
-        return [self.path, f"{stem}.lock", f"{stem}.files/**/*"]
+        return [self.path, *self.bases, f"{stem}.lock", f"{stem}.files/**/*", f"{stem}.pulumi/**/*"]
 
     @property
     def installation(self) -> list[str]:
@@ -94,7 +96,7 @@ class Subject:
             "apt-get update",
             "apt-get install -y --no-install-recommends curl git gnupg openssh-client",
             *self.access.tools,
-            f"pip install --no-cache-dir {shlex.quote(self.requirement)}",
+            f"pip install --no-cache-dir {shlex.join(self.requirements)}",
         ]
 
     def command(self, *words: str) -> str:
@@ -117,11 +119,7 @@ def subject_of(
             "It needs a `state.url` such as s3://bucket."
         )
     root = Path(_git(folder, "rev-parse", "--show-toplevel") or folder)
-    relative = (folder / path.name).relative_to(root).as_posix()
-    if not _PLAIN_PATH.fullmatch(relative):
-        raise RepotError(
-            f"A pipeline would read {relative!r} as a pattern or a template. Rename it."
-        )
+    relative = _in_repository(folder / path.name, root)
     remote = _REMOTE.fullmatch(git_url or _git(folder, "remote", "get-url", "origin"))
     if not remote:
         raise RepotError("Give the repository's address, as --git-url https://github.com/lab/name.")
@@ -134,9 +132,11 @@ def subject_of(
         path=relative,
         host=remote[1],
         repository=remote[2],
-        requirement=f"repot[{','.join(_extras(config, url))}] @ {_source(install)}".replace(
-            "[]", ""
-        ),
+        requirements=[
+            f"repot[{','.join(_extras(config, url))}] @ {_source(install)}".replace("[]", ""),
+            *dict.fromkeys(map(_plugin_requirement, config.plugins)),
+        ],
+        bases=[_in_repository(base.resolve(), root) for base in read_merged(path).bases],
         secrets=[*([] if has_key else ["PULUMI_CONFIG_PASSPHRASE"]), *_config_variables(config)],
         schedule=schedule and _checked("--schedule", Cron, schedule),
         image=image and _checked("--image", AnyImage, image),
@@ -160,20 +160,53 @@ def _git(folder: Path, *arguments: str) -> str:
     return ""
 
 
+def _in_repository(file: Path, root: Path) -> str:
+    if not file.is_relative_to(root):
+        raise RepotError(f"{file} is outside the repository, so a pipeline would not have it.")
+    relative = file.relative_to(root).as_posix()
+    if not _PLAIN_PATH.fullmatch(relative):
+        raise RepotError(
+            f"A pipeline would read {relative!r} as a pattern or a template. Rename it."
+        )
+    return relative
+
+
 def _source(given: str | None) -> str:
     """Return where pip installs repot from.
 
     It is never a bare name, which on an index could be anyone's package.
     """
-    origin = json.loads(distribution("repot").read_text("direct_url.json") or "{}")
-    if not given and (vcs := origin.get("vcs_info")):
-        given = f"{vcs['vcs']}+{origin['url']}@{vcs['commit_id']}"
+    given = given or _origin(distribution("repot"))
     if not (given and _SOURCE.fullmatch(given)):
         raise RepotError(
             "Say where the pipeline gets repot, with no password in the address: "
             "--install git+https://HOST/PATH@TAG, or a wheel's URL."
         )
     return given
+
+
+def _plugin_requirement(key: str) -> str:
+    """Return the requirement for a plugin's package, from wherever it was installed here."""
+    package = next(iter(entry_points(group=GROUP, name=key))).dist
+    assert package
+    if (origin := _origin(package)) is None:
+        return f"{package.name}=={package.version}"
+    if not _SOURCE.fullmatch(origin):
+        raise RepotError(
+            f"A pipeline cannot install {package.name}, the plugin for `{key}`, from where this "
+            "machine has it. Install it here from an index, a wheel's URL or "
+            "git+https://HOST/PATH@TAG, with no password in the address."
+        )
+    return f"{package.name} @ {origin}"
+
+
+def _origin(package: Distribution) -> str | None:
+    """Return the address that a package was installed from, or None if that was an index."""
+    origin = json.loads(package.read_text("direct_url.json") or "{}")
+    url: str | None = origin.get("url")
+    if vcs := origin.get("vcs_info"):
+        url = f"{vcs['vcs']}+{url}@{vcs['commit_id']}"
+    return f"{url}#subdirectory={origin['subdirectory']}" if "subdirectory" in origin else url
 
 
 def _extras(config: Config, state_url: str) -> list[str]:

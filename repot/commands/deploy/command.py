@@ -25,6 +25,7 @@ def deploy(
     changed_only: bool = False,
     allow_data_loss: Collection[str] = (),
     allow_outage: Collection[str] = (),
+    policy_packs: Collection[ConfigPath] = (),
     checks: bool = True,
     skip_checks: Collection[str] = (),
     offer_key_file: Callable[[Path], bool] | None = None,
@@ -40,7 +41,7 @@ def deploy(
     require_deploy_allowed(loaded, config)
     events = EventSink(on_event)
     events.warn_about(config, warnings)
-    is_plain = changed_only and not (only or plan_id or skip_checks)
+    is_plain = changed_only and not (only or plan_id or skip_checks or policy_packs)
     path = Path(config).absolute()
     if is_plain and is_up_to_date(path, loaded) and (lock := read_lock(path)):
         for stage in STAGES:
@@ -63,6 +64,7 @@ def deploy(
             changed_only=changed_only,
             allow_data_loss=allow_data_loss,
             allow_outage=allow_outage,
+            policy_packs=policy_packs,
             checks=checks,
             skip_checks=skip_checks,
             offer_key_file=offer_key_file,

@@ -189,7 +189,9 @@ class Rollout:
                 _require_approved(approved, self._planner.stages.steps_from_state(stage))
 
     def _up(self, stage: str, only: Sequence[str] = ()) -> None:
-        self._deployment.backend.stack(stage).up(only)
+        stack = self._deployment.backend.stack(stage)
+        stack.set_policy_packs(self._planner.policy_packs)  # For what a plan could not know.
+        stack.up(only)
         self._deployment.backend.load(stage)
 
     def _require_unedited_and_leased(self) -> None:

@@ -14,6 +14,7 @@ from repot.commands.plan.planner import Planner
 from repot.commands.plan.stack_plan import StagePlan
 from repot.commands.recover.lost_state import require_none_forgotten
 from repot.commands.recover.stuck_releases import require_no_stuck_release
+from repot.config.path import ConfigPath
 from repot.deployment import buckets
 from repot.deployment.change_cache import remember_if_up_to_date
 from repot.deployment.deployment import Deployment
@@ -36,6 +37,7 @@ def deploy_deployment(
     changed_only: bool = False,
     allow_data_loss: Collection[str] = (),
     allow_outage: Collection[str] = (),
+    policy_packs: Collection[ConfigPath] = (),
     checks: bool = True,
     skip_checks: Collection[str] = (),
     offer_key_file: OfferKeyFile | None = None,
@@ -51,7 +53,7 @@ def deploy_deployment(
         deployment.write_project()
     with ExitStack() as held:
         planner = held.enter_context(
-            Planner(deployment, only, changed_only, allow_data_loss, allow_outage)
+            Planner(deployment, only, changed_only, allow_data_loss, allow_outage, policy_packs)
         )
         # A new deployment's store is made only once its plan is approved.
         is_new = not deployment.is_deployed

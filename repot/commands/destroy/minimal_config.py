@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from repot.config import Config, ConfigError, Report
-from repot.config.document import UnreadableError, parse_document, read_document
+from repot.config.document import UnreadableError, parse_document
+from repot.config.extends import read_merged
 from repot.config.loader import examine_document
 from repot.config.lock import Lock, read_lock
 from repot.config.path import ConfigPath
@@ -42,7 +43,7 @@ def _software(lock: Lock) -> tuple[str, str]:
 
 
 def _open_essentials(path: Path, lock: Lock | None, on_event: OnEvent | None) -> Deployment:
-    data = read_document(path).data
+    data = read_merged(path).data
     provider = provider_of(data)
     block = PROVIDER_BLOCKS.get(str(provider), "")
     settings: dict[str, Any] = {key: data[key] for key in (*_ESSENTIAL, block) if key in data}

@@ -23,6 +23,7 @@ def plan(
     allow_data_loss: Collection[str] = (),
     allow_outage: Collection[str] = (),
     explain: bool = False,
+    policy_packs: Collection[ConfigPath] = (),
     on_event: OnEvent | None = None,
 ) -> Plan:
     """Return what `deploy` would do with the same arguments. It changes nothing.
@@ -30,7 +31,9 @@ def plan(
     A refusal over data is returned as `Plan.refused`, not raised.
     """
     deployment = open_deployment(config, on_event)
-    return plan_deployment(deployment, only, changed_only, allow_data_loss, allow_outage, explain)
+    return plan_deployment(
+        deployment, only, changed_only, allow_data_loss, allow_outage, explain, policy_packs
+    )
 
 
 def plan_deployment(
@@ -40,12 +43,15 @@ def plan_deployment(
     allow_data_loss: Collection[str] = (),
     allow_outage: Collection[str] = (),
     explain: bool = False,
+    policy_packs: Collection[ConfigPath] = (),
 ) -> Plan:
     """Plan a deployment that is open already."""
     require_not_renamed(deployment)  # First, since it can name the key.
     deployment.require_no_unknown_platform()
     require_none_forgotten(deployment)
-    with Planner(deployment, only, changed_only, allow_data_loss, allow_outage) as planner:
+    with Planner(
+        deployment, only, changed_only, allow_data_loss, allow_outage, policy_packs
+    ) as planner:
         planned = planner.combine(planner.plan_all(), explain)
     buckets.require_possible(deployment, planned)
     return planned

@@ -13,10 +13,12 @@ from repot.commands.plan.preflight import require_deployable
 from repot.commands.plan.selection import as_names, chosen_stages
 from repot.commands.plan.stack_plan import StagePlan, same_upstream
 from repot.commands.plan.stack_planner import StagePlanner
+from repot.config.path import ConfigPath
 from repot.deployment.deployment import Deployment
 from repot.deployment.digests import config_digest
 from repot.deployment.set_once_keys import require_not_renamed
 from repot.deployment.volumes import with_retained_disks
+from repot.engine.policies import pack_folders
 from repot.engine.scheduler import ResultOf, run_concurrently
 from repot.errors import EngineError
 from repot.guard.data_loss import Consent
@@ -38,12 +40,16 @@ class Planner:
         changed_only: bool,
         allow_data_loss: Collection[str],
         allow_outage: Collection[str] = (),
+        policy_packs: Collection[ConfigPath] = (),
     ) -> None:
         self._deployment, self._backend = deployment, deployment.backend
         chosen = self._chosen = chosen_stages(deployment, only)
         self._consent = Consent(as_names(allow_data_loss), as_names(allow_outage))
         self._replayer = deployment.replayer()
-        self.stages = StagePlanner(deployment, self._replayer, chosen, changed_only)
+        self.policy_packs = pack_folders(policy_packs)
+        self.stages = StagePlanner(
+            deployment, self._replayer, chosen, changed_only, self.policy_packs
+        )
         deployment.restore_saved_files()
 
     def __enter__(self) -> Self:
@@ -80,7 +86,7 @@ class Planner:
         steps = [step for each in planned.values() if not each.is_foreseen for step in each.steps]
         swept = [step for each in planned.values() if each.is_foreseen for step in each.steps]
         refusals = self._consent.withheld([o for each in planned.values() for o in each.objections])
-        if refusals or explain:
+        if any(each.kind != "policy" for each in refusals) or explain:
             renamed = {was: urn for each in planned.values() for was, urn in each.renamed.items()}
             steps, refusals = explained(
                 self._deployment, self._replayer, steps, refusals, renamed, explain

@@ -1,12 +1,13 @@
 """Previews one stack with given upstream outputs, and has the guard judge it."""
 
 import json
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
 
 from repot.commands.import_ import lockdown
+from repot.commands.plan import policies
 from repot.commands.plan.contents import Contents
 from repot.commands.plan.helm_checks import chart_losses
 from repot.commands.plan.limits import limit_findings
@@ -17,6 +18,7 @@ from repot.config.loader import locate
 from repot.deployment.change_cache import is_as_last_applied
 from repot.deployment.deployment import Deployment
 from repot.engine.declaration import Declaration, StoredAnswers
+from repot.engine.policies import PolicyError
 from repot.engine.preview import Change, Preview
 from repot.engine.protocol import Stack
 from repot.engine.replay import Replayer, planned_text
@@ -75,10 +77,11 @@ class StagePlanner:
         replayer: Replayer,
         chosen: Collection[str],
         changed_only: bool,
+        policy_packs: Sequence[str] = (),
     ) -> None:
         self._deployment, self._backend = deployment, deployment.backend
         self._replayer, self._chosen, self._changed_only = replayer, chosen, changed_only
-        self._turns = Turns()
+        self._policy_packs, self._turns = policy_packs, Turns()
 
     def steps_from_state(self, stage: str) -> list[Step]:
         """Return what an update with no refresh would do now."""
@@ -116,6 +119,11 @@ class StagePlanner:
             self._deployment.cloud.require_unchanged(self._deployment.resolved, state.outputs)
         try:
             preview = self._preview(stage, outputs, declared)
+        except PolicyError as error:
+            broken = policies.refusals(self._backend.name(stage), error)
+            # Later stacks are still planned, so that one run shows all that a pack objects to.
+            exports = state.outputs or declared().exports
+            return StagePlan(given=given, outputs=exports, objections=broken)
         except EngineError as error:
             # The API server's own refusal names no key.
             self._require_within_limits(stage, declared)
@@ -258,6 +266,10 @@ class StagePlanner:
                 return self._engine_preview(stage, planned_text(outputs, self._deployment.lock))
         # Nothing exists that an engine could compare, and its providers may have no address yet.
         declared = replayed()
+        if self._policy_packs:
+            planned = planned_text(outputs, self._deployment.lock)
+            with self._turns.of(()):
+                policies.check_new_stack(self._deployment, stage, planned, self._policy_packs)
         for warning in declared.warnings:
             self._deployment.say("warning", stage, warning)
         known = state.resources
@@ -271,6 +283,9 @@ class StagePlanner:
         """Return the stack, with its program told where its NFS volumes expect their servers."""
         stack, servers = self._backend.stack(stage), nfs_servers(self._backend.states[stage])
         stack.set_program_environment({NFS_SERVERS_VARIABLE: json.dumps(servers)})
+        stack.set_policy_packs(
+            () if self._backend.states[stage].status == "held" else self._policy_packs
+        )
         return stack
 
 

@@ -165,7 +165,7 @@ class Keycloak(Step):
         return (
             text
             if self.deployment.config.release == release
-            else with_value(text, VERSION_KEY, version)
+            else with_value(text, VERSION_KEY, version, self.deployment.path)
         )
 
     def _require_usual_database(self) -> None:

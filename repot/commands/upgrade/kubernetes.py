@@ -50,7 +50,12 @@ class Kubernetes(Step):
                 f"{next_version}, with every pool at once. Make a backup, and run: "
                 f"{command}\nThen run this again."
             )
-        text = with_value(self.runner.text, (self._block, "kubernetes_version"), next_version)
+        text = with_value(
+            self.runner.text,
+            (self._block, "kubernetes_version"),
+            next_version,
+            self.deployment.path,
+        )
         return UpgradeTarget(text, self.begun.having(KUBERNETES))
 
     def preview(self, target: UpgradeTarget) -> Plan:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import ClassVar
 
 from repot.commands.upgrade.runner import UpgradeRunner, UpgradeTarget
-from repot.config.document import parse_document
+from repot.config.extends import read_merged
 from repot.config.keys import KeyPath, leaves
 from repot.config.lock import Upgrades
 from repot.config.release import numbers_of, release_of
@@ -111,14 +111,14 @@ class Release(Step):
     def forward(self) -> UpgradeTarget:
         text = self.runner.text
         for path, value in list(self._edits()):
-            text = with_value(text, path, value)
+            text = with_value(text, path, value, self.deployment.path)
         # The saved code is for the older images.
         return UpgradeTarget(text, self.begun.having(RELEASE, POD_CODE), lifts_holds=True)
 
     def _edits(self) -> Iterator[tuple[KeyPath, str]]:
         if self._is_older(self.deployment.config.nebari_version):
             yield VERSION_KEY, LAST_ON_KEYCLOAK_15
-        for path, value in leaves(parse_document(self.runner.text).data):
+        for path, value in leaves(read_merged(self.deployment.path).data):
             ours = isinstance(value, str) and _NEBARIS_IMAGE.fullmatch(value)
             if ours and self._is_older(ours[2]):
                 yield path, f"{ours[1]}:{NEBARI_IMAGE_TAG}"
