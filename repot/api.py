@@ -41,6 +41,7 @@ from repot.commands.support import support
 from repot.commands.upgrade.command import Upgrade, UpgradeStep, upgrade, upgrade_steps
 from repot.commands.validate import validate
 from repot.config import ConfigError, Problem, Report
+from repot.engine.details import Detail
 from repot.engine.differences import Difference
 from repot.engine.events import Event
 from repot.errors import DeclinedError, EngineError, RefusedError, RepotError
@@ -56,6 +57,7 @@ __all__ = [
     "ConfigError",
     "DataBackup",
     "DeclinedError",
+    "Detail",
     "Diagnosis",
     "Difference",
     "Drift",

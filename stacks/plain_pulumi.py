@@ -10,13 +10,13 @@ from collections.abc import Sequence
 
 import pulumi
 
-from repot.config.lock import CLUSTER_TARGET, RECORD_OUTPUT, Lock, Record, require_same_target
+from repot.config.lock import CLUSTER_TARGET, Lock, Record, require_same_target
 from repot.errors import RefusedError, RepotError
 from repot.model.data import DATA_KINDS
 from repot.model.outputs import DATA_LOSS_VARIABLE
 from repot.model.properties import label_of
 from repot.model.stages import STAGES, stack_name
-from repot.stacks.upstream import stored_outputs
+from repot.stacks.upstream import is_deployed
 
 # A record of 0.5.0 lists no protected resources, but every stack had those of these kinds.
 _ALWAYS_THERE = ("cluster", "file system", "namespace", "volume", "volume claim")
@@ -41,10 +41,7 @@ def checked_target(context: str | None, records: Sequence[Record]) -> dict[str, 
 
 async def require_first_deployment(prefix: str, lock: Lock | None) -> None:
     """Refuse to start new stacks for a config that is deployed already under other names."""
-    if lock is None or lock.prefix == prefix:
-        return
-    other = stack_name(lock.prefix, STAGES[0])
-    if RECORD_OUTPUT in await stored_outputs(other, "locked"):
+    if lock and lock.prefix != prefix and await is_deployed(stack_name(lock.prefix, STAGES[0])):
         raise RefusedError(
             f"This config is deployed already, in the stacks {lock.prefix}.<stage>. Use those. "
             "A second deployment needs a config file of its own."

@@ -1,5 +1,6 @@
 """Declares the stage that the stack's name picks."""
 
+import asyncio
 import os
 from collections.abc import Callable, Mapping
 from importlib import import_module
@@ -29,7 +30,7 @@ from repot.stacks.patches import apply_patches, patches_for
 from repot.stacks.plain_pulumi import ProtectedResources, checked_target, require_first_deployment
 from repot.stacks.secret_inputs import conceal, concealed, traced_secrets
 from repot.stacks.stack import Stack
-from repot.stacks.upstream import given_lock, is_driven, read_outputs
+from repot.stacks.upstream import given_lock, is_deployed, is_driven, read_outputs
 
 AddResources = Callable[[Stack], object]
 
@@ -87,13 +88,21 @@ async def _declare(add: AddResources | None) -> dict[str, Any]:
 
 async def _read_stacks(prefix: str, stage: str) -> dict[str, dict[str, Any]]:
     """Return the outputs of this stack's last run, and of each stack that it rests on."""
-    # One at a time, so that only the first one that is missing is reported.
-    outputs = {stage: await read_outputs(prefix, stage)}
+    # Alone, since every other step saves this stack, and a read fails while a folder's is saved.
+    own = await read_outputs(prefix, stage)
+    for each in upstream(stage) if not (own or is_driven()) else ():
+        if not await is_deployed(stack_name(prefix, each)):
+            raise _too_early(prefix, each)
+    found = await asyncio.gather(*(read_outputs(prefix, each) for each in upstream(stage)))
+    outputs = dict(zip(upstream(stage), found, strict=True))
     for each in upstream(stage):
-        outputs[each] = await read_outputs(prefix, each)
         if RECORD_OUTPUT not in outputs[each]:
-            raise RepotError(f"Deploy the stack {stack_name(prefix, each)} before this one.")
-    return {each: outputs[each] for each in (*upstream(stage), stage)}
+            raise _too_early(prefix, each)
+    return {**outputs, stage: own}
+
+
+def _too_early(prefix: str, stage: str) -> RepotError:
+    return RepotError(f"Deploy the stack {stack_name(prefix, stage)} before this one.")
 
 
 def _supplied_keys(config: Config, stage: str) -> list[str]:

@@ -8,11 +8,12 @@ from typing import Any
 
 import pulumi
 
-from repot.config.lock import Lock, read_lock
+from repot.config.lock import RECORD_OUTPUT, Lock, read_lock
 from repot.config.saved import files_folder
 from repot.errors import RepotError
 from repot.model.outputs import DRIVER_VARIABLE, PLANNED_VARIABLE
 from repot.model.properties import UNKNOWN, is_secret
+from repot.model.pulumi_internals import READ_STACK
 from repot.model.stages import stack_name
 
 
@@ -20,7 +21,7 @@ async def read_outputs(deployment: str, stage: str) -> dict[str, Any]:
     """Return a stage's outputs, empty if it has none. Secret and unknown ones are Outputs."""
     planned = _planned()
     if planned is None:
-        return await stored_outputs(stack_name(deployment, stage), stage)
+        return await _stored(stack_name(deployment, stage))
     return {name: _as_input(value) for name, value in planned["outputs"].get(stage, {}).items()}
 
 
@@ -58,10 +59,26 @@ def _planned() -> dict[str, Any] | None:
     return None if text is None else dict(json.loads(text))
 
 
-async def stored_outputs(stack: str, reference_name: str) -> dict[str, Any]:
-    """Return the outputs that a stack of this project has in state."""
-    name = f"{pulumi.get_organization()}/{pulumi.get_project()}/{stack}"
-    reference = pulumi.StackReference(reference_name, name)
+async def is_deployed(stack: str) -> bool:
+    """Return whether a stack of this project exists and has run.
+
+    A stack reference to one that does not exist would end the program before it could say why.
+    """
+    try:
+        found: Any = await pulumi.runtime.invoke_async(READ_STACK, {"name": _qualified(stack)})
+    except Exception as error:  # The SDK raises no narrower kind.
+        if "unknown stack" in str(error):
+            return False
+        raise
+    return RECORD_OUTPUT in (found.get("outputs") or {})
+
+
+def _qualified(stack: str) -> str:
+    return f"{pulumi.get_organization()}/{pulumi.get_project()}/{stack}"
+
+
+async def _stored(stack: str) -> dict[str, Any]:
+    reference = pulumi.StackReference(stack.rpartition(".")[2], _qualified(stack))
     outputs: dict[str, Any] = dict(await reference.outputs.future() or {})
     for key in await reference.secret_output_names.future() or ():
         # Pulumi only logs a secret that it cannot decrypt, and gives an empty object.

@@ -40,11 +40,17 @@ def refused_plan(config: Path) -> str:
     """Deploy a config, edit it, and return what `repot plan` then prints, with its colours."""
     passphrase = config.with_name("passphrase")
     passphrase.write_text(secrets.token_hex())
-    repot = ["env", f"PULUMI_CONFIG_PASSPHRASE_FILE={passphrase}", "FORCE_COLOR=1", "repot"]
+    repot = [
+        "env",
+        f"PULUMI_CONFIG_PASSPHRASE_FILE={passphrase}",
+        "FORCE_COLOR=1",
+        "COLUMNS=80",
+        "repot",
+    ]
     with sandbox(release=load_config(config).release) as box:
         subprocess.run(box.command(*repot, "deploy", "--yes"), cwd=config.parent, check=True)
         config.write_text(config.read_text() + SETTING + LOSES_DATA)
-        command = box.command(*repot, "plan", "--explain")
+        command = box.command(*repot, "plan", "--explain", "--verbose")
         plan = subprocess.run(command, cwd=config.parent, capture_output=True, text=True)
     if plan.returncode != REFUSED:
         raise SystemExit(f"The plan was not refused:\n{plan.stderr}")
@@ -55,9 +61,9 @@ def refused_plan(config: Path) -> str:
 def main() -> None:
     with tempfile.TemporaryDirectory(prefix="repot-picture-") as folder:
         printed = refused_plan(Path(shutil.copy(EXAMPLE, Path(folder, "nebari-config.yaml"))))
-    console = Console(record=True, width=110, file=io.StringIO())
+    console = Console(record=True, width=80, file=io.StringIO())
     console.print(Text.from_ansi(printed.strip()))
-    console.save_svg(str(PICTURE), title="repot plan --explain", code_format=_TEMPLATE)
+    console.save_svg(str(PICTURE), title="repot plan --explain --verbose", code_format=_TEMPLATE)
 
 
 if __name__ == "__main__":

@@ -59,7 +59,7 @@ def deploy(
         as_json,
         lambda: repot.deploy(
             config,
-            confirm=plan_output.confirmation("Apply this plan?", yes),
+            confirm=plan_output.confirmation("Apply this plan?", yes, verbose),
             only=only or (),
             plan_id=plan_id,
             changed_only=changed_only,
@@ -71,4 +71,5 @@ def deploy(
             offer_key_file=None if yes else display.offer_key_file,
             on_event=display.show_event,
         ),
+        verbose,
     )

@@ -9,6 +9,7 @@ from __future__ import annotations
 import io
 import json
 import os
+import re
 import sys
 from collections.abc import Iterable, Sequence
 from functools import cache
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from repot.cli.progress import Board
 
 PIPE_CLOSED = 141  # What a shell reports for a program that SIGPIPE ended.
+USUAL_WIDTH = 80
 _CHECK_STYLES = {"warning": "yellow", "failed": "red", "skipped": "dim"}
 
 
@@ -108,19 +110,46 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
         print_text("  ".join(map(str.ljust, line, widths)).rstrip())
 
 
-def say(text: str, style: str | None = None) -> None:
+def say(text: str, style: str | None = None, is_wrapped: bool = True) -> None:
     end_progress()
-    _console().print(redact(text), style=style)
+    _message(redact(text), style, is_wrapped)
+
+
+def _message(text: str, style: str | None = None, is_wrapped: bool = True) -> None:
+    """Print a message. Only a terminal gets it wrapped, so that `grep` finds it whole in a log."""
+    console = _console()
+    console.print(
+        wrapped(text, console.width) if is_wrapped and console.is_terminal else text, style=style
+    )
+
+
+def wrapped(text: str, width: int) -> str:
+    """Wrap each line between words, under its own indent. A path can also break after a dot."""
+    rows = []
+    for line in text.split("\n"):
+        indent = " " * (len(line) - len(line.lstrip(" ")))
+        # A sentence goes on at its own indent, and an item further in.
+        hanging = f"{indent}  " if indent else ""
+        row = ""
+        for word in re.findall(r" *(?:--[\w-]+ )?[^ ]+", line):
+            is_long = len(hanging + word.lstrip()) > width
+            for piece in re.findall(r"[^./]+[./]*|[./]+", word) if is_long else [word]:
+                if row.strip() and len(row + piece) > width:
+                    rows.append(row)
+                    row, piece = hanging, piece.lstrip()
+                row += piece
+        rows.append(row)
+    return "\n".join(rows)
 
 
 def show_event(event: repot.Event) -> None:
     text = f"{event.stack}: {event.message}" if event.stack else event.message
     if event.kind == "warning":
-        _console().print(f"Warning: {text}", style="yellow")
+        _message(f"Warning: {text}", "yellow")
     elif event.stack and event.kind != "notice" and _console().is_interactive:
         _board().note(event.stack, event)
     else:
-        _console().print(text)
+        _message(text)
 
 
 def show_report(config: Path, report: repot.Report) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from enum import StrEnum
 from typing import Annotated
 
 import typer
@@ -17,6 +16,8 @@ from repot.cli.application import (
     ChangedOnly,
     ConfigOption,
     Finished,
+    Format,
+    FormatOption,
     Json,
     Only,
     PolicyPacks,
@@ -24,13 +25,6 @@ from repot.cli.application import (
     app,
 )
 from repot.errors import RepotError
-
-
-class Format(StrEnum):
-    """The forms in which a plan can be printed."""
-
-    text = "text"
-    markdown = "markdown"
 
 
 @app.command()
@@ -48,9 +42,7 @@ def plan(
     detailed_exitcode: Annotated[
         bool, typer.Option("--detailed-exitcode", help="Exit with 2 if there are changes.")
     ] = False,
-    format_: Annotated[
-        Format, typer.Option("--format", help="With markdown, print it for a pull request.")
-    ] = Format.text,
+    format_: FormatOption = Format.text,
     as_json: Json = False,
 ) -> None:
     """Preview every stack against the live system. Changes nothing."""
@@ -66,9 +58,9 @@ def plan(
         explain=explain,
         on_event=display.show_event,
     )
-    plan_output.show(planned)
+    plan_output.show(planned, verbose)
     if format_ == Format.markdown:
-        display.print_text(plan_output.as_markdown(planned))
+        display.print_text(plan_output.as_markdown(planned, verbose))
     if as_json:
         display.print_json(planned.as_json())
     planned.raise_if_refused()

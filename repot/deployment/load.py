@@ -23,13 +23,23 @@ def load(config: ConfigPath) -> Config:
 def load_and_warnings(config: ConfigPath) -> tuple[Config, list[Problem]]:
     secrets: dict[str, str] = {}
     for stack, settings in stack_settings(Path(config).absolute()).items():
-        for key, text in dotted_secrets(json.loads(settings.get(f"{PROJECT}:secrets", "{}"))):
+        for key, text in dotted_secrets(_secrets_block(stack, settings)):
             if secrets.setdefault(key, text) != text:
                 raise RepotError(
                     f"`secrets.{key}` has another value in the config of {stack} than in an "
                     "earlier stack's. Set the same one in both."
                 )
     return load_with_warnings(config, secrets=secrets)
+
+
+def _secrets_block(stack: str, settings: Settings) -> object:
+    with suppress(ValueError):
+        if isinstance(block := json.loads(settings.get(f"{PROJECT}:secrets", "{}")), dict):
+            return block
+    raise RepotError(
+        f"`secrets` in the config of {stack} must be a block of keys. Set each with "
+        "`pulumi config set --secret --path secrets.<dotted key>`."
+    )
 
 
 def stack_settings(path: Path, decrypt: bool = True) -> dict[str, Settings]:

@@ -33,7 +33,7 @@ from repot.deployment.passphrase import (
 from repot.engine.events import EventSink, OnEvent
 from repot.engine.stack_files import own_folder, project_state_url, stack_files
 from repot.errors import RefusedError, RepotError
-from repot.model.stages import STAGES, stack_name
+from repot.model.stages import STAGES
 
 
 def open_deployment(
@@ -150,9 +150,11 @@ class _Search:
 
     def _open_under_other_names(self) -> None:
         """Take the stacks that plain Pulumi has made of this config, if there are any."""
+        named = {stack.rpartition(".")[0] for stack in stack_files(own_folder(self.path))}
         found = self.backend.other_prefixes()
-        files = stack_files(own_folder(self.path))
-        found = [it for it in found if stack_name(it, STAGES[0]) in files] or found
+        found = [it for it in found if it in named] or found
+        if not (found or self.lock_file) and len(named) == 1:  # They have only settings so far.
+            found = list(named - {self.backend.prefix})
         if len(found) > 1:
             raise RefusedError(
                 f"The stacks {' and '.join(f'{it}.*' for it in found)} in {self.backend.url} have "

@@ -36,6 +36,11 @@ def differences(
                 yield Difference(field, *map(_spelled, sides))
 
 
+def keys_of(field: str) -> list[str | int]:
+    """Return the keys and positions in the path of a field, or raise `ValueError`."""
+    return [bare or json.loads(quoted, strict=False) for quoted, bare in _PART.findall(field)]
+
+
 def _value_at(value: Any, field: str) -> Any:
     for quoted, bare in _PART.findall(field):
         if is_secret(value) or value == UNKNOWN:

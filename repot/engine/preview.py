@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, cast, get_args
 
 from pulumi import automation as auto
 
+from repot.engine.details import Detail, Kind, details
 from repot.engine.differences import Difference, Op, differences
 from repot.errors import EngineError
 from repot.model.properties import (
@@ -17,9 +18,11 @@ from repot.model.properties import (
     urn_name,
     urn_type,
 )
+from repot.model.summaries import summary_of
 from repot.state.stack_state import ROOT, STACK_REFERENCE, StackState
 
 CHANGES = get_args(Op)
+_KINDS: dict[str, Kind] = {"add": "added", "delete": "removed"}
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,12 @@ class Change:
     fields: tuple[str, ...] = ()
     was: str | None = None  # The URN in state, which an alias may make another.
     values: tuple[Difference, ...] = ()
+    details: tuple[Detail, ...] = ()
+    summary: str = ""  # Of a creation.
+
+    @classmethod
+    def creating(cls, urn: str, inputs: Mapping[str, Any]) -> "Change":
+        return cls("create", urn, summary=summary_of(urn_type(urn), inputs))
 
 
 @dataclass(frozen=True)
@@ -95,10 +104,20 @@ def _rewrites_state(step: auto.StepEventMetadata) -> bool:
 
 def _change(step: auto.StepEventMetadata, hide: Callable[[str], str]) -> Change:
     old, new = step.old, step.new
+    op = cast(Op, step.op.value)
+    if op == "create" and new:
+        return replace(Change.creating(step.urn, new.inputs or {}), was=old.urn if old else None)
     fields = tuple(sorted(step.detailed_diff or step.diffs or step.keys or ()))
-    values = differences(fields, old.inputs, new.inputs, hide) if old and new else ()
-    return Change(
-        cast(Op, step.op.value), step.urn, fields, old.urn if old else None, tuple(values)
+    change = Change(op, step.urn, fields, old.urn if old else None)
+    if not (old and new):
+        return change
+    kinds: dict[str, Kind] = dict.fromkeys(fields, "changed")
+    for field, found in (step.detailed_diff or {}).items():
+        kinds[field] = _KINDS.get(found.diff_kind.value.removesuffix("-replace"), "changed")
+    return replace(
+        change,
+        values=tuple(differences(fields, old.inputs, new.inputs, hide)),
+        details=tuple(details(kinds, old.inputs, new.inputs, hide)),
     )
 
 

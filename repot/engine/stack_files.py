@@ -108,9 +108,10 @@ def read_yaml(file: Path) -> dict[str, Any]:
         mark = getattr(error, "problem_mark", None)
         line = f" at line {mark.line + 1}" if mark else ""
         raise RepotError(f"{file} is not valid YAML{line}. Repair it, or restore it.") from None
-    if not isinstance(settings, dict | None):
-        raise RepotError(f"{file} must hold keys. Repair it, or restore it.")
-    return settings or {}
+    settings = settings or {}
+    if not isinstance(settings, dict) or not isinstance(settings.get("config"), dict | None):
+        raise RepotError(f"{file} and its `config` must hold keys. Repair it, or restore it.")
+    return settings
 
 
 def has_secrets(settings: Mapping[str, Any]) -> bool:

@@ -87,6 +87,8 @@ def steps_of(stack: str, changes: Iterable[Change], lost: Iterable[Refusal]) -> 
             was=change.was if change.was != change.urn else None,
             fields=change.fields,
             values=change.values,
+            details=change.details,
+            summary=change.summary,
             data=labels.get(("data", change.was or change.urn)),
             outage=labels.get(("outage", change.was or change.urn)),
         )

@@ -35,7 +35,7 @@ def in_a_new_cluster(declared: Declaration, state: StackState) -> Iterator[Chang
         was = new.urn_in(state.resources)
         unclaimed.pop(was, None)
         if was not in state.resources:
-            yield Change("create", new.urn)
+            yield Change.creating(new.urn, new.inputs)
         elif was not in lasting:
             yield Change("replace", new.urn, was=was)
         elif fields := _replacing(new, lasting[was]):

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
+from repot.engine.details import Detail
 from repot.engine.differences import Difference, Op
 from repot.errors import RefusedError
 from repot.model.properties import short_type, urn_type
@@ -36,7 +37,7 @@ _KINDS = {
     "policy": ("a policy forbids it", None, None),
 }
 _WORKLOADS = ("DaemonSet", "Deployment", "StatefulSet")
-_IF_SET = ("outage", "values", "was")
+_IF_SET = ("outage", "values", "details", "summary", "was")
 _URGENCY = ("replace", "delete", "update", "create")
 
 
@@ -53,6 +54,8 @@ class Step:
     keys: tuple[str, ...] = ()  # The config keys behind it, on a refusal or with `explain`.
     outage: str | None = None  # The label for `allow_outage`, if the step cuts users off.
     values: tuple[Difference, ...] = ()  # Of the fields that are short and not secret.
+    details: tuple[Detail, ...] = ()  # What is added, changed and removed within it.
+    summary: str = ""  # What matters about a new resource, such as its size.
     was: str | None = None  # Its URN in state, if an alias has given it another.
 
     @property
@@ -126,6 +129,8 @@ class Plan:
     held: tuple[Step, ...] = ()
     kept: tuple[Kept, ...] = ()
     last_backup: str = ""  # A sentence on its age, if the plan is refused over data.
+    interruptions: tuple[str, ...] = ()  # Whose work the steps interrupt, in sentences.
+    warnings: tuple[str, ...] = ()
 
     @property
     def refused(self) -> bool:
@@ -154,6 +159,8 @@ class Plan:
             "refusals": [each.as_json() for each in self.refusals],
             "kept": [asdict(each) for each in self.kept],
             "last_backup": self.last_backup,
+            "interruptions": list(self.interruptions),
+            "warnings": list(self.warnings),
         }
         given = {name: found for name, found in optional.items() if found}
         return {"id": self.id, "refused": self.refused, "steps": steps, **held, **given}

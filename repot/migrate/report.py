@@ -41,6 +41,10 @@ class ImportReport:
     to_commit: tuple[str, ...] = ()  # Relative to the config, as are the pipelines.
     pipelines: tuple[str, ...] = ()  # Those that run Nebari, and must be disabled.
     remains_open: tuple[str, ...] = ()  # The holes that the first deploy does not close.
+    deployment: str = ""
+    nebari_version: str = ""
+    protected: tuple[str, ...] = ()  # What the adopted volumes, databases and clusters hold.
+    interruptions: tuple[str, ...] = ()  # Whose work the first deploy interrupts.
 
     @property
     def blocked(self) -> bool:

@@ -8,6 +8,7 @@ from packaging.version import Version
 
 from repot.config import Config
 from repot.guard.data_loss import steps_of
+from repot.guard.interruptions import interruptions
 from repot.guard.plan import Step
 from repot.migrate.assessment import StackVerdict
 from repot.migrate.known_differences import AT_CUTOVER, is_locked_down, reason_for
@@ -16,6 +17,7 @@ from repot.migrate.mapping import MappedStack
 from repot.migrate.report import Adopted, ImportReport, Skipped
 from repot.migrate.suggestions import known_secrets, overlay
 from repot.migrate.unmatched import is_named, reason_to_skip
+from repot.model.data import HOLDS_OUTPUT, holds_key
 from repot.model.nebari import NEBARI_STAGES, PLATFORM_STAGES
 from repot.model.properties import label, urn_type
 from repot.model.stages import stack_name
@@ -23,6 +25,7 @@ from repot.tfstate.resources import LegacyResource, LegacyState
 
 # What no stack takes, each with the reason to skip it, if there is one.
 LeftOver = list[tuple[LegacyResource, str | None]]
+_MINOR_DATA = ("keycloak:", "kubernetes:apiextensions", "random:", "tls:")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,7 +83,24 @@ class Survey:
             problems=self._problems(left),
             patches=self._patches(deployed),
             missing_stages=tuple(each for each in PLATFORM_STAGES if each not in self._present),
+            deployment=self._config.deployment_name,
+            nebari_version=self._config.nebari_version,
+            protected=self._protected(),
+            interruptions=interruptions(self._steps(held=False)),
         )
+
+    def _protected(self) -> tuple[str, ...]:
+        """Return what the adopted data is. Passwords, roles and CRDs would crowd the rest out."""
+        found = []
+        for verdict in self.stacks.values():
+            by_urn = {each.urn: each for each in verdict.stack.declaration}
+            for new, _ in verdict.stack.matched:
+                holds = (
+                    by_urn[new.parent].outputs.get(HOLDS_OUTPUT, {}) if new.parent in by_urn else {}
+                )
+                if not new.type.startswith(_MINOR_DATA):
+                    found.append(holds.get(holds_key(new.type, new.name)))
+        return tuple(dict.fromkeys(filter(None, found)))
 
     def _left_over(self) -> LeftOver:
         matched = (old for each in self.stacks.values() for _, old in each.stack.matched)

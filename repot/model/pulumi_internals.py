@@ -14,12 +14,16 @@ from pulumi.runtime.proto import source_pb2
 # `sdk_types` maps the Python names of a resource's inputs and outputs to those in state.
 __all__ = [
     "GRPC_OPTIONS",
+    "READ_STACK",
     "language_server_class",
     "register_transformation",
     "sdk_types",
     "select_mode",
     "silence_traces",
 ]
+
+# A function of the engine's own provider. Unlike a stack reference, it can fail and be caught.
+READ_STACK = "pulumi:pulumi:readStackOutputs"
 
 # It is deprecated, but its successor runs in the engine, and replay has none.
 register_transformation = pulumi.runtime.register_stack_transformation

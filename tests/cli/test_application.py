@@ -83,7 +83,8 @@ def test_windows_is_told_at_once_to_use_wsl(monkeypatch):
 
 
 def test_every_command_has_its_code_and_its_tests_under_its_name():
-    helpers = {"__init__", "application", "display", "plan_output", "progress"}
+    helpers = {"__init__", "application", "display", "progress", "sections"}
+    helpers |= {"plan_output", "import_output"}
     names = {path.stem for path in (ROOT / "repot/cli").glob("*.py")} - helpers
     code = {path.stem for path in (ROOT / "repot/commands").iterdir()}
     tests = {path.stem for path in (ROOT / "tests/commands").rglob("test_*.py")}

@@ -1,6 +1,7 @@
 import json
 import os
 import subprocess
+import sys
 from fnmatch import fnmatch
 
 import pytest
@@ -8,6 +9,7 @@ from ruamel.yaml import YAML
 
 import repot
 from repot.model.clouds.registry import PROVIDERS
+from tests import plugin
 from tools.toolchain.programs import conda
 
 GIVEN = {
@@ -73,12 +75,12 @@ def test_manual_inputs_become_flags_and_nothing_else(generate, tmp_path):
 
     assert words_given_to_repot(step["run"], tmp_path, typed) == [
         *("deploy", "--yes", "--config=nebari-config.yaml"),
-        *(f"--allow-data-loss={each}" for each in ("home", "*", "$(id);--x")),
         "--plan=a b",
+        *(f"--allow-data-loss={each}" for each in ("home", "*", "$(id);--x")),
     ]
 
 
-def test_merge_on_gitlab_takes_no_consent_and_keeps_the_operators_scripts(generate, tmp_path):
+def test_merge_on_gitlab_only_plans_and_keeps_the_operators_scripts(generate, tmp_path):
     (tmp_path / ".gitlab-ci.yml").write_text("# Nebari's")
     settings = {"type": "gitlab-ci", "branch": "production", "before_script": ["echo 'a: b' # c"]}
 
@@ -86,11 +88,9 @@ def test_merge_on_gitlab_takes_no_consent_and_keeps_the_operators_scripts(genera
         generate(None, "aws", {"ci_cd": settings})["ci/repot-demo-dev/gitlab-ci.yml"]
     )
 
-    merged = pipeline["repot-demo-dev-deploy"]
+    merged = pipeline["repot-demo-dev-plan-merged"]
     assert "production" in merged["rules"][0]["if"]
-    assert (
-        len(words_given_to_repot(merged["script"][0], tmp_path, {"ALLOW_DATA_LOSS": "home"})) == 3
-    )
+    assert words_given_to_repot(merged["script"][0], tmp_path, {})[0] == "plan"
     assert pipeline[".repot-demo-dev"]["before_script"][-1] == "echo 'a: b' # c"
     assert (tmp_path / ".gitlab-ci.yml").read_text() == "# Nebari's"
 
@@ -148,3 +148,63 @@ def test_proposed_changes_get_credentials_only_on_request(generate, kind, event,
 
     assert (event in texts) == asked
     assert (":ref_type:branch:ref:main" in texts) == (kind == "gitlab" and not asked)
+
+
+@pytest.mark.parametrize("kind", ["github", "gitlab"])
+def test_nothing_is_deployed_without_the_id_of_a_reviewed_plan(generate, tmp_path, kind):
+    files = generate(kind)
+    if kind == "github":
+        jobs = YAML().load(files[WORKFLOW])["jobs"].values()
+        scripts = [job["steps"][-1]["run"] for job in jobs]
+    else:
+        jobs = YAML().load(files["ci/repot-demo-dev/gitlab-ci.yml"]).values()
+        scripts = [job["script"][0] for job in jobs if "script" in job]
+
+    (deploy,) = (script for script in scripts if "repot deploy" in script)
+
+    with pytest.raises(subprocess.CalledProcessError) as failed:
+        words_given_to_repot(deploy, tmp_path, {"PLAN_ID": ""})
+    assert failed.value.stdout == ""
+
+
+def test_edit_of_a_base_or_of_the_project_starts_a_plan(generate, tmp_path):
+    (tmp_path / "base.yaml").write_text("domain: lab.example.com\n")
+
+    workflow = YAML().load(generate("github", changes={"extends": "base.yaml"})[WORKFLOW])
+
+    assert {"base.yaml", "nebari-config.pulumi/**/*"} <= set(workflow["on"]["push"]["paths"])
+
+
+@pytest.mark.full
+@pytest.mark.parametrize(
+    ("origin", "installed"),
+    [
+        (None, "repot-datasette=="),
+        (
+            {"url": "https://example.com/plugin", "vcs_info": {"vcs": "git", "commit_id": "abc"}},
+            "repot-datasette @ git+https://example.com/plugin@abc",
+        ),
+        ({"url": "file:///home/ada/plugin", "dir_info": {}}, None),
+    ],
+    ids=["index", "git", "folder"],
+)
+def test_pipeline_installs_each_plugin_from_where_it_came(
+    write_config, tmp_path, origin, installed
+):
+    site = plugin.install(tmp_path / "built")
+    if origin:
+        (next(site.glob("*.dist-info")) / "direct_url.json").write_text(json.dumps(origin))
+    config = write_config("aws", {"datasette": {"group": "users"}})
+    script = f"import repot; repot.generate_ci({str(config)!r}, kind='github', **{GIVEN!r})"
+
+    done = subprocess.run(
+        [sys.executable, "-c", script],
+        env={**os.environ, "PYTHONPATH": str(site)},
+        capture_output=True,
+        text=True,
+    )
+
+    if installed:
+        assert installed in (tmp_path / WORKFLOW).read_text()
+    else:
+        assert "cannot install repot-datasette" in done.stderr

@@ -10,6 +10,7 @@ from repot.commands.plan.database_image import running_image
 from repot.commands.plan.explain import explained
 from repot.commands.plan.foreign_objects import require_none_taken_over
 from repot.commands.plan.preflight import require_deployable
+from repot.commands.plan.replaced_defaults import replaced_defaults
 from repot.commands.plan.selection import as_names, chosen_stages
 from repot.commands.plan.stack_plan import StagePlan, same_upstream
 from repot.commands.plan.stack_planner import StagePlanner
@@ -22,6 +23,7 @@ from repot.engine.policies import pack_folders
 from repot.engine.scheduler import ResultOf, run_concurrently
 from repot.errors import EngineError
 from repot.guard.data_loss import Consent
+from repot.guard.interruptions import interruptions
 from repot.guard.offline_diff import new_cluster
 from repot.guard.plan import Plan, make_plan
 from repot.model.keycloak import DATABASE_IMAGE_VARIABLE
@@ -100,6 +102,7 @@ class Planner:
         steps += swept
         deferred = [self._backend.name(stage) for stage, each in planned.items() if each.deferred]
         loses_data = any(each.kind == "data" for each in refusals)
+        changes_services = "services" in planned and bool(planned["services"].steps)
         held = [stage for stage, each in planned.items() if each.is_held]
         return replace(
             make_plan(
@@ -109,6 +112,8 @@ class Planner:
                 deferred,
             ),
             last_backup=describe_last_backup(self._deployment) if loses_data else "",
+            interruptions=interruptions(steps),
+            warnings=tuple(replaced_defaults(self._deployment)) if changes_services else (),
             held_stacks=tuple(map(self._backend.name, held)),
             held=tuple(step for stage in held for step in planned[stage].held_steps),
         )

@@ -273,8 +273,10 @@ class StagePlanner:
         for warning in declared.warnings:
             self._deployment.say("warning", stage, warning)
         known = state.resources
-        new = [each.urn for each in declared if each.custom and each.urn_in(known) not in known]
-        return Preview([Change("create", urn) for urn in new], declared.exports, frozenset())
+        new = [each for each in declared if each.custom and each.urn_in(known) not in known]
+        return Preview(
+            [Change.creating(it.urn, it.inputs) for it in new], declared.exports, frozenset()
+        )
 
     def _engine_preview(self, stage: str, planned: str) -> Preview:
         return live_preview(self._stack(stage), self._backend.states[stage], planned)

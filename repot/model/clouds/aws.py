@@ -119,6 +119,21 @@ PROVIDER = Provider(
             "aws:s3/bucketV2:BucketV2": "bucket",
         },
         replaced_by=REPLACED_BY,
+        summaries={
+            "aws:ec2/launchTemplate:LaunchTemplate": (
+                "{blockDeviceMappings.ebs.volumeSize} GiB disks",
+            ),
+            "aws:ec2/subnet:Subnet": ("{cidrBlock}",),
+            "aws:ec2/vpc:Vpc": ("{cidrBlock}",),
+            "aws:efs/fileSystem:FileSystem": ("{throughputMode} throughput",),
+            "aws:eks/cluster:Cluster": ("Kubernetes {version}",),
+            "aws:eks/nodeGroup:NodeGroup": (
+                "{scalingConfig.minSize} to {scalingConfig.maxSize} {instanceTypes}",
+                "{capacityType}",
+                "{diskSize} GiB disks",
+            ),
+            "aws:s3/bucket:Bucket": ("{bucket}",),
+        },
     ),
     is_nebaris=True,
     default_region="us-east-1",

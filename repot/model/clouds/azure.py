@@ -165,6 +165,15 @@ PROVIDER = Provider(
             "azure-native:storage:StorageAccount": "storage account",
         },
         replaced_by=REPLACED_BY,
+        summaries={
+            CLUSTER: (
+                "Kubernetes {kubernetesVersion}",
+                "{location}",
+                "{agentPoolProfiles.minCount} to {agentPoolProfiles.maxCount} "
+                "{agentPoolProfiles.vmSize}",
+            ),
+            POOL: ("{minCount} to {maxCount} {vmSize}", "{scaleSetPriority}"),
+        },
     ),
     is_nebaris=True,
     default_region="Central US",

@@ -36,6 +36,14 @@ PROVIDER = Provider(
             "digitalocean:index/spacesBucket:SpacesBucket": "bucket",
         },
         replaced_by=REPLACED_BY,
+        summaries={
+            CLUSTER: (
+                "Kubernetes {version}",
+                "{region}",
+                "{nodePool.minNodes} to {nodePool.maxNodes} {nodePool.size}",
+            ),
+            NODE_POOL: ("{minNodes} to {maxNodes} {size}",),
+        },
     ),
     is_nebaris=True,
     default_region="nyc3",

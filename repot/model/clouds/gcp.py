@@ -118,6 +118,14 @@ PROVIDER = Provider(
             "gcp:storage/bucket:Bucket": "bucket",
         },
         replaced_by=REPLACED_BY,
+        summaries={
+            CLUSTER: ("Kubernetes {minMasterVersion}", "{location}"),
+            POOL: (
+                "{autoscaling.minNodeCount} to {autoscaling.maxNodeCount} "
+                "{nodeConfig.machineType} in each zone",
+                "{nodeConfig.guestAccelerators.count} {nodeConfig.guestAccelerators.type}",
+            ),
+        },
     ),
     is_nebaris=True,
     default_region="us-central1",

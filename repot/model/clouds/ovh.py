@@ -58,6 +58,10 @@ PROVIDER = Provider(
             "ovh:CloudProject/storage:Storage": "bucket",
         },
         replaced_by=REPLACED_BY,
+        summaries={
+            CLUSTER: ("Kubernetes {version}", "{region}", "the plan {plan}"),
+            NODE_POOL: ("{minNodes} to {maxNodes} {flavorName}",),
+        },
     ),
     default_region="GRA11",
     project=Project("OVH_CLOUD_PROJECT_SERVICE", "0" * 32),

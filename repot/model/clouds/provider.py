@@ -17,6 +17,8 @@ class PulumiPackage:
     # For each type, the dotted paths of the inputs whose change replaces a resource. A path goes
     # through every item of a list.
     replaced_by: Mapping[str, tuple[str, ...]]
+    # For each type, what a plan says of a new one: clauses with the paths of inputs in braces.
+    summaries: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -61,3 +61,15 @@ def test_plan_shows_an_edit_and_changes_nothing(platform):
 
     assert {(step.stack, step.op) for step in plan.steps} == {("demo-dev.services", "update")}
     assert platform.world.history == []
+
+
+def test_list_that_replaces_the_defaults_is_warned_of_until_it_is_deployed(platform):
+    platform.edit({"environments": {"geo.yaml": {"name": "geo", "dependencies": ["gdal"]}}})
+
+    shown = []
+
+    applied = platform.deploy(only=["services"], confirm=lambda plan: shown.append(plan) or True)
+
+    (warning,) = shown[0].warnings
+    assert "environment-dask.yaml" in warning
+    assert applied.warnings == ()
