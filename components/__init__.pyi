@@ -11,6 +11,7 @@ from .cluster.aws import (
     NewNetwork,
     NodeGroupSpec,
 )
+from .cluster.aws.iam import trust_in_pods
 from .cluster.azure import AzureCluster, AzureClusterArgs, AzureNetwork, AzurePool
 from .cluster.base import Cluster
 from .cluster.do import DigitalOceanCluster, DigitalOceanClusterArgs, DigitalOceanPool
@@ -158,4 +159,5 @@ __all__ = [
     "WorkerSize",
     "keycloak_provider",
     "kubernetes_provider",
+    "trust_in_pods",
 ]

@@ -5,6 +5,8 @@ import re
 import pytest
 
 import repot
+from repot.commands.render import replay_offline
+from repot.engine.stack_files import write_own_project
 from tests.support import ROOT
 from tools import references
 
@@ -52,3 +54,17 @@ def test_api_page_names_all_that_is_exported():
     named = set(re.findall(r"`(\w+)", (ROOT / "docs/api.md").read_text()))
 
     assert set(repot.__all__) - named == set()
+
+
+def test_own_resources_in_the_manual_are_declared_with_the_providers_and_tags(write_config):
+    config = write_config("aws")
+    write_own_project(config, "file://state")
+    (program,) = re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs/pulumi.md").read_text())
+    (config.with_suffix(".pulumi") / "__main__.py").write_text(program)
+
+    own = {each.type: each for each in replay_offline(config)["storage"] if each.name == "results"}
+
+    assert len(own) == 3
+    assert all("::aws::" in each.provider for each in own.values())
+    bucket = own["aws:s3/bucket:Bucket"]
+    assert (bucket.protect, bucket.plain["tags"]["Project"]) == (True, "demo")

@@ -112,7 +112,7 @@ def test_refactor_with_its_row_plans_nothing_and_a_deploy_stores_the_new_urns(
     assert home_ids() == before
     (stored,) = (each for each in refactored.state("storage") if each["type"] == FILE_SYSTEM)
     assert stored["urn"].endswith(
-        f"::repot:storage:Files$repot:storage:Efs${FILE_SYSTEM}::files-shared"
+        f"$repot:storage:Files$repot:storage:Efs${FILE_SYSTEM}::files-shared"
     )
     assert (stored["id"], stored["protect"]) == (before[0], True)
 

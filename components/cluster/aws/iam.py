@@ -78,7 +78,8 @@ def trust_in_service(service: str) -> str:
 def trust_in_pods(
     provider_arn: pulumi.Input[str], namespace: str, service_account: str
 ) -> pulumi.Output[str]:
-    """Return a trust policy for the pods of one service account."""
+    """Return an IAM trust policy for the pods of one service account, on
+    `AwsCluster.oidc_provider_arn`."""
 
     def document(arn: str) -> str:
         issuer = arn.partition(":oidc-provider/")[2]
