@@ -9,11 +9,8 @@ region = pulumi.Config("aws").require("region")
 
 vpc = aws.ec2.Vpc("lab", cidr_block="10.20.0.0/16", enable_dns_hostnames=True)
 gateway = aws.ec2.InternetGateway("lab", vpc_id=vpc.id)
-aws.ec2.Route(
-    "internet",
-    route_table_id=vpc.main_route_table_id,
-    destination_cidr_block="0.0.0.0/0",
-    gateway_id=gateway.id,
+routes = aws.ec2.RouteTable(
+    "lab", vpc_id=vpc.id, routes=[{"cidr_block": "0.0.0.0/0", "gateway_id": gateway.id}]
 )
 subnet_ids = {
     zone: aws.ec2.Subnet(
@@ -25,6 +22,8 @@ subnet_ids = {
     ).id
     for position, zone in enumerate([f"{region}a", f"{region}b"])
 }
+for zone, subnet_id in subnet_ids.items():
+    aws.ec2.RouteTableAssociation(zone, subnet_id=subnet_id, route_table_id=routes.id)
 inside = aws.ec2.SecurityGroup(
     "inside",
     vpc_id=vpc.id,
