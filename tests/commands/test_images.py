@@ -85,7 +85,10 @@ def test_list_has_our_images_the_charts_and_those_of_users_pods():
 def require_published(*stored):
     path = EXAMPLES / "existing.yaml"
     backend = SimpleNamespace(states={"ingress": state(*stored)}, name=str)
-    deployment = SimpleNamespace(backend=backend, config=load_config(path), path=path, lock=None)
+    config = load_config(path)
+    deployment = SimpleNamespace(
+        backend=backend, config=config, replayer=lambda: Replayer(path, config.deployment_name)
+    )
     step = SimpleNamespace(stack="ingress", op="update", type="kubernetes:apps/v1:Deployment")
     return images.require_published(deployment, SimpleNamespace(steps=[step], deferred=()))
 

@@ -18,7 +18,7 @@ def test_validate_reports_every_error_with_its_key_and_line(run, tmp_path):
         ("domain", 5),
     ]
     assert set(report) == {"errors", "warnings"}
-    assert set(report["errors"][0]) == {"key", "line", "message"}
+    assert set(report["errors"][0]) == {"file", "key", "line", "message"}
 
 
 def test_valid_config_exits_with_zero_and_says_so_on_standard_error(run, write_config):

@@ -24,7 +24,7 @@ def require_servers(count):
 
 def test_forks_share_one_load_and_none_outlives_its_use():
     with shared_fork_server():
-        with forked(Hosting(), "a", {}) as first, forked(Hosting(), "b", {}) as second:
+        with forked(Hosting(None), "a", {}) as first, forked(Hosting(None), "b", {}) as second:
             for port in (first, second):
                 socket.create_connection(("127.0.0.1", port)).close()
             require_servers(3)
