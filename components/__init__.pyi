@@ -18,8 +18,8 @@ from .cluster.do import DigitalOceanCluster, DigitalOceanClusterArgs, DigitalOce
 from .cluster.gcp import GcpCluster, GcpClusterArgs, GcpNetwork, GcpPodRanges, GcpPool, GcpPrivacy
 from .cluster.kind import KindCluster, KindClusterArgs
 from .cluster.ovh import OvhCluster, OvhClusterArgs, OvhNetwork, OvhPool
-from .identity.identity import Identity, IdentityArgs
-from .identity.values import Themes
+from .identity.args import IdentityArgs, Themes
+from .identity.identity import Identity
 from .ingress.ingress import Acme, Ingress, IngressArgs
 from .kit import (
     RELEASES,

@@ -5,6 +5,7 @@ import pulumi
 from repot.components import Addons, AddonsArgs, PrivateRegistry
 from repot.config.quirks import Part
 from repot.model.outputs import AddonsOutputs
+from repot.model.upgrades import TRAEFIK
 from repot.stacks.context import Context
 from repot.stacks.saved import saved_part
 
@@ -13,6 +14,7 @@ def declare(context: Context) -> tuple[Addons, AddonsOutputs]:
     args = AddonsArgs(
         site=context.site,
         shares_newer_crds=bool(context.config.ingress.shared_crds),
+        keeps_older_crds=context.has_taken(TRAEFIK),
         private_registry=_private_registry(context),
     )
     addons = Addons("addons", context.cloud.with_addons(context, args), context.in_cluster)

@@ -12,6 +12,8 @@ import pulumi
 from repot.components import Images, Site, kubernetes_provider
 from repot.config import Config
 from repot.config.lock import Adoption, Lock, Upgrades
+from repot.config.software import hub_image, software_of
+from repot.model.releases import LAST_OF_NEBARI
 from repot.errors import RepotError
 from repot.model.nebari_quirks import NebariQuirks
 from repot.model.outputs import (
@@ -22,14 +24,9 @@ from repot.model.outputs import (
     StorageOutputs,
 )
 from repot.model.patches import Overlay
-from repot.model.releases import (
-    EARLIER_KEYCLOAK_26,
-    NEBARI_IMAGES,
-    NEWEST_RELEASE,
-    RELEASES,
-    SoftwareRelease,
-)
-from repot.model.upgrades import HARDEN, KEYCLOAK, NODES, POD_CODE
+from repot.model.older_pins import EARLIER_KEYCLOAK_26, NEBARI_IMAGES
+from repot.model.releases import NEWEST_RELEASE, RELEASES, SoftwareRelease
+from repot.model.upgrades import HARDEN, IDENTITY, KEYCLOAK, NODES, POD_CODE
 from repot.stacks.clouds import load_cloud
 
 if TYPE_CHECKING:
@@ -63,12 +60,12 @@ class Context:
         self._outputs = outputs
         self.cloud = load_cloud(config.provider)
         self.capabilities = self.cloud.capabilities(config)
-        release = _upgraded(RELEASES[config.release], self.upgrades)
+        release = software_of(config, self.upgrades)
         hardened = lock is None or lock.is_hardened
         pinned = {**release.images, **({} if hardened else NEBARI_IMAGES)}
-        if release.keycloak_major >= 26 and not self.has_taken(HARDEN):
+        if release.name == "2026.3" and not self.has_taken(HARDEN):
             pinned["keycloak"] = EARLIER_KEYCLOAK_26
-        images = {**pinned, **_configured_images(config, pinned)}
+        images = {**pinned, **_configured_images(config, release)}
         self.site = Site(
             namespace=config.namespace,
             general=self.capabilities.general,
@@ -94,7 +91,7 @@ class Context:
     @property
     def has_nebaris_keycloak(self) -> bool:
         """Whether what leads to Keycloak must be spelled as Nebari did."""
-        return self.adoption is not None and KEYCLOAK not in self.upgrades.done
+        return self.adoption is not None and not {KEYCLOAK, IDENTITY} & {*self.upgrades.done}
 
     @property
     def cluster(self) -> ClusterOutputs:
@@ -148,32 +145,18 @@ def _quirks(adoption: Adoption | None, upgrades: Upgrades) -> NebariQuirks:
         quirks = quirks.model_copy(
             update={"empty_parts": [], "lab_digest": None, "telemetry_digest": None}
         )
-    if KEYCLOAK in upgrades.done:
+    if KEYCLOAK in upgrades.done or IDENTITY in upgrades.done:
         quirks = quirks.model_copy(update={"scraped_keycloak": None})
     return quirks
 
 
-def _upgraded(release: SoftwareRelease, upgrades: Upgrades) -> SoftwareRelease:
-    """Return a release with the newer pieces that the deployment has taken ahead of the rest."""
-    newest, has_nodes = NEWEST_RELEASE, NODES in upgrades.done
-    taken = {
-        "autoscaler": has_nodes,
-        "keycloak-database": upgrades.has_keycloak_copy,
-    }
-    return replace(
-        release,
-        amazon_linux=(newest if has_nodes else release).amazon_linux,
-        charts={**release.charts, **{name: newest.charts[name] for name in taken if taken[name]}},
-    )
-
-
-def _configured_images(config: Config, pinned: Mapping[str, str]) -> dict[str, str]:
-    controller = Images(pinned)["workflow-controller"].name
+def _configured_images(config: Config, release: SoftwareRelease) -> dict[str, str]:
+    controller = Images(LAST_OF_NEBARI.images)["workflow-controller"].name
     controller_tag = config.argo_workflows.nebari_workflow_controller.image_tag
     images = {
         "conda-store": f"{config.conda_store.image}:{config.conda_store.image_tag}",
         "dask-worker": config.default_images.dask_worker,
-        "jupyterhub": config.default_images.jupyterhub,
+        "jupyterhub": hub_image(config, release),
         "jupyterlab": config.default_images.jupyterlab,
         "workflow-controller": f"{controller}:{controller_tag}",
     }

@@ -9,7 +9,7 @@ from repot.components import Identity, IdentityArgs, Themes
 from repot.config.quirks import Part
 from repot.model.keycloak import DATABASE_IMAGE_VARIABLE, ROOT_SECRET
 from repot.model.outputs import IdentityOutputs
-from repot.model.upgrades import HARDEN, KEYCLOAK
+from repot.model.upgrades import HARDEN, IDENTITY, KEYCLOAK
 from repot.stacks.context import Context
 from repot.stacks.saved import saved_part
 from repot.stacks.warnings import warn
@@ -40,8 +40,8 @@ def declare(context: Context) -> tuple[Identity, IdentityOutputs]:
 
 
 def _database_image(context: Context) -> str | None:
-    """Return the image of Keycloak 26's database, which keeps the one that it first ran."""
-    if not context.site.hardened:
+    """Return the image of release 2026.3's database, which keeps the one that it first ran."""
+    if not (context.site.hardened and context.site.release.has_old_stores(IDENTITY)):
         return None
     is_new = context.last_output("identity", "url") is None
     if is_new or "keycloak-database" not in context.site.release.charts:

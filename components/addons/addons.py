@@ -12,9 +12,10 @@ from repot.components.addons.gpu import GpuNodes, NvidiaDevicePlugin, NvidiaDevi
 from repot.components.addons.metallb import MetalLb, MetalLbArgs
 from repot.components.addons.namespace import Namespace, NamespaceArgs
 from repot.components.addons.registry_login import PrivateRegistry, RegistryLogin, RegistryLoginArgs
-from repot.components.addons.traefik_crds import TraefikCrds
+from repot.components.addons.traefik_crds import TraefikCrds, TraefikCrdsArgs
 from repot.components.kit import Site
 from repot.components.kit.stage import Stage
+from repot.model.upgrades import ROUTES, TRAEFIK
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +29,9 @@ class AddonsArgs:
     """Whether the cluster has the CRDs of `traefik.io` from another Traefik, so that they are left
     out."""
 
+    keeps_older_crds: bool = False
+    """Whether release 2027.1 still has the CRDs of Traefik 2, which other namespaces may use. Set
+    it after an upgrade."""
     autoscaler: AutoscalerSettings | None = None
     """The cluster autoscaler, for EKS. The other clouds run their own."""
 
@@ -65,8 +69,12 @@ class Addons(Stage):
         site = args.site
         wanted = NamespaceArgs(name=site.namespace, is_labelled=site.has_own_names)
         namespace = Namespace(self.part("namespace"), wanted, self.child())
-        newer_group = site.hardened and not args.shares_newer_crds
-        TraefikCrds(self.part("traefik-crds"), self.child(), newer_group=newer_group)
+        kinds = TraefikCrdsArgs(
+            older_group=args.keeps_older_crds or not site.release.is_current(TRAEFIK),
+            newer_group=site.hardened and not args.shares_newer_crds,
+            for_version_3=site.release.is_current(ROUTES),
+        )
+        TraefikCrds(self.part("traefik-crds"), kinds, self.child())
         inside = self.child(depends_on=[namespace])
         if args.autoscaler:
             autoscaler = AutoscalerArgs(site=site, **vars(args.autoscaler))

@@ -1,14 +1,13 @@
 """The stage `ingress`: Traefik, which ends TLS and routes every request."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pulumi
 
 from repot.components.ingress.certificate import SelfSignedCertificate, SelfSignedCertificateArgs
 from repot.components.kit import (
-    TRAEFIK_GROUP,
     Component,
     Container,
     DataVolume,
@@ -28,7 +27,10 @@ from repot.components.kit import (
 )
 from repot.components.kit.inputs import after, applied, check_inputs
 from repot.components.kit.secrets import secret_leaves
-from repot.model.traefik import NEWER_GROUP
+from repot.model.traefik import NEWER_GROUP, OLDER_GROUP
+from repot.model.upgrades import ROUTES, TRAEFIK
+from repot.components.kit.files import packaged_text
+from repot.components.kit.workload import restricted
 
 _NAME = "nebari-traefik-ingress"
 _CERTIFICATES = Mount("acme-certificates", "/mnt/acme-certificates")
@@ -42,7 +44,8 @@ _PORTS = {
     "minio": 9080,
 }
 _PUBLIC_PORTS = ("http", "https", "ssh", "sftp", "minio", "tcp")
-_TLS_ENTRY_POINTS = ("websecure", "minio")
+_RETIRED_PORTS = ("ssh", "sftp", "minio")  # Release 2027.1 serves nothing on these.
+_USER_ID = 65532
 _TOKEN_VARIABLE = "CLOUDFLARE_DNS_API_TOKEN"
 _BY_DNS = ("dnschallenge=true", "dnschallenge.provider=cloudflare")
 
@@ -144,14 +147,16 @@ class Ingress(Component):
                 volumes=[claim_volume(_CERTIFICATES.volume, certificates.claim_name)],
                 services={"public": _load_balancer(args), "metrics": _metrics_service()},
                 service_account=rights.service_account,
-                pod={"terminationGracePeriodSeconds": 60},
+                pod=_pod(args),
                 has_disk=True,
             ),
             self.child(),
         )
         self.address = self.workload.services["public"].status.apply(_address)
         generated = self._generated_secret(args) if site.hardened else None
-        default = {"defaultCertificate": {"secretName": generated or args.certificate_secret or ""}}
+        served = generated or args.certificate_secret or ""
+        is_omitted = served == "" and site.release.is_current(TRAEFIK)
+        default = {} if is_omitted else {"defaultCertificate": {"secretName": served}}
         traefik_object(self, "tls-store", site, "TLSStore", "default", default)
         self.host = after(args.host or self.address, self)
         self.register_outputs(
@@ -178,24 +183,64 @@ class Ingress(Component):
 
 
 def _rights(args: IngressArgs) -> RbacArgs:
-    groups = [TRAEFIK_GROUP, NEWER_GROUP] if args.site.hardened else [TRAEFIK_GROUP]
+    groups = [OLDER_GROUP, NEWER_GROUP] if args.site.hardened else [OLDER_GROUP]
+    cluster_wide = [Permission(["networking.k8s.io"], ["ingressclasses"], _READ)]
     needed = [
         Permission([""], ["services", "endpoints", "secrets"], _READ),
         Permission(["extensions", "networking.k8s.io"], ["ingresses", "ingressclasses"], _READ),
         Permission(["extensions"], ["ingresses/status"], ["update"]),
         Permission(groups, _OWN_KINDS, _READ),
     ]
+    if args.site.release.is_current(TRAEFIK):
+        cluster_wide.append(Permission([""], ["nodes"], _READ))
+        needed = [
+            Permission([""], ["configmaps", "nodes", "secrets", "services"], _READ),
+            Permission(["discovery.k8s.io"], ["endpointslices"], _READ),
+            Permission(["networking.k8s.io"], ["ingresses", "ingressclasses"], _READ),
+            Permission([NEWER_GROUP], [*_OWN_KINDS, "serverstransporttcps"], _READ),
+        ]
     # Traefik serves no route at all if it may not read a namespace that it is told to watch.
     watches_others = any(".namespaces" in argument.lower() for argument in args.extra_arguments)
     if watches_others or not args.site.hardened:
         return RbacArgs(site=args.site, name=_NAME, permissions=needed)
-    classes = Permission(["networking.k8s.io"], ["ingressclasses"], _READ)
-    return RbacArgs(site=args.site, name=_NAME, permissions=[classes], namespace_permissions=needed)
+    return RbacArgs(
+        site=args.site, name=_NAME, permissions=cluster_wide, namespace_permissions=needed
+    )
 
 
 def _ports(site: Site) -> dict[str, int]:
     """Return the container's ports by name. Only Nebari's pod has one for SFTP."""
-    return {name: port for name, port in _PORTS.items() if name != "sftp" or not site.hardened}
+    retired: Sequence[str] = ["sftp"] if site.hardened else []
+    if site.release.is_current(TRAEFIK):
+        retired = _RETIRED_PORTS
+    return {name: port for name, port in _PORTS.items() if name not in retired}
+
+
+def _pod(args: IngressArgs) -> dict[str, Any]:
+    pod: dict[str, Any] = {"terminationGracePeriodSeconds": 60}
+    is_current = args.site.release.is_current(TRAEFIK)
+    if is_current:
+        pod["securityContext"] = {
+            "fsGroup": _USER_ID,
+            "fsGroupChangePolicy": "OnRootMismatch",
+            "sysctls": [{"name": "net.ipv4.ip_unprivileged_port_start", "value": "0"}],
+        }
+    if args.acme and args.site.release.is_current(ROUTES):
+        script = packaged_text(__package__, "pod/own-certificates.sh")
+        as_root = {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}}
+        container = {
+            "name": "own-certificates",
+            "image": str(args.site.images["traefik"]),
+            "command": ["sh", "-c", script, "sh", _CERTIFICATES.path, _acme_file(args.site)],
+            "securityContext": restricted(_USER_ID) if is_current else as_root,
+            "volumeMounts": [{"name": _CERTIFICATES.volume, "mountPath": _CERTIFICATES.path}],
+        }
+        pod["initContainers"] = [container]
+    return pod
+
+
+def _acme_file(site: Site) -> str:
+    return "certificates.json" if site.release.is_current(TRAEFIK) else "acme.json"
 
 
 def _address(status: Any) -> str | None:
@@ -238,7 +283,7 @@ def _container(args: IngressArgs, variables: Mapping[str, Any]) -> Container:
         "initialDelaySeconds": 10,
         "timeoutSeconds": 2,
     }
-    return Container(
+    container = Container(
         name="nebari",
         image=args.site.images["traefik"],
         args=[*_arguments(args.site), *_tls_arguments(args), *secret_leaves(args.extra_arguments)],
@@ -249,6 +294,9 @@ def _container(args: IngressArgs, variables: Mapping[str, Any]) -> Container:
         requests={"cpu": "100m", "memory": "128Mi"},
         extra={"livenessProbe": ping, "readinessProbe": {**ping, "failureThreshold": 1}},
     )
+    if args.site.release.is_current(TRAEFIK):
+        return replace(container, security=None, user=_USER_ID, capabilities=())
+    return container
 
 
 def _arguments(site: Site) -> list[str]:
@@ -279,23 +327,31 @@ def _arguments(site: Site) -> list[str]:
         "--metrics.prometheus=true",
         "--log.level=WARN",
     ]
+    if not site.hardened:
+        return arguments
     # Each keeps its position, by which an operator's `patches` may refer to it.
-    return (
-        [_HARDENED_ARGUMENTS.get(each, each) for each in arguments] if site.hardened else arguments
-    )
+    arguments = [_HARDENED_ARGUMENTS.get(each, each) for each in arguments]
+    if not site.release.is_current(TRAEFIK):
+        return arguments
+    retired = tuple(f"--entrypoints.{name}." for name in _RETIRED_PORTS)
+    return [each for each in arguments if not each.lower().startswith(retired)]
 
 
 def _tls_arguments(args: IngressArgs) -> list[pulumi.Input[str]]:
     if not args.tls:
         return []
-    resolver = "letsencrypt" if args.acme else "default"
+    resolver, entry_points = "letsencrypt" if args.acme else "default", ["websecure", "minio"]
+    if args.site.release.is_current(TRAEFIK):
+        if not args.acme:
+            return ["--entrypoints.websecure.http.tls=true"]
+        entry_points = ["websecure"]
     arguments: list[pulumi.Input[str]] = [
-        f"--entrypoints.{each}.http.tls.certResolver={resolver}" for each in _TLS_ENTRY_POINTS
+        f"--entrypoints.{each}.http.tls.certResolver={resolver}" for each in entry_points
     ]
     if args.acme:
         prefix = f"--certificatesresolvers.{resolver}.acme."
         settings = (
-            f"storage={_CERTIFICATES.path}/acme.json",
+            f"storage={_CERTIFICATES.path}/{_acme_file(args.site)}",
             f"caserver={args.acme.server}",
             *(["tlschallenge"] if args.acme.cloudflare_token is None else _BY_DNS),
         )

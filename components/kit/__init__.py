@@ -10,7 +10,7 @@ from repot.components.kit.oidc import OidcClient, OidcClientArgs, RealmAccess, S
 from repot.components.kit.platform import Platform
 from repot.components.kit.rbac import RBAC_GROUP, Permission, Rbac, RbacArgs
 from repot.components.kit.renames import Rename
-from repot.components.kit.route import TRAEFIK_GROUP, Route, RouteArgs, Rule, traefik_object
+from repot.components.kit.route import Route, RouteArgs, Rule, traefik_object
 from repot.components.kit.secrets import (
     GeneratedSecret,
     GeneratedSecretArgs,
@@ -44,7 +44,6 @@ __all__ = [
     "NFS_PORTS",
     "RBAC_GROUP",
     "RELEASES",
-    "TRAEFIK_GROUP",
     "CaBundle",
     "CaBundleArgs",
     "Chart",

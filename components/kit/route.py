@@ -9,8 +9,8 @@ import pulumi_kubernetes as k8s
 
 from repot.components.kit.component import Component
 from repot.components.kit.site import Site
+from repot.model.upgrades import TRAEFIK
 
-TRAEFIK_GROUP = "traefik.containo.us"
 TRAEFIK_VERSION = "v1alpha1"
 
 
@@ -60,7 +60,7 @@ class Route(Component):
         kind = "IngressRouteTCP" if args.host is None else "IngressRoute"
         routes = [_route(rule, args) for rule in args.rules]
         spec = {"entryPoints": [args.entry_point], "routes": routes}
-        _traefik_object(name, kind, args.site.metadata(args.name), spec, self.child())
+        _traefik_object(name, kind, args.site, args.name, spec, self.child())
         self.register_outputs({})
 
 
@@ -68,19 +68,33 @@ def traefik_object(
     owner: Component, part: str, site: Site, kind: str, name: str, spec: Mapping[str, Any]
 ) -> pulumi.Output[str]:
     """Declare a Middleware or the like. Whatever uses the returned name is deployed after it."""
-    declared = _traefik_object(owner.part(part), kind, site.metadata(name), spec, owner.child())
+    declared = _traefik_object(owner.part(part), kind, site, name, spec, owner.child())
     physical: pulumi.Output[str] = declared.metadata["name"]
     return physical
+
+
+def forward_auth(site: Site, address: pulumi.Input[str], *headers: str) -> dict[str, Any]:
+    """Return the spec of a middleware that asks a server whether to let each request in.
+
+    The `headers` of its answer replace the request's.
+    """
+    check: dict[str, Any] = {"address": address}
+    if headers:
+        check["authResponseHeaders"] = list(headers)
+    if site.release.is_current(TRAEFIK):
+        check |= {"trustForwardHeader": False, "maxResponseBodySize": 2**16}
+    return {"forwardAuth": check}
 
 
 def _traefik_object(
     name: str,
     kind: str,
-    metadata: Mapping[str, Any],
+    site: Site,
+    physical_name: str,
     spec: Mapping[str, Any],
     opts: pulumi.ResourceOptions,
 ) -> Any:
-    version = f"{TRAEFIK_GROUP}/{TRAEFIK_VERSION}"
+    version, metadata = f"{site.traefik_group}/{TRAEFIK_VERSION}", site.metadata(physical_name)
     return k8s.apiextensions.CustomResource(
         name, api_version=version, kind=kind, metadata=metadata, spec=spec, opts=opts
     )

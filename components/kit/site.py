@@ -13,6 +13,8 @@ from repot.model.nebari_quirks import NebariQuirks
 from repot.model.patches import Overlay
 from repot.model.releases import NEWEST_RELEASE, SoftwareRelease
 from repot.model.shared_cluster import suffix_of
+from repot.model.traefik import NEWER_GROUP, OLDER_GROUP
+from repot.model.upgrades import ROUTES
 
 
 @dataclass(frozen=True)
@@ -82,8 +84,15 @@ class Site:
     """The address that each existing NFS volume has for its server, by the volume's name."""
 
     def __post_init__(self) -> None:
+        if self.release.current_parts and not self.hardened:
+            raise pulumi.RunError("Release 2027.1 needs a site with `hardened` set.")
         references = {**self.release.images, **self.images.references}
         object.__setattr__(self, "images", Images(references, self.images.mirror))
+
+    @property
+    def traefik_group(self) -> str:
+        """The API group of the platform's routes and middlewares."""
+        return NEWER_GROUP if self.release.is_current(ROUTES) else OLDER_GROUP
 
     def cluster_wide(self, name: str) -> str:
         """Return the name for an object that is in no namespace."""

@@ -166,17 +166,10 @@ class Workload(Component):
         self, name: str, args: WorkloadArgs, opts: pulumi.ResourceOptions | None = None
     ) -> None:
         super().__init__("repot:kit:Workload", name, opts)
-        annotations = {f"checksum/{key}": value for key, value in args.checksums.items()}
-        pod_metadata = _present(labels=dict(args.selector), annotations=annotations)
         self.deployment = k8s.apps.v1.Deployment(
             name,
             metadata=args.site.metadata(args.name, **_present(labels=args.labels)),
-            spec={
-                "replicas": args.replicas,
-                "selector": {"matchLabels": dict(args.selector)},
-                "template": {"metadata": pod_metadata, "spec": _pod(args)},
-                **_present(strategy=_strategy(args)),
-            },
+            spec=_controller_spec(args) | _present(strategy=_strategy(args)),
             opts=self.child(),
         )
         self.services = {
@@ -188,6 +181,25 @@ class Workload(Component):
         """Return a Service's name. Whatever uses it is deployed after the Service."""
         name: pulumi.Output[str] = self.services[part].metadata.name
         return name
+
+
+class StatefulWorkload(Component):
+    """A StatefulSet with its Services. Unlike a Deployment, it never runs two pods on one disk."""
+
+    def __init__(
+        self, name: str, args: WorkloadArgs, opts: pulumi.ResourceOptions | None = None
+    ) -> None:
+        super().__init__("repot:kit:StatefulWorkload", name, opts)
+        # With the default policy, a pod that never gets ready would block every later update.
+        own = {"serviceName": args.name, "podManagementPolicy": "Parallel"}
+        pods = k8s.apps.v1.StatefulSet(
+            name,
+            metadata=args.site.metadata(args.name),
+            spec=_controller_spec(args) | own,
+            opts=self.child(),
+        )
+        self.services = {part: _service(self, part, args, [pods]) for part in args.services}
+        self.register_outputs({})
 
 
 class AbsentWorkload(Component):
@@ -226,6 +238,33 @@ def _service(owner: Component, part: str, args: WorkloadArgs, after: list[pulumi
     )
 
 
+def simple_workload(
+    site: Site, name: str, container: Container, ports: Sequence[Port], **more: Any
+) -> WorkloadArgs:
+    """Return the arguments for one container behind one Service, `service`, of the same name."""
+    return WorkloadArgs(
+        site=site,
+        name=name,
+        selector={"app.kubernetes.io/component": name},
+        containers=[container],
+        services={"service": Exposure(name=name, ports=ports)},
+        spells_out_defaults=False,
+        **more,
+    )
+
+
+def restricted(user: int) -> dict[str, Any]:
+    """Return a container's `securityContext` that meets Pod Security's level `restricted`."""
+    return {
+        "allowPrivilegeEscalation": False,
+        "capabilities": {"drop": ["ALL"]},
+        "runAsGroup": user,
+        "runAsNonRoot": True,
+        "runAsUser": user,
+        "seccompProfile": {"type": "RuntimeDefault"},
+    }
+
+
 def claim_volume(name: str, claim: pulumi.Input[str]) -> dict[str, Any]:
     """Return a pod's volume that is backed by a claim."""
     return {"name": name, "persistentVolumeClaim": {"claimName": claim}}
@@ -239,6 +278,16 @@ def requests(cpu: str, memory: str) -> dict[str, Any]:
 def secret_key(secret: pulumi.Input[str], key: str) -> dict[str, Any]:
     """Return the `valueFrom` of a variable that reads one key of a Secret."""
     return {"secretKeyRef": {"name": secret, "key": key}}
+
+
+def _controller_spec(args: WorkloadArgs) -> Any:
+    annotations = {f"checksum/{key}": value for key, value in args.checksums.items()}
+    metadata = _present(labels=dict(args.selector), annotations=annotations)
+    return {
+        "replicas": args.replicas,
+        "selector": {"matchLabels": dict(args.selector)},
+        "template": {"metadata": metadata, "spec": _pod(args)},
+    }
 
 
 def _strategy(args: WorkloadArgs) -> Fields | None:

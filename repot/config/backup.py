@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field, SecretStr
 
 from repot.config.base import AnyImage, Count, Cron, ObjectName, Section, VariableName, matching
 from repot.config.findings import Finding
-from repot.model.jobs.backup import HUB, KEYCLOAK, PARTS
+from repot.model.jobs.backup import CONDA_STORE, HUB, KEYCLOAK, PARTS
 from repot.model.values import value_at
 
 if TYPE_CHECKING:
@@ -86,6 +86,12 @@ class Backup(Section):
         for part, key in left_out(config).items():
             message = f"leaves out the part {part}, whose database `{key}` has moved"
             yield Finding((_BLOCK,), message, warning=True)
+
+
+def parts_of(config: "Config") -> list[str]:
+    """Return the parts that a backup of this deployment has."""
+    absent = {*left_out(config), *([] if config.conda_store.is_enabled else [CONDA_STORE])}
+    return [part for part in PARTS if part not in absent]
 
 
 def left_out(config: "Config") -> dict[str, str]:

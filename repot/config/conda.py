@@ -1,4 +1,4 @@
-"""conda-store, and the environments that it builds."""
+"""conda-store, the environments that it builds, and Dask Gateway, which runs them."""
 
 import re
 from typing import Annotated, Any
@@ -18,7 +18,8 @@ from repot.config.base import (
     matching,
     untyped,
 )
-from repot.model.releases import NEBARI_IMAGE_TAG, NEWEST_RELEASE
+from repot.model.older_pins import NEBARI_IMAGE_TAG
+from repot.model.releases import LAST_OF_NEBARI
 
 
 def _dependency(value: Any) -> str | dict[str, list[str]]:
@@ -81,13 +82,29 @@ class CondaStoreWorker(Section):
     max_workers: Positive | None = None  # The worker is also the NFS server.
 
 
-class CondaStore(Section):
+class Switchable(Section):
+    """A service that is on unless the config says otherwise."""
+
+    dumped_if_set = ("enabled",)  # Nebari has no such key.
+
+    enabled: bool | None = None
+
+    @property
+    def is_enabled(self) -> bool:
+        return self.enabled is not False
+
+
+class DaskGateway(Switchable):
+    pass
+
+
+class CondaStore(Switchable):
     extra_settings: Annotated[FreeForm, AfterValidator(_settings_by_class)] = Field(
         default_factory=dict
     )
     extra_config: str = ""
-    image: ImageName = NEWEST_RELEASE.images["conda-store"].partition(":")[0]
-    image_tag: ImageTag = NEWEST_RELEASE.images["conda-store"].partition(":")[2]
+    image: ImageName = LAST_OF_NEBARI.images["conda-store"].partition(":")[0]
+    image_tag: ImageTag = LAST_OF_NEBARI.images["conda-store"].partition(":")[2]
     default_namespace: Word = "nebari-git"
     object_storage: Size = "200Gi"
     worker: CondaStoreWorker | None = None

@@ -36,6 +36,7 @@ _PLATFORM_RELEASES = (
     *("keycloak", "nebari", "nebari-promtail"),
     *(f"nebari-conda-store-{store}" for store in ("minio", "postgresql", "redis")),
     *("nebari-loki", "nebari-loki-minio", "keycloak-postgres-standalone"),
+    *("repot-alloy", "repot-loki"),
 )
 
 

@@ -16,7 +16,7 @@ from repot.config.base import (
     matching,
     or_blank,
 )
-from repot.model.releases import NEWEST_RELEASE
+from repot.model.releases import LAST_OF_NEBARI
 
 _ARTWORK = "https://raw.githubusercontent.com/nebari-dev/nebari-design/main"
 
@@ -47,9 +47,9 @@ CloneFolder = Annotated[
 
 
 class DefaultImages(Section):
-    jupyterhub: Image = NEWEST_RELEASE.images["jupyterhub"]
-    jupyterlab: Image = NEWEST_RELEASE.images["jupyterlab"]
-    dask_worker: Image = NEWEST_RELEASE.images["dask-worker"]
+    jupyterhub: Image = LAST_OF_NEBARI.images["jupyterhub"]
+    jupyterlab: Image = LAST_OF_NEBARI.images["jupyterlab"]
+    dask_worker: Image = LAST_OF_NEBARI.images["dask-worker"]
 
 
 class HubTheme(Section):

@@ -87,7 +87,7 @@ class Identity(_Stored):
             raise RefusedError(
                 f"`nebari_version` picks software release {now.release}, but this deployment "
                 f"runs {self.release}. Switching would start Keycloak on an empty database. "
-                "Put it back, or run `repot upgrade keycloak`."
+                "Put it back, and run `repot upgrade`."
             )
 
 
@@ -111,6 +111,10 @@ class Upgrades(_Stored):
     has_keycloak_copy: bool = False  # Keycloak 26's database is declared, even beside 15.
     # Whether it was created with the names and defaults of repot 0.6.0. No step changes that.
     has_new_defaults: bool | None = None
+    # The parts that have both their old and their new stores, until the step `finish`.
+    moving: list[str] | None = None
+    # The origin that its backups have, once the secret that it came from is gone.
+    backup_origin: str | None = None
 
     @classmethod
     def at_creation(cls) -> Self:

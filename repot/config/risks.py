@@ -47,7 +47,7 @@ def _stores(config: Config) -> Iterator[Finding]:
         message = "is not encrypted, so logs and downloads travel in clear; use https"
         yield Finding(("object_storage", "endpoint"), message, warning=True)
     has_log_store = store or monitoring.minio_enabled or "loki" in monitoring.overrides.loki
-    if monitoring.enabled and not has_log_store:
+    if monitoring.enabled and not has_log_store and config.release != "2027.1":
         message = (
             "leaves Loki nowhere to store logs; add `object_storage`, or name a store in "
             "`monitoring.overrides.loki.loki.storage`"

@@ -22,7 +22,7 @@ from repot.config.aws import AmazonWebServices
 from repot.config.azure import Azure
 from repot.config.backup import Backup
 from repot.config.base import Host, Mirror, Section, Word, matching, untyped
-from repot.config.conda import CondaStore, Environment, EnvironmentFile, default_environments
+from repot.config.conda import CondaStore, DaskGateway, Environment, EnvironmentFile, default_environments
 from repot.config.digital_ocean import DigitalOcean
 from repot.config.extensions import ContainerExtension, ExternalRegistry, HelmExtension
 from repot.config.gcp import GoogleCloudPlatform
@@ -44,6 +44,8 @@ from repot.config.state import CiCd, State, TerraformState
 from repot.config.storage import Ceph, Storage
 from repot.model.clouds.registry import OUR_BLOCKS, PROVIDER_BLOCKS, PROVIDERS
 from repot.model.nebari import PLATFORM_STAGES
+from repot.model.releases import NEWEST_RELEASE
+from repot.model.values import value_at
 
 ProjectName = Annotated[
     str,
@@ -105,6 +107,28 @@ def _untainted_if_older(data: dict[str, Any]) -> dict[str, Any]:
     return data
 
 
+def _with_release_defaults(data: dict[str, Any]) -> dict[str, Any]:
+    """Fill in the defaults of release 2027.1. The model itself has those of Nebari's releases."""
+    try:
+        if release_of(str(data.get("nebari_version"))) != NEWEST_RELEASE.name:
+            return data
+    except ValueError:
+        return data  # The key's own check reports it.
+    images = NEWEST_RELEASE.images
+    data = _with_default(data, "argo_workflows.enabled", False)
+    data = _with_default(data, "default_images.jupyterhub", images["jupyterhub"])
+    try:
+        has_conda_store = CondaStore(enabled=value_at(data, "conda_store.enabled")).is_enabled
+    except ValueError:
+        return data
+    if has_conda_store:
+        return data
+    data = _with_default(data, "default_images.jupyterlab", images["pangeo"])
+    # A worker must have the same version of Dask as the notebook that uses it.
+    lab = value_at(data, "default_images.jupyterlab")
+    return dict(_with_default(data, "default_images.dask_worker", lab))
+
+
 class Config(Section):
     """A parsed config. Use `load_config`, which also refuses what cannot be deployed."""
 
@@ -118,6 +142,7 @@ class Config(Section):
         "registry_mirror",
         "patches",
         "backup",
+        "dask_gateway",
     )
 
     project_name: ProjectName
@@ -158,6 +183,7 @@ class Config(Section):
     profiles: Profiles = Field(default_factory=Profiles)
     environments: dict[EnvironmentFile, Environment] = Field(default_factory=default_environments)
     conda_store: CondaStore = Field(default_factory=CondaStore)
+    dask_gateway: DaskGateway = Field(default_factory=DaskGateway)
     argo_workflows: ArgoWorkflows = Field(default_factory=ArgoWorkflows)
     monitoring: Monitoring = Field(default_factory=Monitoring)
     telemetry: Telemetry = Field(default_factory=Telemetry)
@@ -185,7 +211,7 @@ class Config(Section):
             data = _with_default(data, PROVIDER_BLOCKS[provider], {})
             if (storage := PROVIDERS[provider].storage_types[0]) != Storage().type:
                 data = _with_default(data, "storage.type", storage)
-        data = _untainted_if_older(data)
+        data = _with_release_defaults(_untainted_if_older(data))
         return _with_default(data, "theme.jupyterhub.version", f"v{data.get('nebari_version')}")
 
     @model_validator(mode="wrap")

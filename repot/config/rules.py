@@ -24,6 +24,8 @@ _REGISTRY = "external_container_reg"
 _REGISTRY_KEYS = ("access_key_id", "secret_access_key", "extcr_account", "extcr_region")
 _PIONEER = "telemetry.jupyterlab_pioneer"
 _THEMES = "security.keycloak.themes"
+_ON_UNLESS_SET = ("conda_store.enabled", "dask_gateway.enabled")
+_CONDA_STORE_KEYS = ("default_namespace", "extra_config", "extra_settings", "worker")
 
 # A key, the key that decides whether it has an effect, and the values at which it does.
 _NEEDS: tuple[tuple[str, str, tuple[Any, ...]], ...] = (
@@ -45,6 +47,9 @@ _NEEDS: tuple[tuple[str, str, tuple[Any, ...]], ...] = (
     (f"{_CONTROLLER}.allow_impersonation", f"{_CONTROLLER}.enabled", (True,)),
     ("monitoring.overrides.*", "monitoring.enabled", (True,)),
     ("monitoring.overrides.minio", "monitoring.minio_enabled", (True,)),
+    *((f"conda_store.{key}", "conda_store.enabled", (True,)) for key in _CONDA_STORE_KEYS),
+    ("environments", "conda_store.enabled", (True,)),
+    ("profiles.dask_worker", "dask_gateway.enabled", (True,)),
     ("jhub_apps.overrides", "jhub_apps.enabled", (True,)),
     (f"{_PIONEER}.log_format", f"{_PIONEER}.enabled", (True,)),
     (
@@ -107,7 +112,8 @@ def _of_blocks(config: Config) -> Iterator[Finding]:
 
 def _idle_keys(data: dict[str, Any]) -> Iterator[Finding]:
     for key, switch, values in _NEEDS:
-        if any(value in values for _, value in select(data, switch)):
+        settings = [value for _, value in select(data, switch)]
+        if any(value in values for value in settings) or (not settings and switch in _ON_UNLESS_SET):
             continue
         for path, value in select(data, key):
             if value and value != default_at(Config, path):

@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from repot.config.base import FreeForm, ImageTag, Section, Word
-from repot.model.releases import NEBARI_IMAGE_TAG
+from repot.model.older_pins import NEBARI_IMAGE_TAG
 
 
 class WorkflowController(Section):

@@ -17,6 +17,7 @@ ROTATABLE = (
     "extension-*-signing-key",
     "forward-auth-cookie-secret",
     "hub-token-dask-gateway",
+    "hub-token-repot",
     "jupyterhub-apps-key",
     "jupyterhub-proxy-token",
 )

@@ -7,9 +7,7 @@ ADMIN_CLIENT = "admin-cli"
 ROOT_USER = "root"
 BOT_USER = "nebari-bot"
 ROOT_SECRET = "keycloak-root-password"  # Its name among the generated secrets.
-DATABASE_RELEASE = "keycloak-postgres-standalone"  # Keycloak 26's.
-# Its StatefulSet, by software release.
-WORKLOADS = {"2025.10": "keycloak", "2026.3": "keycloak-keycloakx"}
+DATABASE_RELEASE = "keycloak-postgres-standalone"  # Release 2026.3's.
 READER = "read-only-user"  # In the master realm, for Nebari's workflow controller.
 LINKING_FLOW = "detect-existing"
 # This step of that flow asks for the account's own password before an outside one is linked to it.
@@ -25,3 +23,4 @@ CONCURRENT_SIGN_INS = {
 }
 # From the driver to the program: the image that Keycloak 26's database runs now.
 DATABASE_IMAGE_VARIABLE = "REPOT_KEYCLOAK_DATABASE_IMAGE"
+MANAGEMENT_PORT = 9000  # Where release 2027.1's Keycloak serves its health and its metrics.

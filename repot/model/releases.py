@@ -1,9 +1,14 @@
-"""Software releases: every chart and image version that repot deploys."""
+"""Software releases, which are the charts and images that are deployed together."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import TypeVar
 
+from repot.model import older_pins, pins, upgrades
 from repot.model.nodes import minor_version, version_numbers
+
+Pin = TypeVar("Pin")
 
 
 @dataclass(frozen=True)
@@ -20,14 +25,31 @@ class ChartPin:
 
 @dataclass(frozen=True, kw_only=True)
 class SoftwareRelease:
-    """The charts and images that are deployed together."""
+    """The charts and images that are deployed together.
+
+    During an upgrade, a deployment has some parts from its own release and some from the newest.
+    """
 
     name: str
+    supported_until: date | None = None  # None if its software gets no fixes any more.
     keycloak_major: int
+    keycloak_workload: str
     keycloak_service: str
     amazon_linux: str
     charts: Mapping[str, ChartPin]
     images: Mapping[str, str]
+    current_parts: frozenset[str] = frozenset()  # Each is named after its step of the upgrade.
+    moving_parts: frozenset[str] = frozenset()  # These have both their old and their new stores.
+
+    def is_current(self, part: str) -> bool:
+        """Return whether a part of the platform runs the software of release 2027.1."""
+        return part in self.current_parts
+
+    def has_new_stores(self, part: str) -> bool:
+        return self.is_current(part) or part in self.moving_parts
+
+    def has_old_stores(self, part: str) -> bool:
+        return not self.is_current(part) or part in self.moving_parts
 
     @property
     def requests_openid_scope(self) -> bool:
@@ -38,118 +60,83 @@ class SoftwareRelease:
         return self.keycloak_major >= 26
 
 
-_AUTOSCALER = "https://kubernetes.github.io/autoscaler"
-_CODECENTRIC = "https://codecentric.github.io/helm-charts"
-_GRAFANA = "https://grafana.github.io/helm-charts"
-_ROOK = "https://charts.rook.io/release"
-# Bitnami's current index no longer lists these versions.
-_BITNAMI_ARCHIVE = (
-    "https://raw.githubusercontent.com/bitnami/charts/"
-    "defb094c658024e4aa8245622dab202874880cbc/bitnami"
-)
+def _charts(pinned: Mapping[str, tuple[str, str, str]]) -> dict[str, ChartPin]:
+    return {key: ChartPin(*pin) for key, pin in pinned.items()}
 
-_CHARTS = {
-    "argo-workflows": ChartPin("https://argoproj.github.io/argo-helm", "argo-workflows", "0.22.9"),
-    "calico": ChartPin("https://docs.tigera.io/calico/charts", "tigera-operator", "v3.31.7"),
-    "jupyterhub": ChartPin("https://jupyterhub.github.io/helm-chart/", "jupyterhub", "4.2.0"),
-    "kuberhealthy": ChartPin(
-        "https://kuberhealthy.github.io/kuberhealthy/helm-repos", "kuberhealthy", "100"
-    ),
-    "loki": ChartPin(_GRAFANA, "loki", "5.43.3"),
-    "minio": ChartPin(_BITNAMI_ARCHIVE, "minio", "6.7.4"),
-    "postgresql": ChartPin(_BITNAMI_ARCHIVE, "postgresql", "10.13.12"),
-    "prometheus": ChartPin(
-        "https://prometheus-community.github.io/helm-charts", "kube-prometheus-stack", "58.4.0"
-    ),
-    "promtail": ChartPin(_GRAFANA, "promtail", "6.15.5"),
-    "redis": ChartPin("https://charts.bitnami.com/bitnami", "redis", "17.0.6"),
-    "rook": ChartPin(_ROOK, "rook-ceph", "v1.14.7"),
-    "rook-cluster": ChartPin(_ROOK, "rook-ceph-cluster", "v1.14.7"),
-}
-
-# Nebari published no images for 2026.3, so both releases default to these.
-NEBARI_IMAGE_TAG = "2025.10.1"
-
-_IMAGES = {
-    "busybox": "busybox:1.36",
-    "ceph": "quay.io/ceph/ceph:v18.2.2",
-    "conda-store": "quansight/conda-store-server:2025.2.2",
-    "dask-gateway": "ghcr.io/dask/dask-gateway-server:2022.4.0",
-    "dask-worker": f"quay.io/nebari/nebari-dask-worker:{NEBARI_IMAGE_TAG}",
-    "firewall": "quay.io/jupyterhub/k8s-network-tools:4.2.0",
-    "forward-auth": "maxisme/traefik-forward-auth:sha-a98e568",
-    "git": "docker.io/bitnamilegacy/git:2.51.0-debian-12-r0",
-    "git-sync": "k8s.gcr.io/git-sync:v3.1.5",
-    "gke-pause": "gcr.io/google-containers/pause:2.0",
-    "http-check": "kuberhealthy/http-check:v1.5.0",
-    "jupyterhub": f"quay.io/nebari/nebari-jupyterhub:{NEBARI_IMAGE_TAG}",
-    "jupyterlab": f"quay.io/nebari/nebari-jupyterlab:{NEBARI_IMAGE_TAG}",
-    "keycloak-database": "docker.io/bitnamilegacy/postgresql:17.6.0-debian-12-r4",
-    "metallb-controller": "quay.io/metallb/controller:v0.12.1",
-    "metallb-speaker": "quay.io/metallb/speaker:v0.12.1",
-    "minio": "docker.io/bitnamilegacy/minio:2021.4.22",
-    "nfs-server": "quay.io/nebari/volume-nfs:0.8-repack",
-    "nvidia-device-plugin": "nvidia/k8s-device-plugin:1.11",
-    "postgresql": "docker.io/bitnamilegacy/postgresql:11.14.0",
-    "redis": "docker.io/bitnamilegacy/redis:7.0.4-debian-11-r4",
-    "registry-login": "alpine/k8s:1.34.1",
-    "restic": "restic/restic:0.18.1",
-    "ssh": "quay.io/jupyterhub-ssh/ssh:0.0.1-0.dev.git.149.he5107a4",
-    "traefik": "traefik:v2.11.55",
-    "user-init": "busybox:1.31",
-    "workflow-controller": f"quay.io/nebari/nebari-workflow-controller:{NEBARI_IMAGE_TAG}",
-}
-
-# The newest minor version that repot makes a cluster on, or moves one to.
-NEWEST_KUBERNETES = "1.36"
-# From 1.35 the autoscaler needs rights that only the later chart grants.
-AUTOSCALER_CHARTS = tuple(
-    ChartPin(_AUTOSCALER, "cluster-autoscaler", version) for version in ("9.52.1", "9.59.0")
-)
-_AUTOSCALER_PATCHES = {"1.34": 5, "1.35": 2, "1.36": 1}
-
-# What an adopted deployment goes on running until `repot upgrade harden`.
-NEBARI_IMAGES = {
-    "git": "bitnami/git",
-    "sftp": "quay.io/jupyterhub-ssh/sftp:0.0.1-0.dev.git.142.h402a3d6",
-    "traefik": "traefik:2.9.1",
-}
-
-# Keycloak migrates its database as it starts, so a running one waits for that step too.
-EARLIER_KEYCLOAK_26 = "quay.io/keycloak/keycloak:26.3.3"
-# The chart's own default for Keycloak 26's database. Its major version can change at any pull.
-UNPINNED_DATABASE = "docker.io/bitnami/postgresql:latest"
 
 RELEASES = {
     "2025.10": SoftwareRelease(
         name="2025.10",
         keycloak_major=15,
+        keycloak_workload="keycloak",
         keycloak_service="keycloak-http",
         amazon_linux="AL2",
-        charts={
-            **_CHARTS,
-            "autoscaler": ChartPin(_AUTOSCALER, "cluster-autoscaler", "9.19.0"),
-            "keycloak": ChartPin(_CODECENTRIC, "keycloak", "15.0.2"),
-        },
-        images={**_IMAGES, "keycloak": "quay.io/keycloak/keycloak:15.0.2"},
+        charts=_charts(older_pins.CHARTS_2025),
+        images=older_pins.IMAGES_2025,
     ),
     "2026.3": SoftwareRelease(
         name="2026.3",
         keycloak_major=26,
+        keycloak_workload="keycloak-keycloakx",
         keycloak_service="keycloak-keycloakx-http",
         amazon_linux="AL2023",
-        charts={
-            **_CHARTS,
-            "autoscaler": AUTOSCALER_CHARTS[0],
-            "keycloak": ChartPin(_CODECENTRIC, "keycloakx", "7.1.3"),
-            "keycloak-database": ChartPin(
-                "oci://registry-1.docker.io/bitnamicharts", "postgresql", "18.0.15"
-            ),
-        },
-        images={**_IMAGES, "keycloak": "quay.io/keycloak/keycloak:26.4.7"},
+        charts=_charts(older_pins.CHARTS_2026),
+        images=older_pins.IMAGES_2026,
+    ),
+    "2027.1": SoftwareRelease(
+        name="2027.1",
+        supported_until=date(2028, 1, 31),
+        keycloak_major=26,
+        keycloak_workload="keycloak-server",
+        keycloak_service="keycloak-server",
+        amazon_linux="AL2023",
+        charts=_charts(pins.CHARTS),
+        images=pins.IMAGES,
+        current_parts=frozenset(upgrades.PARTS),
     ),
 }
-NEWEST_RELEASE = RELEASES[max(RELEASES)]
+NEWEST_RELEASE = RELEASES["2027.1"]
+LAST_OF_NEBARI = RELEASES["2026.3"]
+
+# The keys of the images and charts that each part brings from the newest release.
+_PINS_OF_PART = {
+    upgrades.IDENTITY: ("keycloak",),
+    upgrades.CONDA_STORE: (),
+    upgrades.ROUTES: ("dask-gateway",),
+    upgrades.TRAEFIK: ("traefik",),
+    upgrades.HUB: ("jupyterhub", "busybox", "firewall", "git", "nvidia-device-plugin", "user-init"),
+    upgrades.MONITORING: ("loki", "prometheus"),
+    upgrades.ARGO: ("argo-workflows",),
+}
+
+# The newest minor version that repot makes a cluster on, or moves one to.
+NEWEST_KUBERNETES = max(pins.AUTOSCALERS, key=version_numbers)
+# From 1.35 the autoscaler needs rights that only the later chart grants.
+AUTOSCALER_CHARTS = (LAST_OF_NEBARI.charts["autoscaler"], NEWEST_RELEASE.charts["autoscaler"])
+
+
+def with_parts(
+    release: SoftwareRelease, current: Collection[str], moving: Collection[str] = ()
+) -> SoftwareRelease:
+    """Return an older release with some of its parts from the newest."""
+    newest, parts = NEWEST_RELEASE, frozenset(upgrades.PARTS).intersection(current)
+    if release.name == newest.name or not (parts or moving):
+        return release
+    keys = {key for part in parts for key in _PINS_OF_PART[part]}
+    keycloak = newest if upgrades.IDENTITY in parts else release
+    return replace(
+        release,
+        keycloak_workload=keycloak.keycloak_workload,
+        keycloak_service=keycloak.keycloak_service,
+        charts={**newest.charts, **release.charts, **_only(newest.charts, keys)},
+        images={**newest.images, **release.images, **_only(newest.images, keys)},
+        current_parts=parts,
+        moving_parts=frozenset(moving),
+    )
+
+
+def _only(pinned: Mapping[str, Pin], keys: Collection[str]) -> dict[str, Pin]:
+    return {key: pin for key, pin in pinned.items() if key in keys}
 
 
 def is_too_new(kubernetes: str) -> bool:
@@ -164,4 +151,4 @@ def autoscaler_for(kubernetes: str) -> tuple[ChartPin, str]:
     """
     minor = NEWEST_KUBERNETES if is_too_new(kubernetes) else minor_version(kubernetes)
     chart = AUTOSCALER_CHARTS[version_numbers(minor) >= (1, 35)]
-    return chart, f"v{minor}.{_AUTOSCALER_PATCHES.get(minor, 0)}"
+    return chart, pins.AUTOSCALERS.get(minor, f":v{minor}.0").rpartition(":")[2]

@@ -2,13 +2,13 @@
 
 import hashlib
 
-from repot.model.traefik import NEWER_GROUP
+from repot.model.traefik import NEWER_GROUP, OLDER_GROUP
 
 CRD = "kubernetes:apiextensions.k8s.io/v1:CustomResourceDefinition"
 # On the namespace of each deployment whose cluster-wide objects have names of their own.
 PLATFORM_LABEL = "repot/platform"
 # Every deployment declares the same CRDs in these groups, and the last one removes them.
-SHARED_GROUPS = ("gateway.dask.org", "traefik.containo.us", NEWER_GROUP)
+SHARED_GROUPS = ("gateway.dask.org", OLDER_GROUP, NEWER_GROUP)
 
 _LONGEST_SUFFIX = 12  # Prometheus's chart cuts its names at 26 characters.
 

@@ -21,6 +21,7 @@ SERVICES_ONLY_KEYS = (
     "argo_workflows",
     "backup",
     "conda_store",
+    "dask_gateway",
     "default_images",
     "environments",
     "helm_extensions",

@@ -1,4 +1,4 @@
-"""The API group that Traefik 2.11 watches beside its older one."""
+"""Traefik's two API groups. Version 2.11 reads both, and version 3 only the newer."""
 
-# Traefik serves no route unless this group's CRDs exist. repot makes no object of it.
+OLDER_GROUP = "traefik.containo.us"
 NEWER_GROUP = "traefik.io"

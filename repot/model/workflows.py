@@ -4,3 +4,8 @@
 WORKFLOW_LABEL = "workflows.argoproj.io/workflow"
 # A workflow may use the Secrets, ConfigMaps and claims whose names start with this.
 OWN_PREFIX = "workflow-"
+
+
+def workflows_namespace(namespace: str) -> str:
+    """Return the namespace in which a platform's workflows run, from release 2027.1 on."""
+    return f"{namespace[:53]}-workflows"

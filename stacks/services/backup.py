@@ -5,7 +5,7 @@ from repot.config.backup import left_out
 from repot.model.generated import BOT_SECRET
 from repot.model.jobs.backup import PARTS
 from repot.model.keycloak import ROOT_SECRET
-from repot.model.releases import UNPINNED_DATABASE
+from repot.model.older_pins import UNPINNED_DATABASE
 from repot.stacks.context import Context
 
 

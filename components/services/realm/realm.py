@@ -11,6 +11,7 @@ from repot.components.kit.inputs import check_inputs
 from repot.components.services.realm.profile import declare_user_profile
 from repot.components.services.realm.sign_in import OutsideSignIn, declare_sign_in
 from repot.model.keycloak import EVENT_SECONDS, LOGIN_FAILURES, PASSWORD_POLICY, READER, REALM
+from repot.model.upgrades import IDENTITY
 
 _GROUPS = ("superadmin", "admin", "developer", "analyst")
 _MANAGEMENT_ROLES = {
@@ -87,13 +88,15 @@ class Realm(Component):
                 exhaustive=False,  # Roles granted by hand stay.
                 opts=self.child(),
             )
+        # Keycloak counts events itself now. The older releases download an extension for that.
+        extension = [] if args.site.release.is_current(IDENTITY) else ["metrics-listener"]
         keycloak.RealmEvents(
             name,
             realm_id=self._id,
             events_enabled=True,
             admin_events_enabled=True,
             admin_events_details_enabled=True,
-            events_listeners=["jboss-logging", "metrics-listener"],
+            events_listeners=["jboss-logging", *extension],
             events_expiration=EVENT_SECONDS,
             opts=self.child(ignore_changes=["enabledEventTypes", "eventsExpiration"]),
         )

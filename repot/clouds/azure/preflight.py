@@ -119,6 +119,9 @@ class AzurePreflight(Preflight):
     def _disks_needed(self) -> int:
         """Return how many disks the platform's pods mount, all of them on `general`."""
         config, has_minio = self.config, self.config.object_storage is None
+        if config.release == "2027.1":
+            # Homes and two databases; environments and their database; Prometheus, Grafana, Loki.
+            return 3 + 2 * config.conda_store.is_enabled + 3 * config.monitoring.enabled
         # Homes, environments, the hub's and two other databases, Redis, and conda-store's MinIO.
         needed = 6 + has_minio
         if config.monitoring.enabled:  # Grafana, two of Loki's, and its MinIO.

@@ -7,7 +7,7 @@ from repot.deployment.deployment import Deployment
 from repot.deployment.helm_releases import stored_releases
 from repot.errors import RepotError
 from repot.model.keycloak import DATABASE_RELEASE
-from repot.model.releases import UNPINNED_DATABASE
+from repot.model.older_pins import UNPINNED_DATABASE
 
 
 def running_image(deployment: Deployment) -> str | None:

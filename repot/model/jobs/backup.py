@@ -5,6 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from repot.model import upgrades
+from repot.model.conda_store import FILES_FOLDER, MINIO, environments_claim
+from repot.model.releases import NEWEST_RELEASE, SoftwareRelease
 from repot.model.jobs.pods import GIVEN, Database, JobSite, Manifest, Step, Volume, job_spec
 
 KEYCLOAK, HUB, CONDA_STORE, HOME = PARTS = ("keycloak", "hub", "conda-store", "home")
@@ -16,14 +19,23 @@ SECRETS_FILE, PAD_FILE = "repot-secrets.json", "repot-pad"
 FORMAT_TAG = "repot-1"
 OCCUPIED_STATUS = 20
 
-_MINIO = "nebari-conda-store-minio"
+# The generated secret from which a deployment's origin comes, and the one that older releases use.
+ORIGIN_SECRET, _OLDER_ORIGIN_SECRET = "backup-origin", "conda-store-postgresql-password"
+MINIO_LABELS = {"app.kubernetes.io/instance": MINIO}
+_OBJECTS = f"/backup/{CONDA_STORE}/objects"
 _HUB_DISK = Volume("hub", "/hub", "hub-db-dir")
 _OWN_JOB = {"fieldRef": {"apiVersion": "v1", "fieldPath": "metadata.labels['job-name']"}}
 
 
 def origin_of(secrets: Mapping[str, str]) -> str:
     """Return a hash that tells a deployment from an earlier one of its name, even if restored."""
-    return hashlib.sha256(secrets["conda-store-postgresql-password"].encode()).hexdigest()[:8]
+    secret = secrets.get(_OLDER_ORIGIN_SECRET) or secrets[ORIGIN_SECRET]
+    return hashlib.sha256(secret.encode()).hexdigest()[:8]
+
+
+def release_tag(release: SoftwareRelease) -> str:
+    """Return the oldest release into which a deployment's backups can be restored."""
+    return NEWEST_RELEASE.name if release.current_parts else release.name
 
 
 def folder(part: str) -> str:
@@ -51,7 +63,8 @@ def backup_job(site: JobSite, part: str, secrets: str, settings: Mapping[str, st
             )
         )
     volumes = [replace(each, read_only=True) for each in _volumes(site, part)]
-    env = {"PART": part, "PARTS": "+".join(site.parts), "RELEASE": site.release, "JOB": _OWN_JOB}
+    release = release_tag(site.release)
+    env = {"PART": part, "PARTS": "+".join(site.parts), "RELEASE": release, "JOB": _OWN_JOB}
     env |= {"FORMAT": FORMAT_TAG, **settings}
     steps.append(_restic(site, "backup", [], [*volumes, *([scratch] if steps else [])], env))
     beside = {"component": "hub"} if part == HUB else _beside_minio(site, part)
@@ -103,7 +116,12 @@ def database_job(site: JobSite, secrets: str, part: str, snapshot: str) -> Manif
 
 
 def environments_job(site: JobSite, secrets: str, snapshot: str) -> Manifest:
-    step = _fetch(site, snapshot, _volumes(site, CONDA_STORE))
+    """Return the Job that restores the built environments, and the builds' files."""
+    volumes = _volumes(site, CONDA_STORE)
+    if site.release.is_current(upgrades.CONDA_STORE) and not site.has_bucket:
+        # An older release's backup has the files from MinIO, in a folder of their own.
+        volumes.append(replace(volumes[0], path=_OBJECTS, sub_path=FILES_FOLDER))
+    step = _fetch(site, snapshot, volumes)
     return job_spec(site, [step], secrets, _beside_minio(site, CONDA_STORE))
 
 
@@ -142,16 +160,18 @@ def _volumes(site: JobSite, part: str) -> list[Volume]:
         return [Volume("home", folder(part), f"jupyterhub-{site.namespace}-share")]
     if part != CONDA_STORE:
         return []
-    built = f"conda-store-{site.namespace}-share"
-    objects = Volume("objects", f"{folder(part)}/objects", _MINIO, sub_path="conda-store")
+    built = environments_claim(site.namespace)
     environments = Volume("environments", f"{folder(part)}/environments", built)
-    return [environments, objects] if site.has_minio else [environments]
+    objects = Volume("objects", _OBJECTS, MINIO, sub_path="conda-store")
+    return [environments, objects] if _has_minio(site) else [environments]
+
+
+def _has_minio(site: JobSite) -> bool:
+    return not (site.has_bucket or site.release.is_current(upgrades.CONDA_STORE))
 
 
 def _beside_minio(site: JobSite, part: str) -> dict[str, str] | None:
-    return (
-        {"app.kubernetes.io/instance": _MINIO} if part == CONDA_STORE and site.has_minio else None
-    )
+    return MINIO_LABELS if part == CONDA_STORE and _has_minio(site) else None
 
 
 def _scratch(part: str) -> Volume:

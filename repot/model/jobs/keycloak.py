@@ -1,10 +1,9 @@
-"""The Jobs that take Keycloak's database from version 15 to 26. They only read the old one."""
+"""The Jobs that move Keycloak's database to a later version. They only read the old one."""
 
-from repot.model.jobs.pods import Database, JobSite, Manifest, Step, Volume, job_spec
+from repot.model.jobs.pods import WORK, Database, JobSite, Manifest, Step, database_step, job_spec
 from repot.model.keycloak import BOT_USER
 
-_WORK = Volume("work", "/work")
-_BEFORE, _AFTER = f"{_WORK.path}/before", f"{_WORK.path}/after"
+_BEFORE, _AFTER = f"{WORK.path}/before", f"{WORK.path}/after"
 
 
 def migration_job(site: JobSite, secrets: str, copy: Database, image: str) -> Manifest:
@@ -13,37 +12,26 @@ def migration_job(site: JobSite, secrets: str, copy: Database, image: str) -> Ma
         name="migrate",
         image=image,
         script="try_keycloak.sh",
-        arguments=[_WORK.path],
+        arguments=[WORK.path],
         env={
             "BOT_USER": BOT_USER,
             "KC_DB_URL": f"jdbc:postgresql://{copy.host}/{copy.name}",
             "KC_DB_USERNAME": copy.user,
             "KC_DB_PASSWORD": copy.password,
         },
-        volumes=[_WORK],
+        volumes=[WORK],
         has_secrets=True,
     )
     steps = [
-        _step("dump", site.keycloak, "dump.sh", _WORK.path),
-        _step("load", copy, "load.sh", _WORK.path),
-        _step("list", copy, "inventory.sh", _BEFORE),
+        database_step("dump", site.keycloak, "dump.sh", WORK.path),
+        database_step("load", copy, "load.sh", WORK.path),
+        database_step("list", copy, "inventory.sh", _BEFORE),
         trial,
-        _step("compare", copy, "inventory.sh", _AFTER, _BEFORE),
+        database_step("compare", copy, "inventory.sh", _AFTER, _BEFORE),
     ]
     return job_spec(site, steps, secrets)
 
 
 def digest_job(site: JobSite, secrets: str) -> Manifest:
     """Return a Job that prints the digest of what the old database has now."""
-    return job_spec(site, [_step("list", site.keycloak, "inventory.sh", _BEFORE)], secrets)
-
-
-def _step(name: str, database: Database, script: str, *arguments: str) -> Step:
-    return Step(
-        name=name,
-        image=database.image,
-        script=script,
-        arguments=arguments,
-        env=database.variables,
-        volumes=[_WORK],
-    )
+    return job_spec(site, [database_step("list", site.keycloak, "inventory.sh", _BEFORE)], secrets)

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from importlib.resources import files
 from typing import Any
 
+from repot.model.releases import SoftwareRelease
+
 Manifest = dict[str, Any]
 
 # Where a pod has the files of its own Secret.
@@ -42,14 +44,14 @@ class JobSite:
 
     deployment: str
     namespace: str
-    release: str
+    release: SoftwareRelease
     node_selector: Mapping[str, str]
     restic_image: str
     python_image: str
     keycloak: Database
     conda_store: Database
     parts: Sequence[str]  # Those that are backed up.
-    has_minio: bool
+    has_bucket: bool  # Whether conda-store's files are outside the cluster.
     # The claim that holds a repository in a folder, and that folder.
     repository_claim: tuple[str, str] | None = None
 
@@ -76,6 +78,21 @@ class Step:
     env: Mapping[str, Any] = field(default_factory=dict)  # Text, or a `valueFrom`.
     volumes: Sequence[Volume] = ()
     has_secrets: bool = False
+
+
+WORK = Volume("work", "/work")
+
+
+def database_step(name: str, database: Database, script: str, *arguments: str) -> Step:
+    """Return a step that runs a script as a client of a database, with `WORK` mounted."""
+    return Step(
+        name=name,
+        image=database.image,
+        script=script,
+        arguments=arguments,
+        env=database.variables,
+        volumes=[WORK],
+    )
 
 
 def secret_names(prefix: str) -> tuple[str, str]:

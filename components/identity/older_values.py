@@ -1,18 +1,18 @@
-"""Helm values for the two generations of Keycloak's chart."""
+"""Helm values for the two charts of Keycloak that the releases before 2027.1 install."""
 
 from dataclasses import dataclass
 from typing import Any
 
 import pulumi
 
+from repot.components.identity.args import ACCOUNTS, Themes
 from repot.components.kit import ChartClaims, Image, Site, Values, packaged_text, terraform_json
 from repot.components.kit.workload import requests, secret_key
 from repot.model.keycloak import BASE_PATH, CONCURRENT_SIGN_INS, DATABASE_RELEASE, ROOT_USER
 
-_ACCOUNTS = "every account, password and group membership"
 
 BUNDLED_DATABASE_CLAIMS = ChartClaims(
-    holds=_ACCOUNTS,
+    holds=ACCOUNTS,
     shaped_by=[
         "postgresql.enabled",
         "postgresql.persistence.enabled",
@@ -23,7 +23,7 @@ BUNDLED_DATABASE_CLAIMS = ChartClaims(
     ],
 )
 # No config key reaches this release's values.
-SEPARATE_DATABASE_CLAIMS = ChartClaims(holds=_ACCOUNTS, shaped_by=[])
+SEPARATE_DATABASE_CLAIMS = ChartClaims(holds=ACCOUNTS, shaped_by=[])
 
 _BUNDLED_DATABASE = "keycloak-postgresql"  # Its Service and its Secret.
 _METRICS_DOWNLOADS = "https://github.com/aerogear/keycloak-metrics-spi/releases/download"
@@ -33,18 +33,6 @@ _METRICS_SHA256 = {
 }
 _METRICS_VOLUME = "metrics-plugin"
 _THEMES_VOLUME, _THEMES_FOLDER = "custom-themes", "/opt/data/custom-themes"
-
-
-@dataclass(frozen=True, kw_only=True)
-class Themes:
-    """A git repository of login themes. Only Keycloak 15 loads them."""
-
-    enabled: bool = False
-    """Whether to load them."""
-    repository: str = ""
-    """The repository's address."""
-    branch: str = "main"
-    """The branch to clone."""
 
 
 def wildfly_values(site: Site, themes: Themes) -> dict[str, Any]:
