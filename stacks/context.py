@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Mapping
-from dataclasses import fields, replace
+from dataclasses import fields
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -13,9 +13,9 @@ from repot.components import Images, Site, kubernetes_provider
 from repot.config import Config
 from repot.config.lock import Adoption, Lock, Upgrades
 from repot.config.software import hub_image, software_of
-from repot.model.releases import LAST_OF_NEBARI
 from repot.errors import RepotError
 from repot.model.nebari_quirks import NebariQuirks
+from repot.model.older_pins import EARLIER_KEYCLOAK_26, NEBARI_IMAGES
 from repot.model.outputs import (
     NFS_SERVERS_VARIABLE,
     ClusterOutputs,
@@ -24,9 +24,8 @@ from repot.model.outputs import (
     StorageOutputs,
 )
 from repot.model.patches import Overlay
-from repot.model.older_pins import EARLIER_KEYCLOAK_26, NEBARI_IMAGES
-from repot.model.releases import NEWEST_RELEASE, RELEASES, SoftwareRelease
-from repot.model.upgrades import HARDEN, IDENTITY, KEYCLOAK, NODES, POD_CODE
+from repot.model.releases import LAST_OF_NEBARI, SoftwareRelease
+from repot.model.upgrades import HARDEN, IDENTITY, KEYCLOAK, POD_CODE
 from repot.stacks.clouds import load_cloud
 
 if TYPE_CHECKING:

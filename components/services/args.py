@@ -27,7 +27,7 @@ class ArgoSettings:
 
     runs_controller: bool = False
     """Whether to run Nebari's workflow controller, with which anyone who submits a workflow can act
-    as any user."""
+    as any user. Release 2027.1 does not have it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,8 +90,7 @@ class ServicesArgs:
     """JupyterHub and its users' servers."""
 
     conda_store: CondaStoreSettings | None = field(default_factory=CondaStoreSettings)
-    """conda-store. None leaves it out, and with it Dask Gateway, whose clusters run its
-    environments."""
+    """conda-store. None leaves it out. Before release 2027.1, Dask Gateway is then left out too."""
 
     dask: DaskSettings | None = field(default_factory=DaskSettings)
     """Dask Gateway. None leaves it out."""
@@ -109,7 +108,7 @@ class ServicesArgs:
     """What the network policies for users' pods need to know."""
 
     backup: BackupSettings | None = None
-    """Scheduled backups. They need conda-store."""
+    """Scheduled backups."""
 
     snapshot_driver: str | None = None
     """A CSI driver, such as ebs.csi.aws.com, whose disks get a daily snapshot."""

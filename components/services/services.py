@@ -35,6 +35,7 @@ from repot.model.extensions import CHART_PREFIX, CONTAINER_PREFIX
 from repot.model.generated import VALUE_OUTPUTS
 from repot.model.keycloak import BASE_PATH, READER
 from repot.model.pulumi_internals import register_transformation
+from repot.model.upgrades import ARGO, HUB, ROUTES
 
 
 class Services(Stage):
@@ -61,19 +62,20 @@ class Services(Stage):
     def __init__(
         self, name: str, args: ServicesArgs, opts: pulumi.ResourceOptions | None = None
     ) -> None:
-        if args.backup and args.conda_store is None:
-            raise pulumi.RunError("`ServicesArgs.backup` needs `conda_store`.")
         self._generated: dict[str, tuple[pulumi.Resource, str]] = {}
         # For the whole stack too, since a plugin's resources are not children of this component.
         register_transformation(self._note_generated)
         noting = pulumi.ResourceOptions(transformations=[self._note_generated])
         super().__init__("services", name, args, pulumi.ResourceOptions.merge(opts, noting))
         self._args, site = args, args.site
-        self._runs_controller = bool(args.argo and args.argo.runs_controller)
+        has_older_argo = args.argo is not None and not site.release.is_current(ARGO)
+        self._runs_controller = bool(has_older_argo and args.argo and args.argo.runs_controller)
         # Nebari declares the controller's rights and routes even when it does not run.
         is_left_over = site.nebari and site.nebari.has_controller_leftovers and not site.hardened
-        self._has_controller = self._runs_controller or bool(args.argo and is_left_over)
-        self._has_dask = args.dask is not None and args.conda_store is not None
+        self._has_controller = self._runs_controller or bool(has_older_argo and is_left_over)
+        # Before release 2027.1, Dask's workers run only conda-store's environments.
+        can_run_dask = args.conda_store is not None or site.release.is_current(ROUTES)
+        self._has_dask = args.dask is not None and can_run_dask
 
         self.realm = self._declare_realm()
         access = self.realm.access
@@ -84,7 +86,8 @@ class Services(Stage):
         sign_in = ForwardAuth(self.part("forward-auth"), forward_auth, self.child()).middleware
         hub_tokens = self._declare_hub_tokens()
         self.hub = self._declare_hub(access, hub_tokens, sign_in)
-        Ssh(self.part("ssh"), SshArgs(site=site, home_claim=args.home_claim), self.child())
+        if not site.release.is_current(HUB):
+            Ssh(self.part("ssh"), SshArgs(site=site, home_claim=args.home_claim), self.child())
 
         with_crds: list[pulumi.Resource] = []
         if args.argo:
@@ -135,6 +138,8 @@ class Services(Stage):
         """
         nebari, is_monitored = self._args.site.nebari, self._args.monitoring is not None
         is_used = {"dask-gateway": self._has_dask, "monitoring": is_monitored}
+        if self._args.site.release.is_current(HUB):
+            is_used["repot"] = True
         # Nebari drew none for monitoring while that was off, and an import creates nothing.
         if nebari and nebari.lacks_monitoring_token and not is_monitored:
             del is_used["monitoring"]
@@ -152,7 +157,7 @@ class Services(Stage):
     ) -> JupyterHub:
         """Declare the hub, after conda-store and Dask Gateway, whose files its servers mount."""
         args, settings = self._args, self._args.conda_store
-        environments, config_maps = None, {}
+        environments, for_dask, config_maps = None, None, {}
         if settings:
             wanted = CondaStoreArgs(
                 site=args.site,
@@ -170,22 +175,23 @@ class Services(Stage):
                 default_namespace=settings.default_namespace,
                 environments=settings.environments,
             )
-            if args.dask:
-                gateway = dask_gateway.DaskGatewayArgs(
-                    site=args.site,
-                    host=args.host,
-                    conda_store=dask_gateway.CondaStoreAccess(
-                        local_endpoint=store.local_endpoint,
-                        token=store.tokens["dask-gateway"],
-                        claim_name=store.claim_name,
-                        default_namespace=settings.default_namespace,
-                    ),
-                    hub_token=tokens["dask-gateway"],
-                    forward_auth_middleware=sign_in,
-                    **vars(args.dask),
-                )
-                dask = dask_gateway.DaskGateway(self.part("dask-gateway"), gateway, self.child())
-                config_maps["/etc/dask"] = dask.client_config_map
+            for_dask = dask_gateway.CondaStoreAccess(
+                local_endpoint=store.local_endpoint,
+                token=store.tokens["dask-gateway"],
+                claim_name=store.claim_name,
+                default_namespace=settings.default_namespace,
+            )
+        if args.dask and self._has_dask:
+            gateway = dask_gateway.DaskGatewayArgs(
+                site=args.site,
+                host=args.host,
+                conda_store=for_dask,
+                hub_token=tokens["dask-gateway"],
+                forward_auth_middleware=sign_in,
+                **vars(args.dask),
+            )
+            dask = dask_gateway.DaskGateway(self.part("dask-gateway"), gateway, self.child())
+            config_maps["/etc/dask"] = dask.client_config_map
         hub = JupyterHubArgs(
             site=args.site,
             realm=access,
@@ -287,10 +293,10 @@ class Services(Stage):
         if args.snapshot_driver:
             snapshots = DiskSnapshotsArgs(site=site, driver=args.snapshot_driver)
             DiskSnapshots(self.part("snapshots"), snapshots, self.child())
-        if args.backup and args.conda_store:
+        if args.backup:
             schedule = BackupScheduleArgs(
                 site=site,
-                has_minio=args.conda_store.bucket is None,
+                has_minio=args.conda_store is not None and args.conda_store.bucket is None,
                 generated={name: getattr(*found) for name, found in self._generated.items()},
                 **vars(args.backup),
             )

@@ -22,7 +22,13 @@ from repot.config.aws import AmazonWebServices
 from repot.config.azure import Azure
 from repot.config.backup import Backup
 from repot.config.base import Host, Mirror, Section, Word, matching, untyped
-from repot.config.conda import CondaStore, DaskGateway, Environment, EnvironmentFile, default_environments
+from repot.config.conda import (
+    CondaStore,
+    DaskGateway,
+    Environment,
+    EnvironmentFile,
+    default_environments,
+)
 from repot.config.digital_ocean import DigitalOcean
 from repot.config.extensions import ContainerExtension, ExternalRegistry, HelmExtension
 from repot.config.gcp import GoogleCloudPlatform

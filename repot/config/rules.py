@@ -113,7 +113,9 @@ def _of_blocks(config: Config) -> Iterator[Finding]:
 def _idle_keys(data: dict[str, Any]) -> Iterator[Finding]:
     for key, switch, values in _NEEDS:
         settings = [value for _, value in select(data, switch)]
-        if any(value in values for value in settings) or (not settings and switch in _ON_UNLESS_SET):
+        if any(value in values for value in settings) or (
+            not settings and switch in _ON_UNLESS_SET
+        ):
             continue
         for path, value in select(data, key):
             if value and value != default_at(Config, path):

@@ -16,6 +16,11 @@ from repot.redaction import hide
 
 # A shorter value, such as a region, is in any message.
 _SHORTEST_HIDDEN = 6
+_DATABASE_SELECTORS = (
+    "spec.template.spec.nodeSelector",
+    "values.postgresql.primary.nodeSelector",
+    "values.primary.nodeSelector",
+)
 
 
 def jobs_of(deployment: Deployment, secrets: Iterable[str] = ()) -> Jobs:
@@ -34,9 +39,8 @@ def pauses_of(deployment: Deployment) -> Pauses:
 
 def site_of(deployment: Deployment, settings: Backup | None = None) -> JobSite:
     """Return what a Job on this deployment's data needs to know."""
-    return job_site(
-        deployment.config, general_nodes(deployment), settings, database_image(deployment)
-    )
+    nodes, image = general_nodes(deployment), database_image(deployment)
+    return job_site(deployment.config, deployment.software, nodes, settings, image)
 
 
 def database_image(deployment: Deployment) -> str | None:
@@ -48,9 +52,8 @@ def database_image(deployment: Deployment) -> str | None:
 def general_nodes(deployment: Deployment) -> dict[str, str]:
     """Return the selector that Keycloak's database was given."""
     for each in deployment.backend.states["identity"].managed.values():
-        values = reveal(each["inputs"]).get("values")
-        for path in ("postgresql.primary.nodeSelector", "primary.nodeSelector"):
-            if selector := value_at(values, path):
+        for path in _DATABASE_SELECTORS:
+            if selector := value_at(reveal(each["inputs"]), path):
                 return dict(selector)
     return {}
 

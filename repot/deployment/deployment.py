@@ -16,6 +16,7 @@ from repot.config.lock import (
     write_lock,
 )
 from repot.config.saved import files_folder, saved_path, write_saved
+from repot.config.software import software_of
 from repot.config.trust import is_verified
 from repot.deployment.backend import Backend
 from repot.deployment.digests import project_digest
@@ -41,6 +42,7 @@ from repot.errors import RefusedError, RepotError
 from repot.model.outputs import SAVED_FILES
 from repot.model.plurals import counted
 from repot.model.properties import reveal
+from repot.model.releases import SoftwareRelease
 from repot.model.stages import downstream
 
 
@@ -84,6 +86,11 @@ class Deployment:
     def resolved(self) -> Config:
         """The config with this deployment's defaults and looked-up values in place."""
         return resolve(self.config, self.lock)
+
+    @property
+    def software(self) -> SoftwareRelease:
+        """The software that it runs, which during an upgrade is from two releases."""
+        return software_of(self.config, self.lock.upgrades)
 
     def replayer(self) -> Replayer:
         """Return what replays the stacks as a deploy would run them."""

@@ -46,8 +46,10 @@ def services_args(context: Context) -> ServicesArgs:
         certificate_secret=certificate.secret_name if certificate.type == "existing" else None,
         realm=realm.settings(context),
         hub=jupyterhub.settings(context),
-        conda_store=conda_store.settings(context, builds_bucket),
-        dask=dask_gateway.settings(context),
+        conda_store=conda_store.settings(context, builds_bucket)
+        if config.conda_store.is_enabled
+        else None,
+        dask=dask_gateway.settings(context) if config.dask_gateway.is_enabled else None,
         argo=_argo(context),
         monitoring=monitoring.settings(context, logs_bucket),
         healthchecks=HealthchecksSettings(chart_version=checks.kuberhealthy_helm_version)

@@ -10,7 +10,6 @@ from repot.commands.keycloak import as_bot
 from repot.commands.upgrade.runner import UpgradeTarget
 from repot.commands.upgrade.steps import LAST_ON_KEYCLOAK_15, VERSION_KEY, Step
 from repot.config.backup import left_out
-from repot.config.release import NEWEST_VERSIONS
 from repot.config.yaml_edit import with_value
 from repot.deployment.data_jobs import database_image, jobs_of, pauses_of, site_of
 from repot.errors import RefusedError, RepotError
@@ -18,12 +17,13 @@ from repot.guard.plan import Plan
 from repot.model.images import mirrored
 from repot.model.jobs.databases import keycloak_database
 from repot.model.jobs.keycloak import digest_job, migration_job
-from repot.model.keycloak import REALM, WORKLOADS
+from repot.model.keycloak import REALM
 from repot.model.releases import RELEASES
 from repot.model.upgrades import HARDEN, KEYCLOAK, NODES, POD_CODE, RELEASE
 from repot.model.values import value_at
 
 _OLD, _NEW = "2025.10", "2026.3"
+_OLD_WORKLOAD = RELEASES[_OLD].keycloak_workload
 _STAGE = "identity"
 # The guard's name for the Helm release. Its claim is a StatefulSet's, and so outlasts it.
 _LABEL = "keycloak"
@@ -58,7 +58,7 @@ class Keycloak(Step):
     def forward(self) -> UpgradeTarget:
         self._require_usual_database()
         upgrades = self._old_target().upgrades.having(KEYCLOAK)
-        return UpgradeTarget(self._text_for(_NEW, NEWEST_VERSIONS[0]), upgrades, release=_NEW)
+        return UpgradeTarget(self._text_for(_NEW, "2026.3.1"), upgrades, release=_NEW)
 
     def backward(self) -> UpgradeTarget:
         if not (self._old_runs() or _LABEL in self.runner.allowed_data):
@@ -115,7 +115,7 @@ class Keycloak(Step):
         self._return_to(old)
         copied = self._migrate_copy()
         self.deployment.say("notice", None, "The copy agrees. Stopping Keycloak 15.")
-        with pauses.of(WORKLOADS[_OLD]):
+        with pauses.of(_OLD_WORKLOAD):
             if self._digest_now() != copied:
                 raise RefusedError(
                     f"An account changed while the copy was migrated. {_STILL_OLD} "
@@ -132,7 +132,7 @@ class Keycloak(Step):
     def _return_to(self, old: UpgradeTarget) -> None:
         pauses = pauses_of(self.deployment)
         self.runner.commit(old)
-        pauses.resume(WORKLOADS[_OLD])
+        pauses.resume(_OLD_WORKLOAD)
         is_switched = not self._old_runs()
         self.runner.deploy(_STAGE, consent=[_LABEL] if is_switched else [], is_rescue=is_switched)
 
@@ -140,7 +140,7 @@ class Keycloak(Step):
         deployment, name = self.deployment, "repot-upgrade-keycloak"
         mirror, bot = deployment.config.registry_mirror, deployment.output(_STAGE, "bot_password")
         image = mirrored(RELEASES[_NEW].images["keycloak"], mirror)
-        copy = keycloak_database(_NEW, mirror, database_image(deployment))
+        copy = keycloak_database(RELEASES[_NEW], mirror, database_image(deployment))
         job = migration_job(site_of(deployment), name, copy, image)
         deployment.say("notice", None, "Migrating a copy of Keycloak's database.")
         try:
@@ -154,7 +154,7 @@ class Keycloak(Step):
         return jobs_of(deployment).run(name, digest_job(site_of(deployment), name)).split()[-2]
 
     def _old_runs(self) -> bool:
-        return pauses_of(self.deployment).exists(WORKLOADS[_OLD])
+        return pauses_of(self.deployment).exists(_OLD_WORKLOAD)
 
     def _old_target(self) -> UpgradeTarget:
         upgrades = self.begun.lacking(KEYCLOAK).model_copy(update={"has_keycloak_copy": True})

@@ -15,9 +15,9 @@ from repot.config.yaml_edit import with_value
 from repot.errors import RefusedError
 from repot.guard.plan import Plan, Refusal
 from repot.model.data import is_cluster
+from repot.model.older_pins import NEBARI_IMAGE_TAG
 from repot.model.plurals import counted
 from repot.model.properties import reveal
-from repot.model.older_pins import NEBARI_IMAGE_TAG
 from repot.model.upgrades import HARDEN, KEYCLOAK, NODES, POD_CODE, RELEASE
 
 VERSION_KEY = ("nebari_version",)
