@@ -1,9 +1,8 @@
 """The config's scheduled backups."""
 
 from repot.components import BackupSettings
-from repot.config.backup import left_out
+from repot.config.backup import parts_of
 from repot.model.generated import BOT_SECRET
-from repot.model.jobs.backup import PARTS
 from repot.model.keycloak import ROOT_SECRET
 from repot.model.older_pins import UNPINNED_DATABASE
 from repot.stacks.context import Context
@@ -23,7 +22,7 @@ def settings(context: Context) -> BackupSettings | None:
         files={name: text.get_secret_value() for name, text in backup.files.items()},
         claim=backup.claim,
         image=backup.image,
-        parts=[part for part in PARTS if part not in left_out(context.config)],
+        parts=parts_of(context.config),
         keycloak_database_image=identity.database_image or UNPINNED_DATABASE,
         identity_secrets={ROOT_SECRET: identity.root_password, BOT_SECRET: identity.bot_password},
     )

@@ -6,6 +6,7 @@ import stat
 from pathlib import Path
 
 from repot.model.jobs.databases import conda_store_database, keycloak_database
+from repot.model.releases import RELEASES
 from tests.live.workloads import claims
 from tools.sandbox.databases.postgres import Postgres
 
@@ -35,12 +36,12 @@ def contents(folder):
 
 def old_keycloak_database(checkout):
     shown = checkout.run("repot", "secret", "show", "keycloak-database-password")
-    return Postgres(keycloak_database("2025.10", None), shown.stdout.strip())
+    return Postgres(keycloak_database(RELEASES["2025.10"], None), shown.stdout.strip())
 
 
 def conda_store_database_of(checkout):
     shown = checkout.run("repot", "secret", "show", "conda-store-postgresql-password")
-    return Postgres(conda_store_database("2025.10", None), shown.stdout.strip())
+    return Postgres(conda_store_database(RELEASES["2025.10"], None), shown.stdout.strip())
 
 
 def add_ada(root):

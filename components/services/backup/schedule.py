@@ -120,8 +120,8 @@ class BackupSchedule(Component):
 
 def _job_site(args: BackupScheduleArgs) -> JobSite:
     site, images = args.site, args.site.images
-    release = site.release.name
-    database_image = args.keycloak_database_image or images.references["keycloak-database"]
+    release = site.release
+    database_image = args.keycloak_database_image or images.references.get("keycloak-database")
     folder = None
     if args.claim:
         if not isinstance(args.repository, str):
@@ -137,6 +137,6 @@ def _job_site(args: BackupScheduleArgs) -> JobSite:
         keycloak=keycloak_database(release, images.mirror, database_image),
         conda_store=conda_store_database(release, images.mirror),
         parts=args.parts,
-        has_minio=args.has_minio,
+        has_bucket=not args.has_minio,
         repository_claim=folder,
     )

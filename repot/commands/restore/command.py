@@ -28,7 +28,7 @@ from repot.model.generated import BOT_SECRET, can_rotate
 from repot.model.jobs import backup as jobs
 from repot.model.jobs.backup import CONDA_STORE, HOME, HUB, KEYCLOAK
 from repot.model.jobs.pods import JobSite, Manifest
-from repot.model.keycloak import ROOT_SECRET, WORKLOADS
+from repot.model.keycloak import ROOT_SECRET
 
 _FOLDER_NAME = re.compile(r"(?!\.\.?\Z)[^/\x00-\x1f\x7f]+")
 _PAD_BYTES = 2**17
@@ -170,7 +170,6 @@ class _Work:
 
     def run(self) -> None:
         """Restore each part. Accounts come last, so that nobody signs in to half of their files."""
-        release = self._deployment.config.release
         if snapshot := self._snapshots.get(HOME):
             how: dict[str, Any] = {
                 "within": self._within,
@@ -185,7 +184,7 @@ class _Work:
         if HUB in self._snapshots:
             self._database(HUB, "hub")
         if KEYCLOAK in self._snapshots:
-            self._database(KEYCLOAK, WORKLOADS[release])
+            self._database(KEYCLOAK, self._deployment.software.keycloak_workload)
             generated_secrets.exchange(self._deployment, self._secrets)
             check(self._deployment, "identity", skipped_checks(()))
             relink_realm(self._deployment)
