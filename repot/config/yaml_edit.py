@@ -66,7 +66,9 @@ def _end_of_entry(scanned: Sequence[tokens.Token], first: int) -> int:
 _PLAIN = re.compile(r"[a-z][\w./-]*:[\w.-]+|\d+\.\d+\.\d[\w.-]*")
 
 
-def with_value(text: str, path: KeyPath, value: str, file: Path = Path("config.yaml")) -> str:
+def with_value(
+    text: str, path: KeyPath, value: str | bool, file: Path = Path("config.yaml")
+) -> str:
     """Return the text of `file` with one key set to a value. An alias of the value changes too.
 
     A key that the file has from a base is overridden in the text, and the base stays as it is.
@@ -84,7 +86,7 @@ def with_value(text: str, path: KeyPath, value: str, file: Path = Path("config.y
     )
 
 
-def _edited(text: str, path: KeyPath, value: str) -> str:
+def _edited(text: str, path: KeyPath, value: str | bool) -> str:
     block = next(it for it in YAML(typ="safe", pure=True).compose_all(text) if _children(it))
     given: object = value
     for depth, key in enumerate(map(str, path), 1):
@@ -99,6 +101,8 @@ def _edited(text: str, path: KeyPath, value: str) -> str:
     start = text.rfind(f"{quote}{old.value}{quote}", old.start_mark.index, end)
     if start < 0:
         raise LookupError
+    if isinstance(value, bool):
+        return f"{text[:start]}{json.dumps(value)}{text[end:]}"
     quote = quote or ("" if _PLAIN.fullmatch(value) else '"')
     return f"{text[:start]}{quote}{value}{quote}{text[end:]}"
 

@@ -11,6 +11,7 @@ from repot.deployment.deployment import Deployment
 from repot.model.jobs.pods import JobSite
 from repot.model.properties import reveal
 from repot.model.repair import Repair
+from repot.model.upgrades import DATA_MOVES
 from repot.model.values import value_at
 from repot.redaction import hide
 
@@ -59,7 +60,11 @@ def general_nodes(deployment: Deployment) -> dict[str, str]:
 
 
 def paused_workloads(deployment: Deployment) -> Iterator[Repair]:
-    pauses = pauses_of(deployment)
+    pauses, upgrades = pauses_of(deployment), deployment.lock.upgrades
+    if upgrades and (step := upgrades.under_way) in DATA_MOVES and step in upgrades.done:
+        # The data has been copied, so whatever the old service wrote now would be left behind.
+        deployment.say("warning", None, f"Run `repot upgrade {step}` to start what it stopped.")
+        return
     for name in pauses.paused():
         jobs_of(deployment).require_none_running("repot-restore")
         yield Repair(

@@ -32,6 +32,9 @@ class Pauses:
     def exists(self, name: str) -> bool:
         return name in self._workloads()
 
+    def is_stopped(self, name: str) -> bool:
+        return not self._workloads()[name][1].spec.replicas
+
     def paused(self) -> list[str]:
         return [name for name, (_, each) in self._workloads().items() if _former_size(each)]
 

@@ -9,10 +9,14 @@ from repot.commands.backup.last_backup import describe_last_backup
 from repot.commands.backup.repository import Repository, is_configured
 from repot.commands.import_ import cutover
 from repot.commands.plan.selection import as_names
+from repot.commands.upgrade.conda_store import CondaStore
 from repot.commands.upgrade.harden import Harden
+from repot.commands.upgrade.identity import Identity
 from repot.commands.upgrade.keycloak import Keycloak
 from repot.commands.upgrade.kubernetes import Kubernetes
 from repot.commands.upgrade.network import Network
+from repot.commands.upgrade.parts import Argo, Finish, Hub, Monitoring, Routes, Traefik
+from repot.commands.upgrade.readiness import dead_end
 from repot.commands.upgrade.runner import UpgradeRunner
 from repot.commands.upgrade.steps import Nodes, PodCode, Release, Step
 from repot.config.path import DEFAULT_CONFIG, ConfigPath
@@ -21,9 +25,13 @@ from repot.deployment.open import open_deployed
 from repot.engine.events import OnEvent
 from repot.errors import DeclinedError, RefusedError, RepotError
 from repot.guard.plan import Plan
-from repot.model.upgrades import KUBERNETES, STEPS
+from repot.model.upgrades import FINISH, KUBERNETES, PARTS, STEPS
 
-_IN_ORDER: tuple[type[Step], ...] = (Release, PodCode, Harden, Nodes, Network, Keycloak, Kubernetes)
+_IN_ORDER: tuple[type[Step], ...] = (
+    *(Release, PodCode, Harden, Nodes, Network, Keycloak),
+    *(Identity, CondaStore, Routes, Traefik, Hub, Monitoring, Argo, Finish),
+    Kubernetes,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -112,7 +120,11 @@ def upgrade(
 
 def _left(runner: UpgradeRunner) -> list[Step]:
     steps = (each(runner) for each in _IN_ORDER)
-    return [each for each in steps if each.name == runner.upgrades.under_way or each.is_due()]
+    left = [each for each in steps if each.name == runner.upgrades.under_way or each.is_due()]
+    if message := dead_end(runner.deployment.config):
+        runner.deployment.say("warning", None, message)
+        return [each for each in left if each.name not in (*PARTS, FINISH)]
+    return left
 
 
 def _choose(runner: UpgradeRunner, name: str | None, back: bool) -> Step | None:
@@ -125,6 +137,8 @@ def _choose(runner: UpgradeRunner, name: str | None, back: bool) -> Step | None:
         raise RepotError("Name the step to take back.")
     if under_way and name not in (None, under_way):
         raise RefusedError(f"The step {under_way} is under way. Run `repot upgrade {under_way}`.")
+    if name in (*PARTS, FINISH) and not back and (message := dead_end(runner.deployment.config)):
+        raise RefusedError(message)
     left = [each.name for each in _left(runner)]
     name = name or under_way or next((each for each in left if each != KUBERNETES), None)
     if name is None:

@@ -19,7 +19,7 @@ from repot.model.jobs.databases import keycloak_database
 from repot.model.jobs.keycloak import digest_job, migration_job
 from repot.model.keycloak import REALM
 from repot.model.releases import RELEASES
-from repot.model.upgrades import HARDEN, KEYCLOAK, NODES, POD_CODE, RELEASE
+from repot.model.upgrades import HARDEN, IDENTITY, KEYCLOAK, NODES, POD_CODE, RELEASE
 from repot.model.values import value_at
 
 _OLD, _NEW = "2025.10", "2026.3"
@@ -61,6 +61,8 @@ class Keycloak(Step):
         return UpgradeTarget(self._text_for(_NEW, "2026.3.1"), upgrades, release=_NEW)
 
     def backward(self) -> UpgradeTarget:
+        if self.deployment.software.has_new_stores(IDENTITY):
+            raise RefusedError(f"The step {IDENTITY} rests on {self.name}, which therefore stays.")
         if not (self._old_runs() or _LABEL in self.runner.allowed_data):
             raise RefusedError(
                 "Going back loses every account, password and membership that has changed since "
