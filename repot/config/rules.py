@@ -113,9 +113,8 @@ def _of_blocks(config: Config) -> Iterator[Finding]:
 def _idle_keys(data: dict[str, Any]) -> Iterator[Finding]:
     for key, switch, values in _NEEDS:
         settings = [value for _, value in select(data, switch)]
-        if any(value in values for value in settings) or (
-            not settings and switch in _ON_UNLESS_SET
-        ):
+        is_on_by_default = not settings and switch in _ON_UNLESS_SET
+        if is_on_by_default or any(value in values for value in settings):
             continue
         for path, value in select(data, key):
             if value and value != default_at(Config, path):

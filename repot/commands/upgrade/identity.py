@@ -26,6 +26,7 @@ class Identity(DataMove):
     old_software = "Keycloak on its old database"
     retires = ("keycloak",)  # The chart's release, which has no claim.
     workloads = (LAST_OF_NEBARI.keycloak_workload,)
+    new_workloads = (NEWEST_RELEASE.keycloak_workload,)
 
     def require_ready(self) -> None:
         super().require_ready()

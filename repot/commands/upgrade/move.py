@@ -26,6 +26,11 @@ class DataMove(Part):
     def workloads(self) -> Sequence[str]:
         """The Deployments and StatefulSets that write to the old store."""
 
+    @property
+    def new_workloads(self) -> Sequence[str]:
+        """Those that write to the new store."""
+        return self.workloads
+
     @abstractmethod
     def copy(self) -> None:
         """Fill the new store from the old, and raise unless they agree. It is safe to repeat."""
@@ -79,10 +84,14 @@ class DataMove(Part):
         try:
             with self.deployment.backend.leased():
                 self._copy_while_stopped()
-                self.runner.commit(target)
+            self.runner.commit(target)
             self.runner.deploy(self.stage, consent=self.retires)
         except RepotError as error:
             self.deployment.say("warning", None, f"Going back to {self.old_software}.")
+            if self._has_switched:  # The next try overwrites the copy, so nobody may write to it.
+                pauses = pauses_of(self.deployment)
+                for name in filter(pauses.exists, self.new_workloads):
+                    pauses.stop(name)
             self._return_to(before, is_rescue=True)
             raise RepotError(
                 f"The step {self.name} failed, so the platform runs {self.old_software}, whose "
