@@ -1,7 +1,7 @@
 # Nebari on a new EKS cluster. docs/configuration.md lists every key.
 project_name: demo
 namespace: dev
-nebari_version: 2026.3.1 # Picks the software release.
+nebari_version: 2027.1.1 # Picks the software release.
 domain: nebari.example.com # Point it at the load balancer.
 
 provider: aws

@@ -1,7 +1,7 @@
 # Nebari on this machine, in a cluster that kind makes. It needs Docker and kind: see docs/local.md.
 project_name: demo
 namespace: dev
-nebari_version: 2026.3.1 # Picks the software release.
+nebari_version: 2027.1.1 # Picks the software release.
 
 provider: local
 

@@ -1,7 +1,7 @@
 # conda-store's files and Loki's logs in buckets outside the cluster. See docs/object-storage.md.
 project_name: demo
 namespace: dev
-nebari_version: 2026.3.1
+nebari_version: 2027.1.1
 domain: nebari.example.com
 
 provider: existing # Or any other.

@@ -12,8 +12,10 @@ from tools.sandbox.authority import Authority
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "examples"
 REMOVED = object()
-# Most tests start from it, and say where the newest release differs.
+# Most tests start from the oldest release, and say where a later one differs.
 OLDEST = {"nebari_version": "2025.10.1"}
+LAST_OF_NEBARI = {"nebari_version": "2026.3.1"}
+NEWEST = {"nebari_version": "2027.1.1"}
 _VERSIONS = {
     "aws": {"amazon_web_services.kubernetes_version": "1.32"},
     "azure": {"azure.kubernetes_version": "1.33"},
@@ -29,8 +31,12 @@ def authority_pem():
 
 
 def example(name):
-    """Return an example's settings, with the version of Kubernetes that a plan would look up."""
-    return edited(YAML(typ="safe").load(EXAMPLES / f"{name}.yaml"), _VERSIONS.get(name, {}))
+    """Return an example's settings on release 2026.3, which takes every key of Nebari's.
+
+    It has the version of Kubernetes that a plan would look up.
+    """
+    settings = YAML(typ="safe").load(EXAMPLES / f"{name}.yaml")
+    return edited(settings, LAST_OF_NEBARI | _VERSIONS.get(name, {}))
 
 
 @cache

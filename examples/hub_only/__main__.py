@@ -5,7 +5,7 @@ import pulumi
 from repot import components as repot
 
 domain = pulumi.Config().require("domain")
-site = repot.Site(release=repot.RELEASES["2026.3"])
+site = repot.Site(release=repot.RELEASES["2027.1"])
 kubernetes = repot.kubernetes_provider("kubernetes", cluster_identifier="hub")
 
 in_cluster = pulumi.ResourceOptions(providers=[kubernetes])

@@ -15,7 +15,7 @@ from repot import components as repot
 
 VERSION = "1.34"
 GENERAL = repot.Placement("eks.amazonaws.com/nodegroup", "general")
-SITE = repot.Site(namespace="lab", release=repot.RELEASES["2026.3"], general=GENERAL)
+SITE = repot.Site(namespace="lab", release=repot.RELEASES["2027.1"], general=GENERAL)
 
 Known = dict[str, Any]  # The settings, and the outputs of the stacks so far.
 

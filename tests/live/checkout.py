@@ -13,7 +13,7 @@ from tests.support import edited
 # With characters that mean something to a shell, to YAML and to Helm.
 ROOT_PASSWORD = """marker-root $HOME "a" 'b' {{c}}, `d`"""
 SUPPLIED_SECRET = "marker-from-the-environment"
-VERSIONS = {"2025.10": "2025.10.1", "2026.3": "2026.3.1"}
+VERSIONS = {"2025.10": "2025.10.1", "2026.3": "2026.3.1", "2027.1": "2027.1.1"}
 
 
 class Folder:

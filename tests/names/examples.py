@@ -13,11 +13,10 @@ from repot.model.stages import STAGES
 from tests import support
 from tests.components.conftest import Deployed
 from tests.replaying import exports, replay_stage
-from tests.support import OLDEST, edited
+from tests.support import LAST_OF_NEBARI, NEWEST, OLDEST, edited
 from tools.legacy.launcher import VARIANTS
 
 _AWS = "amazon_web_services"
-_NEWEST = {"nebari_version": "2026.3.1"}
 _SIGN_IN = {"client_id": "id", "client_secret": "secret"}
 _AUTH0 = {"type": "Auth0", "config": _SIGN_IN | {"auth0_subdomain": "lab"}}
 _GROUP = {"instance": "m5.xlarge", "max_nodes": 5}
@@ -54,10 +53,11 @@ _GKE_POOLS = dict.fromkeys(("general", "user", "worker"), _GKE_POOL) | {
 # oldest release unless it says otherwise.
 CONFIGS = {
     "aws": ("aws", {}),
-    "aws-2026.3": ("aws", _NEWEST | {"security.authentication": _AUTH0}),
+    "aws-2026.3": ("aws", LAST_OF_NEBARI | {"security.authentication": _AUTH0}),
     "aws-everything": ("aws", _EVERYTHING),
     "existing": ("existing", {}),
-    "existing-2026.3": ("existing", _NEWEST),
+    "existing-2026.3": ("existing", LAST_OF_NEBARI),
+    "existing-2027.1": ("existing", NEWEST | {"argo_workflows.enabled": True}),
     "existing-optional": ("existing", OPTIONAL),
     "object-storage": ("object-storage", {}),
     "azure": ("azure", {}),

@@ -12,6 +12,7 @@ from repot.config.findings import Finding
 from repot.config.keys import KeyPath, children
 from repot.config.loader import locate
 from repot.config.profile_checks import profile_findings
+from repot.config.release import NEWEST_VERSIONS
 from repot.config.risks import risks
 from repot.deployment.deployment import Deployment
 from repot.guard.last_applied import config_copy
@@ -67,10 +68,10 @@ def preflight_findings(
 
 
 def _old_software(config: Config) -> Iterator[Finding]:
-    if RELEASES[config.release].keycloak_major < 26:
+    if RELEASES[config.release].supported_until is None:
         message = (
-            "picks Keycloak 15, which has known vulnerabilities and gets no fixes; "
-            "a new deployment should have a later release"
+            f"picks release {config.release}, whose software has known vulnerabilities and gets no "
+            f"fixes; a new deployment should have {NEWEST_VERSIONS[0]}"
         )
         yield Finding(("nebari_version",), message, warning=True)
 
