@@ -128,7 +128,9 @@ class DaskGateway(Component):
         program = workloads.Program(
             code=config_map(self, "controller", self._site, name, args.controller_code),
             settings=settings,
-            service_account=self._account("controller", name, workloads.CONTROLLER_PERMISSIONS),
+            service_account=self._account(
+                "controller", name, workloads.controller_permissions(args.site)
+            ),
         )
         pods = workloads.controller_workload(self._site, program)
         Workload(self.part("controller"), pods, self.child(depends_on=[definition]))

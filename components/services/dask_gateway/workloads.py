@@ -6,7 +6,6 @@ from typing import Any
 import pulumi
 
 from repot.components.kit import (
-    TRAEFIK_GROUP,
     Container,
     Exposure,
     Files,
@@ -32,13 +31,6 @@ GATEWAY_PERMISSIONS = (
     Permission([""], ["secrets"], ["get"]),
     Permission([DASK_GROUP], ["daskclusters"], ["*"]),
 )
-CONTROLLER_PERMISSIONS = (
-    Permission([DASK_GROUP], ["daskclusters", "daskclusters/status"], ["*"]),
-    Permission([TRAEFIK_GROUP], ["ingressroutes", "ingressroutetcps"], ["get", "create", "delete"]),
-    Permission([""], ["pods"], ["get", "list", "watch", "create", "delete"]),
-    Permission([""], ["endpoints"], ["get", "list", "watch"]),
-    Permission([""], ["secrets", "services"], ["create", "delete"]),
-)
 
 _ENTRY_FILE = "dask_gateway_config.py"
 _CODE_MOUNT = Mount("configmap", "/etc/dask-gateway/")
@@ -62,6 +54,17 @@ class Program:
     @property
     def checksums(self) -> dict[str, pulumi.Input[str]]:
         return {"config-map": self.code.checksum, "secret": self.settings.checksum}
+
+
+def controller_permissions(site: Site) -> list[Permission]:
+    routes = ["ingressroutes", "ingressroutetcps"]
+    return [
+        Permission([DASK_GROUP], ["daskclusters", "daskclusters/status"], ["*"]),
+        Permission([site.traefik_group], routes, ["get", "create", "delete"]),
+        Permission([""], ["pods"], ["get", "list", "watch", "create", "delete"]),
+        Permission([""], ["endpoints"], ["get", "list", "watch"]),
+        Permission([""], ["secrets", "services"], ["create", "delete"]),
+    ]
 
 
 def packaged_gateway_code() -> dict[str, str]:
