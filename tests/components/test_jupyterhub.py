@@ -255,6 +255,16 @@ def test_the_default_hub_offers_servers_that_tolerate_the_user_nodes(default, tm
     hub.install_apps.assert_not_called()
 
 
+def test_the_charts_block_of_the_metadata_address_gives_way_only_to_the_firewall(
+    default, adopted, tmp_path
+):
+    (firewall,) = run_snippets(default, tmp_path).c.AddingSpawner.first_init_containers
+
+    assert "169.254.169.254" in firewall["command"][-1]
+    assert values(default)["singleuser"]["cloudMetadata"] == {"blockWithIptables": False}
+    assert "cloudMetadata" not in values(adopted)["singleuser"]
+
+
 def test_with_argo_off_a_server_names_only_what_is_declared(changed, tmp_path):
     server = offered(run_snippets(changed, tmp_path), "/admin")["Bare"]
     volumes = server["extra_pod_config"]["volumes"]

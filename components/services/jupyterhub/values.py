@@ -215,7 +215,11 @@ def _with_our_code(args: JupyterHubArgs) -> Values:
             "workflow-controller-enabled": args.workflow_controller_enabled,
         },
         "hub": {"extraFiles": modules},
-        "singleuser": {"storage": {"extraVolumeMounts": []}},
+        "singleuser": {
+            # The firewall closes that address, and the chart's container for it is privileged.
+            "cloudMetadata": {"blockWithIptables": False},
+            "storage": {"extraVolumeMounts": []},
+        },
         # Nebari lets this Job run anywhere. Placing it is not worth restarting an adopted hub.
         "prePuller": {"hook": {"nodeSelector": args.site.general.node_selector}},
     }

@@ -6,6 +6,7 @@ import os
 
 import repot_hub.apps
 import repot_hub.environments
+import repot_hub.mounts
 import repot_hub.profiles
 import z2jh
 from kubespawner import KubeSpawner  # noqa: F401
@@ -50,6 +51,9 @@ def _install_apps(c, custom):
 
 
 c.JupyterHub.spawner_class = AddingSpawner
+# Each profile has the firewall too, but a later snippet may replace the profiles.
+_firewall = repot_hub.mounts.firewall(z2jh.get_config("custom"))
+c.AddingSpawner.first_init_containers = _firewall["init_containers"]
 c.JupyterHub.allow_named_servers = False
 c.Spawner.pre_spawn_hook = get_username_hook
 if z2jh.get_config("custom.jhub-apps-enabled"):
