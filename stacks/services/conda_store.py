@@ -22,7 +22,7 @@ def settings(context: Context, bucket: OutsideBucket | None) -> CondaStoreSettin
         worker=_worker_size(block.worker or CondaStoreWorker()),
         extra_settings=with_text_at(extra_settings, context.quirks.conda_settings_as_text),
         extra_config=block.extra_config,
-        code=saved_part(context, Part.CONDA_STORE, packaged_code()),
+        code=saved_part(context, Part.CONDA_STORE, packaged_code(context.site.release)),
     )
 
 

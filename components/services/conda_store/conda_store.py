@@ -25,6 +25,7 @@ from repot.components.kit import (
     Trust,
     Workload,
     WorkloadArgs,
+    claim_volume,
     config_map,
     generate,
     merge_values,
@@ -32,8 +33,10 @@ from repot.components.kit import (
     terraform_json_output,
 )
 from repot.components.kit.inputs import check_inputs
+from repot.components.services.conda_store import older_stores
 from repot.components.services.conda_store.program import (
     CONFIG_MOUNT,
+    FILES_PATH,
     SETTINGS_MOUNT,
     STORE_PATH,
     Program,
@@ -47,14 +50,22 @@ from repot.components.services.conda_store.worker import (
     WorkerArgs,
     WorkerSize,
 )
+from repot.model.conda_store import FILES_FOLDER, SERVER, SETTINGS_SECRET
 from repot.model.keycloak import BASE_PATH, REALM
+from repot.model.upgrades import CONDA_STORE
 
-_SERVER = "nebari-conda-store-server"
 _PORT = 5000
 _PATH = "/conda-store"
-# The server decodes %2F, which the last releases of Traefik 2.11 leave encoded when they match.
-_INTERNAL_PAGES = "{internal:(?:/|%2[Ff])+(?:metrics|celery|docs|redoc|openapi)}"
-_PUBLIC_PATHS = f"PathPrefix(`{_PATH}`) && !PathPrefix(`{_PATH}{_INTERNAL_PAGES}`)"
+_USER_ID = 1000  # The image's user, whose group can read the builds' files.
+_INTERNAL_PAGES = ("metrics", "celery", "docs", "redoc", "openapi")
+# Traefik 2.11 and 3 share no syntax for patterns. The slash after the prefix must be a real one,
+# since the server would decode a %2F that Traefik leaves encoded when it matches.
+_PUBLIC_PATHS = " && ".join(
+    [
+        f"(Path(`{_PATH}`) || PathPrefix(`{_PATH}/`))",
+        *(f"!PathPrefix(`{_PATH}/{page}`)" for page in _INTERNAL_PAGES),
+    ]
+)
 _NOTEBOOKS = "argo-workflows-jupyter-scheduler"
 # Each holder of a token, and the role that it has in every namespace.
 _TOKEN_ROLES = {
@@ -76,7 +87,7 @@ class CondaStoreSettings:
     """The settings of conda-store."""
 
     size: pulumi.Input[str] = "200Gi"
-    """The size of the environments' disk, and of MinIO's."""
+    """The size of the environments' disk. Before release 2027.1, MinIO's has it too."""
 
     disk_size: pulumi.Input[str] | None = None
     """The size of the environments' disk alone, if that is another."""
@@ -85,7 +96,8 @@ class CondaStoreSettings:
     """A storage class for the environments in place of NFS, from `Storage.shared_storage_class`."""
 
     bucket: OutsideBucket | None = None
-    """A bucket for lock files, archives and logs, in place of MinIO."""
+    """A bucket for lock files, archives and logs. With none, they are on the environments' disk,
+    or before release 2027.1 in MinIO."""
 
     default_namespace: str = "nebari-git"
     """The conda-store namespace in which `environments` are built. Every user can view it."""
@@ -102,9 +114,9 @@ class CondaStoreSettings:
     extra_config: pulumi.Input[str] = ""
     """Python that runs after all other settings."""
 
-    code: Texts = field(default_factory=packaged_code)
-    """The text of conda_store_config.py and what it imports. An imported deployment gives its
-    own."""
+    code: Texts | None = None
+    """The text of conda_store_config.py and what it imports, in place of the release's. An
+    imported deployment gives its own."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -140,11 +152,14 @@ class CondaStore(Component):
         check_inputs(args)
         super().__init__("repot:conda-store:CondaStore", name, opts)
         site = args.site
+        is_current = site.release.is_current(CONDA_STORE)
+        keeps_files = is_current and args.bucket is None
+        code = packaged_code(site.release) if args.code is None else args.code
         self.tokens = {holder: self._token(holder) for holder in _TOKEN_ROLES}
         settings = self._settings(name, args)
         program = Program(
-            code=config_map(self, "code", site, "conda-store-config", args.code),
-            settings=secret(self, "settings", site, "conda-store-secret", _as_file(settings)),
+            code=config_map(self, "code", site, "conda-store-config", code),
+            settings=secret(self, "settings", site, SETTINGS_SECRET, _as_file(settings)),
         )
         worker = WorkerArgs(
             site=site,
@@ -153,12 +168,14 @@ class CondaStore(Component):
             disk_size=args.disk_size or args.size,
             size=args.worker,
             shared_class=args.shared_class,
+            keeps_files=keeps_files,
         )
         self.claim_name = Worker(name, worker, self.child()).claim_name
-        pods = _server(site, program, args.realm.trust)
+        pods = _server(site, program, args.realm.trust, self.claim_name if keeps_files else None)
         server = Workload(self.part("server"), pods, self.child())
         service = server.service_name("api")
-        rule = Rule(service=service, port=_PORT, paths=_PUBLIC_PATHS)
+        paths = _PUBLIC_PATHS if is_current else older_stores.PUBLIC_PATHS
+        rule = Rule(service=service, port=_PORT, paths=paths)
         route = RouteArgs(site=site, name="conda-store-server", host=args.realm.host, rules=[rule])
         Route(name, route, self.child())
         self.local_endpoint = pulumi.Output.concat(service, f":{_PORT}")
@@ -182,9 +199,7 @@ class CondaStore(Component):
 
     def _settings(self, name: str, args: CondaStoreArgs) -> dict[str, Any]:
         site, host = args.site, args.realm.host
-        stores_args = StoresArgs(
-            site=site, host=host, object_storage_size=args.size, bucket=args.bucket
-        )
+        stores_args = StoresArgs(site=site, host=host, minio_size=args.size, bucket=args.bucket)
         client = OidcClientArgs(
             realm=args.realm,
             client_id="conda_store",
@@ -227,34 +242,43 @@ def _as_file(settings: Mapping[str, Any]) -> Texts:
     return {"config.json": terraform_json_output(settings)}
 
 
-def _server(site: Site, program: Program, trust: Trust) -> WorkloadArgs:
+def _server(
+    site: Site, program: Program, trust: Trust, files_claim: pulumi.Output[str] | None
+) -> WorkloadArgs:
     scratch = Mount("home-volume", STORE_PATH)
+    files = Mount("files", FILES_PATH, sub_path=FILES_FOLDER, read_only=True)
+    mounts = [CONFIG_MOUNT, SETTINGS_MOUNT, scratch, *trust.mounts]
+    volumes = [
+        *program.volumes,
+        {"name": scratch.volume, "emptyDir": {"sizeLimit": "1Mi"}},
+        *trust.volumes,
+    ]
+    if files_claim is not None:
+        mounts.append(files)
+        volumes.append(claim_volume(files.volume, files_claim))
     container = Container(
         name="conda-store-server",
         image=site.images["conda-store"],
         args=command_line("conda-store-server"),
         env=trust.variable("REQUESTS_CA_BUNDLE"),
-        mounts=[CONFIG_MOUNT, SETTINGS_MOUNT, scratch, *trust.mounts],
+        mounts=mounts,
         requests={"cpu": "100m", "memory": "256Mi"},
         probe={"tcpSocket": {"port": _PORT}},
+        user=_USER_ID if site.release.is_current(CONDA_STORE) else None,
         capabilities=(),
     )
     api = Exposure(
-        name=_SERVER,
+        name=SERVER,
         ports=[Port("conda-store-server", _PORT)],
         metadata={"labels": {"app": "conda-store", "component": "conda-store-server"}},
     )
     return WorkloadArgs(
         site=site,
-        name=_SERVER,
-        labels={"role": _SERVER},
-        selector={"role": _SERVER},
+        name=SERVER,
+        labels={"role": SERVER},
+        selector={"role": SERVER},
         containers=[container],
-        volumes=[
-            *program.volumes,
-            {"name": scratch.volume, "emptyDir": {"sizeLimit": "1Mi"}},
-            *trust.volumes,
-        ],
+        volumes=volumes,
         checksums=program.checksums,
         services={"api": api},
     )

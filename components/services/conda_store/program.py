@@ -6,10 +6,13 @@ from typing import Any
 import pulumi
 
 from repot.components.kit import Files, Mount, packaged_text
+from repot.model.releases import NEWEST_RELEASE, SoftwareRelease
+from repot.model.upgrades import CONDA_STORE
 
 CONFIG_MOUNT = Mount("config", "/etc/conda-store")
 SETTINGS_MOUNT = Mount("secret", "/var/lib/conda-store/")
 STORE_PATH = "/home/conda"
+FILES_PATH = "/srv/conda-store-files"  # Where both pods mount the folder with the builds' files.
 
 _ENTRY_FILE = "conda_store_config.py"
 _MODULES = (
@@ -22,8 +25,14 @@ _MODULES = (
 )
 
 
-def packaged_code() -> dict[str, str]:
-    return {name: packaged_text(__package__, f"pod/{name}") for name in (_ENTRY_FILE, *_MODULES)}
+def packaged_code(release: SoftwareRelease = NEWEST_RELEASE) -> dict[str, str]:
+    """Return the text of each file that the pods mount, by its name."""
+    sources = {name: name for name in (_ENTRY_FILE, *_MODULES)}
+    if release.is_current(CONDA_STORE):
+        sources["storage.py"] = "storage.py"
+    else:
+        sources[_ENTRY_FILE] = "older_config.py"
+    return {name: packaged_text(__package__, f"pod/{file}") for name, file in sources.items()}
 
 
 def command_line(executable: str) -> list[str]:

@@ -5,41 +5,31 @@ from dataclasses import dataclass
 import pulumi
 
 from repot.components.kit import (
-    Chart,
-    ChartArgs,
-    ChartClaims,
     Component,
+    Container,
+    Mount,
     OutsideBucket,
-    Route,
-    RouteArgs,
-    Rule,
+    Port,
     Site,
+    Texts,
     Values,
+    Workload,
     generate,
+    secret,
 )
-from repot.components.kit.minio import MINIO_PORT, Minio, MinioArgs
-from repot.components.kit.workload import requests
+from repot.components.kit.postgres import Postgres, PostgresArgs
+from repot.components.kit.workload import simple_workload
+from repot.components.services.conda_store import older_stores
+from repot.components.services.conda_store.program import FILES_PATH
+from repot.model.upgrades import CONDA_STORE
 
-_RELEASE_PREFIX = "nebari-conda-store"
-_DATABASE_USER = "postgres"
-_BUCKET = "conda-store"
-# Every object has a key such as logs/<build>.log. The bucket's own address would list them.
-_DOWNLOADS = f"Method(`GET`, `HEAD`) && Path(`/{_BUCKET}/{{kind:[a-z]+}}/{{file:[^/.][^/]*}}`)"
-_NAME_OVERRIDES = ("nameOverride", "fullnameOverride")
-_DATABASE_CLAIMS = ChartClaims(
-    holds="conda-store's record of every environment",
-    shaped_by=(
-        "persistence.enabled",
-        "persistence.existingClaim",
-        "replication.enabled",
-        *_NAME_OVERRIDES,
-    ),
-)
-_QUEUE_CLAIMS = ChartClaims(
-    holds="conda-store's queue of builds", shaped_by=("master.persistence.enabled",)
-)
-
-Settings = dict[str, pulumi.Input[str]]
+_DATABASE = "conda-store"
+_QUEUE = "conda-store-queue"
+_QUEUE_PORT = Port("valkey", 6379)
+_QUEUE_SETTINGS = Mount("settings", "/etc/valkey", read_only=True)
+_VALKEY_USER_ID = 999  # The image's user `valkey`.
+# The pods' code reads these even where it has no use for them.
+_WITHOUT_MINIO = dict.fromkeys(("minio-service", "minio-username", "minio-password"), "")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,97 +38,83 @@ class StoresArgs:
 
     site: Site
     host: pulumi.Input[str]
-    object_storage_size: pulumi.Input[str]
-    bucket: OutsideBucket | None = None  # In place of MinIO.
+    minio_size: pulumi.Input[str]
+    bucket: OutsideBucket | None = None  # In place of the folder, or of MinIO.
 
 
 class Stores(Component):
-    """The PostgreSQL, Redis and MinIO of conda-store.
+    """The database and the queue of conda-store, and the place for its builds' files.
 
-    Whatever uses `settings` is deployed after all three.
+    An upgrade has both the old and the new ones. Whatever uses `settings` is deployed after those
+    that are in use.
     """
 
     def __init__(
         self, name: str, args: StoresArgs, opts: pulumi.ResourceOptions | None = None
     ) -> None:
         super().__init__("repot:conda-store:Stores", name, opts)
-        self.settings = self._database(args.site) | self._queue(args.site) | self._objects(args)
+        site, release = args.site, args.site.release
+        queue_password = generate(self, "redis-password", "the password to conda-store's queue")
+        old: dict[str, pulumi.Input[str]] = {}
+        new: dict[str, pulumi.Input[str]] = {}
+        if release.has_old_stores(CONDA_STORE):
+            old |= older_stores.declare_database(self, site)
+            old |= older_stores.declare_queue(self, site, queue_password)
+            if not args.bucket:
+                old |= older_stores.declare_minio(self, site, args.host, args.minio_size)
+        if release.has_new_stores(CONDA_STORE):
+            new |= self._database(site)
+            new |= self._queue(site, queue_password)
+            if not args.bucket:
+                new["files-folder"] = FILES_PATH
+        self.settings = {**_WITHOUT_MINIO, **(new if release.is_current(CONDA_STORE) else old)}
         # As extra settings, which Nebari's code obeys too where an import has kept that.
         self.traits: Values = {"S3Storage": _s3_traits(args.bucket)} if args.bucket else {}
         self.register_outputs({})
 
-    def _database(self, site: Site) -> Settings:
-        password = generate(self, "postgresql-password", "the password to conda-store's database")
-        chart = ChartArgs(
+    def _database(self, site: Site) -> Texts:
+        password = generate(self, "database-password", "the password to conda-store's database")
+        wanted = PostgresArgs(
             site=site,
-            chart="postgresql",
-            release_name=f"{_RELEASE_PREFIX}-postgresql",
-            values={
-                "image": site.images["postgresql"].bitnami_values(),
-                "primary": {"nodeSelector": site.general.node_selector},
-                "postgresqlDatabase": "conda-store",
-                "postgresqlUsername": _DATABASE_USER,
-                "postgresqlPassword": password,
-            },
-            claims=_DATABASE_CLAIMS,
+            database=_DATABASE,
+            password=password,
+            holds="conda-store's record of every environment",
+            size="20Gi",  # Most of it is the index of the channels' packages.
         )
         return {
-            "postgres-service": Chart(self.part("postgresql"), chart, self.child()).release_name,
-            "postgres-username": _DATABASE_USER,
+            "postgres-service": Postgres(self.part("postgres"), wanted, self.child()).host,
+            "postgres-username": _DATABASE,
             "postgres-password": password,
         }
 
-    def _queue(self, site: Site) -> Settings:
-        password = generate(self, "redis-password", "the password to conda-store's queue")
-        chart = ChartArgs(
-            site=site,
-            chart="redis",
-            release_name=f"{_RELEASE_PREFIX}-redis",
-            values={
-                "image": site.images["redis"].bitnami_values(),
-                "architecture": "standalone",
-                "master": {
-                    "nodeSelector": site.general.node_selector,
-                    **(requests("20m", "64Mi") if site.hardened else {}),
-                },
-                "auth": {"password": password},
-            },
-            claims=_QUEUE_CLAIMS,
+    def _queue(self, site: Site, password: pulumi.Output[str]) -> Texts:
+        """Declare Valkey. It has no disk, since it holds only the tasks that wait for a worker."""
+        # In a file, since any process on the node can read a command line.
+        text = pulumi.Output.concat('save ""\nappendonly no\nrequirepass "', password, '"\n')
+        settings = secret(self, "queue", site, _QUEUE, {"valkey.conf": text})
+        container = Container(
+            name="valkey",
+            image=site.images["valkey"],
+            args=["valkey-server", f"{_QUEUE_SETTINGS.path}/valkey.conf"],
+            ports=[_QUEUE_PORT],
+            mounts=[_QUEUE_SETTINGS],
+            requests={"cpu": "20m", "memory": "64Mi"},
+            probe={"tcpSocket": {"port": _QUEUE_PORT.number}},
+            user=_VALKEY_USER_ID,
+            capabilities=(),
+            read_only=True,
         )
-        release = Chart(self.part("redis"), chart, self.child()).release_name
-        return {
-            "redis-service": pulumi.Output.concat(release, "-master"),
-            "redis-password": password,
-        }
-
-    def _objects(self, args: StoresArgs) -> Settings:
-        if args.bucket:  # The code reads these before `traits` go over them.
-            return dict.fromkeys(("minio-service", "minio-username", "minio-password"), "")
-        store = MinioArgs(
-            site=args.site,
-            release_name=f"{_RELEASE_PREFIX}-minio",
-            buckets=[_BUCKET],
-            size=args.object_storage_size,
-            holds="conda-store's lock files, archives and build logs",
+        pods = simple_workload(
+            site,
+            _QUEUE,
+            container,
+            [_QUEUE_PORT],
+            volumes=[settings.volume(_QUEUE_SETTINGS.volume)],
+            checksums={"settings": settings.checksum},
+            strategy="Recreate",  # The server and the worker must never reach different queues.
         )
-        minio = Minio(self.part("minio"), store, self.child())
-        # Browsers download from MinIO itself, by links that conda-store signs.
-        rule = Rule(
-            service=minio.release_name, port=MINIO_PORT, paths=_DOWNLOADS, names_namespace=True
-        )
-        route = RouteArgs(
-            site=args.site,
-            name="minio-api",
-            host=args.host,
-            rules=[rule],
-            entry_point="minio",
-        )
-        Route(self.part("minio"), route, self.child())
-        return {
-            "minio-service": minio.release_name,
-            "minio-username": minio.user,
-            "minio-password": minio.password,
-        }
+        queue = Workload(self.part("queue"), pods, self.child())
+        return {"redis-service": queue.service_name("service"), "redis-password": password}
 
 
 def _s3_traits(bucket: OutsideBucket) -> Values:

@@ -27,21 +27,23 @@ from repot.components.kit import (
 from repot.components.kit.quantities import Quantity, canonical_quantity
 from repot.components.services.conda_store.program import (
     CONFIG_MOUNT,
+    FILES_PATH,
     SETTINGS_MOUNT,
     STORE_PATH,
     Program,
     command_line,
 )
 from repot.components.services.conda_store.terraform_yaml import Node, terraform_yaml
+from repot.model.conda_store import FILES_FOLDER, WORKER, environments_claim
 
 # The content of an environment.yaml, by file name.
 Environments = Mapping[str, Mapping[str, Node]]
 
-_NAME = "nebari-conda-store-worker"
 _HOLDS = "every built conda environment"
 _REQUESTS = {"cpu": "100m", "memory": "512Mi"}
 _ENVIRONMENTS_MOUNT = Mount("environments", "/opt/environments")
 _STORE_MOUNT = Mount("storage", STORE_PATH)
+_FILES_MOUNT = Mount(_STORE_MOUNT.volume, FILES_PATH, sub_path=FILES_FOLDER)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,6 +68,7 @@ class WorkerArgs:
     disk_size: pulumi.Input[str]
     size: WorkerSize
     shared_class: pulumi.Input[str] | None = None  # With one, it has no disk and serves no NFS.
+    keeps_files: bool = False  # Whether the builds' files are in a folder beside the environments.
 
 
 class Worker(Component):
@@ -79,7 +82,7 @@ class Worker(Component):
     ) -> None:
         super().__init__("repot:conda-store:Worker", name, opts)
         site, size = args.site, args.disk_size
-        shared_claim = _share_name(site)
+        shared_claim = environments_claim(site.namespace)
         volume = DataVolumeArgs(
             site=site,
             claim_name="nebari-conda-store-storage" if args.shared_class is None else shared_claim,
@@ -108,16 +111,13 @@ class Worker(Component):
         return config_map(self, "environments", args.site, "conda-environments", texts)
 
 
-def _share_name(site: Site) -> str:
-    return f"conda-store-{site.namespace}-share"
-
-
 def _workload(args: WorkerArgs, environments: Files, disk: pulumi.Input[str]) -> WorkloadArgs:
+    files = [_FILES_MOUNT] if args.keeps_files else []
     builder = Container(
         name="conda-store-worker",
         image=args.site.images["conda-store"],
         args=command_line("conda-store-worker"),
-        mounts=[CONFIG_MOUNT, _ENVIRONMENTS_MOUNT, _STORE_MOUNT, SETTINGS_MOUNT],
+        mounts=[CONFIG_MOUNT, _ENVIRONMENTS_MOUNT, _STORE_MOUNT, SETTINGS_MOUNT, *files],
         extra={"resources": _resources(args.size)},
         # A default request could be above the operator's limit.
         requests={key: it for key, it in _REQUESTS.items() if not args.size.limits.get(key)},
@@ -132,9 +132,9 @@ def _workload(args: WorkerArgs, environments: Files, disk: pulumi.Input[str]) ->
         pod["initContainers"] = [args.site.firewall(beside_nfs=True)]
     return WorkloadArgs(
         site=args.site,
-        name=_NAME,
-        labels={"role": _NAME},
-        selector={"role": _NAME},
+        name=WORKER,
+        labels={"role": WORKER},
+        selector={"role": WORKER},
         replicas=args.size.replicas,
         containers=[builder, *server],
         volumes=[
@@ -147,7 +147,9 @@ def _workload(args: WorkerArgs, environments: Files, disk: pulumi.Input[str]) ->
         has_disk=args.shared_class is None,
         services={
             "nfs": Exposure(
-                name="nebari-conda-store-nfs", ports=NFS_PORTS, nfs_volume=_share_name(args.site)
+                name="nebari-conda-store-nfs",
+                ports=NFS_PORTS,
+                nfs_volume=environments_claim(args.site.namespace),
             )
         },
     )

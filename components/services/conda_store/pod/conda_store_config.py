@@ -8,6 +8,7 @@
 import dataclasses
 import json
 import logging
+import os
 import re
 import sys
 import tempfile
@@ -28,7 +29,7 @@ from conda_store_server.storage import S3Storage
 sys.modules["conda_store_pod"] = types.ModuleType("conda_store_pod")
 sys.modules["conda_store_pod"].__path__ = [str(Path(__file__).parent)]
 
-from conda_store_pod import builds, traits
+from conda_store_pod import builds, storage, traits
 from conda_store_pod.authentication import RealmAuthentication, require_sign_in
 
 conda_store_config = traits.read_settings
@@ -48,7 +49,15 @@ builds.confine()
 builds.close_builds(Path(traits.STORE))
 
 c = get_config()  # noqa: F821
-c.CondaStore.storage_class = S3Storage
+if folder := config.get("files-folder"):
+    if os.access(folder, os.W_OK):  # The server mounts it read-only.
+        storage.close_folder(Path(folder))
+    c.CondaStore.storage_class = storage.FolderStorage
+    c.CondaStoreServer.additional_routes = [storage.DOWNLOAD_ROUTE]
+    c.FolderStorage.folder = folder
+    c.FolderStorage.secret = KeyCloakAuthentication.service_account_token
+else:
+    c.CondaStore.storage_class = S3Storage
 c.CondaStoreServer.authentication_class = KeyCloakAuthentication
 traits.assign(c, traits.platform_traits(config))
 traits.assign(c, config["extra-settings"])
