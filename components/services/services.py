@@ -33,6 +33,7 @@ from repot.components.services.ssh import Ssh, SshArgs
 from repot.model import kuberhealthy
 from repot.model.extensions import CHART_PREFIX, CONTAINER_PREFIX
 from repot.model.generated import VALUE_OUTPUTS
+from repot.model.jobs.backup import ORIGIN_SECRET
 from repot.model.keycloak import BASE_PATH, READER
 from repot.model.pulumi_internals import register_transformation
 from repot.model.upgrades import ARGO, HUB, ROUTES
@@ -287,6 +288,8 @@ class Services(Stage):
     def _declare_protections(self) -> None:
         """Declare the network policies, snapshots and backups. Every secret is known by now."""
         args, site = self._args, self._args.site
+        if site.release.current_parts or args.conda_store is None:
+            generate(self, ORIGIN_SECRET, "the ID of this deployment's backups")
         if site.hardened:
             policies = NetworkPoliciesArgs(site=site, **vars(args.network))
             NetworkPolicies(self.part("network-policies"), policies, self.child())
@@ -297,6 +300,7 @@ class Services(Stage):
             schedule = BackupScheduleArgs(
                 site=site,
                 has_minio=args.conda_store is not None and args.conda_store.bucket is None,
+                has_conda_store=args.conda_store is not None,
                 generated={name: getattr(*found) for name, found in self._generated.items()},
                 **vars(args.backup),
             )

@@ -113,8 +113,6 @@ class Upgrades(_Stored):
     has_new_defaults: bool | None = None
     # The parts that have both their old and their new stores, until the step `finish`.
     moving: list[str] | None = None
-    # The origin that its backups have, once the secret that it came from is gone.
-    backup_origin: str | None = None
 
     @classmethod
     def at_creation(cls) -> Self:

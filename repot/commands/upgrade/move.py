@@ -31,6 +31,9 @@ class DataMove(Part):
         """Those that write to the new store."""
         return self.workloads
 
+    def copy_ahead(self) -> None:
+        """Copy what can be copied while the service runs, so that it is stopped for less time."""
+
     @abstractmethod
     def copy(self) -> None:
         """Fill the new store from the old, and raise unless they agree. It is safe to repeat."""
@@ -83,6 +86,7 @@ class DataMove(Part):
         self._return_to(before, is_rescue=self.runner.upgrades.under_way == self.name)
         try:
             with self.deployment.backend.leased():
+                self.copy_ahead()
                 self._copy_while_stopped()
             self.runner.commit(target)
             self.runner.deploy(self.stage, consent=self.retires)

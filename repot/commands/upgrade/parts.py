@@ -4,16 +4,16 @@ the move."""
 from dataclasses import replace
 from typing import ClassVar
 
+from repot.clients.kubernetes.claims import Claims
 from repot.commands.upgrade.readiness import require_ready_for
 from repot.commands.upgrade.runner import UpgradeTarget
 from repot.commands.upgrade.steps import VERSION_KEY, Step
 from repot.config.release import NEWEST_VERSIONS
 from repot.config.yaml_edit import with_value
-from repot.deployment import generated_secrets
 from repot.errors import RefusedError
 from repot.guard.plan import Plan
 from repot.model import upgrades
-from repot.model.jobs.backup import origin_of
+from repot.model.conda_store import MINIO
 from repot.model.releases import NEWEST_RELEASE
 
 # Only the step `network`, which replaces every node, can wait.
@@ -146,11 +146,17 @@ class Finish(Part):
     )
     way_back = "There is none. The old disks stay until you delete them."
     has_way_back = False
-    retires = (
-        "keycloak-database",
-        *("conda-store-postgresql", "conda-store-postgresql-password", "conda-store-redis"),
-        *("conda-store-minio", "conda-store-minio-password"),
-    )
+
+    @property
+    def retires(self) -> tuple[str, ...]:  # type: ignore[override]
+        # The databases' claims outlast their charts. MinIO's does not, so its disk must.
+        claims = Claims(self.deployment.cluster(), self.deployment.config.namespace)
+        is_retained = all(it.policy == "Retain" for it in claims.volumes() if it.claim == MINIO)
+        return (
+            "keycloak-database",
+            *("conda-store-postgresql", "conda-store-postgresql-password", "conda-store-redis"),
+            *("conda-store-minio-password", *(["conda-store-minio"] if is_retained else [])),
+        )
 
     def is_due(self) -> bool:
         # A checkout that is behind the state has only its config left to move.
@@ -164,7 +170,5 @@ class Finish(Part):
             if config.argo_workflows.enabled:  # The new release has it off by default.
                 text = with_value(text, ("argo_workflows", "enabled"), True, path)
             text = with_value(text, VERSION_KEY, NEWEST_VERSIONS[0], path)
-        begun = self.begun.having(self.name)
-        origin = begun.backup_origin or origin_of(generated_secrets.values(self.deployment))
-        ended = begun.model_copy(update={"moving": None, "backup_origin": origin})
+        ended = self.begun.having(self.name).model_copy(update={"moving": None})
         return UpgradeTarget(text, ended, release=NEWEST_RELEASE.name)

@@ -5,6 +5,7 @@ import pytest
 import repot
 from repot.config.lock import read_lock, write_lock
 from repot.model.stages import STAGES
+from repot.model.upgrades import FINISH, PARTS, TO_2026
 
 
 @pytest.fixture
@@ -23,7 +24,9 @@ def unhardened(platform, monkeypatch):
 
 
 def steps_left(platform):
-    return [(step.name, step.is_under_way) for step in repot.upgrade_steps(platform.config)]
+    """Return those up to release 2026.3."""
+    steps = repot.upgrade_steps(platform.config)
+    return [(step.name, step.is_under_way) for step in steps if step.name in TO_2026]
 
 
 def files(platform):
@@ -66,3 +69,34 @@ def test_failed_step_stays_under_way_and_the_same_call_finishes_it(unhardened):
     lock = read_lock(unhardened.config)
     assert [unhardened.state(stage).record.lock for stage in STAGES] == [lock] * len(STAGES)
     assert unhardened.secrets() == secrets
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "named"),
+    [
+        ("jhub_apps.enabled", True, "jhub-apps"),
+        ("security.keycloak.overrides.postgresql.enabled", False, "database of your own"),
+    ],
+)
+def test_what_the_newest_release_cannot_carry_is_named_before_the_first_step(
+    unhardened, key, value, named
+):
+    unhardened.edit({key: value})
+    events = []
+
+    steps = repot.upgrade_steps(unhardened.config, on_event=events.append)
+
+    assert [step.name for step in steps] == ["harden", "keycloak"]
+    assert any(named in event.message for event in events)
+    with pytest.raises(repot.RefusedError, match=named):
+        repot.upgrade(unhardened.config, step="identity")
+
+
+def test_naming_the_newest_release_in_the_config_skips_no_step(platform):
+    platform.edit({"nebari_version": "2027.1.1", "argo_workflows.enabled": True})
+
+    steps = [step.name for step in repot.upgrade_steps(platform.config)]
+
+    assert steps == ["keycloak", *PARTS, FINISH]
+    with pytest.raises(repot.RefusedError, match="Take the step keycloak before finish"):
+        repot.upgrade(platform.config, step="finish")
