@@ -63,10 +63,16 @@ _OPERATOR = "quay.io/prometheus-operator"
 
 # By the chart's name and version.
 CHART_IMAGES: dict[tuple[str, str], tuple[ChartImage, ...]] = {
+    ("alloy", "1.11.1"): (_split("image", "grafana/alloy:v1.18.1"),),
     ("argo-workflows", "0.22.9"): (
         _split("controller.image", "quay.io/argoproj/workflow-controller:v3.4.4"),
         _split("executor.image", "quay.io/argoproj/argoexec:v3.4.4"),
         _split("server.image", "quay.io/argoproj/argocli:v3.4.4"),
+    ),
+    ("argo-workflows", "1.0.18"): (
+        _split("controller.image", "quay.io/argoproj/workflow-controller:v4.0.6"),
+        _split("executor.image", "quay.io/argoproj/argoexec:v4.0.6"),
+        _split("server.image", "quay.io/argoproj/argocli:v4.0.6"),
     ),
     ("cluster-autoscaler", "9.19.0"): (
         _repository("image", "k8s.gcr.io/autoscaling/cluster-autoscaler:v1.23.0"),
@@ -86,6 +92,16 @@ CHART_IMAGES: dict[tuple[str, str], tuple[ChartImage, ...]] = {
         _named("scheduling.userScheduler.image", "registry.k8s.io/kube-scheduler:v1.30.11"),
         _named("singleuser.image", f"{_HUB}/k8s-singleuser-sample:4.2.0"),
         _named("singleuser.networkTools.image", f"{_HUB}/k8s-network-tools:4.2.0"),
+    ),
+    ("jupyterhub", "4.4.0"): (
+        _named("hub.image", f"{_HUB}/k8s-hub:4.4.0"),
+        _named("prePuller.hook.image", f"{_HUB}/k8s-image-awaiter:4.4.0"),
+        _named("prePuller.pause.image", "registry.k8s.io/pause:3.10.1"),
+        _named("proxy.chp.image", f"{_HUB}/configurable-http-proxy:5.2.0"),
+        _named("scheduling.userPlaceholder.image", "registry.k8s.io/pause:3.10.1"),
+        _named("scheduling.userScheduler.image", "registry.k8s.io/kube-scheduler:v1.30.14"),
+        _named("singleuser.image", f"{_HUB}/k8s-singleuser-sample:4.4.0"),
+        _named("singleuser.networkTools.image", f"{_HUB}/k8s-network-tools:4.4.0"),
     ),
     ("keycloak", "15.0.2"): (
         _repository("image", "jboss/keycloak:15.0.2"),
@@ -117,6 +133,32 @@ CHART_IMAGES: dict[tuple[str, str], tuple[ChartImage, ...]] = {
             f"{_OPERATOR}/prometheus-config-reloader:v0.73.2",
         ),
     ),
+    ("kube-prometheus-stack", "88.5.3"): (
+        _split("alertmanager.alertmanagerSpec.image", "quay.io/prometheus/alertmanager:v0.34.0"),
+        _split("crds.upgradeJob.image.busybox", "busybox:latest"),
+        _split("crds.upgradeJob.image.kubectl", "registry.k8s.io/kubectl:latest"),
+        _split("grafana.image", "grafana/grafana:13.2.0"),
+        _split("grafana.sidecar.image", "quay.io/kiwigrid/k8s-sidecar:2.10.1"),
+        _split(
+            "kube-state-metrics.image",
+            "registry.k8s.io/kube-state-metrics/kube-state-metrics:v2.20.0",
+        ),
+        _split(
+            "prometheus-node-exporter.image", "quay.io/prometheus/node-exporter:v1.12.1-distroless"
+        ),
+        _split(
+            "prometheus.prometheusSpec.image", "quay.io/prometheus/prometheus:v3.14.0-distroless"
+        ),
+        _split(
+            "prometheusOperator.admissionWebhooks.patch.image",
+            "ghcr.io/jkroepke/kube-webhook-certgen:1.8.7",
+        ),
+        _split("prometheusOperator.image", f"{_OPERATOR}/prometheus-operator:v0.93.1"),
+        _split(
+            "prometheusOperator.prometheusConfigReloader.image",
+            f"{_OPERATOR}/prometheus-config-reloader:v0.93.1",
+        ),
+    ),
     ("kuberhealthy", "100"): (
         _split("image", "kuberhealthy/kuberhealthy:v2.7.1"),
         _split("check.daemonset.image", "kuberhealthy/daemonset-check:v3.3.0"),
@@ -129,6 +171,7 @@ CHART_IMAGES: dict[tuple[str, str], tuple[ChartImage, ...]] = {
         _split("monitoring.lokiCanary.image", "grafana/loki-canary:2.9.4"),
         _repository("sidecar.image", "kiwigrid/k8s-sidecar:1.24.3"),
     ),
+    ("loki", "18.11.0"): (_split("loki.image", "grafana/loki:3.7.6"),),
     ("minio", "6.7.4"): (_split("image", "bitnami/minio:2021.4.22-debian-10-r0"),),
     ("postgresql", "10.13.12"): (_split("image", "bitnami/postgresql:11.14.0-debian-10-r0"),),
     ("postgresql", "18.0.15"): (_split("image", "bitnami/postgresql:latest"),),

@@ -1,8 +1,4 @@
-"""Every pod's log: Promtail collects it, Loki indexes it, and a bucket stores it."""
-
-import json
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+"""Every pod's log: Alloy collects it, and Loki keeps it on a disk or in a bucket."""
 
 import pulumi
 
@@ -11,259 +7,150 @@ from repot.components.kit import (
     ChartArgs,
     ChartClaims,
     Component,
+    DataVolume,
+    DataVolumeArgs,
     OutsideBucket,
     Site,
     Values,
-    generate,
     merge_values,
+    secret,
 )
-from repot.components.kit.minio import MINIO_PORT, Minio, MinioArgs
 from repot.components.kit.workload import requests
+from repot.components.services.monitoring.collector import collector_chart
+from repot.components.services.monitoring.logs_args import LogsArgs, LogsSettings
+from repot.components.services.monitoring.older_logs import declare_older_logs
+from repot.model.upgrades import MONITORING
+from repot.model.values import value_at
 
-_STORE = "nebari-loki-minio"
-_STORE_HOLDS = "the stored logs"
-_WORKING_FOLDER = "/var/loki/compactor/data"
-_CLAIMS = ChartClaims(
-    holds="the logs that Loki has yet to store",
-    shaped_by=(
-        "backend.persistence.volumeClaimsEnabled",
-        "backend.replicas",  # Scaling down deletes a claim.
-        "nameOverride",
-        "read.legacyReadTarget",
-        "singleBinary.replicas",
-        "write.persistence.volumeClaimsEnabled",
-    ),
-)
+__all__ = ["Logs", "LogsArgs", "LogsSettings", "loki_url"]
+
+_RELEASE = "repot-loki"
+_ON_DISK = "filesystem"
+_STORE_TYPE = "loki.storage.type"
+_OFF = {"enabled": False}
 
 
-@dataclass(frozen=True, kw_only=True)
-class LogsSettings:
-    """The settings of Loki, which stores the pods' logs, and of Promtail, which collects them."""
-
-    bucket: OutsideBucket | None = None
-    """A bucket for the logs, in place of MinIO."""
-
-    minio: bool = True
-    """Whether to run MinIO. With neither that nor a bucket, `loki_overrides` must name a store
-    under `loki.storage`."""
-
-    minio_size: pulumi.Input[str] = "50Gi"
-    """The size of MinIO's disk."""
-
-    loki_overrides: Values = field(default_factory=dict)
-    """Helm values for Loki's chart. They count as secret, as the other overrides do."""
-
-    promtail_overrides: Values = field(default_factory=dict)
-    """Helm values for Promtail's chart."""
-
-    minio_overrides: Values = field(default_factory=dict)
-    """Helm values for MinIO's chart."""
-
-    namespaces: Sequence[str] = ()
-    """The namespaces whose pods' logs to collect. With none, it is every pod's."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class LogsArgs(LogsSettings):
-    """The arguments of `Logs`."""
-
-    site: Site
+def loki_url(site: Site) -> str:
+    """Return the address at which the cluster's pods reach Loki."""
+    if not site.release.is_current(MONITORING):
+        return f"http://loki-gateway.{site.namespace}"
+    return f"http://{_RELEASE}.{site.namespace}:3100"
 
 
 class Logs(Component):
-    """Loki and Promtail, which keep the pods' logs for 60 days."""
+    """Loki and a collector, which keep the pods' logs for 60 days."""
 
     def __init__(
         self, name: str, args: LogsArgs, opts: pulumi.ResourceOptions | None = None
     ) -> None:
         super().__init__("repot:services:Logs", name, opts)
-        store = _in_bucket(args.bucket) if args.bucket else _in_minio(self._declare_store(args))
-        if args.site.hardened:
-            sizes = dict.fromkeys(("backend", "read", "write"), requests("20m", "128Mi"))
-            # The store's key is in Loki's config file.
-            store = merge_values(store, sizes, {"loki": {"configStorageType": "Secret"}})
-        loki_args = ChartArgs(
+        if args.site.release.is_current(MONITORING):
+            loki = self._declare_loki(args)
+            collector = collector_chart(args.site, loki_url(args.site), args.namespaces)
+            Chart(self.part("collector"), collector, self.child(depends_on=[loki]))
+        else:
+            declare_older_logs(self, args)
+        self.register_outputs({})
+
+    def _declare_loki(self, args: LogsArgs) -> Chart:
+        store = value_at(args.loki_overrides, _STORE_TYPE) or ("s3" if args.bucket else _ON_DISK)
+        # The claim is not the chart's, so that it can grow and no override can drop it.
+        claim = {"claimName": self._declare_disk(args, has_every_log=store == _ON_DISK)}
+        persistence = {
+            "enabled": False,
+            "storageClass": None,
+            "dataVolumeParameters": {"persistentVolumeClaim": claim},
+        }
+        chart = ChartArgs(
             site=args.site,
             chart="loki",
-            release_name="nebari-loki",
+            release_name=_RELEASE,
             values=merge_values(
-                _loki_values(args.site),
-                store,
-                _self_monitoring(args),
-                _named(args.site, "nebari-loki"),
+                _one_process(args.site),
+                _storage(store),
+                self._bucket_values(args.site, args.bucket) if args.bucket else {},
             ),
             overrides=args.loki_overrides,
-            claims=_CLAIMS,
+            enforced={
+                # The default name is that of an older release's Secret, which may still be there.
+                "nameOverride": _RELEASE,
+                "fullnameOverride": _RELEASE,
+                "deploymentMode": "Monolithic",
+                "singleBinary": {"replicas": 1, "persistence": persistence},
+            },
+            claims=ChartClaims(holds="the way to the stored logs", shaped_by=(_STORE_TYPE,)),
         )
-        loki = Chart(self.part("loki"), loki_args, self.child())
-        promtail = ChartArgs(
+        return Chart(self.part("store"), chart, self.child())
+
+    def _declare_disk(self, args: LogsArgs, *, has_every_log: bool) -> pulumi.Output[str]:
+        """Declare Loki's disk. Each use has its own, since an index is valid for one store only."""
+        part, size, holds = (
+            ("disk", "50Gi", "the stored logs")
+            if has_every_log
+            else ("buffer", "10Gi", "the logs that Loki has yet to store")
+        )
+        volume = DataVolumeArgs(
             site=args.site,
-            chart="promtail",
-            release_name="nebari-promtail",
-            values=merge_values(
-                _promtail_values(), _scope(args), _named(args.site, "nebari-promtail")
-            ),
-            overrides=args.promtail_overrides,
+            claim_name=f"{_RELEASE}-{part}",
+            size=args.disk_size or size,
+            holds=holds,
         )
-        Chart(self.part("promtail"), promtail, self.child(depends_on=[loki]))
-        self.register_outputs({})
+        return DataVolume(self.part(part), volume, self.child()).claim_name
 
-    def _declare_store(self, args: LogsArgs) -> "Minio | _AbsentMinio":
-        if not args.minio:
-            return _AbsentMinio(self.part("minio"), self.child())
-        minio = MinioArgs(
-            site=args.site,
-            release_name=_STORE,
-            buckets=["chunks", "ruler", "admin", "loki"],
-            size=args.minio_size,
-            holds=_STORE_HOLDS,
-            overrides=args.minio_overrides,
-        )
-        return Minio(self.part("minio"), minio, self.child())
-
-
-class _AbsentMinio(Component):
-    """The address and password of MinIO with no server, for the operator's overrides to go over.
-
-    Nebari gives Loki these either way, and other settings would restart it. The type is MinIO's
-    so that the password keeps its URN when MinIO is switched on or off.
-    """
-
-    def __init__(self, name: str, opts: pulumi.ResourceOptions) -> None:
-        super().__init__("repot:kit:Minio", name, opts)
-        self.user = "admin"
-        self.password = generate(self, "password", f"the password to {_STORE_HOLDS}")
-        self.release_name = _STORE
-        self.register_outputs({})
-
-
-def _in_minio(store: Minio | _AbsentMinio) -> Values:
-    endpoint = pulumi.Output.concat("http://", store.release_name, f":{MINIO_PORT}")
-    bucket_access = {
-        "endpoint": endpoint,
-        "accessKeyId": store.user,
-        "secretAccessKey": store.password,
-        "s3ForcePathStyle": True,
-    }
-    return {
-        "loki": {"storage": {"type": "s3", "s3": bucket_access}},
-        "storageConfig": {"aws": {"s3": endpoint, "s3ForcePathStyle": True}},
-    }
-
-
-def _in_bucket(bucket: OutsideBucket) -> Values:
-    def quoted(text: pulumi.Input[str]) -> pulumi.Output[str]:
-        """Quote a text.
-
-        The chart pastes it into YAML, where a key of digits would become a number.
-        """
-        return pulumi.Output.from_input(text).apply(json.dumps)
-
-    service = bucket.service
-    access = {
-        "endpoint": service.endpoint,
-        "region": quoted(service.region),
-        "accessKeyId": quoted(service.access_key_id),
-        "secretAccessKey": quoted(service.secret_access_key),
-        "s3ForcePathStyle": True,
-    }
-    # Chunks, the index and rules each have a prefix of their own.
-    names = dict.fromkeys(("chunks", "ruler", "admin"), quoted(bucket.name))
-    return {
-        "loki": {
-            "storage": {"type": "s3", "s3": access, "bucketNames": names},
-            "configStorageType": "Secret",  # The keys are in that file.
+    def _bucket_values(self, site: Site, bucket: OutsideBucket) -> Values:
+        """Declare the bucket's keys as variables, since the chart would paste them into YAML."""
+        service = bucket.service
+        variables = {
+            "AWS_ACCESS_KEY_ID": service.access_key_id,
+            "AWS_SECRET_ACCESS_KEY": service.secret_access_key,
         }
-    }
+        keys = secret(self, "keys", site, f"{_RELEASE}-keys", variables)
+        access = {"endpoint": service.endpoint, "region": service.region, "s3ForcePathStyle": True}
+        return {
+            "loki": {"storage": {"s3": access, "bucketNames": {"chunks": bucket.name}}},
+            "singleBinary": {
+                "extraEnvFrom": [{"secretRef": {"name": keys.name}}],
+                "podAnnotations": {"checksum/keys": keys.checksum},
+            },
+        }
 
 
-def _loki_values(site: Site) -> Values:
-    placed = {"nodeSelector": site.general.node_selector}
+def _one_process(site: Site) -> Values:
+    """Return the values that leave one pod, which has no rights in the cluster."""
     return {
         "loki": {
+            "analytics": {"reporting_enabled": False},
             "auth_enabled": False,  # No route leads to it.
             "commonConfig": {"replication_factor": 1},
-            **_retention(),
-            **_index(),
         },
-        **{part: {"replicas": 1, **placed} for part in ("backend", "read", "write")},
-        "gateway": placed,
-        "minio": {"enabled": False},  # The chart's own.
+        "singleBinary": {
+            **requests("50m", "256Mi"),
+            "nodeSelector": site.general.node_selector,
+            "podDisruptionBudget": _OFF,  # With one pod, it could only hold up a node's drain.
+        },
+        **{part: {"replicas": 0} for part in ("backend", "read", "write")},
+        **dict.fromkeys(("chunksCache", "gateway", "lokiCanary", "resultsCache", "ruler"), _OFF),
+        "defaults": {"automountServiceAccountToken": False},
+        "rbac": {"namespaced": True},
+        "sidecar": {"rules": _OFF},
+        "test": _OFF,
     }
 
 
-def _self_monitoring(args: LogsArgs) -> Values:
-    """Return the values for self-monitoring.
-
-    It is off, unless the overrides install the Grafana Agent operator that it needs.
-
-    Otherwise the chart makes objects whose CRDs come only with that operator, and cannot install.
-    """
-    no_operator = {"grafanaAgent": {"installOperator": False}}
-    if args.site.nebari and args.site.nebari.loki_monitors_itself:
-        return {"monitoring": {"selfMonitoring": no_operator}}
-    agent = args.loki_overrides
-    for key in ("monitoring", "selfMonitoring", "grafanaAgent"):
-        agent = found if isinstance(found := agent.get(key), Mapping) else {}
-    if agent.get("installOperator"):
-        return {}
-    off = {"enabled": False, **no_operator}
-    # The chart refuses to keep its `helm test` without it.
-    return {"monitoring": {"selfMonitoring": off}, "test": {"enabled": False}}
-
-
-def _retention() -> Values:
-    return {
-        "limits_config": {"retention_period": "60d"},
-        "compactor": {
-            "compaction_interval": "1h",
-            "retention_delete_delay": "1h",
-            "retention_delete_worker_count": 150,
-            "retention_enabled": True,
-            "shared_store": "s3",
-            "working_directory": f"{_WORKING_FOLDER}/retention",
-        },
-    }
-
-
-def _index() -> Values:
+def _storage(store: str) -> Values:
     period = {
-        "from": "2024-03-01",
-        "index": {"period": "24h", "prefix": "loki_index_"},
-        "object_store": "s3",
-        "schema": "v11",
-        "store": "boltdb-shipper",
+        "from": "2025-01-01",
+        # An older release's index, which may be in the same bucket, has another prefix.
+        "index": {"period": "24h", "prefix": "index_"},
+        "object_store": store,
+        "schema": "v13",
+        "store": "tsdb",
     }
-    shipper = {
-        "active_index_directory": f"{_WORKING_FOLDER}/index",
-        "cache_location": f"{_WORKING_FOLDER}/boltdb-cache",
-        "shared_store": "s3",
+    return {
+        "loki": {
+            "compactor": {"retention_enabled": True, "delete_request_store": store},
+            "limits_config": {"retention_period": "60d"},
+            "schemaConfig": {"configs": [period]},
+            "storage": {"type": store},
+        }
     }
-    return {"schema_config": {"configs": [period]}, "storage_config": {"boltdb_shipper": shipper}}
-
-
-def _named(site: Site, release: str) -> Values:
-    """Return the value from which both charts name their ClusterRole."""
-    return {"fullnameOverride": site.cluster_wide(release)} if site.has_own_names else {}
-
-
-def _scope(args: LogsArgs) -> Values:
-    only = {
-        "action": "keep",
-        "source_labels": ["__meta_kubernetes_namespace"],
-        "regex": "|".join(args.namespaces),
-    }
-    return {"config": {"snippets": {"extraRelabelConfigs": [only]}}} if args.namespaces else {}
-
-
-def _promtail_values() -> Values:
-    """Return Promtail's values.
-
-    It runs on every node, whatever taints the operator gives a group.
-    """
-    any_taint = {"operator": "Exists", "effect": "NoSchedule"}
-    control_plane = [
-        {"key": f"node-role.kubernetes.io/{role}", **any_taint}
-        for role in ("master", "control-plane")
-    ]
-    return {"tolerations": [*control_plane, any_taint]}

@@ -1,6 +1,6 @@
 """Prometheus, Alertmanager and Grafana."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import pulumi
 
@@ -26,8 +26,10 @@ from repot.components.kit import (
 )
 from repot.components.kit.workload import requests
 from repot.components.services.monitoring.dashboards import dashboard_files
+from repot.components.services.monitoring.logs import loki_url
 from repot.components.services.monitoring.scraping import scrape_configs
 from repot.model.shared_cluster import node_port_of
+from repot.model.upgrades import MONITORING
 
 _GRAFANA_CLAIM = "nebari-grafana-data"
 _PREFIX = "/monitoring"
@@ -70,8 +72,9 @@ class MonitoringArgs:
     site: Site
     realm: RealmAccess
     hub_token: pulumi.Input[str]  # Lets Prometheus read JupyterHub's metrics.
-    # Grafana's JSON by file name.
-    dashboards: Texts = field(default_factory=dashboard_files)
+    dashboards: Texts | None = None  # Grafana's JSON by file name, in place of the platform's.
+    has_conda_store: bool = True
+    has_dask: bool = True
     sign_in: pulumi.Input[str] | None = None  # A middleware that lets in only the realm's users.
 
 
@@ -92,16 +95,22 @@ class Monitoring(Component):
                 values,
                 self._hardened_values(site) if site.hardened else {},
                 _sharing_values(site) if site.has_own_names else {},
+                _crd_upgrade(site) if site.release.is_current(MONITORING) else {},
             ),
         )
         chart = Chart(name, chart_args, self.child())
-        if args.dashboards:
+        dashboards = args.dashboards
+        if dashboards is None:
+            dashboards = dashboard_files(
+                site.release, has_conda_store=args.has_conda_store, has_dask=args.has_dask
+            )
+        if dashboards:
             config_map(
                 self,
                 "dashboards",
                 site,
                 "nebari-grafana-dashboards-main",
-                args.dashboards,
+                dashboards,
                 labels={"grafana_dashboard": "1"},
                 annotations={_FOLDER_ANNOTATION: "Main"},
             )
@@ -150,7 +159,7 @@ class Monitoring(Component):
         )
         client = OidcClient(self.part("client"), client_args, self.child())
         texts = {_CLIENT_ID_KEY: client.client_id, _CLIENT_SECRET_KEY: client.client_secret}
-        logs = {"name": "Loki", "type": "loki", "url": f"http://loki-gateway.{args.site.namespace}"}
+        logs = {"name": "Loki", "type": "loki", "url": loki_url(args.site)}
         trust = args.realm.trust
         bundle = [
             {**each, "configMap": trust.bundle.files.name}
@@ -173,6 +182,13 @@ class Monitoring(Component):
                 }
             },
         }
+
+
+def _crd_upgrade(site: Site) -> Values:
+    """Return the values of the chart's Job that updates its CRDs, which Helm only ever creates."""
+    images = {part: site.images[part].bitnami_values() for part in ("busybox", "kubectl")}
+    job = {"enabled": True, "image": images, "nodeSelector": site.general.node_selector}
+    return {"crds": {"upgradeJob": job}}
 
 
 def _sharing_values(site: Site) -> Values:
@@ -208,7 +224,7 @@ def _rules(args: MonitoringArgs, grafana: pulumi.Input[str]) -> list[Rule]:
 
 def _prometheus_values(args: MonitoringArgs) -> Values:
     placed = {"nodeSelector": args.site.general.node_selector}
-    scraped = scrape_configs(args.site, args.hub_token)
+    scraped = scrape_configs(args.site, args.hub_token, has_conda_store=args.has_conda_store)
     return {
         "alertmanager": {"alertmanagerSpec": placed},
         "kube-state-metrics": {
@@ -221,6 +237,7 @@ def _prometheus_values(args: MonitoringArgs) -> Values:
 
 
 def _grafana_settings(site: Site, realm: RealmAccess) -> Values:
+    is_current = site.release.is_current(MONITORING)
     return {
         "server": {
             "protocol": "http",
@@ -228,8 +245,9 @@ def _grafana_settings(site: Site, realm: RealmAccess) -> Values:
             "root_url": f"https://%(domain)s{_PREFIX}",
             "serve_from_sub_path": "true",
         },
-        "auth": {"oauth_auto_login": "true"},
+        **({} if is_current else {"auth": {"oauth_auto_login": "true"}}),
         "auth.generic_oauth": {
+            **({"auto_login": "true"} if is_current else {}),
             "enabled": "true",
             "name": "Login Keycloak",
             "allow_sign_up": "true",

@@ -5,7 +5,8 @@ from typing import Any
 import pulumi
 
 from repot.components.kit import Site
-from repot.model.keycloak import BASE_PATH
+from repot.model.keycloak import BASE_PATH, MANAGEMENT_PORT
+from repot.model.upgrades import IDENTITY, MONITORING
 
 # Each is the `job` label of stored series, so a new name would cut every graph in two.
 HUB_JOB = "Jupyterhub"
@@ -16,23 +17,32 @@ _DISCOVERED = "__meta_kubernetes_"
 _ANNOTATION = f"{_DISCOVERED}service_annotation_prometheus_io_"
 
 
-def scrape_configs(site: Site, hub_token: pulumi.Input[str]) -> list[dict[str, Any]]:
+def scrape_configs(
+    site: Site, hub_token: pulumi.Input[str], *, has_conda_store: bool
+) -> list[dict[str, Any]]:
     domain = f"{site.namespace}.svc"
-    keycloak = (site.nebari and site.nebari.scraped_keycloak) or site.release.keycloak_service
+    # This job is down unless the operator runs Kuberhealthy, as an adopted deployment may.
+    kuberhealthy = _fixed("kuberhealthy", f"kuberhealthy.{domain}.cluster.local", "/metrics")
+    kuberhealthy |= {"honor_labels": True, "scrape_interval": "1m"}
+    conda_store = _fixed(
+        CONDA_STORE_JOB, f"nebari-conda-store-server.{domain}:5000", "/conda-store/metrics"
+    )
     return [
-        # Down unless the operator runs Kuberhealthy, as an adopted deployment may.
-        _fixed("kuberhealthy", f"kuberhealthy.{domain}.cluster.local", "/metrics")
-        | {"honor_labels": True, "scrape_interval": "1m"},
-        _fixed(
-            KEYCLOAK_JOB,
-            f"{keycloak}.{domain}",
-            f"{BASE_PATH}/realms/master/metrics",
-        ),
-        _fixed(CONDA_STORE_JOB, f"nebari-conda-store-server.{domain}:5000", "/conda-store/metrics"),
+        *([] if site.release.is_current(MONITORING) else [kuberhealthy]),
+        _keycloak(site, domain),
+        *([conda_store] if has_conda_store else []),
         _fixed(HUB_JOB, f"hub.{domain}:8081", "/hub/metrics")
         | {"authorization": {"type": "Bearer", "credentials": hub_token}},
         _annotated_services(),
     ]
+
+
+def _keycloak(site: Site, domain: str) -> dict[str, Any]:
+    service = site.release.keycloak_service
+    if site.release.is_current(IDENTITY):
+        return _fixed(KEYCLOAK_JOB, f"{service}.{domain}:{MANAGEMENT_PORT}", f"{BASE_PATH}/metrics")
+    service = (site.nebari and site.nebari.scraped_keycloak) or service
+    return _fixed(KEYCLOAK_JOB, f"{service}.{domain}", f"{BASE_PATH}/realms/master/metrics")
 
 
 def _fixed(job: str, target: str, path: str) -> dict[str, Any]:

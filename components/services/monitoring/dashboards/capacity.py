@@ -1,5 +1,7 @@
 """Dashboards on what the cluster has, and who uses it."""
 
+from dataclasses import replace
+
 from repot.components.services.monitoring.dashboards.layout import Bars, Dashboard, Figure, Graph
 from repot.components.services.monitoring.dashboards.queries import (
     DASK_CLUSTER,
@@ -123,10 +125,11 @@ USAGE = Dashboard(
             Graph("Memory reserved", _by_user(requested("memory")), "bytes"),
             Graph("Memory in use", _by_user(memory()), "bytes"),
         ],
-        [
-            Graph("Dask workers", _by_dask_cluster(RUNNING)),
-            Bars("Dask core hours reserved", _hours(_by_dask_cluster(requested("cpu")))),
-            Bars("Dask GiB hours reserved", _hours(_by_dask_cluster(_GIB_REQUESTED))),
-        ],
     ],
 )
+_DASK_USAGE = [
+    Graph("Dask workers", _by_dask_cluster(RUNNING)),
+    Bars("Dask core hours reserved", _hours(_by_dask_cluster(requested("cpu")))),
+    Bars("Dask GiB hours reserved", _hours(_by_dask_cluster(_GIB_REQUESTED))),
+]
+USAGE_WITH_DASK = replace(USAGE, rows=[*USAGE.rows, _DASK_USAGE])

@@ -119,38 +119,37 @@ CONDA_STORE = Dashboard(
 )
 
 
-def _events(name: str) -> str:
-    """Return a selector of a Keycloak counter.
-
-    Newer versions of the metrics extension end its name with `_total`.
-    """
-    return f'{{__name__=~"keycloak_{name}(_total)?"}}'
-
-
-KEYCLOAK = Dashboard(
-    title="Keycloak",
-    uid="keycloak-dashboard",
-    period="24h",
-    rows=[
-        [
-            _reachable(KEYCLOAK_JOB),
-            Figure("Sign-ins", or_zero(f"round({total(in_range(_events('logins')))})")),
-            Figure(
-                "Failed sign-ins",
-                or_zero(f"round({total(in_range(_events('failed_login_attempts')))})"),
-            ),
+def keycloak(sign_ins: str, failures: str, refreshes: str, provider_label: str) -> Dashboard:
+    """Return Keycloak's dashboard, given the selectors of three of its counters."""
+    return Dashboard(
+        title="Keycloak",
+        uid="keycloak-dashboard",
+        period="24h",
+        rows=[
+            [
+                _reachable(KEYCLOAK_JOB),
+                Figure("Sign-ins", or_zero(f"round({total(in_range(sign_ins))})")),
+                Figure("Failed sign-ins", or_zero(f"round({total(in_range(failures))})")),
+            ],
+            [
+                Bars("Sign-ins by service", _counts(sign_ins, "client_id")),
+                Bars("Sign-ins by identity provider", _counts(sign_ins, provider_label)),
+                Bars("Failures by cause", _counts(failures, "error")),
+            ],
+            [
+                Graph("Failed sign-ins", _rates(failures, "client_id"), "ops"),
+                Graph("Tokens refreshed", _rates(refreshes, "client_id"), "ops"),
+            ],
+            _footprint("keycloak-.*"),
         ],
-        [
-            Bars("Sign-ins by service", _counts(_events("logins"), "client_id")),
-            Bars("Sign-ins by identity provider", _counts(_events("logins"), "provider")),
-            Bars("Failures by cause", _counts(_events("failed_login_attempts"), "error")),
-        ],
-        [
-            Graph("Failed sign-ins", _rates(_events("failed_login_attempts"), "client_id"), "ops"),
-            Graph("Tokens refreshed", _rates(_events("refresh_tokens"), "client_id"), "ops"),
-        ],
-        _footprint("keycloak-.*"),
-    ],
+    )
+
+
+KEYCLOAK = keycloak(
+    sign_ins='keycloak_user_events_total{event="login", error=""}',
+    failures='keycloak_user_events_total{event="login", error!=""}',
+    refreshes='keycloak_user_events_total{event="refresh_token", error=""}',
+    provider_label="idp",
 )
 
 _REQUESTS = "traefik_entrypoint_requests_total"
@@ -158,37 +157,45 @@ _FAILED_REQUESTS = 'traefik_service_requests_total{code=~"5.."}'
 # A WebSocket counts as one request for as long as it is open.
 _HTTP_DURATIONS = 'traefik_service_request_duration_seconds_bucket{protocol="http"}'
 
-TRAEFIK = Dashboard(
-    title="Traefik",
-    uid="2p6nlgS7z",
-    rows=[
-        [
-            Figure("Requests", total(rate(_REQUESTS)), "reqps"),
-            Figure("Open connections", total("traefik_entrypoint_open_connections")),
-            Figure(
-                "First certificate expires in",
-                "min(max by (cn) (traefik_tls_certs_not_after)) - time()",
-                "dtdurations",
-            ),
+
+def traefik(connections: str) -> Dashboard:
+    """Return Traefik's dashboard, given the name of its gauge of open connections."""
+    return Dashboard(
+        title="Traefik",
+        uid="2p6nlgS7z",
+        rows=[
+            [
+                Figure("Requests", total(rate(_REQUESTS)), "reqps"),
+                Figure("Open connections", total(connections)),
+                Figure(
+                    "First certificate expires in",
+                    "min(max by (cn) (traefik_tls_certs_not_after)) - time()",
+                    "dtdurations",
+                ),
+            ],
+            [
+                Graph("Responses", _rates(_REQUESTS, "code"), "reqps"),
+                Graph(
+                    "Open connections",
+                    {"{{protocol}}": total(connections, "protocol")},
+                ),
+            ],
+            [
+                Graph(
+                    "Requests by route",
+                    _rates("traefik_service_requests_total", "service"),
+                    "reqps",
+                ),
+                Graph("Server errors by route", _rates(_FAILED_REQUESTS, "service"), "reqps"),
+                Graph(
+                    "Time to respond, 95th percentile",
+                    {"{{service}}": quantile(0.95, rate(_HTTP_DURATIONS), "service")},
+                    "s",
+                ),
+            ],
+            _footprint("nebari-traefik-ingress-.*"),
         ],
-        [
-            Graph("Responses", _rates(_REQUESTS, "code"), "reqps"),
-            Graph(
-                "Open connections",
-                {"{{protocol}}": total("traefik_entrypoint_open_connections", "protocol")},
-            ),
-        ],
-        [
-            Graph(
-                "Requests by route", _rates("traefik_service_requests_total", "service"), "reqps"
-            ),
-            Graph("Server errors by route", _rates(_FAILED_REQUESTS, "service"), "reqps"),
-            Graph(
-                "Time to respond, 95th percentile",
-                {"{{service}}": quantile(0.95, rate(_HTTP_DURATIONS), "service")},
-                "s",
-            ),
-        ],
-        _footprint("nebari-traefik-ingress-.*"),
-    ],
-)
+    )
+
+
+TRAEFIK = traefik("traefik_open_connections")

@@ -1,0 +1,1 @@
+{{- include "deployment" (dict "name" (include "fullname" .) "nodeSelector" .Values.controller.nodeSelector) }}
