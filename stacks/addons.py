@@ -1,5 +1,7 @@
 """What the cluster needs before any workload: the namespace, CRDs and the cloud's controllers."""
 
+from dataclasses import dataclass
+
 import pulumi
 
 from repot.components import Addons, AddonsArgs, PrivateRegistry
@@ -10,15 +12,24 @@ from repot.stacks.context import Context
 from repot.stacks.saved import saved_part
 
 
+@dataclass(frozen=True, kw_only=True)
+class _Outputs(AddonsOutputs):
+    # Going back from an upgrade must not delete a CRD, which other namespaces may use by then.
+    has_version_3_crds: bool = True
+
+
 def declare(context: Context) -> tuple[Addons, AddonsOutputs]:
+    had_version_3 = bool(context.last_output("addons", "has_version_3_crds"))
     args = AddonsArgs(
         site=context.site,
         shares_newer_crds=bool(context.config.ingress.shared_crds),
         keeps_older_crds=context.has_taken(TRAEFIK),
+        keeps_version_3_crds=had_version_3,
         private_registry=_private_registry(context),
     )
     addons = Addons("addons", context.cloud.with_addons(context, args), context.in_cluster)
-    return addons, AddonsOutputs(namespace=addons.namespace)
+    has_version_3 = had_version_3 or context.site.release.is_current(TRAEFIK)
+    return addons, (_Outputs if has_version_3 else AddonsOutputs)(namespace=addons.namespace)
 
 
 def _private_registry(context: Context) -> PrivateRegistry | None:

@@ -15,7 +15,7 @@ from repot.components.addons.registry_login import PrivateRegistry, RegistryLogi
 from repot.components.addons.traefik_crds import TraefikCrds, TraefikCrdsArgs
 from repot.components.kit import Site
 from repot.components.kit.stage import Stage
-from repot.model.upgrades import ROUTES, TRAEFIK
+from repot.model.upgrades import HUB, TRAEFIK
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +32,11 @@ class AddonsArgs:
     keeps_older_crds: bool = False
     """Whether release 2027.1 still has the CRDs of Traefik 2, which other namespaces may use. Set
     it after an upgrade."""
+
+    keeps_version_3_crds: bool = False
+    """Whether an older release has the CRD that only Traefik 3 needs. Set it after going back from
+    an upgrade."""
+
     autoscaler: AutoscalerSettings | None = None
     """The cluster autoscaler, for EKS. The other clouds run their own."""
 
@@ -72,7 +77,7 @@ class Addons(Stage):
         kinds = TraefikCrdsArgs(
             older_group=args.keeps_older_crds or not site.release.is_current(TRAEFIK),
             newer_group=site.hardened and not args.shares_newer_crds,
-            for_version_3=site.release.is_current(ROUTES),
+            for_version_3=args.keeps_version_3_crds or site.release.is_current(TRAEFIK),
         )
         TraefikCrds(self.part("traefik-crds"), kinds, self.child())
         inside = self.child(depends_on=[namespace])
@@ -89,7 +94,11 @@ class Addons(Stage):
         if args.gpu_driver_installer:
             NvidiaDriverInstaller(self.part("nvidia-driver-installer"), inside, images=site.images)
         if args.load_balancer_addresses is not None:
-            balancer = MetalLbArgs(images=site.images, addresses=args.load_balancer_addresses)
+            balancer = MetalLbArgs(
+                images=site.images,
+                addresses=args.load_balancer_addresses,
+                filters_system_calls=site.release.is_current(HUB),
+            )
             MetalLb(self.part("metallb"), balancer, inside)
         if args.private_registry:
             login = RegistryLoginArgs(site=site, **vars(args.private_registry))

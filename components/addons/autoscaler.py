@@ -6,8 +6,12 @@ from typing import Any
 import pulumi
 
 from repot.components.kit import Chart, ChartArgs, Component, Site
+from repot.components.kit.workload import restricted
 from repot.model.clouds.aws import AUTOSCALER_ACCOUNT
 from repot.model.releases import autoscaler_for
+from repot.model.upgrades import HUB
+
+_NOBODY = 65534
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,6 +60,10 @@ class Autoscaler(Component):
             "affinity": args.site.general.affinity,
             "rbac": rbac,
         }
+        if args.site.release.is_current(HUB):
+            # The group lets it read the token with which it assumes its role.
+            values["securityContext"] = {"fsGroup": _NOBODY}
+            values["containerSecurityContext"] = restricted(_NOBODY)
         pin = args.site.release.charts["autoscaler"]
         if args.kubernetes_version:
             pin, tag = autoscaler_for(args.kubernetes_version)

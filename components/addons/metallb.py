@@ -45,6 +45,7 @@ class MetalLbArgs:
 
     images: Images
     addresses: pulumi.Input[str]  # Such as 172.18.1.100-172.18.1.150.
+    filters_system_calls: bool = True  # The controller of the older releases has no such filter.
 
 
 class MetalLb(Component):
@@ -72,7 +73,9 @@ class MetalLb(Component):
             {"name": "METALLB_ML_SECRET_NAME", "value": _MEMBERS_SECRET},
             {"name": "METALLB_DEPLOYMENT", "value": "controller"},
         ]
-        unprivileged = {"runAsNonRoot": True, "runAsUser": 65534, "fsGroup": 65534}
+        unprivileged: dict[str, Any] = {"runAsNonRoot": True, "runAsUser": 65534, "fsGroup": 65534}
+        if args.filters_system_calls:
+            unprivileged["seccompProfile"] = {"type": "RuntimeDefault"}
         deployment = k8s.apps.v1.Deployment(
             self.part("controller"),
             metadata=self._metadata("controller"),

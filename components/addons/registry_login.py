@@ -16,10 +16,12 @@ from repot.components.kit import (
     packaged_text,
     secret,
 )
-from repot.components.kit.workload import requests
+from repot.components.kit.workload import requests, restricted
+from repot.model.upgrades import HUB
 
 _NAME = "extcr-cred-updater"
 _NEBARIS_IMAGE = "xynova/aws-kubectl"  # Its script needs version 1 of the AWS CLI.
+_NOBODY = 65534
 _CONFINED = {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}}
 # Each variable, and its key in the Secret.
 _VARIABLES = {
@@ -52,7 +54,7 @@ class PrivateRegistry:
 
     scripts: Mapping[str, str] | None = None
     """The scripts that an imported deployment runs, as Job.sh and CronJob.sh. Nebari's schedule
-    comes with them."""
+    comes with them. Release 2027.1 runs its own."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,30 +72,36 @@ class RegistryLogin(Component):
     ) -> None:
         super().__init__("repot:addons:RegistryLogin", name, opts)
         site = args.site
+        is_current = site.release.is_current(HUB)
+        scripts = None if is_current else args.scripts
         given = (args.access_key_id, args.secret_access_key, args.account, args.region)
         texts = dict(zip(_VARIABLES.values(), given, strict=True))
         keys = secret(self, "keys", site, "customer-extcr-key", texts)
         account = self._declare_account(name, site)
         own = packaged_text(__package__, "pod/registry-login.sh")
-        image = site.images.named(_NEBARIS_IMAGE) if args.scripts else site.images["registry-login"]
+        image = site.images.named(_NEBARIS_IMAGE) if scripts else site.images["registry-login"]
 
         def job(kind: str) -> dict[str, Any]:
-            script = (args.scripts or {}).get(f"{kind}.sh", own)
+            script = (scripts or {}).get(f"{kind}.sh", own)
             pod = _pod(image, script, keys.name, account)
             if site.hardened:
                 pod["securityContext"] = {"seccompProfile": {"type": "RuntimeDefault"}}
                 pod["containers"][0] |= {"securityContext": _CONFINED, **requests("10m", "128Mi")}
+            if is_current:
+                (container,) = pod["containers"]
+                container["securityContext"] = restricted(_NOBODY)
+                container["env"].append({"name": "HOME", "value": "/tmp"})  # For both caches.
             return {"backoffLimit": 4, "template": {"spec": pod}}
 
         first = job("Job")
-        if not args.scripts:  # Other keys then make another Job, which signs in with them.
+        if not scripts:  # Other keys then make another Job, which signs in with them.
             first["template"]["metadata"] = {"annotations": {"checksum/secret": keys.checksum}}
         k8s.batch.v1.Job(name, metadata=site.metadata(_NAME), spec=first, opts=self.child())
         k8s.batch.v1.CronJob(
             name,
             metadata=site.metadata(_NAME),
             spec={
-                "schedule": "* */8 * * *" if args.scripts else "0 */8 * * *",
+                "schedule": "* */8 * * *" if scripts else "0 */8 * * *",
                 "jobTemplate": {"spec": job("CronJob")},
                 "failedJobsHistoryLimit": 1,
                 "successfulJobsHistoryLimit": 1,

@@ -8,7 +8,16 @@ import pulumi_kubernetes as k8s
 from repot.components.identity import older_charts
 from repot.components.identity.args import ACCOUNTS, IdentityArgs
 from repot.components.identity.server import USER_ID, declare_server
-from repot.components.kit import Component, Route, RouteArgs, Rule, Site, generate, packaged_text, secret
+from repot.components.kit import (
+    Component,
+    Route,
+    RouteArgs,
+    Rule,
+    Site,
+    generate,
+    packaged_text,
+    secret,
+)
 from repot.components.kit.inputs import after, check_inputs
 from repot.components.kit.postgres import Postgres, PostgresArgs
 from repot.components.kit.workload import requests

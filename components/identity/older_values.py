@@ -1,6 +1,5 @@
 """Helm values for the two charts of Keycloak that the releases before 2027.1 install."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import pulumi
@@ -9,7 +8,6 @@ from repot.components.identity.args import ACCOUNTS, Themes
 from repot.components.kit import ChartClaims, Image, Site, Values, packaged_text, terraform_json
 from repot.components.kit.workload import requests, secret_key
 from repot.model.keycloak import BASE_PATH, CONCURRENT_SIGN_INS, DATABASE_RELEASE, ROOT_USER
-
 
 BUNDLED_DATABASE_CLAIMS = ChartClaims(
     holds=ACCOUNTS,

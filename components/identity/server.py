@@ -63,6 +63,5 @@ def declare_server(
         container,
         [Port("http", 80, _HTTP_PORT), Port("management", MANAGEMENT_PORT)],
         strategy="Recreate",  # Two versions must not use one database at once.
-        pod={"imagePullSecrets": [{"name": "extcrcreds"}]},
     )
     return Workload(owner.part("server"), pods, owner.child())

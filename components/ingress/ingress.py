@@ -25,15 +25,16 @@ from repot.components.kit import (
     secret,
     traefik_object,
 )
+from repot.components.kit.files import packaged_text
 from repot.components.kit.inputs import after, applied, check_inputs
 from repot.components.kit.secrets import secret_leaves
+from repot.components.kit.workload import LOW_PORTS, restricted
 from repot.model.traefik import NEWER_GROUP, OLDER_GROUP
 from repot.model.upgrades import ROUTES, TRAEFIK
-from repot.components.kit.files import packaged_text
-from repot.components.kit.workload import restricted
 
 _NAME = "nebari-traefik-ingress"
 _CERTIFICATES = Mount("acme-certificates", "/mnt/acme-certificates")
+_SCRATCH = Mount("scratch", "/tmp")
 _PORTS = {
     "http": 80,
     "https": 443,
@@ -136,6 +137,9 @@ class Ingress(Component):
             self.child(),
         )
         variables, checksums = self._challenge_token(args)
+        volumes = [claim_volume(_CERTIFICATES.volume, certificates.claim_name)]
+        if site.release.is_current(TRAEFIK):
+            volumes.append({"name": _SCRATCH.volume, "emptyDir": {}})
         self.workload = Workload(
             name,
             WorkloadArgs(
@@ -144,7 +148,7 @@ class Ingress(Component):
                 selector={"app.kubernetes.io/component": "traefik-ingress"},
                 containers=[_container(args, variables)],
                 checksums=checksums,
-                volumes=[claim_volume(_CERTIFICATES.volume, certificates.claim_name)],
+                volumes=volumes,
                 services={"public": _load_balancer(args), "metrics": _metrics_service()},
                 service_account=rights.service_account,
                 pod=_pod(args),
@@ -223,15 +227,17 @@ def _pod(args: IngressArgs) -> dict[str, Any]:
         pod["securityContext"] = {
             "fsGroup": _USER_ID,
             "fsGroupChangePolicy": "OnRootMismatch",
-            "sysctls": [{"name": "net.ipv4.ip_unprivileged_port_start", "value": "0"}],
+            "sysctls": [LOW_PORTS],
         }
     if args.acme and args.site.release.is_current(ROUTES):
         script = packaged_text(__package__, "pod/own-certificates.sh")
-        as_root = {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}}
+        capabilities = {"drop": ["ALL"], "add": ["CHOWN"]}
+        as_root = {"allowPrivilegeEscalation": False, "capabilities": capabilities}
+        arguments = [_CERTIFICATES.path, _acme_file(args.site), str(_USER_ID)]
         container = {
             "name": "own-certificates",
             "image": str(args.site.images["traefik"]),
-            "command": ["sh", "-c", script, "sh", _CERTIFICATES.path, _acme_file(args.site)],
+            "command": ["sh", "-c", script, "sh", *arguments],
             "securityContext": restricted(_USER_ID) if is_current else as_root,
             "volumeMounts": [{"name": _CERTIFICATES.volume, "mountPath": _CERTIFICATES.path}],
         }
@@ -294,9 +300,18 @@ def _container(args: IngressArgs, variables: Mapping[str, Any]) -> Container:
         requests={"cpu": "100m", "memory": "128Mi"},
         extra={"livenessProbe": ping, "readinessProbe": {**ping, "failureThreshold": 1}},
     )
-    if args.site.release.is_current(TRAEFIK):
-        return replace(container, security=None, user=_USER_ID, capabilities=())
-    return container
+    if not args.site.release.is_current(TRAEFIK):
+        return container
+    return replace(
+        container,
+        security=None,
+        user=_USER_ID,
+        capabilities=(),
+        read_only=True,
+        mounts=[_CERTIFICATES, _SCRATCH],
+        # Traefik downloads an operator's plugins into its working directory.
+        extra={**container.extra, "workingDir": _SCRATCH.path},
+    )
 
 
 def _arguments(site: Site) -> list[str]:

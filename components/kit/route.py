@@ -83,6 +83,10 @@ def forward_auth(site: Site, address: pulumi.Input[str], *headers: str) -> dict[
         check["authResponseHeaders"] = list(headers)
     if site.release.is_current(TRAEFIK):
         check |= {"trustForwardHeader": False, "maxResponseBodySize": 2**16}
+        if headers:
+            # Many servers take an underscore for a hyphen, so Traefik drops those spellings too.
+            spellings = "|".join(header.replace("-", "[^a-z0-9]") for header in headers)
+            check["authResponseHeadersRegex"] = f"(?i)^({spellings})$"
     return {"forwardAuth": check}
 
 

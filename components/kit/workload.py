@@ -16,6 +16,8 @@ from repot.model.values import merge_values
 Fields = Mapping[str, Any]
 
 NOT_AWAITED = {"pulumi.com/skipAwait": "true"}
+# With this sysctl, a user other than root can listen on a port such as 80.
+LOW_PORTS = {"name": "net.ipv4.ip_unprivileged_port_start", "value": "0"}
 _AWAIT_ADDRESS = {"pulumi.com/waitFor": "jsonpath={.status.loadBalancer.ingress[0]}"}
 
 # A server that migrates its database at start may be silent for minutes, and must not be killed.

@@ -5,6 +5,7 @@ from fnmatch import fnmatchcase
 # Each reason has its paths, as shell patterns. A path on another port than 443 starts with it.
 OPEN_PATHS = {
     "These are the pages and the protocol of signing in.": (
+        "/_oauth/callback",
         "/auth/",
         "/auth/realms/master",
         "/auth/realms/nebari",
@@ -40,7 +41,7 @@ OPEN_PATHS = {
     "Argo has its own sign-in, and its clients send tokens. Only its empty pages are public.": (
         "/argo*",
     ),
-    "MinIO gives out a build's files only for a link that conda-store has signed.": (
+    "Before release 2027.1, MinIO gives out a build's files for a link that conda-store signed.": (
         ":9080/conda-store/*/*",
     ),
 }

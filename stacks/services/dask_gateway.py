@@ -23,6 +23,6 @@ def settings(context: Context) -> DaskSettings:
             profiles=dask_profiles(config) if has_own_code else as_written,
             keeps_order=has_own_code,
         ),
-        gateway_code=saved_part(context, Part.DASK_GATEWAY, packaged_gateway_code()),
+        gateway_code=saved_part(context, Part.DASK_GATEWAY, packaged_gateway_code(context.site)),
         controller_code=saved_part(context, Part.DASK_CONTROLLER, packaged_controller_code()),
     )

@@ -22,6 +22,7 @@ from repot.components.kit import (
     secret,
     traefik_object,
 )
+from repot.components.kit.route import forward_auth
 from repot.components.services.dask_gateway import workloads
 from repot.components.services.dask_gateway.settings import (
     API_PORT,
@@ -32,6 +33,7 @@ from repot.components.services.dask_gateway.settings import (
     client_settings,
     server_settings,
 )
+from repot.model.upgrades import ROUTES
 
 _WATCH = ("list", "watch")
 
@@ -43,9 +45,9 @@ class DaskSettings:
     clusters: DaskClusters = field(default_factory=DaskClusters)
     """The clusters that users may start."""
 
-    gateway_code: Texts = field(default_factory=workloads.packaged_gateway_code)
-    """The gateway's dask_gateway_config.py and what it imports. An imported deployment gives its
-    own."""
+    gateway_code: Texts | None = None
+    """The gateway's dask_gateway_config.py and what it imports, in place of the release's. An
+    imported deployment gives its own."""
 
     controller_code: Texts = field(default_factory=workloads.packaged_controller_code)
     """The same for the controller."""
@@ -57,7 +59,7 @@ class DaskGatewayArgs(DaskSettings):
 
     site: Site
     host: pulumi.Input[str]
-    conda_store: CondaStoreAccess
+    conda_store: CondaStoreAccess | None = None  # With none, clusters run the image's own Dask.
     hub_token: pulumi.Input[str]
     forward_auth_middleware: pulumi.Input[str]  # Guards the clusters' dashboards.
 
@@ -68,6 +70,8 @@ class DaskGateway(Component):
     def __init__(
         self, name: str, args: DaskGatewayArgs, opts: pulumi.ResourceOptions | None = None
     ) -> None:
+        if args.conda_store is None and not args.site.release.is_current(ROUTES):
+            raise pulumi.RunError("Before release 2027.1, Dask Gateway needs conda-store.")
         super().__init__("repot:dask-gateway:DaskGateway", name, opts)
         site = self._site = args.site
         dashboards = self._dashboard_middleware(args.forward_auth_middleware)
@@ -111,13 +115,17 @@ class DaskGateway(Component):
     def _gateway(
         self, args: DaskGatewayArgs, settings: Files, definition: pulumi.Resource
     ) -> pulumi.Output[str]:
-        name = workloads.GATEWAY
+        name, code = workloads.GATEWAY, args.gateway_code
+        if code is None:
+            code = workloads.packaged_gateway_code(self._site)
         program = workloads.Program(
-            code=config_map(self, "server", self._site, name, args.gateway_code),
+            code=config_map(self, "server", self._site, name, code),
             settings=settings,
             service_account=self._account("server", name, workloads.GATEWAY_PERMISSIONS),
         )
-        pods = workloads.gateway_workload(self._site, program, args.conda_store.claim_name)
+        # The older releases mount every environment here, although the gateway reads none.
+        store = None if self._site.release.is_current(ROUTES) else args.conda_store
+        pods = workloads.gateway_workload(self._site, program, store.claim_name if store else None)
         gateway = Workload(self.part("server"), pods, self.child(depends_on=[definition]))
         return gateway.service_name("api")
 
@@ -167,7 +175,7 @@ class DaskGateway(Component):
 
     def _owner_check(self) -> pulumi.Output[str]:
         address = f"http://{API_SERVICE}.{self._site.namespace}:{API_PORT}/api/dashboard-owner"
-        spec = {"forwardAuth": {"address": address}}
+        spec = forward_auth(self._site, address)
         name = "nebari-dask-gateway-owner"
         return traefik_object(self, "dashboard-owner", self._site, "Middleware", name, spec)
 

@@ -53,7 +53,7 @@ class DaskClusters:
 def server_settings(
     site: Site,
     clusters: DaskClusters,
-    conda_store: CondaStoreAccess,
+    conda_store: CondaStoreAccess | None,
     hub_token: pulumi.Input[str],
     dashboard_middleware: pulumi.Input[str],
 ) -> Texts:
@@ -74,13 +74,18 @@ def server_settings(
         "profiles": {name: site.images.within(each) for name, each in clusters.profiles.items()},
         "provider": clusters.provider,
         "worker-node-group": {"key": nodes.key, "value": nodes.value},
-        "conda-store-service-name": conda_store.local_endpoint,
-        "conda-store-namespace": site.namespace,
-        "conda-store-api-token": conda_store.token,
-        "conda-store-pvc": conda_store.claim_name,
-        "conda-store-mount": ENVIRONMENTS_PATH,
-        "default-conda-store-namespace": conda_store.default_namespace,
     }
+    if conda_store:
+        settings |= {
+            "conda-store-service-name": conda_store.local_endpoint,
+            "conda-store-namespace": site.namespace,
+            "conda-store-api-token": conda_store.token,
+            "conda-store-pvc": conda_store.claim_name,
+            "conda-store-mount": ENVIRONMENTS_PATH,
+            "default-conda-store-namespace": conda_store.default_namespace,
+        }
+    else:  # The gateway's own defaults, such as `dask-worker`, are deprecated in Dask.
+        settings["cluster"] |= {f"{role}_cmd": ["dask", role] for role in ("scheduler", "worker")}
     if clusters.keeps_order:
         settings["profile-order"] = list(clusters.profiles)  # The JSON has its keys sorted.
     if site.hardened:

@@ -22,6 +22,7 @@ from repot.components.services.dask_gateway.settings import (
     API_SERVICE,
     ENVIRONMENTS_PATH,
 )
+from repot.model.upgrades import ROUTES
 
 DASK_GROUP = "gateway.dask.org"
 GATEWAY = "nebari-daskgateway-gateway"
@@ -67,16 +68,23 @@ def controller_permissions(site: Site) -> list[Permission]:
     ]
 
 
-def packaged_gateway_code() -> dict[str, str]:
-    return _packaged("gateway_config.py", "access.py", "clusters.py", "gateway.py", "traits.py")
+def packaged_gateway_code(site: Site) -> dict[str, str]:
+    code = _packaged("gateway_config.py", "access.py", "clusters.py", "gateway.py", "traits.py")
+    if site.release.is_current(ROUTES):
+        return code
+    older = ("clusters.py", "gateway.py")
+    return code | {name: packaged_text(__package__, f"pod/older_{name}") for name in older}
 
 
 def packaged_controller_code() -> dict[str, str]:
     return _packaged("controller_config.py", "traits.py")
 
 
-def gateway_workload(site: Site, program: Program, claim: pulumi.Input[str]) -> WorkloadArgs:
-    environments = Mount("conda-store", ENVIRONMENTS_PATH, read_only=site.hardened)
+def gateway_workload(site: Site, program: Program, claim: pulumi.Input[str] | None) -> WorkloadArgs:
+    mounts, volumes = [_CODE_MOUNT, _SETTINGS_MOUNT], program.volumes
+    if claim is not None:
+        mounts.append(Mount("conda-store", ENVIRONMENTS_PATH, read_only=site.hardened))
+        volumes.append(claim_volume("conda-store", claim))
     probe = {
         "httpGet": {"path": "/api/health", "port": _API.name},
         "initialDelaySeconds": 5,
@@ -88,7 +96,8 @@ def gateway_workload(site: Site, program: Program, claim: pulumi.Input[str]) -> 
         image=site.images["dask-gateway"],
         command=["dask-gateway-server", *_CONFIG_OPTION],
         ports=[_API],
-        mounts=[_CODE_MOUNT, _SETTINGS_MOUNT, environments],
+        mounts=mounts,
+        user=_user(site),
         capabilities=(),
         read_only=True,
         extra={
@@ -105,7 +114,7 @@ def gateway_workload(site: Site, program: Program, claim: pulumi.Input[str]) -> 
         name=GATEWAY,
         selector={"app.kubernetes.io/component": "dask-gateway-gateway"},
         containers=[container],
-        volumes=[*program.volumes, claim_volume(environments.volume, claim)],
+        volumes=volumes,
         checksums=program.checksums,
         service_account=program.service_account,
         services={"api": Exposure(name=API_SERVICE, ports=[_API])},
@@ -121,6 +130,7 @@ def controller_workload(site: Site, program: Program) -> WorkloadArgs:
         mounts=[_CODE_MOUNT, _SETTINGS_MOUNT],
         requests={"cpu": "50m", "memory": "128Mi"},
         probe={"tcpSocket": {"port": API_PORT}},
+        user=_user(site),
         capabilities=(),
         read_only=True,
     )
@@ -134,6 +144,11 @@ def controller_workload(site: Site, program: Program) -> WorkloadArgs:
         service_account=program.service_account,
         strategy="Recreate",  # Two at once would both start a cluster's pods.
     )
+
+
+def _user(site: Site) -> int | None:
+    """Return the ID of the image's user `dask`. Only a number proves that it is not root."""
+    return 1000 if site.release.is_current(ROUTES) else None
 
 
 def _packaged(entry: str, *modules: str) -> dict[str, str]:

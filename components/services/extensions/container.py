@@ -22,6 +22,7 @@ from repot.components.kit import (
     generate,
     traefik_object,
 )
+from repot.components.kit.workload import LOW_PORTS, restricted
 from repot.model.extensions import OBJECT_PREFIX, route_priority
 from repot.model.keycloak import BOT_USER
 
@@ -68,6 +69,10 @@ class ContainerSettings:
 
     mounts_config: bool = False
     """Whether it mounts `ServicesArgs.config_copy`."""
+
+    user: int | None = None
+    """A user ID other than root's, under which it meets Pod Security's level `restricted`. With
+    none, it runs as its image's user."""
 
     variables: Variables = ()
     """Its own variables, as pairs. They come after the platform's, and so prevail."""
@@ -143,6 +148,7 @@ class ContainerExtension(Component):
             image=args.site.images.named(args.image),
             ports=[Port(None, _PORT)],
             mounts=[*([_CONFIG_MOUNT] if has_config else []), *trust.mounts],
+            security=None if args.user is None else restricted(args.user),
             # As a list, since the operator's may repeat one of the platform's.
             extra={"env": [{"name": key, "value": value} for key, value in variables]},
         )
@@ -154,6 +160,7 @@ class ContainerExtension(Component):
             volumes=[*([config] if has_config else []), *trust.volumes],
             services={"http": Exposure(name=f"{stem}-service", ports=[Port(None, _PORT)])},
             placed=not args.is_imported,
+            pod={} if args.user is None else {"securityContext": {"sysctls": [LOW_PORTS]}},
         )
 
     def _declare_client(self) -> Variables:

@@ -10,6 +10,7 @@ import pulumi_kubernetes as k8s
 
 from repot.components.kit import Component, Site
 from repot.model.firewall import AZURE_WIRE_SERVER
+from repot.model.upgrades import CONDA_STORE, HUB, TRAEFIK
 from repot.model.workflows import WORKFLOW_LABEL
 
 Rule = dict[str, Any]
@@ -38,6 +39,8 @@ class NetworkPoliciesArgs(NetworkSettings):
     """The arguments of `NetworkPolicies`."""
 
     site: Site
+    # The namespace in which only workflows run, if there is one.
+    workflows_namespace: pulumi.Input[str] | None = None
 
 
 class NetworkPolicies(Component):
@@ -47,23 +50,20 @@ class NetworkPolicies(Component):
         self, name: str, args: NetworkPoliciesArgs, opts: pulumi.ResourceOptions | None = None
     ) -> None:
         super().__init__("repot:services:NetworkPolicies", name, opts)
-        self._site = args.site
+        self._site, release = args.site, args.site.release
         outside = _outside(args)
-        traefik = _to_pods(_COMPONENT, "traefik-ingress", 80, 443, 8022, 8786, 9080)
+        # Only the older releases have SSH, MinIO and jhub-apps.
+        public = (80, 443, 8786) if release.is_current(TRAEFIK) else (80, 443, 8022, 8786, 9080)
+        hub_ports = (8081,) if release.is_current(HUB) else (8081, 10202)
+        traefik = _to_pods(_COMPONENT, "traefik-ingress", *public)
         gateway = _to_pods(_COMPONENT, "dask-gateway-gateway", 8000)
         conda_store = _to_pods("role", "nebari-conda-store-server", 5000)
-        hub = [_to_pods("component", "hub", 8081, 10202), _to_pods("component", "proxy", 8000)]
+        hub = [_to_pods("component", "hub", *hub_ports), _to_pods("component", "proxy", 8000)]
         # A scheduler's dashboard, on 8787, has no sign-in of its own.
         dask = [
             _to_pods(_COMPONENT, "dask-scheduler", 8786, 8788),
             _to_pods(_COMPONENT, "dask-worker"),
         ]
-        stores = [
-            _to_pods(_INSTANCE, f"nebari-conda-store-{store}", port)
-            for store, port in (("minio", 9000), ("postgresql", 5432), ("redis", 6379))
-        ]
-        if args.object_store_port:
-            stores.append({"ports": _tcp(args.object_store_port)})
         # Argo's sidecar reports to the API server, which Cilium matches by no address.
         api_server = {"ports": _tcp(443, 6443)}
 
@@ -71,18 +71,24 @@ class NetworkPolicies(Component):
         self._allow("notebooks", notebooks, [*outside, traefik, *hub, gateway, conda_store])
         dask_pods = _labelled(_COMPONENT, "dask-scheduler", "dask-worker")
         self._allow("dask", dask_pods, [*outside, traefik, gateway, *dask])
+        # An upgrade may leave workflows in the platform's namespace, so every release has this.
         workflows = {"matchExpressions": [{"key": WORKFLOW_LABEL, "operator": "Exists"}]}
         self._allow("workflows", workflows, [*outside, traefik, conda_store, api_server])
-        self._allow("builds", _labelled("role", "nebari-conda-store-worker"), [*outside, *stores])
+        if args.workflows_namespace is not None:
+            egress = [*outside, _in_namespace(args.site.namespace, traefik), api_server]
+            self._allow("workflows-namespace", {}, egress, namespace=args.workflows_namespace)
+        self._allow(
+            "builds", _labelled("role", "nebari-conda-store-worker"), [*outside, *_stores(args)]
+        )
         # The chart allows these two everything by address, which under Cilium leaves out all pods.
         of_chart = {**_labelled("component", "hub", "proxy"), "matchLabels": {"app": "jupyterhub"}}
         self._allow("hub", of_chart, [{}])
         self.register_outputs({})
 
-    def _allow(self, part: str, pods: Rule, egress: Sequence[Rule]) -> None:
+    def _allow(self, part: str, pods: Rule, egress: Sequence[Rule], **metadata: Any) -> None:
         k8s.networking.v1.NetworkPolicy(
             self.part(part),
-            metadata=self._site.metadata(f"repot-{part}"),
+            metadata=self._site.metadata(f"repot-{part}", **metadata),
             spec={"podSelector": pods, "policyTypes": ["Egress"], "egress": list(egress)},
             opts=self.child(),
         )
@@ -100,6 +106,26 @@ def _outside(args: NetworkPoliciesArgs) -> list[Rule]:
         # The platform's own load balancer may have a private address.
         {"to": _blocks([*_PRIVATE, *own]), "ports": _tcp(443, 8786)},
     ]
+
+
+def _stores(args: NetworkPoliciesArgs) -> list[Rule]:
+    """Return the rules for conda-store's stores. During an upgrade it has both kinds."""
+    rules = []
+    if args.site.release.has_old_stores(CONDA_STORE):
+        for store, port in (("minio", 9000), ("postgresql", 5432), ("redis", 6379)):
+            rules.append(_to_pods(_INSTANCE, f"nebari-conda-store-{store}", port))
+    if args.site.release.has_new_stores(CONDA_STORE):
+        rules.append(_to_pods(_COMPONENT, "conda-store-database", 5432))
+        rules.append(_to_pods(_COMPONENT, "conda-store-queue", 6379))
+    if args.object_store_port:
+        rules.append({"ports": _tcp(args.object_store_port)})
+    return rules
+
+
+def _in_namespace(namespace: str, rule: Rule) -> Rule:
+    """Return a rule of `_to_pods` for a policy that is in another namespace than those pods."""
+    there = {"namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": namespace}}}
+    return rule | {"to": [peer | there for peer in rule["to"]]}
 
 
 def _blocks(ranges: Sequence[str]) -> list[Rule]:

@@ -8,24 +8,32 @@ from pathlib import PurePosixPath
 from typing import Any
 
 _ROLES = ("scheduler", "worker")
-_SECURITY = {"runAsUser": 1000, "runAsGroup": 100, "allowPrivilegeEscalation": False}
+_SECURITY = {
+    "allowPrivilegeEscalation": False,
+    "capabilities": {"drop": ["ALL"]},
+    "runAsGroup": 100,
+    "runAsNonRoot": True,
+    "runAsUser": 1000,
+    "seccompProfile": {"type": "RuntimeDefault"},
+}
+
+
+def has_conda_store(settings: Mapping[str, Any]) -> bool:
+    return "conda-store-pvc" in settings
 
 
 def cluster_settings(
     settings: Mapping[str, Any], user: str, chosen: Mapping[str, Any]
 ) -> dict[str, Any]:
     """The platform's values prevail over the profile's, and those over the user's variables."""
-    if "conda_environment" not in chosen:
-        raise ValueError(
-            "None of your conda environments has dask, distributed and dask-gateway in it. "
-            "Build one that has, and try again."
-        )
     profile = settings["profiles"][chosen["profile"]] if "profile" in chosen else {}
     pod_keys = [f"{role}_extra_pod_config" for role in _ROLES]
     layers = [
         {key: {"nodeSelector": _node_selector(settings, profile.get(key))} for key in pod_keys},
         {key: settings.get("every-pod", {}) for key in pod_keys},
-        _environment(settings, chosen["conda_environment"]),
+        _environment(settings, chosen.get("conda_environment"))
+        if has_conda_store(settings)
+        else {},
         _empty_home(user),
         profile,
         {"environment": dict(chosen["environment_vars"])},
@@ -46,8 +54,16 @@ def _node_selector(settings: Mapping[str, Any], pod: Mapping[str, Any] | None) -
     return {"dedicated" if settings["provider"] == "aws" else group["key"]: group["value"]}
 
 
-def _environment(settings: Mapping[str, Any], choice: str) -> dict[str, Any]:
+def _environment(settings: Mapping[str, Any], choice: str | None) -> dict[str, Any]:
+    if choice is None:
+        raise ValueError(
+            "None of your conda environments has dask, distributed and dask-gateway in it. "
+            "Build one that has, and try again."
+        )
     namespace, folder = choice.split("/")
+    # These would mount the whole volume, or a folder such as the one with every build's files.
+    if not namespace.strip(".") or ":" in namespace:
+        raise ValueError(f"A cluster cannot use the environments of the namespace {namespace!r}.")
     root = PurePosixPath(settings["conda-store-mount"], namespace)
     volume = {
         "name": "conda-store",

@@ -8,10 +8,10 @@ from typing import Any
 import aiohttp
 from aiohttp import web
 from dask_gateway_server import options
-from dask_gateway_server.auth import JupyterHubAuthenticator
+from dask_gateway_server.auth import JupyterHubAuthenticator, unauthorized
 
 from . import access
-from .clusters import cluster_settings
+from .clusters import cluster_settings, has_conda_store
 
 _TIMEOUT_SECONDS = 30
 
@@ -20,7 +20,11 @@ class RoleAuthenticator(JupyterHubAuthenticator):  # type: ignore[misc]
     """Admits the holder of a hub token who also has a Dask role."""
 
     async def authenticate(self, request: Any) -> Any:
-        user = await super().authenticate(request)
+        try:
+            user = await super().authenticate(request)
+        except web.HTTPInternalServerError:
+            # The hub refuses a wrong token with 403, which the library reports as its own failure.
+            raise unauthorized("jupyterhub") from None
         async with self.session.get(
             access.hub_user_url(self.jupyterhub_api_url, user.name),
             headers={"Authorization": f"token {self.jupyterhub_api_token}"},
@@ -49,8 +53,10 @@ async def admit_owner(request: Any) -> Any:
 
 async def cluster_options(settings: Mapping[str, Any], user: Any) -> Any:
     """The form that a user fills in. Each list starts on its first entry."""
-    environments = await _dask_environments(settings)
-    choices = access.environment_choices(settings, environments, user.name, user.groups)
+    choices = []
+    if has_conda_store(settings):
+        environments = await _dask_environments(settings)
+        choices = access.environment_choices(settings, environments, user.name, user.groups)
     lists = (
         ("conda_environment", "Environment", choices),
         ("profile", "Cluster Profile", settings.get("profile-order") or list(settings["profiles"])),

@@ -1,0 +1,92 @@
+"""A cluster's settings, from what its user chose."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import reduce
+from pathlib import PurePosixPath
+from typing import Any
+
+_ROLES = ("scheduler", "worker")
+_SECURITY = {"runAsUser": 1000, "runAsGroup": 100, "allowPrivilegeEscalation": False}
+
+
+def cluster_settings(
+    settings: Mapping[str, Any], user: str, chosen: Mapping[str, Any]
+) -> dict[str, Any]:
+    """The platform's values prevail over the profile's, and those over the user's variables."""
+    if "conda_environment" not in chosen:
+        raise ValueError(
+            "None of your conda environments has dask, distributed and dask-gateway in it. "
+            "Build one that has, and try again."
+        )
+    profile = settings["profiles"][chosen["profile"]] if "profile" in chosen else {}
+    pod_keys = [f"{role}_extra_pod_config" for role in _ROLES]
+    layers = [
+        {key: {"nodeSelector": _node_selector(settings, profile.get(key))} for key in pod_keys},
+        {key: settings.get("every-pod", {}) for key in pod_keys},
+        _environment(settings, chosen["conda_environment"]),
+        _empty_home(user),
+        profile,
+        {"environment": dict(chosen["environment_vars"])},
+        # What is returned replaces the configured defaults, so their tolerations are repeated.
+        {key: settings["cluster"][key] for key in pod_keys},
+    ]
+    merged: dict[str, Any] = reduce(_merge, layers)
+    return merged
+
+
+def _node_selector(settings: Mapping[str, Any], pod: Mapping[str, Any] | None) -> Any:
+    """A profile's own selector takes the place of the worker group's."""
+    own = (pod or {}).get("nodeSelector")
+    if own is not None:
+        return own
+    group = settings["worker-node-group"]
+    # On AWS, this is the label by which the autoscaler knows a group that has no nodes yet.
+    return {"dedicated" if settings["provider"] == "aws" else group["key"]: group["value"]}
+
+
+def _environment(settings: Mapping[str, Any], choice: str) -> dict[str, Any]:
+    namespace, folder = choice.split("/")
+    root = PurePosixPath(settings["conda-store-mount"], namespace)
+    volume = {
+        "name": "conda-store",
+        "persistentVolumeClaim": {"claimName": settings["conda-store-pvc"]},
+    }
+    mount = {"name": "conda-store", "mountPath": str(root), "subPath": namespace, "readOnly": True}
+    return {
+        **_in_every_pod({"volumes": [volume]}, {"volumeMounts": [mount]}),
+        # The image's scripts run Dask inside CONDA_ENVIRONMENT.
+        **{f"{role}_cmd": f"/opt/conda-run-{role}" for role in _ROLES},
+        "environment": {"CONDA_ENVIRONMENT": str(root / "envs" / folder), "BOKEH_RESOURCES": "cdn"},
+    }
+
+
+def _empty_home(user: str) -> dict[str, Any]:
+    home = f"/home/{user}"
+    container = {
+        "securityContext": dict(_SECURITY),
+        "workingDir": home,
+        "volumeMounts": [{"name": "home", "mountPath": home}],
+    }
+    return {
+        **_in_every_pod({"volumes": [{"name": "home", "emptyDir": {}}]}, container),
+        "environment": {"HOME": home},
+    }
+
+
+def _in_every_pod(pod: Mapping[str, Any], container: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        **{f"{role}_extra_pod_config": pod for role in _ROLES},
+        **{f"{role}_extra_container_config": container for role in _ROLES},
+    }
+
+
+def _merge(first: Any, second: Any) -> Any:
+    """Mappings merge and lists join. Otherwise the first stands."""
+    if isinstance(first, dict) and isinstance(second, dict):
+        shared = {key: _merge(first[key], second[key]) for key in first if key in second}
+        return {**first, **second, **shared}
+    if isinstance(first, list) and isinstance(second, list):
+        return first + second
+    return first
