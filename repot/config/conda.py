@@ -1,7 +1,8 @@
 """conda-store, the environments that it builds, and Dask Gateway, which runs them."""
 
 import re
-from typing import Annotated, Any
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator
 
@@ -18,8 +19,13 @@ from repot.config.base import (
     matching,
     untyped,
 )
+from repot.config.findings import Finding
 from repot.model.older_pins import NEBARI_IMAGE_TAG
-from repot.model.releases import LAST_OF_NEBARI
+from repot.model.releases import LAST_OF_NEBARI, RELEASES
+from repot.model.upgrades import CONDA_STORE
+
+if TYPE_CHECKING:
+    from repot.config.root import Config
 
 
 def _dependency(value: Any) -> str | dict[str, list[str]]:
@@ -108,6 +114,25 @@ class CondaStore(Switchable):
     default_namespace: Word = "nebari-git"
     object_storage: Size = "200Gi"
     worker: CondaStoreWorker | None = None
+
+    def findings(self, config: "Config") -> Iterator[Finding]:
+        if RELEASES[config.release].is_current(CONDA_STORE):
+            yield from self.ignored_storage(config)
+
+    def ignored_storage(self, config: "Config") -> Iterator[Finding]:
+        """Yield the settings for a bucket that release 2027.1 would pass over for its folder."""
+        names_class = "storage_class" in self.extra_settings.get("CondaStore", {})
+        if config.object_storage or names_class or "storage_class" in self.extra_config:
+            return
+        message = (
+            "has no effect on release 2027.1, which keeps builds' files on a disk; remove the "
+            "settings of S3Storage, or to keep a bucket of your own, set `conda_store."
+            "extra_settings.CondaStore.storage_class` to conda_store_server.storage.S3Storage"
+        )
+        if "S3Storage" in self.extra_settings:
+            yield Finding(("conda_store", "extra_settings", "S3Storage"), message)
+        if "c.S3Storage" in self.extra_config:
+            yield Finding(("conda_store", "extra_config"), message)
 
 
 # The order and the spelling of each pin are Nebari's: a change makes conda-store build again.

@@ -4,12 +4,11 @@ from collections.abc import Mapping
 
 from repot.config.backup import Backup, parts_of
 from repot.config.root import Config
+from repot.config.software import hub_image
 from repot.model.images import mirrored
-from repot.model.jobs.backup import PARTS
 from repot.model.jobs.databases import conda_store_database, keycloak_database
 from repot.model.jobs.pods import JobSite
 from repot.model.releases import SoftwareRelease
-from repot.config.software import hub_image
 
 
 def job_site(

@@ -8,7 +8,14 @@ import pulumi
 import pulumi_kubernetes as k8s
 
 from repot.components.kit import Component, Site, Texts, secret, secret_leaves
-from repot.model.jobs.backup import PART_LABEL, PARTS, SECRETS_FILE, backup_job, origin_of
+from repot.model.jobs.backup import (
+    CONDA_STORE,
+    PART_LABEL,
+    PARTS,
+    SECRETS_FILE,
+    backup_job,
+    origin_of,
+)
 from repot.model.jobs.databases import conda_store_database, keycloak_database
 from repot.model.jobs.pods import JobSite, secret_names
 
@@ -54,7 +61,7 @@ class BackupSettings:
     """The parts to back up, among keycloak, hub, conda-store and home."""
 
     keycloak_database_image: str | None = None
-    """The image of Keycloak 26's database, if it is not the release's."""
+    """On release 2026.3, the image of Keycloak's database, if it is not the release's."""
 
     identity_secrets: Mapping[str, pulumi.Input[str]] = field(default_factory=dict)
     """The passwords of `Identity` to keep with the data, as `keycloak-root-password` and
@@ -66,7 +73,8 @@ class BackupScheduleArgs(BackupSettings):
     """The arguments of `BackupSchedule`."""
 
     site: Site
-    has_minio: bool  # Whether conda-store's files are in the cluster.
+    has_conda_store: bool = True
+    has_minio: bool  # Whether conda-store's files are in the cluster, in MinIO or in a folder.
     generated: Mapping[str, pulumi.Input[str]]  # The services' secrets, by name.
 
 
@@ -92,14 +100,14 @@ class BackupSchedule(Component):
         for part, physical in zip(texts, secret_names(_PREFIX), strict=True):
             secret(self, part, args.site, physical, secret_leaves(texts[part]))
         jobs = _job_site(args)
-        for part in args.parts:
+        for part in jobs.parts:
             self._declare_part(args, jobs, part)
         self.register_outputs({})
 
     def _declare_part(self, args: BackupScheduleArgs, jobs: JobSite, part: str) -> None:
         settings = {
             "REASON": "schedule",
-            "MAKES_REPOSITORY": "yes" if part == args.parts[0] else "no",
+            "MAKES_REPOSITORY": "yes" if part == jobs.parts[0] else "no",
             **({"KEEP": args.retention} if args.retention else {}),
         }
         job = backup_job(jobs, part, _PREFIX, settings)
@@ -136,7 +144,7 @@ def _job_site(args: BackupScheduleArgs) -> JobSite:
         python_image=str(images["jupyterhub"]),
         keycloak=keycloak_database(release, images.mirror, database_image),
         conda_store=conda_store_database(release, images.mirror),
-        parts=args.parts,
+        parts=[part for part in args.parts if part != CONDA_STORE or args.has_conda_store],
         has_bucket=not args.has_minio,
         repository_claim=folder,
     )

@@ -9,13 +9,13 @@ from repot.clients.kubernetes.jobs import JobFailedError
 from repot.commands.backup.last_backup import note_backup
 from repot.commands.backup.repository import ID_FORMAT, DataBackup, Repository
 from repot.commands.plan.selection import as_names
-from repot.config.backup import left_out
+from repot.config.backup import left_out, parts_of
 from repot.config.path import DEFAULT_CONFIG, ConfigPath
 from repot.deployment.deployment import Deployment
 from repot.deployment.open import open_deployed
 from repot.engine.events import OnEvent
 from repot.errors import RepotError
-from repot.model.jobs.backup import PARTS, backup_job
+from repot.model.jobs.backup import CONDA_STORE, PARTS, backup_job
 from repot.model.jobs.pods import JobSite, Manifest
 
 
@@ -51,13 +51,15 @@ def chosen_parts(deployment: Deployment, only: Collection[str]) -> list[str]:
     named, moved = as_names(only), left_out(deployment.config)
     if unknown := sorted(named - set(PARTS)):
         raise RepotError(f"There is no part {unknown[0]!r}. Choose from: {', '.join(PARTS)}.")
+    if CONDA_STORE in named and not deployment.config.conda_store.is_enabled:
+        raise RepotError(f"There is no part {CONDA_STORE}, since `conda_store.enabled` is false.")
     for part, key in moved.items():
         message = f"The part {part} is left out, since `{key}` has moved its database."
         if part in named:
             raise RepotError(message)
         if not (named or deployment.config.backup):  # The config's own warning says it too.
             deployment.say("warning", None, message)
-    return [each for each in PARTS if each in (named or PARTS) and each not in moved]
+    return [part for part in parts_of(deployment.config) if part in (named or PARTS)]
 
 
 def make_backup(

@@ -24,6 +24,7 @@ from repot.deployment.open import open_deployed
 from repot.engine.events import OnEvent
 from repot.errors import DeclinedError, RefusedError, RepotError
 from repot.guard.plan import Confirm
+from repot.model.conda_store import SERVER, WORKER
 from repot.model.generated import BOT_SECRET, can_rotate
 from repot.model.jobs import backup as jobs
 from repot.model.jobs.backup import CONDA_STORE, HOME, HUB, KEYCLOAK
@@ -85,7 +86,12 @@ def restore(
         deployment.backend.require_no_crash()
         opened.jobs.require_none_running("repot-restore")
         warn = partial(deployment.say, "warning", None)
-        chosen = choose_backup(opened.backups(), backup_id, parts, deployment.config.release, warn)
+        release = jobs.release_tag(deployment.software)
+        chosen = choose_backup(opened.backups(), backup_id, parts, release, warn)
+        if not (only or within or deployment.config.conda_store.is_enabled) and (
+            CONDA_STORE in chosen.snapshots
+        ):
+            warn("The backup's part conda-store is left out, since `conda_store.enabled` is false.")
         into = f"restored-{chosen.id}" if beside else None
         wanted = Restoration(backup=chosen, parts=parts, folder=within or None, into=into)
         work = _Work(deployment, opened, wanted, overwrite)
@@ -179,7 +185,7 @@ class _Work:
             self._step(HOME, partial(jobs.home_job, snapshot=snapshot, **how))
         if snapshot := self._snapshots.get(CONDA_STORE):
             # The worker serves the environments' volume, so it must be back for those.
-            self._database(CONDA_STORE, "nebari-conda-store-server", "nebari-conda-store-worker")
+            self._database(CONDA_STORE, SERVER, WORKER)
             self._step("environments", partial(jobs.environments_job, snapshot=snapshot))
         if HUB in self._snapshots:
             self._database(HUB, "hub")

@@ -7,8 +7,8 @@ from typing import Any
 
 from repot.model import upgrades
 from repot.model.conda_store import FILES_FOLDER, MINIO, environments_claim
-from repot.model.releases import NEWEST_RELEASE, SoftwareRelease
 from repot.model.jobs.pods import GIVEN, Database, JobSite, Manifest, Step, Volume, job_spec
+from repot.model.releases import NEWEST_RELEASE, SoftwareRelease
 
 KEYCLOAK, HUB, CONDA_STORE, HOME = PARTS = ("keycloak", "hub", "conda-store", "home")
 # On each CronJob, with its part as the value.
@@ -21,6 +21,8 @@ OCCUPIED_STATUS = 20
 
 # The generated secret from which a deployment's origin comes, and the one that older releases use.
 ORIGIN_SECRET, _OLDER_ORIGIN_SECRET = "backup-origin", "conda-store-postgresql-password"
+# The step of the upgrade that brings each part's database to the newest release.
+_STEP_OF_PART = {KEYCLOAK: upgrades.IDENTITY, CONDA_STORE: upgrades.CONDA_STORE, HUB: upgrades.HUB}
 MINIO_LABELS = {"app.kubernetes.io/instance": MINIO}
 _OBJECTS = f"/backup/{CONDA_STORE}/objects"
 _HUB_DISK = Volume("hub", "/hub", "hub-db-dir")
@@ -34,8 +36,19 @@ def origin_of(secrets: Mapping[str, str]) -> str:
 
 
 def release_tag(release: SoftwareRelease) -> str:
-    """Return the oldest release into which a deployment's backups can be restored."""
-    return NEWEST_RELEASE.name if release.current_parts else release.name
+    """Return the name by which a backup knows the software that wrote its data.
+
+    During an upgrade it also has the steps that have changed a database, as in 2026.3+identity.
+    """
+    if release.name == NEWEST_RELEASE.name:
+        return release.name
+    return "+".join([release.name, *filter(release.is_current, _STEP_OF_PART.values())])
+
+
+def release_of_part(tag: str, part: str) -> str:
+    """Return the release that wrote one part's database, from a `release_tag`."""
+    name, *steps = tag.split("+")
+    return NEWEST_RELEASE.name if _STEP_OF_PART[part] in steps else name
 
 
 def folder(part: str) -> str:
@@ -118,11 +131,19 @@ def database_job(site: JobSite, secrets: str, part: str, snapshot: str) -> Manif
 def environments_job(site: JobSite, secrets: str, snapshot: str) -> Manifest:
     """Return the Job that restores the built environments, and the builds' files."""
     volumes = _volumes(site, CONDA_STORE)
-    if site.release.is_current(upgrades.CONDA_STORE) and not site.has_bucket:
-        # An older release's backup has the files from MinIO, in a folder of their own.
-        volumes.append(replace(volumes[0], path=_OBJECTS, sub_path=FILES_FOLDER))
-    step = _fetch(site, snapshot, volumes)
-    return job_spec(site, [step], secrets, _beside_minio(site, CONDA_STORE))
+    if site.has_bucket or _has_minio(site):
+        step = _fetch(site, snapshot, volumes)
+        return job_spec(site, [step], secrets, _beside_minio(site, CONDA_STORE))
+    # An older release's backup has the files from MinIO, in a folder of their own.
+    files = replace(volumes[0], path=_OBJECTS, sub_path=FILES_FOLDER)
+    close = Step(
+        name="close",
+        image=site.restic_image,
+        script="close_files.sh",
+        arguments=[files.path],
+        volumes=[files],
+    )
+    return job_spec(site, [_fetch(site, snapshot, [*volumes, files]), close], secrets)
 
 
 def home_job(

@@ -16,29 +16,46 @@ from repot.model.jobs.pods import (
 )
 
 _BEFORE, _AFTER = f"{WORK.path}/before", f"{WORK.path}/after"
+# On one disk, this version of MinIO keeps each object as a plain file in its bucket's folder.
+_MINIO_FILES = Volume("minio", "/old", MINIO, sub_path="conda-store", read_only=True)
 
 
 def database_job(site: JobSite, secrets: str, copy: Database) -> Manifest:
-    """Return a Job that fills `copy`, and fails unless every table and sequence agrees."""
+    """Return a Job that fills `copy`, and fails unless every table and sequence agrees.
+
+    The database knows each file by its key alone, and the folder keeps the keys.
+    """
     old = replace(site.conda_store, image=copy.image)  # A client must be as new as both servers.
     steps = [
         database_step("dump", old, "dump.sh", WORK.path),
         database_step("load", copy, "load.sh", WORK.path),
         database_step("sum", old, "checksums.sh", _BEFORE),
         database_step("compare", copy, "checksums.sh", _AFTER, _BEFORE),
+        database_step("end-builds", copy, "end_builds.sh"),
     ]
     return job_spec(site, steps, secrets)
 
 
 def files_job(site: JobSite, secrets: str) -> Manifest:
-    """Return a Job that copies the builds' files from MinIO's disk, and reads each one back."""
-    old = Volume("minio", "/old", MINIO, sub_path="conda-store", read_only=True)
+    """Return a Job that copies the builds' files from MinIO's disk, and prints their digest.
+
+    The worker must be running, since it serves the environments' volume.
+    """
     new = Volume("environments", "/new", environments_claim(site.namespace), sub_path=FILES_FOLDER)
+    return _on_files(site, secrets, _MINIO_FILES, new)
+
+
+def digest_job(site: JobSite, secrets: str) -> Manifest:
+    """Return a Job that prints the digest of the files that MinIO has now."""
+    return _on_files(site, secrets, _MINIO_FILES)
+
+
+def _on_files(site: JobSite, secrets: str, *volumes: Volume) -> Manifest:
     step = Step(
-        name="copy",
+        name="files",
         image=site.python_image,
         script="copy_files.py",
-        arguments=[old.path, new.path],
-        volumes=[old, new],
+        arguments=[volume.path for volume in volumes],
+        volumes=volumes,
     )
     return job_spec(site, [step], secrets, MINIO_LABELS)
