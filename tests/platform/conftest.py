@@ -1,7 +1,6 @@
 """These tests run in a sandbox that has the platform's servers, and share one deployment."""
 
 import os
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -11,8 +10,8 @@ from tests.live.checkout import ROOT_PASSWORD, Folder
 from tests.live.keycloak import Keycloak
 from tests.platform import people
 from tests.platform.visiting import Site
+from tools.platform.environments import DASK, add_environments
 from tools.platform.inside import deploy
-from tools.sandbox.runtime import programs
 
 ECHO = "example.com/echo:1"
 SETTINGS = {
@@ -27,6 +26,12 @@ SETTINGS = {
     ],
     "datasette": {"group": "users", "image": ECHO},
 }
+ENVIRONMENTS = {
+    "nebari-git/dask": DASK,
+    "global/plain": ["dask"],
+    "ada/private": DASK,
+    "science--lab/team": DASK,
+}
 
 
 @pytest.fixture(scope="session")
@@ -40,7 +45,5 @@ def site(tmp_path_factory):
         if not folder.exists():
             deploy(folder, os.environ["SANDBOX_RELEASE"], SETTINGS)
             people.enrol(Keycloak("root", ROOT_PASSWORD))
-            adding = Path(__file__).with_name("add_environments.py")
-            database = Path(files, "data/conda-store.sqlite")
-            subprocess.run([programs.conda_store() / "python", adding, database], check=True)
+            add_environments(ENVIRONMENTS)
         yield Site(Folder(folder))

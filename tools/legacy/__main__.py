@@ -14,10 +14,11 @@ def main() -> int:
     parser.add_argument("--variant", choices=sorted(VARIANTS), default="defaults")
     arguments = command_line.parse(parser)
     version, provider = arguments.nebari, arguments.provider
+    running = (arguments.platform, arguments.databases)
     if arguments.install_only:
-        install(version, provider)
+        install(version, provider, *running)
         return 0
-    unstarted = deployed(version, provider, arguments.variant, arguments.logs)
+    unstarted = deployed(version, provider, arguments.variant, arguments.logs, *running)
     return command_line.use(unstarted, arguments)
 
 

@@ -20,9 +20,21 @@ from tools.toolchain.cache import ToolError, say
 VARIANTS = {file.stem: file for file in Path(__file__).with_name("variants").glob("*.yaml")}
 
 
-def install(version: Version, provider: str) -> dict[opentofu.Pin, Path]:
+def install(
+    version: Version, provider: str, platform: bool = False, databases: bool = False
+) -> dict[opentofu.Pin, Path]:
     """Install what is missing, and return the providers' programs."""
-    launcher.install(Settings(provider=provider, release=_release(version), domain=DEFAULT_DOMAIN))
+    try:
+        settings = Settings(
+            provider=provider,
+            release=_release(version),
+            domain=DEFAULT_DOMAIN,
+            platform=platform,
+            databases=databases,
+        )
+    except ValueError as error:
+        raise ToolError(f"{error}.") from None
+    launcher.install(settings)
     nebari = Nebari(version)
     nebari.install()
     opentofu.program()
@@ -31,10 +43,15 @@ def install(version: Version, provider: str) -> dict[opentofu.Pin, Path]:
 
 @contextmanager
 def deployed(
-    version: Version, provider: str, variant: str, logs: Path | None = None
+    version: Version,
+    provider: str,
+    variant: str,
+    logs: Path | None = None,
+    platform: bool = False,
+    databases: bool = False,
 ) -> Iterator[Sandbox]:
     """Run a sandbox with Nebari on it. A command there also gets the LEGACY_* variables."""
-    with undeployed(version, provider, variant, logs) as (box, deploy):
+    with undeployed(version, provider, variant, logs, platform, databases) as (box, deploy):
         say(f"Deploying Nebari {version} (two minutes or so).")
         if subprocess.call(box.command(*deploy), stdin=subprocess.DEVNULL):
             raise ToolError(f"Nebari {version} did not deploy.")
@@ -43,17 +60,24 @@ def deployed(
 
 @contextmanager
 def undeployed(
-    version: Version, provider: str, variant: str, logs: Path | None = None
+    version: Version,
+    provider: str,
+    variant: str,
+    logs: Path | None = None,
+    platform: bool = False,
+    databases: bool = False,
 ) -> Iterator[tuple[Sandbox, list[str]]]:
     """The same sandbox while it is empty, and what to run in it for Nebari to deploy."""
     settings = _settings(provider, variant)
-    providers, nebari = install(version, provider), Nebari(version)
+    providers, nebari = install(version, provider, platform, databases), Nebari(version)
     with sandbox(
         provider,
         _release(version),
         logs=logs,
         trusted=settings.get("certificate", {}).get("type") == "lets-encrypt",
         charts=list(templates.charts(nebari.templates)),
+        platform=platform,
+        databases=databases,
     ) as bare:
         directory = bare.scratch / "legacy"
         project, credentials = directory / "project", directory / "credentials"

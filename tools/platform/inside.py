@@ -11,6 +11,7 @@ from ruamel.yaml import YAML
 
 import repot
 from repot.model.values import merge_values
+from tools.platform.environments import DASK, add_environments
 
 USER = "ada"
 CERTIFICATE = "certificate.pem"
@@ -31,3 +32,4 @@ def deploy(folder: Path, release: str, settings: Mapping[str, Any] | None = None
 if __name__ == "__main__":
     deployed = deploy(Path(sys.argv[1]), sys.argv[2])
     repot.add_user(deployed, username=USER, password=sys.argv[3], groups=["admin"], temporary=False)
+    add_environments({"nebari-git/dask": DASK})

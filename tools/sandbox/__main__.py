@@ -11,8 +11,6 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m tools.sandbox", description=__doc__)
     parser.add_argument("--release", choices=KEYCLOAK_VERSIONS, default=DEFAULT_RELEASE)
     parser.add_argument("--domain", default=DEFAULT_DOMAIN, help="where Keycloak is served")
-    parser.add_argument("--platform", action="store_true", help="run the hub and the rest too")
-    parser.add_argument("--databases", action="store_true", help="run PostgreSQL and Jobs too")
     parser.add_argument("--staging", action="store_true", help="serve a second deployment too")
     arguments = command_line.parse(parser)
     choice = {

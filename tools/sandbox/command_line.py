@@ -20,6 +20,8 @@ INTERRUPT_SECONDS = 15
 def parse(parser: argparse.ArgumentParser) -> argparse.Namespace:
     """The parser's own options, and the shared ones."""
     parser.add_argument("--provider", choices=PROVIDERS, default="existing")
+    parser.add_argument("--platform", action="store_true", help="run every server and Job too")
+    parser.add_argument("--databases", action="store_true", help="run PostgreSQL and Jobs too")
     parser.add_argument("--logs", type=Path, metavar="DIR", help="keep the servers' logs here")
     parser.add_argument("--install-only", action="store_true")
     parser.add_argument(

@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 from tools.sandbox.control_plane import Api, Json
 from tools.sandbox.node import path_of
 from tools.sandbox.servers import in_background
+from tools.toolchain import ToolError
 
 WITHDRAWN_TAG = "withdrawn"  # No image with it can be pulled.
 
@@ -27,7 +28,10 @@ class Runtime:
         return {}
 
     def stop(self, uid: str) -> None:
-        pass
+        """End a pod's processes. It may be started again."""
+
+    def delete(self, uid: str) -> None:
+        """End a pod's processes, and any that it is about to start."""
 
 
 class Kubelet:
@@ -43,7 +47,7 @@ class Kubelet:
     def sync(self, pod: Json) -> None:
         metadata = pod["metadata"]
         if "deletionTimestamp" in metadata:
-            self._runtime.stop(metadata["uid"])
+            self._runtime.delete(metadata["uid"])
             if metadata.get("deletionGracePeriodSeconds"):
                 options = {"gracePeriodSeconds": 0, "preconditions": {"uid": metadata["uid"]}}
                 self._api.call("DELETE", path_of("pods", pod), options)
@@ -58,7 +62,7 @@ class Kubelet:
             change = {"metadata": {"uid": uid}, "status": _unpulled(pod) or self._start(pod)}
             self._api.call("PATCH", f"{path_of('pods', pod)}/status", change)
         except Exception as error:  # Whatever it was, the next sync tries again.
-            log.warning("pod %s stays Pending: %r", pod["metadata"]["name"], error)
+            log.warning("pod %s stays Pending: %s", pod["metadata"]["name"], _described(error))
             self._runtime.stop(uid)
             self._started.discard(uid)
 
@@ -68,6 +72,10 @@ class Kubelet:
         status = pod_status(pod, self._act(pod), next(self._numbers))
         self._runtime.start(pod, status["podIP"])
         return status
+
+
+def _described(error: Exception) -> str:
+    return str(error) if isinstance(error, ToolError) else repr(error)
 
 
 def _unpulled(pod: Json) -> Json | None:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import psutil
 
-from repot.model.releases import ChartPin
+from repot.model.releases import NEWEST_RELEASE, ChartPin
 from tools import toolchain
 from tools.sandbox import aws, control_plane, isolation
 from tools.sandbox.databases import programs as database_programs
@@ -59,10 +59,12 @@ def install(settings: Settings) -> dict[str, str]:
         aws.programs()
     if settings.staging:
         Distribution(KEYCLOAK_VERSIONS[STAGING_RELEASE]).install()
-    if settings.databases:
-        database_programs.install()
+    # A deployment of an older release may be upgraded, so the newest programs are always needed.
+    with_older = settings.release != NEWEST_RELEASE.name
+    if settings.runs_pods:
+        database_programs.install(with_older)
     if settings.platform:
-        programs.install()
+        programs.install(with_older)
     return tools
 
 

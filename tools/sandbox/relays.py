@@ -51,6 +51,12 @@ def unverified() -> ssl.SSLContext:
     return context
 
 
+def serving(chain: Path) -> ssl.SSLContext:
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(chain)
+    return context
+
+
 async def copy(source: StreamReader, sink: StreamWriter) -> None:
     with suppress(OSError):
         while data := await source.read(1 << 16):

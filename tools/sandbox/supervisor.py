@@ -16,7 +16,6 @@ from pathlib import Path
 from repot.model.releases import AUTOSCALER_CHARTS, RELEASES
 from tools.sandbox import aws, aws_nodes, control_plane, gcp, node
 from tools.sandbox.control_plane import Api, ControlPlane, Json
-from tools.sandbox.databases import runtime as databases
 from tools.sandbox.gateway import Gateway, Route
 from tools.sandbox.ingress import Ingress
 from tools.sandbox.keycloak.distribution import Distribution
@@ -25,7 +24,8 @@ from tools.sandbox.keycloak.server import Keycloak
 from tools.sandbox.kubelet import Kubelet
 from tools.sandbox.relays import unverified
 from tools.sandbox.repositories import Repositories
-from tools.sandbox.runtime.processes import CHARTS, DIRECTORY, Processes
+from tools.sandbox.runtime import older_traefik
+from tools.sandbox.runtime.processes import DIRECTORY, Processes
 from tools.sandbox.servers import http_server, in_background
 from tools.sandbox.settings import (
     EXAMPLE_CHART,
@@ -49,8 +49,8 @@ def start(settings: Settings, scratch: Path, logs: Path) -> dict[str, str]:
     platform = aws.PLATFORM if on_aws else node.GENERIC
     _resolve_to_loopback(scratch, settings.domain, STAGING_DOMAIN, *platform.load_balancer.values())
     distribution = Distribution(KEYCLOAK_VERSIONS[settings.release])
-    keycloak = None if settings.databases else Keycloak(distribution, scratch / "keycloak", logs)
-    routes = [_domain_route(settings), *_serve_charts(settings)]
+    keycloak = None if settings.runs_pods else Keycloak(distribution, scratch / "keycloak", logs)
+    routes = [_domain_route(settings), *_serve_charts(settings, scratch / "charts")]
 
     cluster = ControlPlane(scratch / "control-plane", logs)
     programs = [control_plane.programs() / name for name in ("kubectl", "helm")]
@@ -67,26 +67,12 @@ def start(settings: Settings, scratch: Path, logs: Path) -> dict[str, str]:
         }
 
     node.start(api, platform)
-    staging = _start_staging(api, scratch, logs) if settings.staging else None
-    routes += [Route(STAGING_DOMAIN, Port.STAGING_INGRESS, own_tls=True)] if staging else []
-
-    def is_main(namespace: str) -> bool:
-        return not (staging and staging.serves(namespace))
-
-    if not settings.platform:
-        Ingress(api, scratch / "ingress", is_main).start()
     if keycloak:
-        pods = KeycloakPods(api, keycloak, logs, is_main)
-
-        def act(pod: Json) -> int:
-            return (staging if staging and not is_main(pod["metadata"]["namespace"]) else pods).act(
-                pod
-            )
-
-        kubelet = Kubelet(api, act, Processes(api, scratch, logs) if settings.platform else None)
-        in_background(pods.follow_database)
+        kubelet = _imitate_pods(api, keycloak, settings.staging, scratch, logs)
     else:
-        kubelet = Kubelet(api, lambda _pod: 0, databases.Databases(api, scratch, logs))
+        kubelet = _run_pods(api, settings.platform, scratch, logs)
+    if settings.staging:
+        routes.append(Route(STAGING_DOMAIN, Port.STAGING_INGRESS, own_tls=True))
     api.follow("pods", kubelet.sync)
     for program in programs:
         (scratch / "bin" / program.name).symlink_to(program)
@@ -98,13 +84,43 @@ def start(settings: Settings, scratch: Path, logs: Path) -> dict[str, str]:
     }
 
 
+def _imitate_pods(
+    api: Api, keycloak: Keycloak, has_staging: bool, scratch: Path, logs: Path
+) -> Kubelet:
+    """Return a kubelet that runs no pod, and only keeps Keycloak in step with them."""
+    staging = _start_staging(api, scratch, logs) if has_staging else None
+
+    def is_main(namespace: str) -> bool:
+        return not (staging and staging.serves(namespace))
+
+    Ingress(api, scratch / "ingress", is_main).start(lambda: ("127.0.0.1", Port.KEYCLOAK_HTTPS))
+    pods = KeycloakPods(api, keycloak, logs, is_main)
+    in_background(pods.follow_database)
+
+    def act(pod: Json) -> int:
+        own = pods if staging is None or is_main(pod["metadata"]["namespace"]) else staging
+        return own.act(pod)
+
+    return Kubelet(api, act)
+
+
+def _run_pods(api: Api, has_platform: bool, scratch: Path, logs: Path) -> Kubelet:
+    processes = Processes(api, scratch, logs, has_platform)
+    if has_platform:
+        older_traefik.serve_api()
+    else:
+        Ingress(api, scratch / "ingress", lambda _namespace: True).start(lambda: processes.keycloak)
+    return Kubelet(api, lambda _pod: 0, processes)
+
+
 def _start_staging(api: Api, scratch: Path, logs: Path) -> KeycloakPods:
     """Start the other release's Keycloak, which has files of its own, for a second deployment."""
     https, http = Port.STAGING_KEYCLOAK_HTTPS, Port.STAGING_KEYCLOAK_HTTP
     distribution = Distribution(KEYCLOAK_VERSIONS[STAGING_RELEASE])
     server = Keycloak(distribution, scratch / "staging-keycloak", logs, https, http)
     pods = KeycloakPods(api, server, logs, lambda namespace: namespace == STAGING_NAMESPACE)
-    Ingress(api, scratch / "staging-ingress", pods.serves).start(Port.STAGING_INGRESS, https)
+    ingress = Ingress(api, scratch / "staging-ingress", pods.serves)
+    ingress.start(lambda: ("127.0.0.1", https), Port.STAGING_INGRESS)
     in_background(pods.follow_database)
     return pods
 
@@ -117,7 +133,7 @@ def _own_variables(settings: Settings, scratch: Path, logs: Path) -> dict[str, s
         "SANDBOX_DOMAIN": settings.domain,
         "SANDBOX_LOGS": str(logs),
         "SANDBOX_PLATFORM": str(scratch / DIRECTORY) if settings.platform else "",
-        "SANDBOX_DATABASES": str(scratch / databases.DIRECTORY) if settings.databases else "",
+        "SANDBOX_DATABASES": str(scratch / DIRECTORY) if settings.runs_pods else "",
         # No registry is in reach, and without the platform's servers only Keycloak answers.
         "REPOT_SKIP_CHECKS": "images,isolation" + ("" if settings.platform else ",ports,services"),
     }
@@ -140,10 +156,15 @@ def _domain_route(settings: Settings) -> Route:
     return Route(settings.domain, Port.INGRESS, onward_tls=unverified())
 
 
-def _serve_charts(settings: Settings) -> list[Route]:
-    """Every release's charts, so that an upgrade finds its own."""
-    over = databases.CHARTS if settings.databases else None
-    repositories = Repositories(CHARTS if settings.platform else over)
+def _serve_charts(settings: Settings, over: Path) -> list[Route]:
+    """Serve every release's charts, so that an upgrade finds its own.
+
+    `over` gets the templates that the servers which run here need.
+    """
+    for folder, is_needed in (("databases", settings.runs_pods), ("runtime", settings.platform)):
+        if is_needed:
+            shutil.copytree(Path(__file__).parent / folder / "charts", over, dirs_exist_ok=True)
+    repositories = Repositories(over)
     ours = [pin for release in RELEASES.values() for pin in release.charts.values()]
     for pin in dict.fromkeys([*ours, *AUTOSCALER_CHARTS, EXAMPLE_CHART, *settings.charts]):
         repositories.publish(pin.repository, pin.name, pin.version)

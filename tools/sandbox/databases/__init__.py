@@ -1,1 +1,1 @@
-"""A sandbox whose databases are real, and whose Jobs run as processes."""
+"""The real PostgreSQL servers of a sandbox, and the Keycloaks that run on them."""

@@ -13,7 +13,9 @@ PORT = 5432
 
 
 def major_of(image: str) -> int:
-    return 11 if image.rpartition(":")[2].startswith("11.") else 17
+    """Return the major version that runs for an image. Bitnami's `latest` counts as 17."""
+    major = image.rpartition(":")[2].partition(".")[0]
+    return int(major) if major.isdecimal() else 17
 
 
 @dataclass(frozen=True)

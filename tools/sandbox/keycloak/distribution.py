@@ -1,4 +1,4 @@
-"""Install the Keycloak release that a chart runs: 15 on WildFly, or 26 on Quarkus."""
+"""Install the Keycloak release that an image has: 15 on WildFly, or 26 on Quarkus."""
 
 import os
 import shutil
@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tools.sandbox.isolation import isolated
+from tools.sandbox.settings import KEYCLOAK_VERSIONS
 from tools.toolchain.cache import Part, digest, say
 from tools.toolchain.programs import conda, run
 
@@ -24,6 +25,11 @@ class Distribution:
     @property
     def quarkus(self) -> bool:
         return int(self.version.partition(".")[0]) >= 17
+
+    @property
+    def has_listener(self) -> bool:
+        """Whether its chart adds the event listener for metrics. Release 2027.1 has no chart."""
+        return self.version != KEYCLOAK_VERSIONS["2027.1"]
 
     @property
     def home(self) -> Path:
@@ -45,7 +51,7 @@ class Distribution:
 
     def install(self) -> None:
         java = {"JAVA_HOME": str(self.java_home)}
-        recipe = digest(LISTENER, HERE / "first_boot.py")
+        recipe = digest(*([LISTENER] if self.has_listener else []), HERE / "first_boot.py")
         self._part.ensure(recipe, lambda _home: self._install(java))
 
     def _install(self, java: dict[str, str]) -> None:
@@ -62,7 +68,8 @@ class Distribution:
                 run(conda("maven", "maven") / "bin/mvn", *fetch, cwd=draft, environment=java)
             archive = draft / f"{name}-{self.version}.tar.gz"
             run("tar", "--no-same-owner", "--strip-components=1", "-xzf", archive, cwd=self.home)
-            self._add_listener(draft)
+            if self.has_listener:
+                self._add_listener(draft)
         if self.quarkus:
             options = ("--db=dev-file", "--http-relative-path=/auth")
             run(self.home / "bin/kc.sh", "build", *options, environment=java)

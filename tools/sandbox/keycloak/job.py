@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
+from repot.model.releases import RELEASES
 from tools.sandbox.control_plane import Json
 from tools.sandbox.keycloak.admin import ORIGIN
 from tools.sandbox.keycloak.distribution import Distribution
@@ -19,7 +20,8 @@ def localise(
     container: Json, namespace: str, read_secret: ReadSecret, home: Path
 ) -> tuple[list[str], dict[str, str]]:
     """The container's command and variables, with the image's paths and the Service made local."""
-    host = rf"keycloak-keycloakx-http(\.{re.escape(namespace)}(\.svc(\.cluster\.local)?)?)?"
+    names = "|".join(release.keycloak_service for release in RELEASES.values())
+    host = rf"({names})(\.{re.escape(namespace)}(\.svc(\.cluster\.local)?)?)?"
     service = re.compile(rf"http://{host}(:80)?(?![\w.:-])")
     variables: dict[str, str] = {}
 
@@ -36,7 +38,7 @@ def localise(
             variables[variable["name"]] = read_secret(source["name"])[source["key"]]
         else:
             variables[variable["name"]] = resolve(variable.get("value", ""))
-    return [*map(resolve, container["command"] + container.get("args", []))], variables
+    return [*map(resolve, container.get("command", []) + container.get("args", []))], variables
 
 
 def run_job(pod: Json, read_secret: ReadSecret, distribution: Distribution, log: Path) -> int:

@@ -11,14 +11,14 @@ from pathlib import Path
 import httpx
 
 from tools.sandbox.control_plane import Api, Json
-from tools.sandbox.keycloak.job import run_job
+from tools.sandbox.keycloak.job import localise, run_job
 from tools.sandbox.keycloak.server import Keycloak
 from tools.sandbox.kubelet import is_job
 
 # A placeholder's pod names in this annotation a Secret of passwords by account.
 ADMINISTRATORS = "sandbox/administrators"
 IMAGE = re.compile(r"(^|/)keycloak/keycloak([:@]|$)")
-DATABASE_CLAIM = re.compile(r"data-keycloak-.*postgres")
+DATABASE_CLAIM = re.compile(r"data-keycloak-.*postgres|keycloak-database$")
 
 log = logging.getLogger(__name__)
 
@@ -38,12 +38,18 @@ class KeycloakPods:
         """Do a pod's work, if it concerns Keycloak, and return its exit status."""
         metadata = pod["metadata"]
         read_secret = partial(self._api.secret, metadata["namespace"])
+        main = pod["spec"]["containers"][0]
         if secret := metadata.get("annotations", {}).get(ADMINISTRATORS):
             self._boot(read_secret(secret))
-        elif is_job(pod) and IMAGE.search(pod["spec"]["containers"][0]["image"]):
+        elif IMAGE.search(main["image"]) and is_job(pod):
             self._keycloak.admin()
             output = self._logs / f"job-{metadata['name']}.log"
             return run_job(pod, read_secret, self._keycloak.distribution, output)
+        elif IMAGE.search(main["image"]):
+            _, variables = localise(main, metadata["namespace"], read_secret, Path())
+            # Keycloak reads `$$` in a setting as one dollar sign.
+            password = variables["KC_BOOTSTRAP_ADMIN_PASSWORD"].replace("$$", "$")
+            self._boot({variables["KC_BOOTSTRAP_ADMIN_USERNAME"]: password})
         return 0
 
     def follow_database(self) -> None:

@@ -1,5 +1,6 @@
 """Stand-ins for kube-proxy and the cluster's DNS. Every address stays on loopback."""
 
+import threading
 from functools import partial
 from pathlib import Path
 
@@ -8,11 +9,12 @@ from tools.sandbox.relays import Relays
 from tools.toolchain.programs import require, run
 
 _SERVICES_AND_PODS = ("10.96.0.0/16", "10.244.0.0/16")
+_HEADLESS = "service.kubernetes.io/headless"  # A label of such a Service's endpoints.
 
 
 class Network:
     def __init__(self, api: Api, relays: Relays, hosts: Path) -> None:
-        self._relays, self._hosts = relays, hosts
+        self._relays, self._hosts, self._lock = relays, hosts, threading.Lock()
         self._own_lines = hosts.read_text()
         self._lines: dict[tuple[str, str], str] = {}
         self._endpoints: dict[tuple[str, str], list[Json]] = {}
@@ -22,7 +24,10 @@ class Network:
         api.follow("services", self._serve)
 
     def _note(self, endpoints: Json) -> None:
-        self._endpoints[_key(endpoints)] = endpoints.get("subsets", [])
+        subsets = self._endpoints[_key(endpoints)] = endpoints.get("subsets", [])
+        ready = subsets[0].get("addresses") if subsets else None
+        if ready and _HEADLESS in endpoints["metadata"].get("labels", {}):
+            self._name(_key(endpoints), ready[0]["ip"])
 
     def _serve(self, service: Json) -> None:
         key, address = _key(service), service["spec"].get("clusterIP", "None")
@@ -30,13 +35,17 @@ class Network:
             return
         for port in service["spec"]["ports"]:
             self._relays.open((address, port["port"]), partial(self._pod, key, port.get("name")))
-        parts = (*key, "svc", "cluster.local")
+        self._name(key, address)
+
+    def _name(self, service: tuple[str, str], address: str) -> None:
+        parts = (*service, "svc", "cluster.local")
         line = " ".join([address, *(".".join(parts[: n + 1]) for n in range(len(parts)))])
-        if self._lines.get(key) != line:
-            self._lines[key] = line
-            with self._hosts.open("r+") as file:  # It is mounted, and being read.
-                file.write(self._own_lines + "\n".join(self._lines.values()) + "\n")
-                file.truncate()
+        with self._lock:
+            if self._lines.get(service) != line:
+                self._lines[service] = line
+                with self._hosts.open("r+") as file:  # It is mounted, and being read.
+                    file.write(self._own_lines + "\n".join(self._lines.values()) + "\n")
+                    file.truncate()
 
     def _pod(self, service: tuple[str, str], port_name: str | None) -> tuple[str, int] | None:
         ready = (

@@ -1,6 +1,5 @@
 """The command line that runs a container's words with its own mounts and variables."""
 
-from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from tools.sandbox.control_plane import Api, Json
@@ -19,56 +18,65 @@ _FROM_THE_MACHINE = (
 class View:
     """The files and variables that one pod's containers see."""
 
-    def __init__(
-        self, api: Api, pod: Json, address: str, directory: Path, claims: ClaimFolder
-    ) -> None:
-        self._address, self._data = address, directory / "data"
-        own = directory / "pods" / pod["metadata"]["uid"]
-        self._provisions = Provisions(api, pod, own / "volumes", claims)
-        self._tmp = own / "tmp"
+    def __init__(self, api: Api, pod: Json, address: str, own: Path, claims: ClaimFolder) -> None:
+        self._address, self._own, self._tmp = address, own, own / "tmp"
+        self._provisions = Provisions(api, pod, address, own / "volumes", claims)
         self._tmp.mkdir(parents=True, exist_ok=True)
+        self._tmp.chmod(0o1777)
 
     def container(self, spec: Json) -> images.Container:
-        variables = self._provisions.variables(spec)
-        words = [
-            expanded(each, variables) for key in ("command", "args") for each in spec.get(key, ())
-        ]
-        port = next((each["containerPort"] for each in spec.get("ports", ())), None)
-        return images.Container(words, variables, self._address, port)
+        variables, scratch = (
+            self._provisions.variables(spec),
+            self._own / "containers" / spec["name"],
+        )
+        scratch.mkdir(parents=True, exist_ok=True)
+        words = [*spec.get("command", ()), *spec.get("args", ())]
+        return images.Container(
+            image=spec["image"],
+            words=[expanded(each, variables) for each in words],
+            variables=variables,
+            mounts=self._provisions.mounts(spec),
+            address=self._address,
+            port=next((each["containerPort"] for each in spec.get("ports", ())), None),
+            scratch=scratch,
+        )
 
     def command(
-        self,
-        spec: Json,
-        words: Sequence[str | Path],
-        over: Mapping[str, str] | None = None,
-        binds: Mapping[str, Path] | None = None,
+        self, spec: Json, words: images.Words, contents: images.Contents
     ) -> list[str | Path]:
         variables = {
-            "PATH": f"{programs.tools()}:/usr/bin:/bin",
             "HOME": "/tmp",
             "LANG": "C.UTF-8",
             "POD_IP": self._address,
             "KUBERNETES_SERVICE_HOST": "127.0.0.1",
             "KUBERNETES_SERVICE_PORT": str(int(Port.KUBERNETES)),
             **self._provisions.variables(spec),
-            **(over or {}),
+            "PATH": f"{contents.programs}:/usr/bin:/bin",
+            **contents.variables,
         }
         variables.pop("LD_PRELOAD", None)  # It names a library of the image's.
-        own = {"/tmp": self._tmp, str(images.DATA): self._data, str(cache.root()): cache.root()}
-        line: list[str | Path] = [programs.tools() / "bwrap", "--clearenv", "--dev", "/dev"]
-        for path in _FROM_THE_MACHINE:
-            line += ["--ro-bind-try", path, path]
-        line += [
-            "--tmpfs",
-            "/usr/local",
-            "--ro-bind",
-            Path(__file__).with_name("stand_ins"),
-            images.STAND_INS,
-        ]
-        for path, source in sorted(
-            {**own, **(binds or {}), **self._provisions.mounts(spec)}.items()
-        ):
-            line += ["--bind", source, path]
+        line: list[str | Path] = [programs.tools() / "bwrap", "--clearenv"]
+        if contents.user:
+            line += ["--unshare-user", "--uid", str(contents.user), "--gid", str(contents.user)]
+        line += self._mounting(spec, contents)
         for name, value in variables.items():
             line += ["--setenv", name, value]
         return [*line, "--chdir", spec.get("workingDir", "/tmp"), "--", *words]
+
+    def _mounting(self, spec: Json, contents: images.Contents) -> list[str | Path]:
+        line: list[str | Path] = ["--dev", "/dev"]
+        for path in _FROM_THE_MACHINE:
+            line += ["--ro-bind-try", path, path]
+        line += ["--tmpfs", "/usr/local"]
+        line += ["--ro-bind", Path(__file__).with_name("stand_ins"), images.STAND_INS]
+        mounts = self._provisions.mounts(spec)
+        own = {"/tmp": self._tmp, str(cache.root()): cache.root(), **contents.folders}
+        for path, source in sorted({**own, **mounts}.items()):
+            line += ["--bind", source, path]
+        # These come last, since a mount inside one of them may need its folder to be made.
+        closed = [it["mountPath"] for it in spec.get("volumeMounts", ()) if it.get("readOnly")]
+        if spec.get("securityContext", {}).get("readOnlyRootFilesystem"):
+            closed += {"/", "/tmp"} - mounts.keys()
+        for path in closed:
+            line += ["--remount-ro", path]
+        return line

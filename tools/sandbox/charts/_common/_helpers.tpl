@@ -25,7 +25,7 @@ spec:
   ports: [{name: http, port: {{ .port }}, targetPort: {{ .target }}}]
 {{- end }}
 
-{{/* Takes name, and optionally image, labels, nodeSelector, annotations and claim. */}}
+{{/* Takes name, and optionally image, labels, nodeSelector, annotations, initContainers and claim. */}}
 {{- define "pods" -}}
 selector: {matchLabels: {placeholder: {{ .name | quote }}}}
 template:
@@ -35,6 +35,9 @@ template:
   spec:
     nodeSelector: {{ toJson (.nodeSelector | default dict) }}
     containers: [{name: main, image: {{ .image | default "placeholder" | quote }}}]
+    {{- with .initContainers }}
+    initContainers: {{ toJson . }}
+    {{- end }}
     {{- with .claim }}
     volumes: [{name: data, persistentVolumeClaim: {claimName: {{ . | quote }}}}]
     {{- end }}
@@ -114,5 +117,5 @@ data:
   {{ $account }}: {{ get $.root.Values $key | required (printf "%s is required" $key) | toString | b64enc }}
   {{- end }}
 {{- $annotations := dict "sandbox/administrators" $secret }}
-{{- include "statefulSet" (dict "name" $name "annotations" $annotations "nodeSelector" .root.Values.nodeSelector) }}
+{{- include "statefulSet" (dict "name" $name "annotations" $annotations "initContainers" .initContainers "nodeSelector" .root.Values.nodeSelector) }}
 {{- end }}

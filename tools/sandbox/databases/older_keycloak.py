@@ -1,4 +1,4 @@
-"""Starts Keycloak 15 or 26 on its PostgreSQL server."""
+"""Starts the Keycloak of an older release's chart, 15 or 26, on its PostgreSQL server."""
 
 import re
 import shutil
@@ -11,7 +11,7 @@ import tenacity
 from repot.components.kit import packaged_text
 from repot.model.keycloak import ROOT_USER
 from tools.sandbox.databases.postgres import Postgres
-from tools.sandbox.databases.programs import NEW_KEYCLOAK, OLD_KEYCLOAK
+from tools.sandbox.databases.programs import KEYCLOAK_15, OLDER_KEYCLOAK_26
 from tools.sandbox.keycloak.admin import ORIGIN
 from tools.sandbox.keycloak.distribution import Distribution
 from tools.sandbox.keycloak.server import launch
@@ -65,12 +65,12 @@ def start(
 
 def _prepare_wildfly(own: Path, source: str, accounts: Mapping[str, str]) -> dict[str, str]:
     for folder in ("configuration", "deployments"):
-        shutil.copytree(OLD_KEYCLOAK.data / folder, own / folder, dirs_exist_ok=True)
+        shutil.copytree(KEYCLOAK_15.data / folder, own / folder, dirs_exist_ok=True)
     module = own / "modules/org/postgresql/main"
     module.mkdir(parents=True, exist_ok=True)
     (module / "module.xml").write_text(_MODULE)
     shutil.copy(
-        next(NEW_KEYCLOAK.home.rglob("org.postgresql.postgresql-*.jar")), module / "driver.jar"
+        next(OLDER_KEYCLOAK_26.home.rglob("org.postgresql.postgresql-*.jar")), module / "driver.jar"
     )
     settings = own / "configuration/standalone.xml"
     text = re.sub(
@@ -84,12 +84,12 @@ def _prepare_wildfly(own: Path, source: str, accounts: Mapping[str, str]) -> dic
     script.write_text(deployed.replace("standalone-ha.xml", settings.name))
     folders = {
         "JBOSS_BASE_DIR": str(own),
-        "JBOSS_MODULEPATH": f"{OLD_KEYCLOAK.home}/modules:{own}/modules",
+        "JBOSS_MODULEPATH": f"{KEYCLOAK_15.home}/modules:{own}/modules",
     }
-    java = {"JAVA_HOME": str(OLD_KEYCLOAK.java_home)}
-    cli = (OLD_KEYCLOAK.home / "bin/jboss-cli.sh", f"-Djboss.server.base.dir={own}")
+    java = {"JAVA_HOME": str(KEYCLOAK_15.java_home)}
+    cli = (KEYCLOAK_15.home / "bin/jboss-cli.sh", f"-Djboss.server.base.dir={own}")
     run(*cli, f"--file={script}", environment=java | folders)
     for name, password in accounts.items():
-        adding = (OLD_KEYCLOAK.home / "bin/add-user-keycloak.sh", "--sc", settings.parent)
+        adding = (KEYCLOAK_15.home / "bin/add-user-keycloak.sh", "--sc", settings.parent)
         run(*adding, "-u", name, "-p", password, environment=java)
     return folders

@@ -1,1 +1,0 @@
-{{- include "service" (dict "name" "keycloak-keycloakx-http" "pods" "keycloak-keycloakx" "port" 80 "target" 8080) }}
