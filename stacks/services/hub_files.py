@@ -11,7 +11,7 @@ from repot.stacks.saved import saved_part
 
 
 def hub_files(context: Context) -> HubFiles:
-    ours = HubFiles.packaged()
+    ours = HubFiles.packaged(context.site.release)
     hub_config = saved_part(context, Part.HUB, {})
     clone = dict(saved_part(context, Part.CLONE, {CLONE_SCRIPT: ours.clone_script or ""}))
     files = replace(

@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
-from repot.components.services.jupyterhub.pod.repot_hub import environments
+from repot.components.services.jupyterhub.pod.repot_hub import older_environments as environments
 
 STORED = [{"namespace": {"name": "lab"}, "name": f"env{number}"} for number in range(5)]
 

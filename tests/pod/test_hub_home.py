@@ -1,19 +1,41 @@
 """The scripts that prepare a home directory, run by a real shell as the pod would run them."""
 
+import importlib
 import json
 import os
 import subprocess
+import sys
+from unittest import mock
 
 import pytest
 
 from repot.components.services.jupyterhub import HubFiles
-from repot.components.services.jupyterhub.pod.repot_hub import account, mounts
+from repot.model.releases import RELEASES
 from tests.pod.test_hub_profiles import CUSTOM
 
 
+@pytest.fixture(scope="module", params=["2026.3", "2027.1"])
+def code(request, tmp_path_factory):
+    """The hub's package, as a release mounts it."""
+    package = tmp_path_factory.mktemp("code") / "repot_hub"
+    package.mkdir()
+    for name, text in HubFiles.packaged(RELEASES[request.param]).hub_package.items():
+        (package / name).write_text(text)
+    with (
+        mock.patch.dict(sys.modules),
+        mock.patch.object(sys, "path", [str(package.parent), *sys.path]),
+    ):
+        importlib.import_module("repot_hub.account")
+        return sys.modules["repot_hub"]
+
+
+only_older = pytest.mark.parametrize("code", ["2026.3"], indirect=True)
+only_current = pytest.mark.parametrize("code", ["2027.1"], indirect=True)
+
+
 class Server:
-    def __init__(self, root, name="ada"):
-        self.root, self.name = root, name
+    def __init__(self, code, root, name="ada"):
+        self.code, self.root, self.name = code, root, name
         self.home = root / "home" / name
         self.home.mkdir(parents=True)
         # The kubelet lays a ConfigMap out as links into a hidden folder.
@@ -21,13 +43,13 @@ class Server:
         (root / "skel/..data/.bashrc").write_text("platform\n")
         (root / "skel/.bashrc").symlink_to("..data/.bashrc")
 
-    def start(self, groups=("lab",)):
-        (container,) = mounts.home(CUSTOM, self.name)["init_containers"]
+    def start(self, groups=("lab",), custom=CUSTOM):
+        (container,) = self.code.mounts.home(custom, self.name)["init_containers"]
         # KubeSpawner and then Kubernetes each take off one layer of escapes.
         *script, home, _ = [word.format().replace("$$", "$") for word in container["command"]]
         self._run([*script, self.root / home.removeprefix("/mnt/"), self.root / "skel"])
-        hook = account.identity(CUSTOM, self.name, groups)["lifecycle_hooks"]["postStart"]
-        command = hook["exec"]["command"]
+        self.settings = self.code.account.identity(custom, self.name, groups)
+        command = self.settings["lifecycle_hooks"]["postStart"]["exec"]["command"]
         self._run([self.home if word == f"/home/{self.name}" else word for word in command])
 
     def _run(self, command):
@@ -41,8 +63,8 @@ class Server:
 
 
 @pytest.fixture
-def server(tmp_path):
-    return Server(tmp_path)
+def server(code, tmp_path):
+    return Server(code, tmp_path)
 
 
 def test_a_new_home_is_furnished_and_a_restart_adds_nothing(server):
@@ -54,8 +76,37 @@ def test_a_new_home_is_furnished_and_a_restart_adds_nothing(server):
     assert (server.home / ".bashrc").stat().st_mode & 0o777 == 0o644
     assert server.home.stat().st_mode & 0o777 == 0o777
     assert str((server.home / "shared").readlink()) == "/shared"
+
+
+@only_older
+def test_nss_wrapper_is_told_the_users_name(server):
+    server.start()
+
     assert (server.root / "passwd").read_text() == "ada:x:1000:100:ada:/home/ada:/bin/bash\n"
     assert (server.root / "group").read_text().startswith("users:x:100:\nnogroup4:x:4:\n")
+
+
+@only_current
+@pytest.mark.parametrize("name", ["ada", "jovyan", "root", "o'neil {x}"])
+def test_the_pods_passwd_has_the_user_first_and_each_name_once(code, name):
+    annotations = code.account.identity(CUSTOM, name, [])["extra_annotations"]
+
+    lines = annotations["repot/passwd"].format().splitlines()
+
+    assert lines[0] == f"{name}:x:1000:100:{name}:/home/{name}:/bin/bash"
+    names = sorted(line.split(":")[0] for line in lines)
+    assert names == sorted({name, "jovyan", "nobody", "root"})
+
+
+@only_current
+def test_without_conda_store_a_user_keeps_their_own_conda_settings_and_may_use_pip(server):
+    (server.home / ".condarc").write_text("mine")
+
+    server.start(custom={key: it for key, it in CUSTOM.items() if "conda" not in key})
+
+    assert server.listing() == [".bashrc", ".condarc", "shared"]
+    assert (server.home / ".condarc").read_text() == "mine"
+    assert "PIP_REQUIRE_VIRTUALENV" not in server.settings["environment"]
 
 
 @pytest.mark.parametrize("name", [".bashrc", ".condarc", ".jupyter/jupyter_config.json"])
@@ -117,15 +168,14 @@ def test_the_server_starts_even_if_a_file_cannot_be_written(server):
     assert (server.home / ".jupyter").read_text() == "in the way"
 
 
-def test_punctuation_in_names_stays_text(tmp_path):
+def test_punctuation_in_names_stays_text(code, tmp_path):
     name, group = "o'neil {x} $$ $(HOME)", 'R&D "100%s"'
-    server = Server(tmp_path, name)
+    server = Server(code, tmp_path, name)
 
     server.start([group])
 
     folders = json.loads((server.home / ".condarc").read_text())["envs_dirs"]
     assert (folders[0], folders[-1]) == (f"/home/conda/{name}/envs", f"/home/conda/{group}/envs")
-    assert (tmp_path / "passwd").read_text().startswith(f"{name}:x:")
     assert ".bashrc" in server.listing()
 
 

@@ -5,7 +5,8 @@ from unittest import mock
 
 import pytest
 
-from repot.components.services.jupyterhub.pod.repot_hub import account, apps, mounts, profiles
+from repot.components.services.jupyterhub.pod.repot_hub import account, mounts, older_apps, profiles
+from repot.model.conda_store import FILES_FOLDER
 
 CUSTOM = {
     "argo-workflows-enabled": True,
@@ -13,12 +14,14 @@ CUSTOM = {
     "conda-store-pvc": "environments",
     "default-conda-store-namespace": "nebari-git",
     "external-url": "nebari.example.com",
+    "extra-mounts": {},
     "home-pvc": "homes",
     "init-images": {"shell": "mirror/busybox", "git": "mirror/git"},
     "initial-repositories": "[{'a/b': 'https://example.com/b.git'}]",
     "namespace": "dev",
     "shared-pvc": "homes",
     "skel-mount": {"name": "etc-skel"},
+    "workflows-namespace": "dev-workflows",
 }
 
 
@@ -168,6 +171,15 @@ def test_each_conda_namespace_is_mounted_and_searched_once():
     assert condarc in hook["command"]
 
 
+def test_no_name_leads_to_conda_stores_private_folder():
+    user = profiles.signed_in_user(state(groups=[f"/{FILES_FOLDER}", f"/lab/../{FILES_FOLDER}"]))
+    volumes = mounted(mounts.conda_store(CUSTOM, user.name, user.groups))
+
+    assert [sub_path for *_, sub_path in volumes] == ["ada", "nebari-git", "global"]
+    with pytest.raises(profiles.Refusal, match="cannot have a home directory"):
+        profiles.signed_in_user(state(FILES_FOLDER))
+
+
 def test_one_source_can_be_mounted_in_two_folders():
     data = {"name": "data", "kind": "persistentvolumeclaim"}
 
@@ -199,7 +211,7 @@ def test_there_is_no_argo_token_for_other_groups_or_with_argo_off():
 
 
 def test_the_launcher_links_to_argo_and_monitoring_when_they_are_installed():
-    urls = [link["info"]["url"] for link in apps.links(CUSTOM, ["monitoring"])]
+    urls = [link["info"]["url"] for link in older_apps.links(CUSTOM, ["monitoring"])]
 
     assert urls == ["/argo", "/auth/admin/nebari/console/", "/conda-store", "/monitoring"]
 

@@ -9,6 +9,7 @@ from repot.components.kit import Placement, RealmAccess, Site, Values
 from repot.components.services.jupyterhub.files import HubFiles
 from repot.components.services.jupyterhub.sign_in import SignOut
 
+CONDA_FOLDER = "/home/conda"
 _ONE_PROFILE = (
     {
         "display_name": "Standard",
@@ -32,7 +33,7 @@ class CondaStoreAccess:
     service: pulumi.Input[str]
     """The server's Service and port, within the namespace."""
     apps_token: pulumi.Input[str]
-    """The token with which jhub-apps lists a user's environments."""
+    """The token with which jhub-apps lists a user's environments, before release 2027.1."""
     viewer_token: pulumi.Input[str]
     """The token that users' servers get if the workflow controller runs."""
     default_namespace: str = "nebari-git"
@@ -105,13 +106,15 @@ class HubSettings:
     """The other sessions that end when a user signs out."""
 
     apps_enabled: bool = False
-    """Whether jhub-apps replaces the hub's home page. It needs conda-store."""
+    """Whether jhub-apps replaces the hub's home page. It needs conda-store, and a release
+    before 2027.1."""
 
     apps_overrides: Values = field(default_factory=dict)
     """The traits of jhub-apps. They count as secret."""
 
     scheduler_nodes: Placement | None = None
-    """Another label of the general nodes, by which the user scheduler is to select them."""
+    """Another label of the general nodes, by which the user scheduler is to select them.
+    Release 2027.1 has no such scheduler."""
 
     overrides: Values = field(default_factory=dict)
     """Helm values, which count as secret. `hub.extraEnv` is added to the platform's variables."""
@@ -141,7 +144,8 @@ class JupyterHubArgs(HubSettings):
     """The names of more ConfigMaps for users' servers to mount, by folder."""
 
     service_tokens: Mapping[str, pulumi.Input[str]] = field(default_factory=dict)
-    """API tokens, by service. `monitoring` may read metrics, and any other administers the hub."""
+    """API tokens, by service. `monitoring` may read metrics, `repot` may remove the user of the
+    check `notebook`, and any other administers the hub."""
 
     argo_enabled: bool = False
     """Whether users' servers get a token for Argo Workflows."""

@@ -1,5 +1,6 @@
 """The hub: its Helm release, its client in Keycloak and its routes."""
 
+from dataclasses import replace
 from typing import Any
 
 import pulumi
@@ -20,12 +21,14 @@ from repot.components.kit import (
 from repot.components.kit.inputs import check_inputs
 from repot.components.services.jupyterhub import sign_in
 from repot.components.services.jupyterhub.args import JupyterHubArgs
+from repot.components.services.jupyterhub.files import HubFiles
 from repot.components.services.jupyterhub.user_files import UserFiles
 from repot.components.services.jupyterhub.values import (
     added_environment,
     chart_values,
     enforced_values,
 )
+from repot.model.upgrades import HUB
 
 _DATABASE = ChartClaims(
     holds="the hub's database: users' API tokens, servers and apps",
@@ -48,8 +51,9 @@ class JupyterHub(Component):
         self, name: str, args: JupyterHubArgs, opts: pulumi.ResourceOptions | None = None
     ) -> None:
         check_inputs(args)
-        if args.apps_enabled and args.conda_store is None:
-            raise pulumi.RunError("jhub-apps needs conda-store. Give one, or unset `apps_enabled`.")
+        if args.files == HubFiles.packaged():  # The default does not know the site's release.
+            args = replace(args, files=HubFiles.packaged(args.site.release))
+        _refuse_what_cannot_run(args)
         super().__init__("repot:services:JupyterHub", name, opts)
         self._args = args
         client_args = sign_in.client_args(args.realm, args.sign_out)
@@ -79,19 +83,15 @@ class JupyterHub(Component):
 
     def _environment(self) -> list[Any]:
         args = self._args
+        logout_url = sign_in.logout_url(args.site, args.realm, args.sign_out)
+        variables: list[Any] = [{"name": "OAUTH_LOGOUT_REDIRECT_URL", "value": logout_url}]
+        # It is drawn even when unused, so that an upgrade never deletes a secret.
         key = generate(self, "apps-key", "the key that signs jhub-apps' sessions")
-        stored = secret(self, "apps", args.site, "jhub-apps-secrets", {"jwt_secret_key": key})
-        return [
-            {
-                "name": "OAUTH_LOGOUT_REDIRECT_URL",
-                "value": sign_in.logout_url(args.site, args.realm, args.sign_out),
-            },
-            {
-                "name": "JHUB_APP_JWT_SECRET_KEY",
-                "valueFrom": {"secretKeyRef": {"name": stored.name, "key": "jwt_secret_key"}},
-            },
-            *added_environment(args.overrides),
-        ]
+        if not args.site.release.is_current(HUB):
+            stored = secret(self, "apps", args.site, "jhub-apps-secrets", {"jwt_secret_key": key})
+            source = {"secretKeyRef": {"name": stored.name, "key": "jwt_secret_key"}}
+            variables.append({"name": "JHUB_APP_JWT_SECRET_KEY", "valueFrom": source})
+        return [*variables, *added_environment(args.overrides)]
 
     def _declare_routes(self) -> None:
         site, realm = self._args.site, self._args.realm
@@ -121,3 +121,15 @@ class JupyterHub(Component):
         name = f"nebari-jupyterhub-{part}"
         declared = traefik_object(self, part, self._args.site, "Middleware", name, middleware)
         return Rule(service=_PROXY_SERVICE, port=80, paths=paths, middlewares=[declared])
+
+
+def _refuse_what_cannot_run(args: JupyterHubArgs) -> None:
+    is_current = args.site.release.is_current(HUB)
+    if args.apps_enabled and is_current:
+        raise pulumi.RunError("Release 2027.1 does not have jhub-apps. Unset `apps_enabled`.")
+    if args.apps_enabled and args.conda_store is None:
+        raise pulumi.RunError("jhub-apps needs conda-store. Give one, or unset `apps_enabled`.")
+    if is_current and not args.files.hub_package:
+        raise pulumi.RunError(
+            "Release 2027.1 cannot run Nebari's hub code. Run `repot upgrade pod-code` first."
+        )

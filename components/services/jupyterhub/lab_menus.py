@@ -5,8 +5,11 @@ from typing import Any
 from repot.model.keycloak import BASE_PATH, REALM
 
 
-def plugin_defaults() -> dict[str, Any]:
-    menus = [_file_menu(), _services_menu(), _help_menu()]
+def plugin_defaults(
+    *, has_conda_store: bool, has_monitoring: bool, has_argo: bool
+) -> dict[str, Any]:
+    """Return the settings by plugin, with menus that lead only to the services that run."""
+    menus = [_file_menu(), _services_menu(has_conda_store, has_monitoring, has_argo), _help_menu()]
     return {
         "@jupyterlab/apputils-extension:notification": {
             "checkForUpdates": False,
@@ -34,17 +37,19 @@ def _file_menu() -> dict[str, Any]:
     return {"id": "jp-mainmenu-file", "items": items}
 
 
-def _services_menu() -> dict[str, Any]:
+def _services_menu(has_conda_store: bool, has_monitoring: bool, has_argo: bool) -> dict[str, Any]:
     label = "Environment Management"
     in_lab_or_new_tab = [
         {"id": "condastore:open", "label": label},
         {"id": "help:open", "args": _new_tab(label, "/conda-store")},
     ]
+    editor = {"command": "nebari:run-first-enabled", "args": {"commands": in_lab_or_new_tab}}
+    # JupyterLab hides an item whose command the image does not have.
     items = [
-        {"command": "nebari:run-first-enabled", "args": {"commands": in_lab_or_new_tab}, "rank": 1},
+        *([{**editor, "rank": 1}] if has_conda_store else []),
         _link("User Management", f"{BASE_PATH}/admin/{REALM}/console", rank=2),
-        _link("Monitoring", "/monitoring", rank=3),
-        _link("Argo Workflows", "/argo", rank=4),
+        *([_link("Monitoring", "/monitoring", rank=3)] if has_monitoring else []),
+        *([_link("Argo Workflows", "/argo", rank=4)] if has_argo else []),
         {"command": "nebari:open-proxy", "args": {"name": "vscode"}, "rank": 5},
     ]
     return {

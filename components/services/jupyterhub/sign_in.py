@@ -8,6 +8,7 @@ from urllib.parse import quote_plus
 import pulumi
 
 from repot.components.kit import OidcClient, OidcClientArgs, RealmAccess, ScopedRole, Site
+from repot.model.upgrades import HUB
 
 _CALLBACK_PATH = "/hub/oauth_callback"
 _LOGIN_PATH = "/hub/login"
@@ -91,17 +92,23 @@ def authenticator_config(site: Site, realm: RealmAccess, client: OidcClient) -> 
             "jupyterhub_developer",
         ],
         "admin_groups": ["/admin", "jupyterhub_admin"],
-        "claim_groups_key": "groups",
         "claim_roles_key": "roles",
         "manage_groups": True,
         "manage_roles": True,
-        "refresh_pre_spawn": True,
-        # Each of the next two is followed by its name in OAuthenticator before version 16.
         "username_claim": "preferred_username",
-        "username_key": "preferred_username",
         "validate_server_cert": realm.trust.verifies,
-        "tls_verify": realm.trust.verifies,
     }
+    if site.release.is_current(HUB):
+        traits["auth_state_groups_key"] = "oauth_user.groups"
+        # A refresh fails once Keycloak's session has ended, and the hub then refuses the user's
+        # tokens, even that of a server which is still at work.
+        traits["auth_refresh_age"] = 0
+    else:
+        traits["claim_groups_key"] = "groups"
+        traits["refresh_pre_spawn"] = True
+        # These are the names of two settings in OAuthenticator before version 16.
+        traits["username_key"] = traits["username_claim"]
+        traits["tls_verify"] = traits["validate_server_cert"]
     if site.release.requests_openid_scope:
         traits["scope"] = ["openid", "profile", "email"]
     return {"Authenticator": {"enable_auth_state": True}, "KeyCloakOAuthenticator": traits}

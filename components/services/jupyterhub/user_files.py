@@ -9,7 +9,6 @@ from repot.components.kit import (
     Texts,
     config_map,
     secret,
-    secret_leaves,
     terraform_json,
     terraform_json_output,
 )
@@ -21,8 +20,9 @@ from repot.components.services.jupyterhub.files import (
     HubFiles,
 )
 from repot.components.services.jupyterhub.lab_menus import plugin_defaults
+from repot.model.upgrades import HUB
 
-_LAB_SETTINGS_FOLDER = "/opt/conda/envs/default/share/jupyter/lab/settings"
+_OLDER_SETTINGS_FOLDER = "/opt/conda/envs/default/share/jupyter/lab/settings"
 
 
 class UserFiles(Component):
@@ -39,13 +39,16 @@ class UserFiles(Component):
         self.mounts = {
             "/etc/ipython": declare("etc-ipython", args.files.ipython),
             "/etc/jupyter": declare("etc-jupyter", _jupyter_files(args)),
-            "/etc/jupyter/labconfig": declare("jupyterlab-page-config", _page_config(args)),
-            _LAB_SETTINGS_FOLDER: declare("jupyterlab-settings", _plugin_settings(args.lab)),
+            "/etc/jupyter/labconfig": declare("jupyterlab-page-config", _lab_config(args)),
         }
+        is_current = args.site.release.is_current(HUB)
+        if not is_current:
+            settings = {"overrides.json": _plugin_settings(args)}
+            self.mounts[_OLDER_SETTINGS_FOLDER] = declare("jupyterlab-settings", settings)
         self.skeleton = declare("etc-skel", args.files.skeleton)
         # The hub's code knows these two by name.
         declare("git-clone-update", _clone_files(args.files))
-        if args.conda_store:
+        if args.conda_store and (args.workflow_controller_enabled or not is_current):
             texts = {
                 "conda-store-api-token": args.conda_store.viewer_token,
                 "conda-store-service-name": args.conda_store.service,
@@ -95,14 +98,23 @@ def _server_settings(lab: LabSettings) -> dict[str, Any]:
     }
 
 
-def _page_config(args: JupyterHubArgs) -> Texts:
-    extensions = {
-        "disabledExtensions": {"jupyterlab-jhub-apps": not args.apps_enabled},
-        "lockedExtensions": {},
-    }
-    return {"page_config.json": terraform_json(extensions)}
+def _lab_config(args: JupyterHubArgs) -> Texts:
+    disabled = {"jupyterlab-jhub-apps": not args.apps_enabled}
+    texts: dict[str, pulumi.Input[str]] = {}
+    if args.site.release.is_current(HUB):
+        disabled["jupyterlab-conda-store"] = args.conda_store is None
+        # JupyterLab finds this file wherever an image has installed it.
+        texts["default_setting_overrides.json"] = _plugin_settings(args)
+    extensions = {"disabledExtensions": disabled, "lockedExtensions": {}}
+    return {"page_config.json": terraform_json(extensions), **texts}
 
 
-def _plugin_settings(lab: LabSettings) -> Texts:
-    text = terraform_json({**plugin_defaults(), **lab.default_settings})
-    return {"overrides.json": secret_leaves(text) if lab.default_settings else text}
+def _plugin_settings(args: JupyterHubArgs) -> pulumi.Input[str]:
+    links_all = not args.site.release.is_current(HUB)
+    defaults = plugin_defaults(
+        has_conda_store=links_all or args.conda_store is not None,
+        has_monitoring=links_all or "monitoring" in args.service_tokens,
+        has_argo=links_all or args.argo_enabled,
+    )
+    text = terraform_json({**defaults, **args.lab.default_settings})
+    return pulumi.Output.secret(text) if args.lab.default_settings else text

@@ -7,27 +7,34 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-import pulumi
-
 from repot.components.kit import (
     CA_FILE,
     Image,
     Trust,
     Values,
-    claim_volume,
     merge_values,
     packaged_text,
     secret_leaves,
 )
 from repot.components.kit.workload import requests
-from repot.components.services.jupyterhub.args import JupyterHubArgs
+from repot.components.services.jupyterhub.args import CONDA_FOLDER, JupyterHubArgs
 from repot.components.services.jupyterhub.files import HUB_PACKAGE
+from repot.components.services.jupyterhub.older_values import older_values
 from repot.components.services.jupyterhub.user_files import UserFiles
+from repot.model import notebook_check
+from repot.model.keycloak import BASE_PATH, REALM
+from repot.model.upgrades import ARGO, HUB
+from repot.model.workflows import workflows_namespace
 
-_APPS_PORT = 10202
-_CONDA_FOLDER = "/home/conda"
 _HUB_IMPORT_FOLDER = "/usr/local/etc/jupyterhub"
-_MAY_CALL_HUB = {"hub.jupyter.org/network-access-hub": "true"}
+_TEMPLATES = "repot_templates"
+_SPAWNER = {
+    # KubeSpawner 7 spells names differently by default, which would move every folder that an
+    # operator's mount names with `{username}`.
+    "slug_scheme": "escape",
+    "container_security_context": {"capabilities": {"drop": ["ALL"]}, "runAsNonRoot": True},
+    "pod_security_context": {"seccompProfile": {"type": "RuntimeDefault"}},
+}
 _CULLER = {
     "enabled": True,
     "timeout": 30 * 60,
@@ -45,14 +52,26 @@ def chart_values(args: JupyterHubArgs, user_files: UserFiles, hub_config: Values
         "custom": _custom(args, user_files),
         "hub": _hub(args, hub_config),
         "imagePullSecrets": ["extcrcreds"],
-        "proxy": _proxy(args),
-        "scheduling": _scheduling(args),
+        "proxy": {
+            "chp": {"nodeSelector": args.site.general.node_selector},
+            "service": {"type": "ClusterIP"},
+        },
+        "scheduling": {
+            "podPriority": {"enabled": True},
+            "userPlaceholder": {"enabled": False, "replicas": 1},
+        },
         "singleuser": _single_user(args),
     }
     own_code = _with_our_code(args) if args.files.hub_package else {}
     hardened = _hardened(args) if args.site.hardened else {}
+    of_release = _current(args) if args.site.release.is_current(HUB) else older_values(args)
     return merge_values(
-        values, _with_conda_store(args), own_code, hardened, _with_bundle(args.realm.trust)
+        values,
+        _with_conda_store(args),
+        own_code,
+        hardened,
+        of_release,
+        _with_bundle(args.realm.trust),
     )
 
 
@@ -84,7 +103,6 @@ def _custom(args: JupyterHubArgs, user_files: UserFiles) -> Values:
     """Return what the hub's code, and operators' own snippets, read with `z2jh.get_config`."""
     site = args.site
     mounts = {**args.config_maps, **user_files.mounts}
-    apps_overrides = json.dumps(args.apps_overrides)
     return {
         "argo-workflows-enabled": args.argo_enabled,
         "external-url": args.realm.host,
@@ -94,10 +112,6 @@ def _custom(args: JupyterHubArgs, user_files: UserFiles) -> Values:
         "home-pvc": args.home_claim,
         # A Python literal, which is how Nebari's code parses it.
         "initial-repositories": repr([dict(each) for each in args.lab.initial_repositories]),
-        "jhub-apps-enabled": args.apps_enabled,
-        "jhub-apps-overrides": (
-            pulumi.Output.secret(apps_overrides) if args.apps_overrides else apps_overrides
-        ),
         "namespace": site.namespace,
         "node-taint-tolerations": [
             {
@@ -116,50 +130,17 @@ def _custom(args: JupyterHubArgs, user_files: UserFiles) -> Values:
 
 
 def _hub(args: JupyterHubArgs, hub_config: Values) -> Values:
-    apps_callers = [{"podSelector": {"matchLabels": _MAY_CALL_HUB}}]
-    hub = {
+    return {
         "baseUrl": "/",
         "config": hub_config,
         "db": {"type": "sqlite-pvc", "pvc": {"storage": "1Gi"}},
         "extraConfig": dict(args.files.hub_config),
         "image": _image(args.site.images["jupyterhub"]),
-        "networkPolicy": {"ingress": [{"from": apps_callers, "ports": [{"port": _APPS_PORT}]}]},
         "nodeSelector": args.site.general.node_selector,
-        "service": {
-            "extraPorts": [{"name": "jhub-apps", "port": _APPS_PORT, "targetPort": _APPS_PORT}]
-        },
         "services": {
             name: {"name": name, "admin": True, "api_token": token}
             for name, token in args.service_tokens.items()
         },
-    }
-    if args.site.hardened or args.site.release.name != "2025.10":
-        hub["labels"] = _MAY_CALL_HUB  # jhub-apps runs in this pod, and is called by its Service.
-    return hub
-
-
-def _proxy(args: JupyterHubArgs) -> Values:
-    ports = [(53, "UDP"), (53, "TCP"), (_APPS_PORT, "TCP")]
-    chart_rules = ("cloudMetadataServer", "dnsPortsPrivateIPs", "nonPrivateIPs", "privateIPs")
-    policy = {
-        "egressAllowRules": dict.fromkeys(chart_rules, False),
-        "egress": [
-            {"ports": [{"port": port, "protocol": protocol} for port, protocol in ports]},
-            {"to": [{"ipBlock": {"cidr": "0.0.0.0/0"}}]},
-        ],
-    }
-    return {
-        "chp": {"networkPolicy": policy, "nodeSelector": args.site.general.node_selector},
-        "service": {"type": "ClusterIP"},
-    }
-
-
-def _scheduling(args: JupyterHubArgs) -> Values:
-    nodes = args.scheduler_nodes or args.site.general
-    return {
-        "podPriority": {"enabled": True},
-        "userPlaceholder": {"enabled": False, "replicas": 1},
-        "userScheduler": {"enabled": True, "nodeSelector": nodes.node_selector},
     }
 
 
@@ -182,39 +163,58 @@ def _with_conda_store(args: JupyterHubArgs) -> Values:
     conda_store = args.conda_store
     if conda_store is None:
         return {}
-    mount = {"name": "conda-store-shared", "mountPath": _CONDA_FOLDER}
     return {
         "custom": {
-            "conda-store-jhub-apps-token": conda_store.apps_token,
-            "conda-store-mount": _CONDA_FOLDER,
+            "conda-store-mount": CONDA_FOLDER,
             "conda-store-pvc": conda_store.claim,
-            "conda-store-service-name": conda_store.service,
             "default-conda-store-namespace": conda_store.default_namespace,
-            "environments": conda_store.environments,
+        }
+    }
+
+
+def _current(args: JupyterHubArgs) -> Values:
+    """Return the values that a hub has from release 2027.1 on."""
+    site, service = args.site, notebook_check.SERVICE
+    hub: dict[str, Any] = {
+        "config": {"KubeSpawner": _SPAWNER},
+        "extraFiles": _folder(_TEMPLATES, args.files.templates),
+    }
+    if service in args.service_tokens:
+        hub["services"] = {service: {"admin": False, "display": False}}
+        hub["loadRoles"] = {service: {"scopes": list(notebook_check.SCOPES), "services": [service]}}
+    has_own_namespace = site.release.is_current(ARGO)
+    return {
+        "custom": {
+            "templates": f"{_HUB_IMPORT_FOLDER}/{_TEMPLATES}",
+            "theme": {"users_url": f"{BASE_PATH}/admin/{REALM}/console/"},
+            "workflows-namespace": (
+                workflows_namespace(site.namespace) if has_own_namespace else site.namespace
+            ),
         },
-        "hub": {
-            "extraVolumes": [claim_volume("conda-store-shared", conda_store.claim)],
-            "extraVolumeMounts": [mount | ({"readOnly": True} if args.site.hardened else {})],
-        },
+        "hub": hub,
+        "proxy": {"chp": {"networkPolicy": {"egressAllowRules": {"cloudMetadataServer": False}}}},
+        # The chart's scheduler is of an older Kubernetes than any cluster that repot makes.
+        "scheduling": {"userScheduler": {"enabled": False}},
+    }
+
+
+def _folder(name: str, texts: Mapping[str, str]) -> Values:
+    """Return the chart's `extraFiles` for a folder beside the hub's config."""
+    return {
+        f"{name}-{file}": {"mountPath": f"{_HUB_IMPORT_FOLDER}/{name}/{file}", "stringData": text}
+        for file, text in texts.items()
     }
 
 
 def _with_our_code(args: JupyterHubArgs) -> Values:
     images = args.site.images
-    modules = {
-        f"{HUB_PACKAGE}-{name}": {
-            "mountPath": f"{_HUB_IMPORT_FOLDER}/{HUB_PACKAGE}/{name}",
-            "stringData": text,
-        }
-        for name, text in args.files.hub_package.items()
-    }
     return {
         "custom": {
             "firewall": args.site.firewall(),
             "init-images": {"shell": str(images["user-init"]), "git": str(images["git"])},
             "workflow-controller-enabled": args.workflow_controller_enabled,
         },
-        "hub": {"extraFiles": modules},
+        "hub": {"extraFiles": _folder(HUB_PACKAGE, args.files.hub_package)},
         "singleuser": {
             # The firewall closes that address, and the chart's container for it is privileged.
             "cloudMetadata": {"blockWithIptables": False},

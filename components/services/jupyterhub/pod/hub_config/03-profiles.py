@@ -11,18 +11,24 @@ import repot_hub.account
 import repot_hub.mounts
 import repot_hub.profiles
 import z2jh
+from repot_hub.confinement import confined
 
 _custom_values = z2jh.get_config("custom")
 
+
+def _confining(mounts):
+    return lambda *given, **named: confined(mounts(_custom_values, *given, **named))
+
+
 base_profile_extra_mounts = partial(repot_hub.mounts.extra, _custom_values)
-base_profile_home_mounts = partial(repot_hub.mounts.home, _custom_values)
-base_profile_shared_mounts = partial(repot_hub.mounts.shared, _custom_values)
-configure_user_provisioned_repositories = partial(repot_hub.mounts.repositories, _custom_values)
+base_profile_home_mounts = _confining(repot_hub.mounts.home)
+base_profile_shared_mounts = _confining(repot_hub.mounts.shared)
+configure_user_provisioned_repositories = _confining(repot_hub.mounts.repositories)
 deep_merge = repot_hub.profiles.merge
 generate_nss_files = repot_hub.account.nss_files
 node_taint_tolerations = partial(repot_hub.profiles.tolerations, _custom_values)
 profile_argo_token = partial(repot_hub.account.argo_environment, _custom_values)
-profile_conda_store_mounts = partial(repot_hub.mounts.conda_store, _custom_values)
+profile_conda_store_mounts = _confining(repot_hub.mounts.conda_store)
 profile_conda_store_viewer_token = partial(
     repot_hub.account.conda_store_environment, _custom_values
 )

@@ -33,8 +33,19 @@ class KeyCloakOAuthenticator(GenericOAuthenticator):  # type: ignore[misc]
             role["users"] = [name for name in names if self.validate_username(name)]
         return found
 
-    async def update_auth_model(self, auth_model: dict[str, Any]) -> dict[str, Any]:
-        model: dict[str, Any] = await super().update_auth_model(auth_model)
+    async def authenticate(self, handler: Any, data: Any = None, **more: Any) -> Any:
+        return await self._with_roles(await super().authenticate(handler, data, **more))
+
+    async def refresh_user(self, user: Any, handler: Any = None, **more: Any) -> Any:
+        return await self._with_roles(await super().refresh_user(user, handler, **more))
+
+    async def _with_roles(self, model: Any) -> Any:
+        """Add the user's roles to a sign-in.
+
+        They depend on its groups, which OAuthenticator 17 applies after `update_auth_model`.
+        """
+        if not isinstance(model, dict) or "auth_state" not in model:
+            return model  # It was refused, or a refresh found nothing new.
         state = model["auth_state"]
         claims = state[self.user_auth_state_key]
         directory = await self._directory()

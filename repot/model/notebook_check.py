@@ -1,0 +1,7 @@
+"""What the hub and the check `notebook` agree on."""
+
+# The service of the hub that repot itself calls it as.
+SERVICE = "repot"
+# The check's temporary user. The name is fixed, so that the service needs no right over any other.
+USER = "repot-notebook-check"
+SCOPES = tuple(f"{it}!user={USER}" for it in ("read:servers", "delete:servers", "delete:users"))
