@@ -91,8 +91,11 @@ class Services(Stage):
             Ssh(self.part("ssh"), SshArgs(site=site, home_claim=args.home_claim), self.child())
 
         with_crds: list[pulumi.Resource] = []
+        self._workflows_namespace: pulumi.Output[str] | None = None
         if args.argo:
-            with_crds.append(self._declare_argo(args.argo))
+            argo = self._declare_argo(args.argo)
+            with_crds.append(argo)
+            self._workflows_namespace = argo.namespace
         if args.monitoring:
             token = hub_tokens["monitoring"]
             with_crds.append(self._declare_monitoring(args.monitoring, token, sign_in))
@@ -291,7 +294,9 @@ class Services(Stage):
         if site.release.current_parts or args.conda_store is None:
             generate(self, ORIGIN_SECRET, "the ID of this deployment's backups")
         if site.hardened:
-            policies = NetworkPoliciesArgs(site=site, **vars(args.network))
+            policies = NetworkPoliciesArgs(
+                site=site, workflows_namespace=self._workflows_namespace, **vars(args.network)
+            )
             NetworkPolicies(self.part("network-policies"), policies, self.child())
         if args.snapshot_driver:
             snapshots = DiskSnapshotsArgs(site=site, driver=args.snapshot_driver)

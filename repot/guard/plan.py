@@ -16,6 +16,7 @@ from repot.model.stages import STAGES, split_stack_name
 Fate = Literal[
     "deleted",
     "replaced",
+    "upgraded",
     # An update can do these four.
     "emptied",
     "redirected",

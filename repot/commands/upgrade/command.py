@@ -15,10 +15,11 @@ from repot.commands.upgrade.identity import Identity
 from repot.commands.upgrade.keycloak import Keycloak
 from repot.commands.upgrade.kubernetes import Kubernetes
 from repot.commands.upgrade.network import Network
-from repot.commands.upgrade.parts import Argo, Finish, Hub, Monitoring, Routes, Traefik
+from repot.commands.upgrade.parts import Argo, Finish, Hub, Monitoring
 from repot.commands.upgrade.readiness import dead_end
 from repot.commands.upgrade.runner import UpgradeRunner
 from repot.commands.upgrade.steps import Nodes, PodCode, Release, Step
+from repot.commands.upgrade.traefik import Routes, Traefik
 from repot.config.path import DEFAULT_CONFIG, ConfigPath
 from repot.config.problems import nearest
 from repot.deployment.open import open_deployed

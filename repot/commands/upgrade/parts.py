@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import ClassVar
 
 from repot.clients.kubernetes.claims import Claims
+from repot.clients.kubernetes.custom_objects import CustomObjects
 from repot.commands.upgrade.readiness import require_ready_for
 from repot.commands.upgrade.runner import UpgradeTarget
 from repot.commands.upgrade.steps import VERSION_KEY, Step
@@ -14,6 +15,7 @@ from repot.errors import RefusedError
 from repot.guard.plan import Plan
 from repot.model import upgrades
 from repot.model.conda_store import MINIO
+from repot.model.plurals import counted
 from repot.model.releases import NEWEST_RELEASE
 
 # Only the step `network`, which replaces every node, can wait.
@@ -67,27 +69,9 @@ class Part(Step):
     def take_back(self, target: UpgradeTarget) -> None:
         Part.take(self, target)
 
-
-class Routes(Part):
-    """The step that moves every route to the API group that Traefik 3 reads."""
-
-    name = upgrades.ROUTES
-    summary = (
-        "Moves every route to the API group traefik.io, which Traefik 2.11 and 3 both read, and "
-        "Dask Gateway to 2026.3. Running Dask clusters are stopped."
-    )
-    way_back = "`repot upgrade routes --back`."
-
-
-class Traefik(Part):
-    """The step to Traefik 3 and oauth2-proxy."""
-
-    name = upgrades.TRAEFIK
-    summary = (
-        "Replaces Traefik 2 with 3, and the sign-in proxy with oauth2-proxy. Open connections "
-        "break once. Certificates stay."
-    )
-    way_back = "`repot upgrade traefik --back`."
+    def objects(self, group: str) -> CustomObjects:
+        """Return an API group's objects in the platform's namespace."""
+        return CustomObjects(self.deployment.cluster(), group, self.deployment.config.namespace)
 
 
 class Hub(Part):
@@ -96,7 +80,7 @@ class Hub(Part):
     name = upgrades.HUB
     summary = (
         "Stops users' servers, and moves the hub to its current chart and its makers' image. "
-        "SSH and SFTP go. Home directories are not touched."
+        "Home directories are not touched."
     )
     way_back = (
         "There is none in place, since the hub may migrate its database. The backup that is made "
@@ -104,6 +88,10 @@ class Hub(Part):
     )
     has_way_back = False
     retires = ("ssh-host-key",)
+
+    def preview(self, target: UpgradeTarget) -> Plan:
+        holds = None if self.name in self.runner.upgrades.done else self.running_servers()
+        return self.with_refusal(super().preview(target), "outage", "jupyterhub", holds)
 
 
 class Monitoring(Part):
@@ -116,6 +104,7 @@ class Monitoring(Part):
     )
     way_back = "There is none, since Grafana migrates its database."
     has_way_back = False
+    retires = ("logs-minio-password",)
 
     def is_due(self) -> bool:
         return self.deployment.config.monitoring.enabled and super().is_due()
@@ -134,6 +123,15 @@ class Argo(Part):
 
     def is_due(self) -> bool:
         return self.deployment.config.argo_workflows.enabled and super().is_due()
+
+    def preview(self, target: UpgradeTarget) -> Plan:
+        argo, kinds = (
+            self.objects("argoproj.io"),
+            ("workflows", "cronworkflows", "workflowtemplates"),
+        )
+        found = sum(len(argo.of(plural)) for plural in kinds)
+        holds = f"{counted(found, 'workflow')}, with schedules and templates" if found else None
+        return self.with_refusal(super().preview(target), "data", "argo", holds)
 
 
 class Finish(Part):

@@ -13,11 +13,11 @@ from repot.config.lock import Upgrades
 from repot.config.release import numbers_of, release_of
 from repot.config.yaml_edit import with_value
 from repot.errors import RefusedError
-from repot.guard.plan import Plan, Refusal
+from repot.guard.plan import Plan, Refusal, RefusalKind
 from repot.model.data import is_cluster
 from repot.model.older_pins import NEBARI_IMAGE_TAG
 from repot.model.plurals import counted
-from repot.model.properties import reveal
+from repot.model.properties import reveal, urn_name
 from repot.model.upgrades import HARDEN, KEYCLOAK, NODES, POD_CODE, RELEASE
 
 VERSION_KEY = ("nebari_version",)
@@ -68,24 +68,40 @@ class Step(ABC):
 
         No stack replaces those nodes, so the guard does not see it.
         """
-        if _OUTAGE in self.runner.allowed_outage:
+        if _OUTAGE in self.runner.allowed_outage or not (servers := self.running_servers()):
             return plan
-        cluster, stored = self.deployment.cluster(), self.deployment.backend.states["cluster"]
-        servers = cluster.listed(
-            cluster.core.list_namespaced_pod,
-            self.deployment.config.namespace,
-            label_selector="component=singleuser-server",
-        )
-        if not servers:
-            return plan
+        stored = self.deployment.backend.states["cluster"]
         refusal = Refusal(
             label=_OUTAGE,
-            holds=f"the running servers of {counted(len(servers), 'user')}",
+            holds=servers,
             urn=next(urn for urn, each in stored.managed.items() if is_cluster(each["type"])),
             fate="replaced",
             kind="outage",
         )
         return replace(plan, refusals=(*plan.refusals, refusal))
+
+    def with_refusal(self, plan: Plan, kind: RefusalKind, label: str, holds: str | None) -> Plan:
+        """Return the plan with a refusal over what a service's upgrade ends, if it ends anything.
+
+        The plan shows only an update, so the guard does not see it.
+        """
+        allowed = self.runner.allowed_outage if kind == "outage" else self.runner.allowed_data
+        if holds is None or label in allowed:
+            return plan
+        stored = self.deployment.backend.states["services"].resources
+        urn = next(urn for urn in stored if urn_name(urn) == label)
+        refusal = Refusal(label=label, holds=holds, urn=urn, fate="upgraded", kind=kind)
+        return replace(plan, refusals=(*plan.refusals, refusal))
+
+    def running_servers(self) -> str | None:
+        """Return a phrase for the users' servers that run, if any does."""
+        cluster = self.deployment.cluster()
+        servers = cluster.listed(
+            cluster.core.list_namespaced_pod,
+            self.deployment.config.namespace,
+            label_selector="component=singleuser-server",
+        )
+        return f"the running servers of {counted(len(servers), 'user')}" if servers else None
 
     @property
     def begun(self) -> Upgrades:

@@ -14,7 +14,7 @@ from tests.upgraded import ONLY_AFTER_AN_UPGRADE, differences
 pytestmark = pytest.mark.full
 
 OLD_KEYCLOAK = "keycloak-keycloakx"
-LOSSES = {"monitoring": ["logs"], "argo": ["workflows"]}
+LOSSES = {"monitoring": ["logs-loki", "logs-minio"]}
 
 
 @pytest.fixture(scope="module")
