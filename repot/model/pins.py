@@ -7,7 +7,7 @@ Renovate updates this file, as `renovate.json` says. Keep each pin on one line, 
 
 # By the image's part in the platform.
 IMAGES = {
-    "argo-executor": "quay.io/argoproj/argoexec:v4.0.6-nonroot",
+    "argo-executor": "quay.io/argoproj/argoexec:v4.0.9-nonroot",
     "busybox": "docker.io/library/busybox:1.37.0",
     "conda-store": "docker.io/quansight/conda-store-server:2025.2.2",
     "dask-gateway": "ghcr.io/dask/dask-gateway-server:2026.3.0",

@@ -1,6 +1,7 @@
 """The service accounts as which users act in Argo."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import pulumi
 import pulumi_kubernetes as k8s
@@ -54,16 +55,39 @@ class RoleAccountArgs:
 
     site: Site
     role: ArgoRole
+    workflows: Site | None = None  # The workflows' own namespace, if they have one.
 
 
 class RoleAccount(Component):
-    """One role's account, with the lasting token that Argo's server and users' pods read."""
+    """One role's accounts, with the lasting tokens that Argo's server and users' pods read.
+
+    Argo's server looks for them among the workflows, and a pod can read only a token beside it.
+    """
 
     def __init__(
         self, name: str, args: RoleAccountArgs, opts: pulumi.ResourceOptions | None = None
     ) -> None:
         super().__init__("repot:services:ArgoRoleAccount", name, opts)
         site, role = args.site, args.role
+        self.accounts = [self._declare_account(name, site, role)]
+        if args.workflows:
+            self.accounts.append(self._declare_account(self.part("sso"), args.workflows, role))
+        rbac, place = k8s.rbac.v1, args.workflows or site
+        (rbac.RoleBinding if site.hardened else rbac.ClusterRoleBinding)(
+            name,
+            metadata=place.metadata(role.binding) if site.hardened else {"name": role.binding},
+            role_ref={
+                "apiGroup": RBAC_GROUP,
+                "kind": "ClusterRole",
+                "name": f"{full_name(site)}-{role.cluster_role}",
+            },
+            subjects=[{"kind": "ServiceAccount", **account} for account in self.accounts],
+            opts=self.child(),
+        )
+        self.register_outputs({})
+
+    def _declare_account(self, name: str, site: Site, role: ArgoRole) -> dict[str, Any]:
+        """Declare an account with its token, and return its name and namespace."""
         chosen_when = {
             "workflows.argoproj.io/rbac-rule": f"'{role.name}' in groups",
             "workflows.argoproj.io/rbac-rule-precedence": str(role.precedence),
@@ -84,16 +108,4 @@ class RoleAccount(Component):
             type="kubernetes.io/service-account-token",
             opts=self.child(),
         )
-        rbac = k8s.rbac.v1
-        (rbac.RoleBinding if site.hardened else rbac.ClusterRoleBinding)(
-            name,
-            metadata=site.metadata(role.binding) if site.hardened else {"name": role.binding},
-            role_ref={
-                "apiGroup": RBAC_GROUP,
-                "kind": "ClusterRole",
-                "name": f"{full_name(site)}-{role.cluster_role}",
-            },
-            subjects=[{"kind": "ServiceAccount", **site.metadata(account.metadata.name)}],
-            opts=self.child(),
-        )
-        self.register_outputs({})
+        return site.metadata(account.metadata.name)

@@ -1,7 +1,7 @@
-"""The rules by which the API server refuses a workflow that reaches beyond its own pods.
+"""The policies by which the API server refuses a workflow that reaches beyond its own pods.
 
-Workflows share a namespace with the platform, and Argo's controller creates whatever pod a user
-describes. So the rules judge the pods and claims themselves, however a workflow spelled them.
+Argo's controller creates whatever pod a user describes. So the rules judge the pods and claims
+themselves, however a workflow spelled them. Each rule is in CEL, under its message.
 """
 
 import json
@@ -15,9 +15,9 @@ import pulumi_kubernetes as k8s
 from repot.components.kit import RBAC_GROUP, Component, Permission, Site, Values
 from repot.model.workflows import OWN_PREFIX, WORKFLOW_LABEL
 
+Rules = Mapping[str, pulumi.Input[str]]
+
 RUNNER = "argo-workflow-runner"
-# With NET_RAW, root could send packets that the pod's firewall never sees.
-_CONFINED = {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["NET_RAW"]}}
 _VOLUME_KINDS = ("emptyDir", "downwardAPI", "projected", "secret", "configMap")
 
 _VARIABLES = {
@@ -29,13 +29,22 @@ _VARIABLES = {
 }
 
 
+CLAIM_RULES = {
+    "A workflow's claim must start empty, and cannot choose its volume.": (
+        "!has(object.spec.dataSource) && !has(object.spec.dataSourceRef)"
+        " && !has(object.spec.selector) && object.spec.?volumeName.orValue('') == ''"
+    )
+}
+
+
 @dataclass(frozen=True, kw_only=True)
 class WorkflowPolicyArgs:
     """The arguments of `WorkflowPolicy`."""
 
-    site: Site
-    also_allowed: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    """Platform objects that workflows may use, by kind: Secret, ConfigMap or claim."""
+    site: Site  # With the namespace in which the workflows run.
+    pod_rules: Rules
+    claim_rules: Rules = field(default_factory=lambda: CLAIM_RULES)
+    pull_secrets: Sequence[str] = ()
 
 
 class WorkflowPolicy(Component):
@@ -46,16 +55,19 @@ class WorkflowPolicy(Component):
     ) -> None:
         super().__init__("repot:services:WorkflowPolicy", name, opts)
         self._site = args.site
-        self._declare_runner(name)
-        self._declare_policy("pods", "pods", _pod_rules(args), _VARIABLES)
-        self._declare_policy("claims", "persistentvolumeclaims", _CLAIM_RULES, {})
+        self._declare_runner(name, args.pull_secrets)
+        self._declare_policy("pods", "pods", args.pod_rules, _VARIABLES)
+        self._declare_policy("claims", "persistentvolumeclaims", args.claim_rules, {})
         self.register_outputs({})
 
-    def _declare_runner(self, name: str) -> None:
+    def _declare_runner(self, name: str, pull_secrets: Sequence[str]) -> None:
         metadata = self._site.metadata(RUNNER)
         reports = Permission(["argoproj.io"], ["workflowtaskresults"], ["create", "patch"])
         account = k8s.core.v1.ServiceAccount(
-            name, metadata=metadata, image_pull_secrets=[{"name": "extcrcreds"}], opts=self.child()
+            name,
+            metadata=metadata,
+            image_pull_secrets=[{"name": secret} for secret in pull_secrets] or None,
+            opts=self.child(),
         )
         role = k8s.rbac.v1.Role(name, metadata=metadata, rules=[reports.rule()], opts=self.child())
         k8s.rbac.v1.RoleBinding(
@@ -67,7 +79,7 @@ class WorkflowPolicy(Component):
         )
 
     def _declare_policy(
-        self, part: str, resource: str, rules: Mapping[str, str], variables: Mapping[str, str]
+        self, part: str, resource: str, rules: Rules, variables: Mapping[str, str]
     ) -> None:
         namespace = self._site.namespace
         metadata = {"name": f"repot-workflow-{part}-{namespace}"}
@@ -102,56 +114,18 @@ class WorkflowPolicy(Component):
         )
 
 
-def conforming_values(site: Site) -> Values:
-    """Return the chart's values with which an ordinary workflow meets the rules."""
-    patch = json.dumps({"initContainers": [site.firewall()]})
+def workflow_defaults(patch: pulumi.Input[str]) -> Values:
+    """Return the fields of a workflow's spec that give its pods their account and a patch."""
     # A workflow's own patch replaces the first. A workflow made from a template gets only the last.
-    defaults = {"podSpecPatch": patch, "templateDefaults": {"podSpecPatch": patch}}
     return {
-        "controller": {"workflowDefaults": {"spec": {"serviceAccountName": RUNNER, **defaults}}},
-        "executor": {"securityContext": _CONFINED},
-        "mainContainer": {"securityContext": _CONFINED},
-        "workflow": {"rbac": {"create": False}},  # The chart's role may enter any pod.
+        "serviceAccountName": RUNNER,
+        "podSpecPatch": patch,
+        "templateDefaults": {"podSpecPatch": patch},
     }
 
 
-_CLAIM_RULES = {
-    "A workflow's claim must start empty, and cannot choose its volume.": (
-        "!has(object.spec.dataSource) && !has(object.spec.dataSourceRef)"
-        " && !has(object.spec.selector) && object.spec.?volumeName.orValue('') == ''"
-    )
-}
-
-
-def _pod_rules(args: WorkflowPolicyArgs) -> dict[str, str]:
-    """Return each rule in CEL, by the message with which it refuses."""
-
-    def is_allowed(kind: str, holder: str, key: str = "name", *more: str) -> str:
-        name, listed = f"{holder}.{key}", json.dumps([*args.also_allowed.get(kind, ()), *more])
-        is_listed = f" || {name} in {listed}" if listed != "[]" else ""
-        return f"(!has({holder}) || {name}.startsWith('{OWN_PREFIX}'){is_listed})"
-
-    def in_variables(kind: str, field: str) -> str:
-        single = is_allowed(kind, f"e.valueFrom.{field}KeyRef")
-        return (
-            f"variables.others.all(c, c.?env.orValue([]).all(e, !has(e.valueFrom) || {single})"
-            f" && c.?envFrom.orValue([]).all(e, {is_allowed(kind, f'e.{field}Ref')}))"
-        )
-
-    def in_volumes(direct: str, projected: str) -> str:
-        sources = f"v.?projected.?sources.orValue([]).all(s, {projected})"
-        return f"variables.volumes.all(v, {direct} && {sources})"
-
-    secrets = in_volumes(
-        is_allowed("Secret", "v.secret", "secretName"), is_allowed("Secret", "s.secret")
-    )
-    config_maps = in_volumes(
-        is_allowed("ConfigMap", "v.configMap"),
-        is_allowed("ConfigMap", "s.configMap", "name", "kube-root-ca.crt"),
-    )
+def account_and_volume_rules() -> dict[str, str]:
     kinds = " || ".join(f"has(v.{kind})" for kind in (*_VOLUME_KINDS, "persistentVolumeClaim"))
-    claims = is_allowed("claim", "v.persistentVolumeClaim", "claimName")
-    named = f"whose names start with {OWN_PREFIX}"
     return {
         f"A workflow runs as the service account {RUNNER}, and no other.": (
             f"variables.pod.serviceAccountName == '{RUNNER}'"
@@ -159,68 +133,51 @@ def _pod_rules(args: WorkflowPolicyArgs) -> dict[str, str]:
         "A workflow cannot mount a host path, NFS or any other storage but a claim.": (
             f"variables.volumes.all(v, {kinds})"
         ),
-        f"A workflow can use only Secrets {named}.": (
-            f"{secrets} && {in_variables('Secret', 'secret')}"
-        ),
-        f"A workflow can use only ConfigMaps {named}.": (
-            f"{config_maps} && {in_variables('ConfigMap', 'configMap')}"
-        ),
-        f"A workflow can mount only claims {named}. Those that it makes start with its own name.": (
-            f"variables.volumes.all(v, {claims})"
-        ),
-        **_privilege_rules(),
-        # With a platform pod's labels, it would join that pod's Service and get its traffic.
-        "The labels of a workflow's pods must start with the word workflow.": (
-            "object.metadata.labels.all(key, key.startsWith('workflow'))"
-        ),
-        "A workflow must keep its first init container, the firewall, as the defaults give it. "
-        "Set podSpecPatch on the workflow or on a template, but not on both.": _firewall_rule(
-            args.site
-        ),
     }
 
 
-def _privilege_rules() -> dict[str, str]:
-    def is_usual(context: str) -> str:
-        profiles = (
-            f"{context}.?{profile}.?type.orValue('RuntimeDefault') == 'RuntimeDefault'"
-            for profile in ("seccompProfile", "appArmorProfile")
-        )
-        return " && ".join([*profiles, f"!{context}.?seLinuxOptions.hasValue()"])
-
-    on_host = " || ".join(
-        f"variables.pod.?{field}.orValue(false)" for field in ("hostNetwork", "hostPID", "hostIPC")
+def secret_rules(also_allowed: Sequence[str] = ()) -> dict[str, str]:
+    mounted = in_volumes(
+        is_own("v.secret", also_allowed, "secretName"), is_own("s.secret", also_allowed)
     )
-    context = "c.?securityContext"
     return {
-        "A workflow cannot use its node's network, processes or ports.": (
-            f"!({on_host})"
-            " && variables.others.all(c, c.?ports.orValue([]).all(p, p.?hostPort.orValue(0) == 0))"
-        ),
-        "A workflow cannot have privileges, added capabilities or a system priority.": (
-            f"{is_usual('variables.pod.?securityContext')}"
-            " && !variables.pod.?priorityClassName.orValue('').startsWith('system-')"
-            f" && variables.others.all(c, {is_usual(context)}"
-            f" && !{context}.?privileged.orValue(false)"
-            f" && {context}.?procMount.orValue('Default') == 'Default'"
-            f" && size({context}.?capabilities.?add.orValue([])) == 0)"
-        ),
-        "Each container of a workflow must list NET_RAW in securityContext.capabilities.drop.": (
-            f"variables.others.all(c, {context}.?capabilities.?drop.orValue([])"
-            ".exists(dropped, dropped in ['NET_RAW', 'ALL']))"
-        ),
+        f"A workflow can use only Secrets whose names start with {OWN_PREFIX}.": (
+            f"{mounted} && {in_variables('secret', also_allowed)}"
+        )
     }
 
 
-def _firewall_rule(site: Site) -> str:
-    """Return the condition that a pod's first init container is the firewall.
+def is_own(holder: str, also_allowed: Sequence[str], key: str = "name") -> str:
+    """Return the condition that an optional reference names an object that workflows may use."""
+    name = f"{holder}.{key}"
+    is_listed = f" || {name} in {json.dumps(list(also_allowed))}" if also_allowed else ""
+    return f"(!has({holder}) || {name}.startsWith('{OWN_PREFIX}'){is_listed})"
+
+
+def in_variables(source: str, also_allowed: Sequence[str]) -> str:
+    """Return the condition that variables read only allowed objects of one kind."""
+    single = is_own(f"e.valueFrom.{source}KeyRef", also_allowed)
+    return (
+        f"variables.others.all(c, c.?env.orValue([]).all(e, !has(e.valueFrom) || {single})"
+        f" && c.?envFrom.orValue([]).all(e, {is_own(f'e.{source}Ref', also_allowed)}))"
+    )
+
+
+def in_volumes(direct: str, projected: str) -> str:
+    """Return the condition that each volume `v`, and each of its sources `s`, is allowed."""
+    sources = f"v.?projected.?sources.orValue([]).all(s, {projected})"
+    return f"variables.volumes.all(v, {direct} && {sources})"
+
+
+def starts_with(container: Values) -> str:
+    """Return the condition that a pod's first init container is this one.
 
     Argo gives every init container its own variables and folder, and those are harmless.
     """
-    firewall, first = site.firewall(), "variables.first[0]"
+    first = "variables.first[0]"
     conditions = [
         "size(variables.first) > 0",
-        *(f"{first}.{key} == {json.dumps(firewall[key])}" for key in ("name", "image", "command")),
+        *(f"{first}.{key} == {json.dumps(container[key])}" for key in ("name", "image", "command")),
         *(f"!has({first}.{key})" for key in ("args", "envFrom", "ports", "restartPolicy")),
         f"{first}.?env.orValue([]).all(e, e.name.startsWith('ARGO_') && !has(e.valueFrom))",
         f"{first}.?volumeMounts.orValue([]).all(m, m.mountPath in"

@@ -25,12 +25,10 @@ from repot.components.kit import (
 )
 from repot.components.kit.workload import requests
 from repot.components.services.argo.accounts import ROLES, RoleAccount, RoleAccountArgs, full_name
-from repot.components.services.argo.admission import (
-    WorkflowPolicy,
-    WorkflowPolicyArgs,
-    conforming_values,
-)
-from repot.components.services.argo.controller import (
+from repot.components.services.argo.admission import WorkflowPolicy
+from repot.components.services.argo.namespace import WorkflowsNamespace, WorkflowsNamespaceArgs
+from repot.components.services.argo.older_admission import older_policy
+from repot.components.services.argo.older_controller import (
     CONTROLLER_PORT,
     AdmissionWebhooks,
     AdmissionWebhooksArgs,
@@ -38,8 +36,11 @@ from repot.components.services.argo.controller import (
     WorkflowController,
     WorkflowControllerArgs,
 )
+from repot.components.services.argo.older_values import older_values
+from repot.components.services.argo.rights import READS_LOGS, declare_rights, grant
 from repot.model.encoding import digest
 from repot.model.keycloak import BASE_PATH, REALM
+from repot.model.upgrades import ARGO
 
 _RELEASE = "argo-workflows"
 _SERVER_PORT = 2746
@@ -60,7 +61,7 @@ class ArgoArgs:
     controller_reader: KeycloakReader | None = None
     # If not, the controller has no pods and no webhooks, but still its rights, Service and routes.
     controller_runs: bool = True
-    # What the controller copies from a user's server into a workflow. See `WorkflowPolicyArgs`.
+    # What the controller copies from a user's server into a workflow, by kind.
     copied: Mapping[str, Sequence[str]] = field(default_factory=dict)
     overrides: Values = field(default_factory=dict)
 
@@ -68,44 +69,83 @@ class ArgoArgs:
 class Argo(Component):
     """The Argo Workflows server and controller for one namespace.
 
-    Its CRDs, and so its workflows, outlast it.
+    Its CRDs outlast it.
     """
+
+    namespace: pulumi.Output[str] | None = None
+    """The namespace in which only workflows run. Before release 2027.1 there is none."""
 
     def __init__(
         self, name: str, args: ArgoArgs, opts: pulumi.ResourceOptions | None = None
     ) -> None:
         super().__init__("repot:services:Argo", name, opts)
         self._args = args
-        chart_args = ChartArgs(
-            site=args.site,
-            chart="argo-workflows",
-            release_name=_RELEASE,
-            values=_values(args, self._declare_client()),
-            overrides=args.overrides,
-            claims=ChartClaims(
-                holds="every workflow, should the chart's CRDs go with it",
-                shaped_by=("crds.install", "crds.keep"),
-            ),
-        )
-        # The rules come first, so that no workflow ever runs without them.
-        rules = WorkflowPolicyArgs(site=args.site, also_allowed=args.copied)
-        first = (
-            [WorkflowPolicy(self.part("policy"), rules, self.child())] if args.site.hardened else []
-        )
-        chart = Chart(name, chart_args, self.child(depends_on=first))
-        for role in ROLES:
-            # Binding a role that the chart has yet to make would need the right to bind any.
-            RoleAccount(
-                self.part(role.name.removeprefix("argo-")),
-                RoleAccountArgs(site=args.site, role=role),
-                self.child(depends_on=[chart]),
-            )
+        values = _values(args, self._declare_client())
+        if args.site.release.is_current(ARGO):
+            chart = self._declare_apart(name, values)
+        else:
+            chart = self._declare_beside_platform(name, values)
         server = chart.release_name.apply(lambda _: f"{full_name(args.site)}-server")
         if args.controller_reader is None:
             self._declare_route(name, server)
         else:
             self._declare_controlled(name, server, args.controller_reader)
         self.register_outputs({})
+
+    def _declare_apart(self, name: str, values: Values) -> Chart:
+        """Declare an Argo whose workflows run in a namespace of their own."""
+        site = self._args.site
+        workflows = WorkflowsNamespace(
+            self.part("workflows"), WorkflowsNamespaceArgs(site=site), self.child()
+        )
+        self.namespace = workflows.name
+        rights = declare_rights(self, site, workflows.name, _CLIENT, self._args.overrides)
+        values = merge_values(
+            values, _managing_values(site, workflows.name), workflows.conforming_values
+        )
+        chart = self._declare_chart(name, values, [workflows, *rights])
+        accounts = self._declare_accounts(chart, workflows.site)
+        metadata = {"name": "argo-logs", "namespace": workflows.name}
+        grant(self, "logs", metadata, [READS_LOGS.rule()], accounts)
+        return chart
+
+    def _declare_beside_platform(self, name: str, values: Values) -> Chart:
+        """Declare the Argo of an older release."""
+        args, first = self._args, []
+        if args.site.hardened:
+            policy = older_policy(args.site, args.copied)
+            first.append(WorkflowPolicy(self.part("policy"), policy, self.child()))
+        values = merge_values(values, older_values(args.site, args.realm.trust))
+        chart = self._declare_chart(name, values, first)
+        self._declare_accounts(chart, None)
+        return chart
+
+    def _declare_chart(self, name: str, values: Values, rules: Sequence[pulumi.Resource]) -> Chart:
+        """Declare the chart after the rules, so that no workflow ever runs without them."""
+        chart = ChartArgs(
+            site=self._args.site,
+            chart="argo-workflows",
+            release_name=_RELEASE,
+            values=values,
+            overrides=self._args.overrides,
+            claims=ChartClaims(
+                holds="every workflow, should the chart's CRDs go with it",
+                shaped_by=("crds.install", "crds.keep"),
+            ),
+        )
+        return Chart(name, chart, self.child(depends_on=rules))
+
+    def _declare_accounts(self, chart: Chart, workflows: Site | None) -> list[Values]:
+        """Declare the accounts as which users act, and return their names and namespaces."""
+        accounts: list[Values] = []
+        for role in ROLES:
+            # Binding a role that the chart has yet to make would need the right to bind any.
+            accounts += RoleAccount(
+                self.part(role.name.removeprefix("argo-")),
+                RoleAccountArgs(site=self._args.site, role=role, workflows=workflows),
+                self.child(depends_on=[chart]),
+            ).accounts
+        return accounts
 
     def _declare_client(self) -> pulumi.Output[str]:
         """Declare Argo's client in Keycloak, and return the name of the Secret that holds it."""
@@ -190,7 +230,6 @@ def _hidden_prefix(password: pulumi.Input[str]) -> pulumi.Output[str]:
 
 def _values(args: ArgoArgs, client_secret_name: pulumi.Input[str]) -> Values:
     placed, trust = {"nodeSelector": args.site.general.node_selector}, args.realm.trust
-    lenient = [] if trust.verifies else ["--insecure-skip-verify"]
     bundle = {
         "extraEnv": [{"name": "SSL_CERT_FILE", "value": CA_FILE}],
         "volumes": trust.volumes,
@@ -199,17 +238,11 @@ def _values(args: ArgoArgs, client_secret_name: pulumi.Input[str]) -> Values:
     values = {
         "singleNamespace": True,
         **({"fullnameOverride": full_name(args.site)} if args.site.has_own_names else {}),
-        "controller": {
-            **placed,
-            "metricsConfig": {"enabled": True},
-            "workflowNamespaces": [args.site.namespace],
-        },
+        "controller": placed,
         "server": {
             **placed,
             **(bundle if trust.bundle else {}),
             "baseHref": f"{_PREFIX}/",
-            # Browsers sign in through Keycloak, and users' pods send their role's token.
-            "extraArgs": ["--auth-mode=sso", "--auth-mode=client", *lenient],
             "secure": False,  # Traefik ends TLS.
             "sso": {
                 "issuer": args.realm.url(f"{BASE_PATH}/realms/{REALM}"),
@@ -219,11 +252,31 @@ def _values(args: ArgoArgs, client_secret_name: pulumi.Input[str]) -> Values:
                 "redirectUrl": args.realm.url(_CALLBACK),
                 "scopes": ["roles"],
                 "customGroupClaimName": "roles",
-                "rbac": {"enabled": True, "secretWhitelist": []},
+                "rbac": {"enabled": True},
             },
         },
     }
     if not args.site.hardened:
         return values
     sizes = dict.fromkeys(("controller", "server"), requests("20m", "64Mi"))
-    return merge_values(values, sizes, conforming_values(args.site))
+    return merge_values(values, sizes)
+
+
+def _managing_values(site: Site, workflows: pulumi.Input[str]) -> Values:
+    """Return the values with which the current chart manages another namespace than its own."""
+    executor = site.images["argo-executor"].bitnami_values()
+    program = {
+        "extraArgs": [pulumi.Output.concat("--managed-namespace=", workflows)],
+        "image": {"tag": executor["tag"].removesuffix("-nonroot")},  # All three must match.
+        "podSecurityContext": {"seccompProfile": {"type": "RuntimeDefault"}},
+        "rbac": {"create": False},
+    }
+    return {
+        "controller": program,
+        "crds": {"full": False},  # A Job would download the full ones.
+        "executor": {"image": executor},
+        "images": {"pullPolicy": "IfNotPresent"},
+        # Browsers sign in through Keycloak, and users' pods send their role's token.
+        "server": {**program, "authModes": ["sso", "client"], "sso": {"enabled": True}},
+        "workflow": {"rbac": {"create": False}},
+    }

@@ -126,7 +126,6 @@ def _one_process(site: Site) -> Values:
         "singleBinary": {
             **requests("50m", "256Mi"),
             "nodeSelector": site.general.node_selector,
-            "podDisruptionBudget": _OFF,  # With one pod, it could only hold up a node's drain.
         },
         **{part: {"replicas": 0} for part in ("backend", "read", "write")},
         **dict.fromkeys(("chunksCache", "gateway", "lokiCanary", "resultsCache", "ruler"), _OFF),
