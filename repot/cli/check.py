@@ -18,6 +18,10 @@ def check(
     only: Only = None,
     skip_check: SkipCheck = None,
     wait: Annotated[bool, typer.Option("--wait", help="Retry, as a deploy does.")] = False,
+    notebook: Annotated[
+        bool,
+        typer.Option("--notebook", help="Also run a cell as a temporary user. A node may start."),
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Check that the deployment works. Changes nothing."""
@@ -26,6 +30,7 @@ def check(
         only=only or (),
         skip_checks=skip_check or (),
         wait=wait,
+        notebook=notebook,
         on_event=display.show_event,
     )
     display.show_checks(results)

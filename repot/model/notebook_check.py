@@ -4,4 +4,4 @@
 SERVICE = "repot"
 # The check's temporary user. The name is fixed, so that the service needs no right over any other.
 USER = "repot-notebook-check"
-SCOPES = tuple(f"{it}!user={USER}" for it in ("read:servers", "delete:servers", "delete:users"))
+SCOPES = (f"delete:users!user={USER}",)

@@ -49,8 +49,8 @@ class Generic:
     def validate_username(self, name):
         return "/" not in name
 
-    async def update_auth_model(self, model):
-        return model
+    async def authenticate(self, handler, data):
+        return data
 
     async def check_allowed(self, name, model):
         return bool(model["auth_state"]["oauth_user"].get("groups"))
@@ -86,7 +86,7 @@ def authenticator():
 def sign_in(authenticator, admin=False, **claims):
     state = {"oauth_user": {"sub": "ada-id", **claims}}
     model = {"name": "ada", "admin": admin, "auth_state": state}
-    model = asyncio.run(authenticator.update_auth_model(model))
+    model = asyncio.run(authenticator.authenticate(None, model))
     return {each["name"]: each.get("scopes") for each in model["roles"]}, state
 
 

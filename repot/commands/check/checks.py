@@ -8,12 +8,13 @@ from typing import Literal
 
 import tenacity
 
-from repot.commands.check import cluster, endpoints, safety
+from repot.commands.check import cluster, endpoints, notebook, safety
 from repot.commands.check.failures import CheckFailedError, Doubt
 from repot.deployment.deployment import Deployment
 from repot.engine.cli_process import pause
 from repot.errors import RepotError
 from repot.model.stages import downstream
+from repot.model.upgrades import HUB
 
 __all__ = [
     "CHECK_NAMES",
@@ -23,6 +24,8 @@ __all__ = [
     "CheckResult",
     "Status",
     "check",
+    "check_after_upgrade",
+    "notebook_result",
     "results_of",
     "skipped_checks",
 ]
@@ -83,7 +86,10 @@ for _stage in downstream("cluster"):
     _objects = _Check("objects", partial(cluster.objects_exist, _stage), follows_update=False)
     _CHECKS[_stage] += (_objects,)
 POD_STARTERS = {it.name for checks in _CHECKS.values() for it in checks if it.starts_a_pod}
-CHECK_NAMES = (IMAGES, *dict.fromkeys(it.name for checks in _CHECKS.values() for it in checks))
+# It may start a node, so it belongs to no stack's checks.
+_NOTEBOOK = _Check("notebook", notebook.notebook_works, starts_a_pod=True)
+_OF_STACKS = dict.fromkeys(it.name for checks in _CHECKS.values() for it in checks)
+CHECK_NAMES = (IMAGES, *_OF_STACKS, _NOTEBOOK.name)
 
 
 def skipped_checks(given: Collection[str]) -> set[str]:
@@ -109,33 +115,46 @@ def check(
             or (each.starts_a_pod and not has_changed)
         ):
             continue
-        status, message = _outcome(deployment, stage, each, wait=True)
-        going_on = f"`--skip-check {each.name}` leaves this check out."
-        if status == "failed" and not each.spares_deploys:
-            raise CheckFailedError(f"{message} {going_on}")
-        if status != "passed":
-            deployment.say("warning", stage, f"{message} {going_on}")
+        _require(deployment, stage, each)
+
+
+def check_after_upgrade(deployment: Deployment, skipped: Collection[str] = ()) -> None:
+    """Run `notebook`, and raise if it fails. Before release 2027.1's hub there is no such check."""
+    if _NOTEBOOK.name not in skipped and deployment.software.is_current(HUB):
+        _require(deployment, "services", _NOTEBOOK)
 
 
 def results_of(
     deployment: Deployment, stage: str, skipped: Collection[str], wait: bool
 ) -> list[CheckResult]:
     """Run every check of a stack, and return all results. A failure raises nothing."""
-    state = deployment.backend.states[stage]
+    return [_result(deployment, stage, each, skipped, wait) for each in _CHECKS[stage]]
 
-    def outcome(each: _Check) -> tuple[Status, str]:
-        if each.name in skipped:
-            return "skipped", ""
-        if not state.outputs:
-            return "failed", "The stack is not deployed."
-        return _outcome(deployment, stage, each, wait)
 
-    stack = deployment.backend.name(stage)
-    return [
-        CheckResult(stack=stack, name=each.name, status=status, message=message)
-        for each in _CHECKS[stage]
-        for status, message in [outcome(each)]
-    ]
+def notebook_result(deployment: Deployment, skipped: Collection[str]) -> CheckResult:
+    """Run `notebook`, and return its result. A failure raises nothing."""
+    return _result(deployment, "services", _NOTEBOOK, skipped, wait=False)
+
+
+def _require(deployment: Deployment, stage: str, each: _Check) -> None:
+    status, message = _outcome(deployment, stage, each, wait=True)
+    going_on = f"`--skip-check {each.name}` leaves this check out."
+    if status == "failed" and not each.spares_deploys:
+        raise CheckFailedError(f"{message} {going_on}")
+    if status != "passed":
+        deployment.say("warning", stage, f"{message} {going_on}")
+
+
+def _result(
+    deployment: Deployment, stage: str, each: _Check, skipped: Collection[str], wait: bool
+) -> CheckResult:
+    result = partial(CheckResult, stack=deployment.backend.name(stage), name=each.name)
+    if each.name in skipped:
+        return result(status="skipped")
+    if not deployment.backend.states[stage].outputs:
+        return result(status="failed", message="The stack is not deployed.")
+    status, message = _outcome(deployment, stage, each, wait)
+    return result(status=status, message=message)
 
 
 def _outcome(deployment: Deployment, stage: str, each: _Check, wait: bool) -> tuple[Status, str]:

@@ -10,13 +10,13 @@ import httpx
 from repot.commands.check.failures import CheckFailedError, Doubt
 from repot.deployment.deployment import Deployment
 from repot.model.keycloak import ADMIN_CLIENT, BASE_PATH, BOT_USER, REALM
+from repot.model.upgrades import TRAEFIK
 
 HTTPS_PORT = 443
-OTHER_PORTS = {80: "HTTP", 8022: "SSH", 8786: "Dask", 9080: "MinIO"}
 _CONNECT_SECONDS, _ANSWER_SECONDS = 5, 30
 # By a name among the services stack's `urls`, the paths below it that answer with no session.
 _HEALTH_PATHS = {
-    "jupyterhub": ("hub/api/", "gateway/api/version"),
+    "jupyterhub": ("hub/api/",),
     "conda_store": ("api/v1/",),
     "argo_workflows": ("",),
     "monitoring": ("api/health",),
@@ -27,17 +27,28 @@ def ports_are_open(deployment: Deployment) -> None:
     host, address = (deployment.output("ingress", key) for key in ("host", "load_balancer"))
     if cause := deployment.cloud.why_out_of_reach(address):
         raise CheckFailedError(cause)
-    with ThreadPoolExecutor(len(OTHER_PORTS) + 1) as pool:
-        https, *others = pool.map(partial(_accepts, address), (HTTPS_PORT, *OTHER_PORTS))
+    ports = other_ports(deployment)
+    with ThreadPoolExecutor(len(ports) + 1) as pool:
+        https, *others = pool.map(partial(_accepts, address), (HTTPS_PORT, *ports))
     # A load balancer may admit only the proxy that stands in front of it.
     if not (https or _answers_at_all(f"https://{host}:{HTTPS_PORT}/")):
         raise CheckFailedError(
             f"The load balancer at {address} does not accept connections on port {HTTPS_PORT}. "
             "If it is private, run repot from inside its network."
         )
-    uses = zip(OTHER_PORTS.items(), others, strict=True)
+    uses = zip(ports.items(), others, strict=True)
     if closed := [f"{port} ({use})" for (port, use), is_open in uses if not is_open]:
         raise Doubt(f"From here, the load balancer at {address} is closed on {', '.join(closed)}.")
+
+
+def other_ports(deployment: Deployment) -> dict[int, str]:
+    """Return what the platform serves on each port but HTTPS's."""
+    ports = {80: "HTTP"}
+    if deployment.config.dask_gateway.is_enabled:
+        ports[8786] = "Dask"
+    if not deployment.software.is_current(TRAEFIK):
+        ports |= {8022: "SSH", 9080: "MinIO"}
+    return dict(sorted(ports.items()))
 
 
 def domain_leads_there(deployment: Deployment) -> None:
@@ -69,9 +80,12 @@ def realm_answers(deployment: Deployment) -> None:
 
 
 def services_answer(deployment: Deployment) -> None:
-    for name, url in deployment.output("services", "urls").items():
+    urls = deployment.output("services", "urls")  # A service that is off has none.
+    for name, url in urls.items():
         for path in _HEALTH_PATHS.get(name, ()):
             _ask(deployment, "The platform", url + path)
+    if deployment.config.dask_gateway.is_enabled:
+        _ask(deployment, "The platform", urls["jupyterhub"] + "gateway/api/version")
 
 
 def _realm(deployment: Deployment, path: str) -> str:

@@ -16,7 +16,6 @@ from repot.model.images import mirrored
 from repot.model.jobs.backup import PART_LABEL
 from repot.model.jobs.pods import Manifest
 from repot.model.properties import some_of
-from repot.model.releases import RELEASES
 from repot.model.snapshots import CRON_JOB
 
 _USERS_PODS = {"component": "singleuser-server"}
@@ -107,7 +106,7 @@ def storage_is_out_of_reach(deployment: Deployment) -> None:
 def probe_job(deployment: Deployment, servers: list[str]) -> Manifest:
     """Return a Job whose pod has a notebook's label and firewall, and prints what it reaches."""
     config = deployment.config
-    images = RELEASES[config.release].images
+    images = deployment.software.images
     probe = {
         "name": "probe",
         "image": mirrored(images["busybox"], config.registry_mirror),

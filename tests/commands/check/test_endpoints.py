@@ -8,6 +8,7 @@ import pytest
 from repot.clouds.registry import load_cloud
 from repot.commands.check import checks, endpoints
 from repot.errors import RepotError
+from repot.model.releases import RELEASES
 
 HOST, BALANCER = "nebari.example.com", "a1.elb.example.net"
 
@@ -28,8 +29,10 @@ def ingress(monkeypatch):
     monkeypatch.setattr(socket, "gethostbyname_ex", resolve)
     monkeypatch.setattr(endpoints, "_accepts", lambda _, port: port not in world.closed)
     monkeypatch.setattr(endpoints, "_answers_at_all", lambda _: world.proxied)
-    outputs = {"host": HOST, "load_balancer": BALANCER}
-    deployment = SimpleNamespace(
+    outputs = {"host": HOST, "load_balancer": BALANCER, "urls": {"jupyterhub": f"https://{HOST}/"}}
+    deployment = world.deployment = SimpleNamespace(
+        config=SimpleNamespace(dask_gateway=SimpleNamespace(is_enabled=True)),
+        software=RELEASES["2026.3"],
         cloud=load_cloud("existing"),
         backend=SimpleNamespace(redact=str),
         output=lambda _, name: outputs[name],
@@ -67,6 +70,20 @@ def test_proxy_in_front_of_a_closed_load_balancer_only_warns(ingress):
     ports, dns = ingress.warnings
     assert "8022 (SSH)" in ports
     assert "198.51.100.7" in dns
+
+
+@pytest.mark.parametrize("has_dask", [True, False])
+def test_only_what_the_platform_serves_is_tried(ingress, monkeypatch, has_dask):
+    ingress.deployment.software, asked = RELEASES["2027.1"], []
+    ingress.deployment.config.dask_gateway.is_enabled = has_dask
+    ingress.closed = {8022, 8786, 9080}
+    monkeypatch.setattr(endpoints, "_ask", lambda _, who, url: asked.append(url))
+
+    ingress.check()
+    endpoints.services_answer(ingress.deployment)
+
+    assert [" closed on 8786 (Dask)." in each for each in ingress.warnings] == [True] * has_dask
+    assert asked[1:] == [f"https://{HOST}/gateway/api/version"] * has_dask
 
 
 def test_name_that_never_resolves_says_which_record_to_make(ingress):
