@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, cast
 
 import pulumi
 import pulumi_kubernetes as k8s
@@ -183,6 +183,12 @@ class Workload(Component):
         """Return a Service's name. Whatever uses it is deployed after the Service."""
         name: pulumi.Output[str] = self.services[part].metadata.name
         return name
+
+    def cluster_ip(self, part: str) -> pulumi.Output[str]:
+        """Return a Service's address inside the cluster."""
+        # A preview gives a new Service none while its namespace does not exist.
+        address: pulumi.Output[str] = self.services[part].spec.cluster_ip
+        return address.apply(lambda known: known or cast(str, pulumi.UNKNOWN))
 
 
 class StatefulWorkload(Component):

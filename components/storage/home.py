@@ -108,5 +108,5 @@ class NfsServer(Component):
             self.child(),
         )
         # Nodes mount it themselves, and cannot resolve the cluster's own names.
-        self.address: pulumi.Output[str] = workload.services["nfs"].spec.cluster_ip
+        self.address = workload.cluster_ip("nfs")
         self.register_outputs({"address": self.address})

@@ -58,8 +58,9 @@ class Folder:
         self.printed += [done.stdout, done.stderr]
         failed_as_expected = status is None and done.returncode != 0
         assert done.returncode == status or failed_as_expected, (
-            done.stdout[-4000:] + done.stderr[-6000:]
-        )
+            # Pulumi prints its errors before the stack's outputs.
+            done.stdout.partition("Diagnostics:")[2][:4000] or done.stdout[-4000:]
+        ) + done.stderr[-6000:]
         return done
 
     def json(self, *arguments, status=0):

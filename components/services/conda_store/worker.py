@@ -98,7 +98,7 @@ class Worker(Component):
                 site=site,
                 name=shared_claim,
                 # Nodes mount it, and they cannot resolve a Service's name.
-                server=workload.services["nfs"].spec.cluster_ip,
+                server=workload.cluster_ip("nfs"),
                 size=size,
                 holds=_HOLDS,
             )
