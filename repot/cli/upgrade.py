@@ -18,6 +18,7 @@ from repot.cli.application import (
     PassEnv,
     RepositoryOption,
     SkipBackup,
+    SkipCheck,
     Yes,
     app,
     idle,
@@ -46,6 +47,7 @@ def upgrade(
     skip_backup: SkipBackup = False,
     repository: RepositoryOption = None,
     pass_env: PassEnv = None,
+    skip_check: SkipCheck = None,
     yes: Yes = False,
     as_json: Json = False,
     attempt_fixes: Annotated[
@@ -80,6 +82,7 @@ def upgrade(
             skip_backup=skip_backup,
             repository=repository,
             pass_env=pass_env or (),
+            skip_checks=skip_check or (),
             confirm=confirm,
             on_event=display.show_event,
         )

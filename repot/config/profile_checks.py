@@ -39,6 +39,11 @@ IN_SERVERS = PlatformParts(
         *("initialize-conda-store-mounts", "pre-populate-git-repos"),
     ),
 )
+IN_NEWEST_SERVERS = replace(
+    IN_SERVERS,
+    volumes=(*IN_SERVERS.volumes, "account"),
+    folders=(*IN_SERVERS.folders, "/etc/passwd", "/etc/group"),
+)
 _IN_DASK_PODS = PlatformParts(
     volumes=("home", "conda-store", "dask-credentials"),
     folders=("/etc/dask-credentials",),
@@ -169,7 +174,8 @@ class _Judge:
         results, starting = [], set()
         for chosen in tried:
             pod = self._server_pod(path, [*shared, *map(_layer, chosen)])
-            found = list(pod_findings(pod, self._placement, IN_SERVERS))
+            ours = IN_NEWEST_SERVERS if self._config.release == "2027.1" else IN_SERVERS
+            found = list(pod_findings(pod, self._placement, ours))
             results.append(({path, *(it.path for it in chosen)}, found))
             if not any(each.is_error_if_new for each in found):
                 starting |= results[-1][0]

@@ -7,6 +7,7 @@ from typing import Any
 from repot.commands.backup.command import make_backup
 from repot.commands.backup.last_backup import describe_last_backup
 from repot.commands.backup.repository import Repository, is_configured
+from repot.commands.check.checks import check_after_upgrade, skipped_checks
 from repot.commands.import_ import cutover
 from repot.commands.plan.selection import as_names
 from repot.commands.upgrade.conda_store import CondaStore
@@ -26,7 +27,7 @@ from repot.deployment.open import open_deployed
 from repot.engine.events import OnEvent
 from repot.errors import DeclinedError, RefusedError, RepotError
 from repot.guard.plan import Plan
-from repot.model.upgrades import FINISH, KUBERNETES, PARTS, STEPS
+from repot.model.upgrades import FINISH, HUB, KUBERNETES, PARTS, STEPS
 
 _IN_ORDER: tuple[type[Step], ...] = (
     *(Release, PodCode, Harden, Nodes, Network, Keycloak),
@@ -76,6 +77,7 @@ def upgrade(
     skip_backup: bool = False,
     repository: str | None = None,
     pass_env: Collection[str] = (),
+    skip_checks: Collection[str] = (),
     confirm: Callable[[Upgrade], bool] | None = None,
     on_event: OnEvent | None = None,
 ) -> Upgrade | None:
@@ -84,7 +86,9 @@ def upgrade(
     With no `step` it takes the next, other than kubernetes, and gives None if none is left.
     """
     deployment = open_deployed(config, on_event, any_release=True)
-    runner = UpgradeRunner(deployment, as_names(allow_data_loss), as_names(allow_outage))
+    runner = UpgradeRunner(
+        deployment, as_names(allow_data_loss), as_names(allow_outage), skipped_checks(skip_checks)
+    )
     if (chosen := _choose(runner, step, back)) is None:
         return None
     if cutover.is_pending(deployment) or deployment.config.prevent_deploy:
@@ -116,6 +120,8 @@ def upgrade(
     (chosen.take_back if back else chosen.take)(target)
     runner.finish()
     deployment.say("notice", None, "Commit the config and the lock file.")
+    if chosen.name in (HUB, FINISH, KUBERNETES):
+        check_after_upgrade(deployment, runner.skipped_checks)
     return replace(planned, backup=made)
 
 

@@ -93,6 +93,11 @@ class Hub(Part):
         holds = None if self.name in self.runner.upgrades.done else self.running_servers()
         return self.with_refusal(super().preview(target), "outage", "jupyterhub", holds)
 
+    def take(self, target: UpgradeTarget) -> None:
+        if self.name not in self.runner.upgrades.done:
+            self.servers.stop()  # The new hub names their pods otherwise.
+        super().take(target)
+
 
 class Monitoring(Part):
     """The step to the current Prometheus, Grafana and Loki, with Alloy in place of Promtail."""

@@ -40,9 +40,14 @@ class UpgradeRunner:
     """Previews, records and deploys the target of an upgrade's step."""
 
     def __init__(
-        self, deployment: Deployment, data: Collection[str] = (), outage: Collection[str] = ()
+        self,
+        deployment: Deployment,
+        data: Collection[str] = (),
+        outage: Collection[str] = (),
+        skipped_checks: Collection[str] = (),
     ) -> None:
         self.deployment, self.allowed_data, self.allowed_outage = deployment, {*data}, {*outage}
+        self.skipped_checks = skipped_checks
         self._approved: Plan | None = None
         self._ask_again: Confirm = lambda plan: False
 
@@ -121,6 +126,7 @@ class UpgradeRunner:
             confirm=confirm,
             allow_data_loss={*self.allowed_data, *consent},
             allow_outage=self.allowed_outage,
+            skip_checks=self.skipped_checks,
             on_event=self.deployment.emit,
         )
         self.deployment.backend.load()

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import ClassVar
 
+from repot.clients.kubernetes.servers import UserServers
 from repot.commands.upgrade.runner import UpgradeRunner, UpgradeTarget
 from repot.config.extends import read_merged
 from repot.config.keys import KeyPath, leaves
@@ -95,13 +96,12 @@ class Step(ABC):
 
     def running_servers(self) -> str | None:
         """Return a phrase for the users' servers that run, if any does."""
-        cluster = self.deployment.cluster()
-        servers = cluster.listed(
-            cluster.core.list_namespaced_pod,
-            self.deployment.config.namespace,
-            label_selector="component=singleuser-server",
-        )
-        return f"the running servers of {counted(len(servers), 'user')}" if servers else None
+        users = self.servers.users()
+        return f"the running servers of {counted(len(users), 'user')}" if users else None
+
+    @property
+    def servers(self) -> UserServers:
+        return UserServers(self.deployment.cluster(), self.deployment.config.namespace)
 
     @property
     def begun(self) -> Upgrades:
