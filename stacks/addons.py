@@ -15,7 +15,7 @@ from repot.stacks.saved import saved_part
 @dataclass(frozen=True, kw_only=True)
 class _Outputs(AddonsOutputs):
     # Going back from an upgrade must not delete a CRD, which other namespaces may use by then.
-    has_version_3_crds: bool = True
+    has_version_3_crds: bool | None
 
 
 def declare(context: Context) -> tuple[Addons, AddonsOutputs]:
@@ -29,7 +29,7 @@ def declare(context: Context) -> tuple[Addons, AddonsOutputs]:
     )
     addons = Addons("addons", context.cloud.with_addons(context, args), context.in_cluster)
     has_version_3 = had_version_3 or context.site.release.is_current(TRAEFIK)
-    return addons, (_Outputs if has_version_3 else AddonsOutputs)(namespace=addons.namespace)
+    return addons, _Outputs(namespace=addons.namespace, has_version_3_crds=has_version_3 or None)
 
 
 def _private_registry(context: Context) -> PrivateRegistry | None:

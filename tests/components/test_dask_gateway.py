@@ -10,6 +10,7 @@ from repot.components.services.dask_gateway import (
     DaskGatewayArgs,
 )
 from repot.components.services.dask_gateway.pod.clusters import cluster_settings
+from repot.model.conda_store import FILES_FOLDER
 from tests.components.conftest import site_of
 from tests.components.mounted import run_config, settings_in
 
@@ -26,18 +27,21 @@ LIBRARIES = {
 }
 
 
-def dask_gateway(**more):
+STORE = CondaStoreAccess(
+    local_endpoint="store:5000", token="view", claim_name="share", default_namespace="lab"
+)
+
+
+def dask_gateway(release="2025.10", conda_store=STORE, **more):
     args = DaskGatewayArgs(
-        site=site_of("2025.10"),
+        site=site_of(release),
         host="nebari.example.com",
         clusters=DaskClusters(
             nodes=Placement("pool", "worker", [Taint("team", "geo", "NoSchedule")]),
             provider="existing",
             profiles={"Big": {"worker_cores": 8, "image": "example.com/gpu:1"}},
         ),
-        conda_store=CondaStoreAccess(
-            local_endpoint="store:5000", token="view", claim_name="share", default_namespace="lab"
-        ),
+        conda_store=conda_store,
         hub_token="hub",
         forward_auth_middleware="sign-in",
         **more,
@@ -127,3 +131,24 @@ def test_given_code_is_mounted_with_none_of_ours(declare):
 
     assert adopted[CONFIG_MAP, "dask-server"].plain["data"] == gateway
     assert adopted[CONFIG_MAP, "dask-controller"].plain["data"] == controller
+
+
+def test_without_conda_store_a_cluster_runs_the_images_own_dask_and_nothing_mounts_a_claim(declare):
+    declared = declare(dask_gateway("2027.1", conda_store=None))
+    settings = settings_in(declared[SETTINGS])
+
+    made = cluster_settings(settings, "ann", {"environment_vars": {}})
+
+    assert (settings["cluster"] | made)["worker_cmd"] == ["dask", "worker"]
+    gateway = declared["kubernetes:apps/v1:Deployment", "dask-server"].plain
+    assert "claimName" not in f"{made} {gateway}"
+    role = declared["kubernetes:rbac.authorization.k8s.io/v1:Role", "dask-controller"].plain
+    assert ["traefik.io"] in [rule["apiGroups"] for rule in role["rules"]]
+
+
+@pytest.mark.parametrize("namespace", [FILES_FOLDER, ".", "..", ""])
+def test_a_cluster_mounts_neither_the_builds_files_nor_the_whole_volume(declared, namespace):
+    chosen = {"conda_environment": f"{namespace}/dask", "environment_vars": {}}
+
+    with pytest.raises(ValueError, match="cannot use the environments"):
+        cluster_settings(settings_in(declared[SETTINGS]), "ann", chosen)

@@ -2,6 +2,8 @@ import base64
 
 import pytest
 
+from repot.components.services.forward_auth import ForwardAuth, ForwardAuthArgs
+from tests.components.conftest import site_of
 from tests.components.services_stack import parts_of
 
 DEPLOYMENT = "kubernetes:apps/v1:Deployment", "forward-auth"
@@ -68,3 +70,18 @@ def test_keycloak_26_is_asked_for_the_openid_scope(deploy):
     _, environment = pod_and_environment(deploy({"nebari_version": "2026.3.1"}))
 
     assert environment["PROVIDERS_GENERIC_OAUTH_SCOPE"] == "openid profile email"
+
+
+def test_oauth2_proxy_takes_the_older_servers_place_with_no_secret_in_its_settings(declare, realm):
+    def declared(release):
+        args = ForwardAuthArgs(site=site_of(release), realm=realm)
+        return declare(lambda: ForwardAuth("forward-auth", args))
+
+    older, current = declared("2026.3"), declared("2027.1")
+
+    assert (
+        current[DEPLOYMENT].plain["spec"]["selector"] == older[DEPLOYMENT].plain["spec"]["selector"]
+    )
+    assert {it.urn for it in older if "traefik" not in it.type} <= {it.urn for it in current}
+    config = current["kubernetes:core/v1:ConfigMap", "forward-auth-config"].plain
+    assert "secret-value" not in f"{config} {current[DEPLOYMENT].plain}"

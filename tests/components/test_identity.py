@@ -5,10 +5,12 @@ import subprocess
 import pytest
 from ruamel.yaml import YAML
 
-from repot.components.identity.identity import Identity, IdentityArgs
-from repot.components.identity.values import Themes, wildfly_values
+from repot.components import Identity, IdentityArgs, Themes
+from repot.components.identity.older_values import wildfly_values
 from repot.components.kit import RELEASES, Site, packaged_text
 from repot.components.services.realm import OutsideSignIn, Realm, RealmArgs
+from repot.model.releases import with_parts
+from repot.model.upgrades import IDENTITY
 from tests.components.services_stack import awaited
 
 RELEASE = "kubernetes:helm.sh/v3:Release"
@@ -92,3 +94,41 @@ def test_only_administrators_edit_the_attributes_that_grant_profiles(declare):
 
     profile = resources["keycloak:index/realmUserProfile:RealmUserProfile", "realm-profile"]
     assert profile.inputs["unmanagedAttributePolicy"] == "ADMIN_EDIT"
+
+
+def test_keycloak_runs_alone_on_its_own_database_with_no_password_in_its_pod(declare):
+    resources = declare(lambda: Identity("keycloak", IdentityArgs(host="h")))
+
+    server = resources["kubernetes:apps/v1:Deployment", "keycloak-server"]
+    (container,) = server.plain["spec"]["template"]["spec"]["containers"]
+    variables = {each["name"]: each.get("value") for each in container["env"]}
+    assert variables["KC_DB_URL"] == "jdbc:postgresql://keycloak-database/keycloak"
+    assert variables["KC_HOSTNAME"] == "https://h/auth"
+    assert server.plain["spec"]["strategy"] == {"type": "Recreate"}
+    assert "password-value" not in str(server.plain)
+    assert resources["kubernetes:core/v1:PersistentVolumeClaim", "keycloak-postgres"].protect
+    route = resources["kubernetes:traefik.io/v1alpha1:IngressRoute", "keycloak"].plain
+    assert [rule["services"][0]["port"] for rule in route["spec"]["routes"]] == [80]
+    assert not [each for each in resources if each.type == RELEASE]
+
+
+@pytest.mark.parametrize(
+    ("taken", "charts", "servers"),
+    [([], {"keycloak", "keycloak-database"}, 0), ([IDENTITY], {"keycloak-database"}, 1)],
+    ids=["copying", "switched"],
+)
+def test_a_move_has_both_databases_and_one_server(declare, taken, charts, servers):
+    site = Site(release=with_parts(RELEASES["2026.3"], taken, [IDENTITY]))
+
+    resources = declare(lambda: Identity("keycloak", IdentityArgs(site=site, host="h")))
+
+    kinds = [each.type.rpartition(":")[2] for each in resources]
+    assert {each.name for each in resources if each.type == RELEASE} == charts
+    assert (kinds.count("StatefulSet"), kinds.count("Deployment")) == (1, servers)
+
+
+def test_the_realm_names_no_event_listener_that_the_stock_image_lacks(declare):
+    resources = declare(lambda: Realm("realm", RealmArgs(host="h")))
+
+    events = resources["keycloak:index/realmEvents:RealmEvents", "realm"]
+    assert events.inputs["eventsListeners"] == ["jboss-logging"]

@@ -1,6 +1,7 @@
 import pytest
 
 from repot.components.ingress.ingress import Acme, Ingress, IngressArgs
+from repot.components.kit import Site
 from repot.model.properties import secret
 
 
@@ -47,3 +48,14 @@ def test_operators_settings_reach_traefik_and_its_load_balancer(customised):
     assert service["spec"]["loadBalancerIP"] == "192.0.2.1"
     assert 9000 not in [port["port"] for port in service["spec"]["ports"]]
     assert store.inputs["spec"] == {"defaultCertificate": {"secretName": "wildcard"}}
+
+
+def test_traefik_3_opens_only_the_ports_that_it_serves_and_reads_only_its_namespace(declare):
+    resources = declare(lambda: Ingress("traefik", IngressArgs(site=Site())))
+
+    service = resources["kubernetes:core/v1:Service", "traefik-public"].plain
+    assert [port["port"] for port in service["spec"]["ports"]] == [80, 443, 8786]
+    addresses = [each.rpartition(":")[2] for each in arguments(resources) if ".address=" in each]
+    assert addresses == ["80", "443", "8786", "9000"]
+    role = resources["kubernetes:rbac.authorization.k8s.io/v1:ClusterRole", "traefik"].plain
+    assert [rule["resources"] for rule in role["rules"]] == [["ingressclasses"], ["nodes"]]

@@ -1,6 +1,8 @@
 import pytest
 
-from repot.components.addons.traefik_crds import TraefikCrds
+from repot.components import Addons, AddonsArgs
+from repot.components.addons.traefik_crds import TraefikCrds, TraefikCrdsArgs
+from repot.components.kit import RELEASES, Site
 from repot.model.data import HOLDS_OUTPUT, holds_key
 
 CRD = "kubernetes:apiextensions.k8s.io/v1:CustomResourceDefinition"
@@ -8,7 +10,7 @@ CRD = "kubernetes:apiextensions.k8s.io/v1:CustomResourceDefinition"
 
 @pytest.fixture(scope="module")
 def resources(declare):
-    return declare(lambda: TraefikCrds("crds"))
+    return declare(lambda: TraefikCrds("crds", TraefikCrdsArgs()))
 
 
 def spec_fields(resources, plural):
@@ -48,3 +50,20 @@ def test_custom_headers_may_have_any_name(resources):
     headers = spec_fields(resources, "middlewares")["headers"]["properties"]
 
     assert headers["customResponseHeaders"]["additionalProperties"] == {"type": "string"}
+
+
+@pytest.mark.parametrize(
+    ("args", "older", "newer"),
+    [
+        (AddonsArgs(), 0, 10),
+        (AddonsArgs(keeps_older_crds=True), 9, 10),
+        (AddonsArgs(site=Site(release=RELEASES["2026.3"]), keeps_version_3_crds=True), 9, 10),
+        (AddonsArgs(shares_newer_crds=True), 0, 0),
+    ],
+    ids=["new", "upgraded", "gone back", "shared"],
+)
+def test_only_a_new_deployment_lacks_the_older_group(declare, args, older, newer):
+    declared = declare(lambda: Addons("addons", args))
+
+    groups = [each.plain["spec"]["group"] for each in declared if each.type == CRD]
+    assert (groups.count("traefik.containo.us"), groups.count("traefik.io")) == (older, newer)

@@ -4,6 +4,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
+from repot.components.kit.workload import restricted
 from repot.components.services.dask_gateway.pod import access
 from repot.components.services.dask_gateway.pod.clusters import cluster_settings
 
@@ -109,11 +110,7 @@ def test_pod_has_its_environments_namespace_and_an_empty_home_on_a_worker_node(r
         ],
     }
     assert made[f"{role}_extra_container_config"] == {
-        "securityContext": {
-            "runAsUser": 1000,
-            "runAsGroup": 100,
-            "allowPrivilegeEscalation": False,
-        },
+        "securityContext": restricted(1000) | {"runAsGroup": 100},
         "workingDir": "/home/ann",
         "volumeMounts": [
             {

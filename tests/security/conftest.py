@@ -1,0 +1,3 @@
+from tests.components.conftest import declare
+
+__all__ = ["declare"]
