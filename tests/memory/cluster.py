@@ -112,7 +112,8 @@ class Cluster:
         spec = job["spec"]["template"]["spec"]
         last = spec["containers"][0]
         variables = {it["name"]: it.get("value") for it in last.get("env", ())}
-        for key, text in self.objects["secrets", namespace, secret_names(name)[0]]["data"].items():
+        secret = self.objects.get(("secrets", namespace, secret_names(name)[0]), {})
+        for key, text in secret.get("data", {}).items():
             variables[key] = base64.b64decode(text).decode()
         status, printed = self.job_outcome(name, variables)
         self.jobs_run.append(name)
