@@ -5,9 +5,12 @@ import pytest
 
 import repot
 from repot.commands.backup import last_backup
+from repot.commands.backup.command import chosen_parts
 from repot.commands.backup.repository import backups_in
 from repot.commands.restore.selection import choose_backup
 from repot.config import load_config
+from repot.model.jobs.backup import PARTS, release_tag
+from repot.model.releases import RELEASES, with_parts
 
 BOTH = ["hub", "home"]
 
@@ -20,9 +23,9 @@ def snapshots(day, parts=BOTH, origin="a", reason="request", release="2025.10"):
     ]
 
 
-def chosen(listed, wanted=None, parts=BOTH, warnings=None):
+def chosen(listed, wanted=None, parts=BOTH, warnings=None, into="2025.10"):
     warn = pytest.fail if warnings is None else warnings.append
-    return choose_backup(backups_in(listed), wanted, parts, "2025.10", warn).id[6:8]
+    return choose_backup(backups_in(listed), wanted, parts, into, warn).id[6:8]
 
 
 def test_newest_whole_backup_is_taken_and_a_later_half_is_mentioned():
@@ -48,12 +51,43 @@ def test_new_deployments_own_backup_is_never_taken_for_the_lost_ones():
     assert chosen(listed, "20260102T000000Z-a") == "02"
 
 
-def test_only_files_come_back_from_another_release():
-    listed = snapshots(1, release="2026.3")
+def upgraded(*steps):
+    return release_tag(with_parts(RELEASES["2026.3"], steps))
 
-    with pytest.raises(repot.RefusedError, match=r"of release 2026\.3"):
-        chosen(listed)
-    assert chosen(listed, parts=["home"]) == "01"
+
+@pytest.mark.parametrize(
+    ("written", "into"),
+    [
+        ("2026.3", "2027.1"),
+        ("2026.3", upgraded("identity")),
+        (upgraded("identity", "conda-store"), "2027.1"),
+        (upgraded("identity", "conda-store", "routes"), upgraded("identity", "conda-store")),
+        ("2027.1", upgraded("identity", "conda-store", "routes", "traefik", "hub")),
+    ],
+)
+def test_whole_backup_comes_back_into_the_same_or_later_software(written, into):
+    assert chosen(snapshots(1, PARTS, release=written), parts=PARTS, into=into) == "01"
+
+
+@pytest.mark.parametrize(
+    ("written", "into", "unfit", "way"),
+    [
+        ("2026.3", "2025.10", "keycloak, hub, conda-store", "upgrade this one first"),
+        ("2025.10", "2027.1", "keycloak", "Deploy release 2025.10"),
+        (upgraded("identity"), "2026.3", "keycloak", "upgrade this one first"),
+        ("2027.1", upgraded("identity"), "hub, conda-store", "upgrade this one first"),
+        ("2099.1", "2027.1", "keycloak, hub, conda-store", "or a later one"),
+    ],
+)
+def test_database_that_cannot_be_read_is_refused_with_the_way(written, into, unfit, way):
+    listed = snapshots(1, PARTS, release=written)
+
+    with pytest.raises(repot.RefusedError, match=f"cannot read its {unfit}\\. .*{way}") as refusal:
+        chosen(listed, parts=PARTS, into=into)
+
+    offered = str(refusal.value).partition("give: ")[2].replace("--only", "").split()
+    assert offered == [part for part in PARTS if part not in unfit.split(", ")]
+    assert chosen(listed, parts=offered, into=into) == "01"
 
 
 @pytest.mark.parametrize(
@@ -95,3 +129,12 @@ def test_age_names_a_part_that_no_backup_has(monkeypatch, write_config):
 
 def with_config(path):
     return SimpleNamespace(config=load_config(path))
+
+
+def test_deployment_without_conda_store_has_no_such_part(write_config):
+    changes = {"nebari_version": "2027.1.1", "conda_store.enabled": False}
+    deployment = with_config(write_config(changes=changes))
+
+    assert chosen_parts(deployment, ()) == ["keycloak", "hub", "home"]
+    with pytest.raises(repot.RepotError, match="is false"):
+        chosen_parts(deployment, ["conda-store"])

@@ -2,6 +2,7 @@ import asyncio
 import base64
 import hashlib
 import traceback
+from dataclasses import replace
 from unittest import mock
 
 import pytest
@@ -9,6 +10,7 @@ import pytest
 from repot.components.kit import RealmAccess, terraform_json
 from repot.components.services.conda_store import CondaStore, CondaStoreArgs, WorkerSize
 from repot.model.properties import is_secret
+from repot.model.releases import RELEASES, with_parts
 from tests.components.conftest import site_of
 from tests.components.mounted import run_config, settings_in
 
@@ -289,3 +291,38 @@ def test_user_whose_name_no_namespace_can_have_is_refused(sign_in):
 
     assert token is None
     assert api.method_calls == []
+
+
+@pytest.fixture(scope="module")
+def current(declare):
+    return declare(conda_store("2027.1"))
+
+
+@pytest.mark.parametrize(
+    ("done", "database", "has_minio_route"),
+    [
+        (["identity"], "nebari-conda-store-postgresql", True),
+        (["identity", "conda-store"], "conda-store-database", False),
+    ],
+)
+def test_upgrade_has_both_sets_of_stores_and_uses_one(declare, done, database, has_minio_route):
+    release = with_parts(RELEASES["2026.3"], done, moving=["conda-store"])
+    args = CondaStoreArgs(site=replace(site_of("2026.3"), release=release), realm=REALM)
+
+    declared = declare(lambda: CondaStore("conda-store", args))
+
+    holders = {each.name for each in declared if each.type in (RELEASE, CLAIM)}
+    routes = {each.name for each in declared if each.type.endswith(":IngressRoute")}
+    assert holders >= {f"conda-store-{it}" for it in ("postgres", "postgresql", "redis", "minio")}
+    assert settings_in(declared[SETTINGS])["postgres-service"] == database
+    assert ("conda-store-minio" in routes) == has_minio_route
+
+
+def test_newest_release_has_no_chart_and_its_server_only_reads_the_builds_files(current):
+    (server,) = template(current, "server")["spec"]["containers"]
+    (files,) = [mount for mount in server["volumeMounts"] if mount["name"] == "files"]
+
+    assert [each.name for each in current if each.type == RELEASE] == []
+    assert (files["subPath"], files["readOnly"]) == ("repot:files", True)
+    assert files["mountPath"] == settings_in(current[SETTINGS])["files-folder"]
+    assert server["securityContext"]["runAsGroup"] == 1000

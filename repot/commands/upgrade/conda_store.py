@@ -44,12 +44,12 @@ class CondaStore(DataMove):
         if self.deployment.config.object_storage is None:
             self.deployment.say("notice", None, "Copying the builds' files from MinIO.")
             pauses_of(self.deployment).await_ready(WORKER)
-            self._copied = self._run("files", files_job).split()[-1]
+            self._copied = self._run("files", files_job)
 
     def copy(self) -> None:
         config = self.deployment.config
         has_minio = config.object_storage is None
-        if has_minio and self._run("recheck", digest_job).split()[-1] != self._copied:
+        if has_minio and self._run("recheck", digest_job) != self._copied:
             raise RepotError(
                 "A build wrote to MinIO after its files were copied. Wait until no environment is "
                 "being built. The files that have been copied are not copied again."
@@ -59,5 +59,7 @@ class CondaStore(DataMove):
         self._run("database", partial(database_job, copy=new))
 
     def _run(self, part: str, job: Callable[[JobSite, str], Manifest]) -> str:
+        """Run a Job, and return the last line that it printed."""
         name = f"repot-upgrade-conda-store-{part}"
-        return jobs_of(self.deployment).run(name, job(site_of(self.deployment), name))
+        printed = jobs_of(self.deployment).run(name, job(site_of(self.deployment), name))
+        return printed.strip().rpartition("\n")[2]

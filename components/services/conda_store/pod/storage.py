@@ -109,8 +109,7 @@ class FolderStorage(Storage):  # type: ignore[misc]
         try:
             with os.fdopen(descriptor, "wb") as written:
                 shutil.copyfileobj(content, written)
-                os.fchown(descriptor, -1, READERS_GROUP)
-                os.fchmod(descriptor, 0o640)
+            _close(Path(draft), 0o640)
             Path(draft).replace(path)
         finally:
             Path(draft).unlink(missing_ok=True)
@@ -119,8 +118,16 @@ class FolderStorage(Storage):  # type: ignore[misc]
 def close_folder(folder: Path) -> None:
     """Make a folder if it is missing, and close it to all but the worker and the server."""
     folder.mkdir(mode=0o750, exist_ok=True)
-    os.chown(folder, os.geteuid(), READERS_GROUP)
-    folder.chmod(0o750)
+    _close(folder, 0o750)
+
+
+def _close(path: Path, mode: int) -> None:
+    path.chmod(mode)
+    try:
+        os.chown(path, os.geteuid(), READERS_GROUP)
+    except OSError as error:
+        if error.errno != errno.EINVAL:  # A user namespace may have only the one group.
+            raise
 
 
 def download(request: Request, key: str, expires: int = 0, signature: str = "") -> Response:
