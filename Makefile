@@ -6,10 +6,12 @@ SUITES := $(BIN)/python -m tools.suites
 # How many suites run at once, and the commit with which `test-changed` compares.
 JOBS ?= 1
 SINCE ?= origin/main
+# `test-kind` keeps its config, its state and its passphrase here.
+KIND := .venv/kind
 # Without cached bytecode, each of a deploy's many Python processes compiles the SDKs anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo platform test test-live test-full test-changed lint setup toolchain references picture bench benchmark
+.PHONY: demo platform test test-live test-full test-changed test-kind check-pins lint setup toolchain references picture bench benchmark
 
 demo: .venv/.core
 	@$(BIN)/python -m tools.demo
@@ -34,6 +36,20 @@ test-full: test
 
 test-changed: test
 	$(SUITES) --changed-since $(SINCE) --jobs $(JOBS)
+
+# This needs Docker, kind and Pulumi's own CLI, which downloads the official plugins.
+test-kind: export PULUMI_CONFIG_PASSPHRASE_FILE = $(abspath $(KIND)/passphrase)
+test-kind: .venv/.test $(KIND)/passphrase
+	cp examples/local.yaml $(KIND)/nebari-config.yaml
+	$(BIN)/repot deploy --config $(KIND)/nebari-config.yaml --yes
+	$(BIN)/repot check --config $(KIND)/nebari-config.yaml --wait --notebook
+
+$(KIND)/passphrase: | .venv/.test
+	mkdir -p $(KIND)
+	umask 077 && $(BIN)/python -c 'import secrets; print(secrets.token_urlsafe())' > $@
+
+check-pins: .venv/.core
+	$(BIN)/python -m tools.check_pins
 
 # tools/suites/table.py lists these.
 full-%: .venv/.test

@@ -30,5 +30,8 @@ def images(
         display.print_json(asdict(software))
     else:
         display.show_software(software)
+        marked = [f"{it.reference}  {it.unmaintained}" for it in software.images if it.unmaintained]
+        if marked:
+            display.print_text("\n  ".join(["\nUnmaintained", *marked]))
     if software.having("missing"):
         raise Finished(1)

@@ -38,6 +38,8 @@ def status(
         display.print_text()
         display.print_table(("Service", "Address"), found.urls.items())
     display.show_checks([each for it in found.stacks for each in it.checks if each.message])
+    if found.support:
+        display.print_text("\n  ".join(["\nEnd of support", *found.support]))
     if found.exposures:
         display.print_text("\n  ".join(["\nNot protected", *found.exposures]))
 

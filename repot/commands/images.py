@@ -8,18 +8,18 @@ from typing import Any
 from repot.clients import registries
 from repot.commands.render import replay_offline
 from repot.config import Config
-from repot.config.job_site import job_site
 from repot.config.path import DEFAULT_CONFIG, ConfigPath
 from repot.deployment.deployment import Deployment
 from repot.deployment.load import load
 from repot.engine.declaration import Declaration
 from repot.errors import RepotError
 from repot.guard.plan import Plan
+from repot.model import pins
 from repot.model.artifacts import chart_of, images_of, images_within
 from repot.model.chart_images import CHART_IMAGES
-from repot.model.images import mirrored_within, origin
+from repot.model.images import mirrored, mirrored_within, origin, qualified
 from repot.model.properties import Properties, reveal, some_of
-from repot.model.releases import ChartPin
+from repot.model.releases import RELEASES, ChartPin
 from repot.redaction import hide, mask_credentials
 
 _QUESTIONS_AT_ONCE = 16
@@ -33,6 +33,7 @@ class ListedImage:
     origin: str  # What a mirror copies. Without `registry_mirror` it is the same.
     status: str | None = None  # After a check: found, missing or unknown.
     detail: str = ""
+    unmaintained: str = ""  # Why it gets no fixes, if it is one of those that release 2027.1 keeps.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,7 +83,8 @@ def images(config: ConfigPath = DEFAULT_CONFIG, *, check: bool = False) -> Softw
     loaded = load(config)
     needs = _declared(replay_offline(config), loaded)
     if loaded.backup:  # Without a schedule, no stack declares its Jobs.
-        needs.images.add(job_site(loaded, {}, loaded.backup).restic_image)
+        restic = loaded.backup.image or RELEASES[loaded.release].images["restic"]
+        needs.images.add(qualified(mirrored(restic, loaded.registry_mirror)))
     listed = _listed(needs, loaded)
     return _without_secrets(_checked(listed) if check else listed, loaded)
 
@@ -117,7 +119,7 @@ def require_published(deployment: Deployment, plan: Plan) -> None:
 def _declared(stacks: Mapping[str, Declaration], config: Config) -> _Needs:
     needs = _Needs()
     needs.add((each.type, each.plain) for stack in stacks.values() for each in stack if each.custom)
-    if "services" in stacks:
+    if "services" in stacks and config.dask_gateway.is_enabled:
         # Dask's are in one JSON text with generated tokens, which a replay does not know.
         profiles = config.profiles.model_dump()["dask_worker"]
         dask = [{"image": config.default_images.dask_worker}, profiles]
@@ -128,8 +130,7 @@ def _declared(stacks: Mapping[str, Declaration], config: Config) -> _Needs:
 def _listed(needs: _Needs, config: Config) -> Software:
     return Software(
         tuple(
-            ListedImage(reference=each, origin=origin(each, config.registry_mirror))
-            for each in sorted(needs.images)
+            _listed_image(reference, config.registry_mirror) for reference in sorted(needs.images)
         ),
         tuple(
             ListedChart(
@@ -141,6 +142,13 @@ def _listed(needs: _Needs, config: Config) -> Software:
             for pin in sorted(needs.charts, key=lambda it: (it.name, it.version, it.repository))
         ),
     )
+
+
+def _listed_image(reference: str, mirror: str | None) -> ListedImage:
+    source = origin(reference, mirror)
+    reasons = {pins.IMAGES[part].rpartition(":")[0]: why for part, why in pins.UNMAINTAINED.items()}
+    name = source.partition("@")[0].partition(":")[0]
+    return ListedImage(reference=reference, origin=source, unmaintained=reasons.get(name, ""))
 
 
 def _without_secrets(software: Software, config: Config) -> Software:

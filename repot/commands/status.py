@@ -1,16 +1,25 @@
 """Reports the condition of each stack, and what is left to upgrade."""
 
+import json
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from datetime import date
 from typing import Literal
 
+from kubernetes import client
+
+from repot.clients.kubernetes.cluster import TIMEOUT, Cluster
 from repot.commands.check.checks import POD_STARTERS, CheckResult, results_of, skipped_checks
 from repot.commands.check.cluster import is_serving
 from repot.config.exposures import exposures
 from repot.config.path import DEFAULT_CONFIG, ConfigPath
+from repot.deployment.deployment import Deployment
 from repot.deployment.open import open_deployment
 from repot.engine.events import OnEvent
+from repot.errors import RepotError
 from repot.model.properties import mask
 from repot.model.stages import STAGES
+from repot.model.support import kubernetes_warnings, release_warnings
 from repot.state.stack_state import StackState
 
 Condition = Literal["empty", "unfinished", "imported", "held", "deployed"]
@@ -37,6 +46,7 @@ class Status:
     stacks: list[StackStatus]
     urls: dict[str, str]
     exposures: list[str] = field(default_factory=list)  # What is unprotected, and the remedies.
+    support: list[str] = field(default_factory=list)  # What is near its end of support, or past it.
 
 
 def status(
@@ -64,7 +74,31 @@ def status(
         stacks=[of(stage, backend.states[stage]) for stage in STAGES],
         urls=mask(services.outputs.get("urls", {})) if is_serving(services) else {},
         exposures=list(exposures(deployment.config, deployment.lock)),
+        support=list(_support_warnings(deployment, asks_cluster=checks)),
     )
+
+
+def _support_warnings(deployment: Deployment, *, asks_cluster: bool) -> Iterator[str]:
+    today = date.today()
+    yield from release_warnings(deployment.software, today)
+    if not (asks_cluster and deployment.backend.states["cluster"].outputs):
+        return
+    try:
+        # A cloud may have upgraded the cluster beyond the version in the config.
+        version = _running_version(deployment.cluster())
+    except RepotError as error:
+        deployment.say("warning", None, f"The cluster's version was not checked. {error}")
+        return
+    yield from kubernetes_warnings(version, today)
+
+
+def _running_version(cluster: Cluster) -> str:
+    with cluster.reaching():
+        versions = client.VersionApi(cluster.core.api_client)
+        answer = versions.get_code(_preload_content=False, **TIMEOUT)
+    if not (version := json.loads(answer.data).get("gitVersion")):
+        raise RepotError("Its API server names none.")
+    return str(version)
 
 
 def _condition(stage: str, state: StackState) -> Condition:

@@ -15,6 +15,7 @@ class ChartImage:
     keys: tuple[str, ...]  # Those that spell the name. With none, `path` is the whole reference.
     path: str  # Dotted.
     default: str
+    switch: str = ""  # The dotted path of a value that, when false, leaves the image unused.
 
     def reference(self, values: Values) -> str:
         given = value_at(values, self.path)
@@ -58,6 +59,9 @@ _repository = partial(ChartImage, ("repository",))
 _named = partial(ChartImage, ("name",))
 _whole = partial(ChartImage, ())
 
+# The tag in a row for which the chart pins none, so that our values must.
+NOT_PINNED = ":latest"
+
 _HUB, _SIG = "quay.io/jupyterhub", "registry.k8s.io/sig-storage"
 _OPERATOR = "quay.io/prometheus-operator"
 
@@ -99,9 +103,17 @@ CHART_IMAGES: dict[tuple[str, str], tuple[ChartImage, ...]] = {
         _named("prePuller.pause.image", "registry.k8s.io/pause:3.10.1"),
         _named("proxy.chp.image", f"{_HUB}/configurable-http-proxy:5.2.0"),
         _named("scheduling.userPlaceholder.image", "registry.k8s.io/pause:3.10.1"),
-        _named("scheduling.userScheduler.image", "registry.k8s.io/kube-scheduler:v1.30.14"),
+        _named(
+            "scheduling.userScheduler.image",
+            "registry.k8s.io/kube-scheduler:v1.30.14",
+            "scheduling.userScheduler.enabled",
+        ),
         _named("singleuser.image", f"{_HUB}/k8s-singleuser-sample:4.4.0"),
-        _named("singleuser.networkTools.image", f"{_HUB}/k8s-network-tools:4.4.0"),
+        _named(
+            "singleuser.networkTools.image",
+            f"{_HUB}/k8s-network-tools:4.4.0",
+            "singleuser.cloudMetadata.blockWithIptables",
+        ),
     ),
     ("keycloak", "15.0.2"): (
         _repository("image", "jboss/keycloak:15.0.2"),
@@ -135,8 +147,8 @@ CHART_IMAGES: dict[tuple[str, str], tuple[ChartImage, ...]] = {
     ),
     ("kube-prometheus-stack", "88.5.3"): (
         _split("alertmanager.alertmanagerSpec.image", "quay.io/prometheus/alertmanager:v0.34.0"),
-        _split("crds.upgradeJob.image.busybox", "busybox:latest"),
-        _split("crds.upgradeJob.image.kubectl", "registry.k8s.io/kubectl:latest"),
+        _split("crds.upgradeJob.image.busybox", f"busybox{NOT_PINNED}"),
+        _split("crds.upgradeJob.image.kubectl", f"registry.k8s.io/kubectl{NOT_PINNED}"),
         _split("grafana.image", "grafana/grafana:13.2.0"),
         _split("grafana.sidecar.image", "quay.io/kiwigrid/k8s-sidecar:2.10.1"),
         _split(
@@ -204,7 +216,9 @@ _TO_ALLOW_A_MIRROR = {
 
 
 def chart_images(chart: str, version: str, values: Values) -> list[str]:
-    return [each.reference(values) for each in CHART_IMAGES.get((chart, version), ())]
+    rows = CHART_IMAGES.get((chart, version), ())
+    used = (row for row in rows if not row.switch or value_at(values, row.switch) is not False)
+    return [row.reference(values) for row in used]
 
 
 def mirror_values(chart: str, version: str, values: Values, mirror: str | None) -> Values:

@@ -15,7 +15,9 @@ from tests.replaying import everything
 # The Services that a chart makes from our values, and their ports. `{}` is the release's name.
 SERVICES = {
     ("argo-workflows", "0.22.9"): {"{}-server": [2746], "{}-workflow-controller": [8080]},
+    ("argo-workflows", "1.0.18"): {"{}-server": [2746]},
     ("jupyterhub", "4.2.0"): {"hub": [8081, 10202], "proxy-api": [8001], "proxy-public": [80]},
+    ("jupyterhub", "4.4.0"): {"hub": [8081], "proxy-api": [8001], "proxy-public": [80]},
     # A headless Service's name leads to the pod, and so to its own port.
     ("keycloak", "15.0.2"): {"{}-http": [80, 8443, 9990], "{}-headless": [80, 8080]},
     ("keycloakx", "7.1.3"): {
@@ -23,7 +25,9 @@ SERVICES = {
         "{}-keycloakx-headless": [80, 8080],
     },
     ("kube-prometheus-stack", "58.4.0"): {"{}-grafana": [80]},
+    ("kube-prometheus-stack", "88.5.3"): {"{}-grafana": [80]},
     ("loki", "5.43.3"): {"loki-gateway": [80]},
+    ("loki", "18.11.0"): {"{}": [3100]},
     ("minio", "6.7.4"): {"{}": [9000]},
     ("postgresql", "10.13.12"): {"{}": [5432]},
     ("postgresql", "18.0.15"): {"{}-postgresql": [5432]},

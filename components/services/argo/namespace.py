@@ -52,7 +52,7 @@ class WorkflowsNamespace(Component):
         self.name: pulumi.Output[str] = namespace.metadata.name
         self._declare_network_policy(name, site)
         target = Workload(self.part("check"), network_check.target_workload(site), self.child())
-        check = target.services["service"].spec.cluster_ip.apply(
+        check = target.cluster_ip("service").apply(
             lambda address: network_check.check_container(site, address)
         )
         policy = WorkflowPolicyArgs(
