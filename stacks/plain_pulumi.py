@@ -20,6 +20,7 @@ from repot.stacks.upstream import is_deployed
 
 # A record of 0.5.0 lists no protected resources, but every stack had those of these kinds.
 _ALWAYS_THERE = ("cluster", "file system", "namespace", "volume", "volume claim")
+_NOT_IN_FIRST_RELEASE = "PersistentVolumeClaim/monitoring-grafana"
 _SECONDS = 30
 
 
@@ -78,7 +79,7 @@ class ProtectedResources:
     def _existed(self, type_: str, label: str) -> bool:
         assert self._last
         if self._last.protected is None:
-            return DATA_KINDS.get(type_) in _ALWAYS_THERE
+            return DATA_KINDS.get(type_) in _ALWAYS_THERE and label != _NOT_IN_FIRST_RELEASE
         return label in self._last.protected
 
     def _refuse(self, created: pulumi.ResourceHookArgs) -> None:

@@ -10,6 +10,7 @@ from tests import support
 from tests.support import OLDEST, edited
 
 os.environ[NO_DOWNLOAD_VARIABLE] = "1"
+os.environ["PULUMI_ERROR_OUTPUT_STRING"] = "true"  # An Output that is made into text is a fault.
 warm_up("aws")  # Every replay is a fork of this process.
 
 

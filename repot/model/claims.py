@@ -21,8 +21,10 @@ def storage_requests(spec: Any, path: str = "spec") -> Iterator[str]:
     """
     if isinstance(spec, Sequence) and not isinstance(spec, str):
         for position, item in enumerate(spec):
-            name = item.get("name", position) if isinstance(item, Mapping) else position
-            yield from storage_requests(item, f"{path}[{name}]")
+            name = item.get("name") if isinstance(item, Mapping) else None  # It may be an Output.
+            yield from storage_requests(
+                item, f"{path}[{name if isinstance(name, str) else position}]"
+            )
     if not isinstance(spec, Mapping):
         return
     keys = {_plain(key) for key, value in spec.items() if value is not None}
