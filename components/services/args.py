@@ -12,7 +12,6 @@ from repot.components.services.dask_gateway.dask_gateway import DaskSettings
 from repot.components.services.extensions.container import ContainerSettings
 from repot.components.services.extensions.helm import ChartSettings
 from repot.components.services.jupyterhub.args import HubSettings
-from repot.components.services.monitoring.dashboards import dashboard_files
 from repot.components.services.monitoring.logs import LogsSettings
 from repot.components.services.network_policies.policies import NetworkSettings
 from repot.components.services.realm.realm import RealmSettings
@@ -34,7 +33,7 @@ class ArgoSettings:
 class MonitoringSettings:
     """The settings of Prometheus, Grafana and the logs."""
 
-    dashboards: Texts = field(default_factory=dashboard_files)
+    dashboards: Texts | None = None
     """Grafana's dashboards, as JSON by file name. The default is the platform's own."""
 
     logs: LogsSettings = field(default_factory=LogsSettings)

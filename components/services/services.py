@@ -233,6 +233,8 @@ class Services(Stage):
             hub_token=token,
             sign_in=sign_in,
             dashboards=settings.dashboards,
+            has_conda_store=self._args.conda_store is not None,
+            has_dask=self._has_dask,
         )
         metrics = Monitoring(self.part("monitoring"), args, self.child())
         # Loki's chart makes its monitors and alerts only if Prometheus's CRDs are there already.

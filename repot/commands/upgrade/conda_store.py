@@ -4,9 +4,8 @@ from collections.abc import Callable
 from functools import partial
 
 from repot.commands.upgrade.move import DataMove
-from repot.config.keys import dotted
 from repot.deployment.data_jobs import jobs_of, pauses_of, site_of
-from repot.errors import RefusedError, RepotError
+from repot.errors import RepotError
 from repot.model.conda_store import SERVER, WORKER
 from repot.model.jobs.conda_store import database_job, digest_job, files_job
 from repot.model.jobs.databases import conda_store_database
@@ -33,12 +32,6 @@ class CondaStore(DataMove):
     workloads = (SERVER, WORKER)
 
     _copied: str | None = None  # The digest of MinIO's files as they were copied.
-
-    def require_ready(self) -> None:
-        super().require_ready()
-        config = self.deployment.config
-        if ignored := next(config.conda_store.ignored_storage(config), None):
-            raise RefusedError(f"`{dotted(ignored.path)}` {ignored.message}.")
 
     def copy_ahead(self) -> None:
         if self.deployment.config.object_storage is None:

@@ -105,7 +105,8 @@ class Monitoring(Part):
     name = upgrades.MONITORING
     summary = (
         "Upgrades Prometheus and Grafana, and replaces Promtail with Alloy. A new Loki starts "
-        "with no logs. Grafana keeps its disk."
+        "with no logs. Metrics and Grafana's disk stay. Prometheus's CRDs are upgraded for the "
+        "whole cluster. Write `monitoring.overrides.loki` for version 18 of Loki's chart first."
     )
     way_back = "There is none, since Grafana migrates its database."
     has_way_back = False
@@ -121,7 +122,8 @@ class Argo(Part):
     name = upgrades.ARGO
     summary = (
         "Upgrades Argo Workflows, which from then on runs workflows in a namespace of their own, "
-        "with no home directories. It no longer shows or runs the workflows that exist."
+        "with no home directories. It no longer shows or runs the workflows and schedules that "
+        "exist. New ones start only on a cluster that enforces NetworkPolicies."
     )
     way_back = "There is none, since Argo's CRDs change."
     has_way_back = False

@@ -13,6 +13,7 @@ from repot.model.jobs.backup import KEYCLOAK
 # The old software needs the keys that start with these until that step replaces it.
 _NEEDED_UNTIL = {
     "argo_workflows": upgrades.ARGO,
+    "conda_store": upgrades.CONDA_STORE,
     "default_images": upgrades.HUB,
     "ingress": upgrades.TRAEFIK,
     "monitoring.minio_enabled": upgrades.MONITORING,
@@ -29,7 +30,8 @@ _NOT_CARRIED = {
 def _retired_keys(config: Config) -> dict[str, str]:
     """Return the config's keys that release 2027.1 refuses, each with its advice."""
     upgraded = config.model_copy(update={"nebari_version": NEWEST_VERSIONS[0]})
-    return {dotted(it.path): it.message.partition("; ")[2] for it in unsupported(upgraded)}
+    found = (*unsupported(upgraded), *config.conda_store.ignored_storage(config))
+    return {dotted(it.path): it.message.partition("; ")[2] for it in found}
 
 
 def dead_end(config: Config) -> str | None:
