@@ -81,7 +81,11 @@ def declare_settings(
     container = Container(
         name="oauth2-proxy",
         image=site.images["oauth2-proxy"],
-        args=[*_OPTIONS, pulumi.Output.concat("--redirect-url=", realm.url(CALLBACK))],
+        args=[
+            *_OPTIONS,
+            pulumi.Output.concat("--redirect-url=", realm.url(CALLBACK)),
+            pulumi.Output.concat("--whitelist-domain=", realm.host),
+        ],
         env={"OAUTH2_PROXY_COOKIE_SECRET": secret_key(keys.name, "cookie-key")},
         ports=[Port(None, PORT)],
         mounts=[_CONFIG, _KEYS],
