@@ -13,6 +13,7 @@ from ruamel.yaml import YAML
 from repot.components import CondaStoreAccess, JupyterHub, JupyterHubArgs
 from repot.components.kit import RealmAccess
 from repot.config import load_config
+from repot.model.upgrades import HUB
 from repot.stacks.context import Context
 from repot.stacks.services import jupyterhub
 from tests import support
@@ -43,15 +44,18 @@ def hub_program(folder, example, changes):
             default_namespace=config.conda_store.default_namespace,
         )
         services = ["dask-gateway", *(["monitoring"] if config.monitoring.enabled else [])]
+        is_current = context.site.release.is_current(HUB)
+        services += ["repot"] if is_current else []
         args = JupyterHubArgs(
             site=context.site,
             realm=REALM,
             home_claim="homes",
-            conda_store=conda_store,
-            config_maps={"/etc/dask": "dask-etc"},
+            conda_store=conda_store if config.conda_store.is_enabled else None,
+            config_maps={"/etc/dask": "dask-etc"} if config.dask_gateway.is_enabled else {},
             service_tokens={service: f"hub-token-{service}-value" for service in services},
             argo_enabled=config.argo_workflows.enabled,
-            workflow_controller_enabled=config.argo_workflows.runs_controller(hardened=True),
+            workflow_controller_enabled=not is_current
+            and config.argo_workflows.runs_controller(hardened=True),
             **vars(jupyterhub.settings(context)),
         )
         JupyterHub("jupyterhub", args)

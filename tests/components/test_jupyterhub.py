@@ -1,11 +1,14 @@
 import asyncio
 import json
 import logging
+import re
 import runpy
 import sys
+from dataclasses import replace
 from types import SimpleNamespace
 from unittest import mock
 
+import pulumi
 import pytest
 
 from repot.components.kit import Placement
@@ -311,6 +314,52 @@ def test_jhub_apps_gets_its_overrides_and_links_only_to_what_is_installed(
     for declared, disabled in ((default, True), (changed, False)):
         page = user_json(declared, "jupyterlab-page-config", "page_config.json")
         assert page["disabledExtensions"] == {"jupyterlab-jhub-apps": disabled}
+
+
+@pytest.fixture(scope="module")
+def current(declare, tmp_path_factory):
+    changes = {"nebari_version": "2027.1.1", "argo_workflows": {"enabled": True}}
+    changes |= {"conda_store": {"enabled": False}}
+    return declare(hub_program(tmp_path_factory.mktemp("current"), "aws", changes))
+
+
+def test_the_current_hub_needs_nothing_of_nebaris_images(current, tmp_path):
+    given = values(current)
+    server = offered(run_snippets(current, tmp_path), "/developer")["Small Instance"]
+
+    assert given["hub"]["image"]["name"] == "quay.io/jupyterhub/k8s-hub"
+    assert given["scheduling"]["userScheduler"] == {"enabled": False}
+    assert not re.findall("nebari_jupyterhub_theme|jhub_apps|nss_wrapper", json.dumps(given))
+    assert server["environment"]["DASK_ROOT_CONFIG"] == "/etc/dask"
+    assert server["environment"]["ARGO_NAMESPACE"] == "dev-workflows"
+    assert "CONDA_STORE_TOKEN" not in server["environment"]
+
+
+def test_repots_own_service_may_only_delete_the_user_of_its_check(current):
+    hub = values(current)["hub"]
+
+    assert hub["services"]["repot"]["admin"] is False
+    assert hub["loadRoles"]["repot"]["scopes"] == ["delete:users!user=repot-notebook-check"]
+
+
+def test_the_labs_menu_leads_only_to_services_that_run(current):
+    settings = user_json(current, "jupyterlab-page-config", "default_setting_overrides.json")
+    menus = json.dumps(settings["@jupyterlab/mainmenu-extension:plugin"])
+
+    assert "/argo" in menus
+    assert "/conda-store" not in menus
+
+
+@pytest.mark.parametrize(
+    ("settings", "refusal"),
+    [
+        ({"apps_enabled": True}, "does not have jhub-apps"),
+        ({"files": replace(HubFiles.packaged(), hub_package={})}, "cannot run Nebari's hub code"),
+    ],
+)
+def test_the_current_hub_refuses_what_its_image_cannot_run(settings, refusal):
+    with pytest.raises(pulumi.RunError, match=refusal):
+        JupyterHub("jupyterhub", JupyterHubArgs(realm=REALM, home_claim="homes", **settings))
 
 
 @pytest.fixture(scope="module")

@@ -1,6 +1,7 @@
 """Builds each user's pod with the real KubeSpawner. The hub's own Python runs this.
 
 It reads a list of the chart's values, and prints for each the pod of every combination of choices.
+Its arguments are the chart's hub config and, if it is not ada, the user's name.
 """
 
 import asyncio
@@ -18,11 +19,18 @@ from kubernetes_asyncio.client import ApiClient
 from kubespawner import KubeSpawner
 from traitlets.config import Config
 
-CLAIMS = {"preferred_username": "ada", "groups": ["/developer"]}
-AUTH_STATE = {"oauth_user": CLAIMS, "groups_with_permission_to_mount": ["/developer"]}
+
+def write_files(values, folder):
+    """Put the hub's files in a folder, as the chart would mount them, and import from there."""
+    for file in values["hub"]["extraFiles"].values():
+        path = Path(folder, *Path(file["mountPath"]).parts[-2:])
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(file["stringData"])
+    sys.path.insert(0, folder)
+    os.environ["POD_IP"] = "127.0.0.1"
 
 
-def configured(values, chart_config):
+def configured(values, chart_config, numbers=("02", "03")):
     """Return the hub's config, as the chart's own code and then our snippets leave it."""
 
     def get_config(key, default=None):
@@ -31,15 +39,18 @@ def configured(values, chart_config):
 
     sys.modules["z2jh"] = SimpleNamespace(get_config=get_config)
     snippets = values["hub"]["extraConfig"]
-    values["hub"]["extraConfig"] = {k: v for k, v in snippets.items() if k[:2] in ("02", "03")}
+    values["hub"]["extraConfig"] = {k: v for k, v in snippets.items() if k[:2] in numbers}
     names = {"c": Config()}
     exec(chart_config, names)
     return names["c"]
 
 
 async def build(config, options):
-    user = Mock(id=1, url="/user/ada/", escaped_name="ada", groups=[])
-    user.name, user.get_auth_state = "ada", AsyncMock(return_value=AUTH_STATE)
+    name = sys.argv[2] if sys.argv[2:] else "ada"
+    claims = {"preferred_username": name, "groups": ["/developer"]}
+    state = {"oauth_user": claims, "groups_with_permission_to_mount": ["/developer"]}
+    user = Mock(id=1, url=f"/user/{name}/", escaped_name=name, groups=[])
+    user.name, user.get_auth_state = name, AsyncMock(return_value=state)
     hub = Mock(api_url="http://hub:8081/hub/api", base_url="/hub/", public_host="")
     spawner = config.JupyterHub.spawner_class(config=config, user=user, hub=hub, _mock=True)
     spawner.user_options = options
@@ -67,13 +78,8 @@ async def pods_of(values, chart_config):
 
 async def main():
     cases, chart_config = json.load(sys.stdin), Path(sys.argv[1]).read_text()
-    os.environ["POD_IP"] = "127.0.0.1"
     with tempfile.TemporaryDirectory() as folder:
-        for file in cases[0]["hub"]["extraFiles"].values():
-            path = Path(folder, *Path(file["mountPath"]).parts[-2:])
-            path.parent.mkdir(exist_ok=True)
-            path.write_text(file["stringData"])
-        sys.path.insert(0, folder)
+        write_files(cases[0], folder)
         built = [await pods_of(values, chart_config) for values in cases]
     settings = sorted(KubeSpawner.class_trait_names(config=True))
     json.dump({"pods": built, "settings": settings}, sys.stdout)

@@ -22,7 +22,8 @@ fi
 """
 RESERVE = f"{_UNLESS_SOMEONE_ELSES}touch {_MARKER}\n"
 # The marker goes last, so that a later run can finish what this one does not.
-EMPTY = f"""{_UNLESS_SOMEONE_ELSES}find . -xdev -mindepth 1 ! -path ./{_MARKER} -delete
+EMPTY = f"""{_UNLESS_SOMEONE_ELSES}
+find . -mindepth 1 -maxdepth 1 ! -name {_MARKER} -exec rm -rf {{}} +
 rm -f {_MARKER}
 """
 _REMOVE_IF_EMPTY = 'rmdir "$1"'
