@@ -15,6 +15,7 @@ IMAGES = {
     "database": "docker.io/library/postgres:18.7-trixie",
     "firewall": "quay.io/jupyterhub/k8s-network-tools:4.4.5",
     "git": "registry.k8s.io/git-sync/git-sync:v4.7.1",
+    "gke-pause": "registry.k8s.io/pause:3.10",
     "jupyterhub": "quay.io/jupyterhub/k8s-hub:4.4.5",
     "jupyterlab": "quay.io/nebari/nebari-jupyterlab:2025.10.1",
     "keycloak": "quay.io/keycloak/keycloak:26.7.5",

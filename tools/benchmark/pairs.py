@@ -8,6 +8,7 @@ from statistics import mean, median
 
 from packaging.version import Version
 
+from repot.config.release import release_of
 from repot.model.nebari import CONFIG_NAME
 from tools.benchmark import phases
 from tools.benchmark.checkout import PASSPHRASE, Checkout, edit, read, retitle
@@ -78,7 +79,7 @@ def _pair(provider: str) -> dict[str, Cost]:
         settings = read(project / CONFIG_NAME)
         costs |= _take_over(Checkout(box, settings))
     # A first deploy needs an empty cluster, and a Keycloak that is as cold as Nebari's was.
-    with sandbox(provider) as box:
+    with sandbox(provider, release_of(NEBARI)) as box:
         costs["first"] = Checkout(box, settings).deploy(changes=True)
         costs |= {f"floor {work}": _floor(box, work) for work in ("first", "same")}
     return costs

@@ -4,11 +4,13 @@ from repot.config import Config
 from repot.config.backup import left_out
 from repot.config.keys import dotted
 from repot.config.release import NEWEST_VERSIONS
+from repot.config.software import hub_image
 from repot.config.unsupported import unsupported
 from repot.deployment.deployment import Deployment
 from repot.errors import RefusedError
 from repot.model import upgrades
 from repot.model.jobs.backup import KEYCLOAK
+from repot.model.releases import NEWEST_RELEASE
 
 # The old software needs the keys that start with these until that step replaces it.
 _NEEDED_UNTIL = {
@@ -29,7 +31,13 @@ _NOT_CARRIED = {
 
 def _retired_keys(config: Config) -> dict[str, str]:
     """Return the config's keys that release 2027.1 refuses, each with its advice."""
-    upgraded = config.model_copy(update={"nebari_version": NEWEST_VERSIONS[0]})
+    hub = {"jupyterhub": hub_image(config, NEWEST_RELEASE)}
+    upgraded = config.model_copy(
+        update={
+            "nebari_version": NEWEST_VERSIONS[0],
+            "default_images": config.default_images.model_copy(update=hub),
+        }
+    )
     found = (*unsupported(upgraded), *config.conda_store.ignored_storage(config))
     return {dotted(it.path): it.message.partition("; ")[2] for it in found}
 
