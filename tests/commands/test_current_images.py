@@ -27,7 +27,7 @@ ALL_ON = {
     "backup": {"repository": "s3:example.com/a", "password": "marker", "schedule": "0 2 * * *"},
     "external_container_reg": {
         "enabled": True,
-        "access_key_id": "id",
+        "access_key_id": "marker-key",
         "secret_access_key": "marker",
         "extcr_account": "123456789012",
         "extcr_region": "us-west-2",

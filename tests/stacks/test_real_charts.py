@@ -63,12 +63,19 @@ def called(resources):
     return {(it[1], int(it[2] or 80)) for it in found if it[1] != "localhost"}
 
 
-@pytest.mark.parametrize("config", ["existing-optional", "existing-2026.3"])
-def test_every_route_and_address_leads_to_a_service_that_exists(config):
+@pytest.mark.parametrize(
+    ("config", "loki"),
+    [
+        ("existing-optional", ("loki-gateway", 80)),
+        ("existing-2026.3", ("loki-gateway", 80)),
+        ("existing-2027.1", ("repot-loki", 3100)),
+    ],
+)
+def test_every_route_and_address_leads_to_a_service_that_exists(config, loki):
     resources = everything(replayed(config))
     wanted = routed(resources) | called(resources)
 
-    assert {("proxy-public", 80), ("loki-gateway", 80), ("nebari-grafana", 80)} < wanted
+    assert {("proxy-public", 80), loki, ("nebari-grafana", 80)} < wanted
     assert wanted - set(served(resources)) == set()
 
 
