@@ -121,8 +121,8 @@ def _with_release_defaults(data: dict[str, Any]) -> dict[str, Any]:
     except ValueError:
         return data  # The key's own check reports it.
     images = NEWEST_RELEASE.images
-    data = _with_default(data, "argo_workflows.enabled", False)
-    data = _with_default(data, "default_images.jupyterhub", images["jupyterhub"])
+    data = dict(_with_default(data, "argo_workflows.enabled", False))
+    data = dict(_with_default(data, "default_images.jupyterhub", images["jupyterhub"]))
     try:
         has_conda_store = CondaStore(enabled=value_at(data, "conda_store.enabled")).is_enabled
     except ValueError:

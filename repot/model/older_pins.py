@@ -15,13 +15,17 @@ _CHARTS = {
     "calico": ("https://docs.tigera.io/calico/charts", "tigera-operator", "v3.31.7"),
     "jupyterhub": ("https://jupyterhub.github.io/helm-chart/", "jupyterhub", "4.2.0"),
     "kuberhealthy": (
-        "https://kuberhealthy.github.io/kuberhealthy/helm-repos", "kuberhealthy", "100"
+        "https://kuberhealthy.github.io/kuberhealthy/helm-repos",
+        "kuberhealthy",
+        "100",
     ),
     "loki": (_GRAFANA, "loki", "5.43.3"),
     "minio": (_BITNAMI_ARCHIVE, "minio", "6.7.4"),
     "postgresql": (_BITNAMI_ARCHIVE, "postgresql", "10.13.12"),
     "prometheus": (
-        "https://prometheus-community.github.io/helm-charts", "kube-prometheus-stack", "58.4.0"
+        "https://prometheus-community.github.io/helm-charts",
+        "kube-prometheus-stack",
+        "58.4.0",
     ),
     "promtail": (_GRAFANA, "promtail", "6.15.5"),
     "redis": ("https://charts.bitnami.com/bitnami", "redis", "17.0.6"),
@@ -88,4 +92,3 @@ NEBARI_IMAGES = {
 EARLIER_KEYCLOAK_26 = "quay.io/keycloak/keycloak:26.3.3"
 # The chart's own default for Keycloak 26's database. Its major version can change at any pull.
 UNPINNED_DATABASE = "docker.io/bitnami/postgresql:latest"
-

@@ -5,8 +5,8 @@ import pytest
 from repot.components.kit import Images, Placement, RealmAccess, Site
 from repot.engine.declaration import Answers
 from repot.engine.recorder import record
-from repot.model.properties import urn_name
 from repot.model.older_pins import NEBARI_IMAGES
+from repot.model.properties import urn_name
 from repot.model.releases import RELEASES
 
 

@@ -79,7 +79,7 @@ def _pair(provider: str) -> dict[str, Cost]:
         settings = read(project / CONFIG_NAME)
         costs |= _take_over(Checkout(box, settings))
     # A first deploy needs an empty cluster, and a Keycloak that is as cold as Nebari's was.
-    with sandbox(provider, release_of(NEBARI)) as box:
+    with sandbox(provider, release_of(str(NEBARI))) as box:
         costs["first"] = Checkout(box, settings).deploy(changes=True)
         costs |= {f"floor {work}": _floor(box, work) for work in ("first", "same")}
     return costs

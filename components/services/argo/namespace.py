@@ -64,7 +64,7 @@ class WorkflowsNamespace(Component):
 
     def _declare_network_policy(self, name: str, platform: Site) -> None:
         """Close the namespace. `NetworkPolicies` then opens the way to the internet."""
-        each_other = [{"podSelector": {}}]
+        each_other: list[Values] = [{"podSelector": {}}]
         target = {
             "namespaceSelector": {
                 "matchLabels": {"kubernetes.io/metadata.name": platform.namespace}

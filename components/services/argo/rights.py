@@ -100,13 +100,14 @@ def grant(
     role = k8s.rbac.v1.Role(
         owner.part(part), metadata=dict(metadata), rules=list(rules), opts=owner.child()
     )
-    return k8s.rbac.v1.RoleBinding(
+    binding: pulumi.Resource = k8s.rbac.v1.RoleBinding(
         owner.part(part),
         metadata=dict(metadata),
         role_ref={"apiGroup": RBAC_GROUP, "kind": "Role", "name": role.metadata.name},
         subjects=[{"kind": "ServiceAccount", **account} for account in accounts],
         opts=owner.child(),
     )
+    return binding
 
 
 def _reading(secrets: Sequence[str]) -> list[dict[str, Any]]:
