@@ -1,14 +1,30 @@
 """How a deployment that was upgraded to release 2027.1 differs from a new one."""
 
-from repot.model.properties import label, reveal
+from repot.config.lock import Upgrades, read_lock
+from repot.model.properties import label
+from tests.components.conftest import Deployed
+from tests.replaying import everything, replay_stages
 
-# What an upgraded deployment has and a new one lacks, or has otherwise.
-ONLY_AFTER_AN_UPGRADE = {}
+# Other namespaces may still have objects of Traefik 2's kinds, and deleting a CRD deletes those.
+OLDER_CRDS = {
+    f"CustomResourceDefinition/traefik-crds-{plural}": "only upgraded"
+    for plural in (
+        *("ingressroutes", "ingressroutetcps", "ingressrouteudps", "middlewares", "middlewaretcps"),
+        *("serverstransports", "tlsoptions", "tlsstores", "traefikservices"),
+    )
+}
 
 
-def differences(upgraded, new):
-    """Return, by label, how two deployments' entries differ. Each is given by its stage."""
-    ours, theirs = _inputs(upgraded), _inputs(new)
+def differences(config):
+    """Return, by label, how a deployment's program differs from a new one's with the same config.
+
+    No step renames a cluster-wide object, so the new one is given the names that this one has.
+    """
+    lock = read_lock(config)
+    names = {"has_new_defaults": lock.upgrades.has_new_defaults}
+    upgrades = Upgrades.at_creation().model_copy(update=names)
+    ours = _inputs(config, lock)
+    theirs = _inputs(config, lock.model_copy(update={"adoption": None, "upgrades": upgrades}))
     found = dict.fromkeys(ours.keys() - theirs.keys(), "only upgraded")
     found |= dict.fromkeys(theirs.keys() - ours.keys(), "only new")
     for name in ours.keys() & theirs.keys():
@@ -17,12 +33,9 @@ def differences(upgraded, new):
     return found
 
 
-def _inputs(stages):
-    return {
-        label(entry["urn"]): reveal(entry["inputs"])
-        for entries in stages.values()
-        for entry in entries
-    }
+def _inputs(config, lock):
+    declared = everything(replay_stages(config, Deployed(), lock=lock))
+    return {label(each.urn): each.plain for each in declared if each.custom}
 
 
 def _differing(ours, theirs, path=""):

@@ -293,7 +293,7 @@ class Services(Stage):
     def _declare_protections(self) -> None:
         """Declare the network policies, snapshots and backups. Every secret is known by now."""
         args, site = self._args, self._args.site
-        if site.release.current_parts or args.conda_store is None:
+        if site.release.is_current(HUB) or args.conda_store is None:
             generate(self, ORIGIN_SECRET, "the ID of this deployment's backups")
         if site.hardened:
             policies = NetworkPoliciesArgs(

@@ -73,16 +73,17 @@ def with_value(
 
     A key that the file has from a base is overridden in the text, and the base stays as it is.
     """
+    spelled = json.dumps(value) if isinstance(value, bool) else value
     try:
         edited = _edited(text, path, value)
         before, after = (dict(leaves(read_merged(file, each).data)) for each in (text, edited))
         changed = {key for key in before | after if before.get(key) != after.get(key)}
-        if after[path] == value and all(after.get(key) == value for key in changed):
+        if all(after.get(key) == spelled for key in {path, *changed}):
             return edited
     except (LookupError, UnreadableError):
         pass
     raise RepotError(
-        f"`{dotted(path)}` cannot be rewritten where it is. Set it to {value} yourself."
+        f"`{dotted(path)}` cannot be rewritten where it is. Set it to {spelled} yourself."
     )
 
 

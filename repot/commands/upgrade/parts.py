@@ -172,7 +172,9 @@ class Finish(Part):
         self.require_ready()
         text, path, config = self.runner.text, self.deployment.path, self.deployment.config
         if config.release != NEWEST_RELEASE.name:
-            if config.argo_workflows.enabled:  # The new release has it off by default.
+            argo = config.argo_workflows
+            # The new release has it off by default.
+            if argo.enabled and "enabled" not in argo.model_fields_set:
                 text = with_value(text, ("argo_workflows", "enabled"), True, path)
             text = with_value(text, VERSION_KEY, NEWEST_VERSIONS[0], path)
         ended = self.begun.having(self.name).model_copy(update={"moving": None})

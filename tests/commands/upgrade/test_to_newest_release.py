@@ -5,11 +5,10 @@ import pytest
 import repot
 from repot.config.lock import read_lock
 from repot.model.conda_store import SERVER, WORKER
-from repot.model.stages import STAGES
 from repot.model.upgrades import FINISH, PARTS
 from tests import support
 from tests.memory.platform import Platform
-from tests.upgraded import ONLY_AFTER_AN_UPGRADE, differences
+from tests.upgraded import OLDER_CRDS, differences
 
 pytestmark = pytest.mark.full
 
@@ -43,11 +42,7 @@ def replicas(platform, *names):
     return [found[name]["spec"]["replicas"] for name in names]
 
 
-def entries(platform):
-    return {stage: platform.state(stage).managed.values() for stage in STAGES}
-
-
-def test_every_step_leads_to_what_a_new_deployment_declares(platform, tmp_path):
+def test_every_step_leads_to_what_a_new_deployment_declares(platform):
     home = platform.cluster.disk_of("jupyterhub-dev-share")
 
     for step in (*PARTS, FINISH):
@@ -61,9 +56,7 @@ def test_every_step_leads_to_what_a_new_deployment_declares(platform, tmp_path):
     assert platform.cluster.disk_of("jupyterhub-dev-share") == home
     kept = {"argo_workflows.enabled": True}
     assert platform.settings == support.edited(support.example("existing"), support.NEWEST | kept)
-    (tmp_path / "new").mkdir()
-    new = Platform.deployed(tmp_path / "new", platform.settings)
-    assert differences(entries(platform), entries(new)) == ONLY_AFTER_AN_UPGRADE
+    assert differences(platform.config) == OLDER_CRDS
 
 
 def test_service_is_stopped_for_its_copy_and_runs_on_as_it_was_if_that_fails(platform):

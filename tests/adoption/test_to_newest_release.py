@@ -1,0 +1,172 @@
+"""A real Nebari, with its servers running, is taken through every step to release 2027.1."""
+
+import os
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+from kubernetes import client
+
+from tests.live.safe_state import claim_volumes
+from tests.live.stores import contents
+from tests.platform.people import PASSWORD
+from tests.platform.visiting import Visitors, eventually
+from tests.upgraded import OLDER_CRDS, differences
+from tools.platform.environments import DASK, add_environments
+
+pytestmark = [pytest.mark.live, pytest.mark.full]
+
+ENVIRONMENTS = {"bob/rocks": DASK, "geology/maps": ["dask"]}
+NOTES = "Written under Nebari."
+# What an adopted deployment keeps for good.
+ADOPTED = {}
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    return Visitors(tmp_path_factory.mktemp("site") / "certificate.pem")
+
+
+@pytest.fixture(scope="module")
+def claims():
+    return Path(os.environ["SANDBOX_PLATFORM"], "claims")
+
+
+@pytest.fixture(scope="module")
+def used(nebari, root, claims):
+    """What Bob did before the import."""
+    root.call("POST", "/nebari/groups", {"name": "geology"})
+    account = {"username": "bob", "enabled": True, "groups": ["/developer", "/geology"]}
+    account |= {"email": "bob@example.com", "firstName": "A", "lastName": "B"}
+    password = {"type": "password", "value": PASSWORD}
+    root.call("POST", "/nebari/users", account | {"credentials": [password]})
+    add_environments(ENVIRONMENTS)
+    for claim, path in (
+        ("jupyterhub-dev-share", "home/bob/notes.txt"),
+        ("nebari-conda-store-minio", "conda-store/logs/1.log"),
+    ):
+        (claims / claim / path).parent.mkdir(parents=True, exist_ok=True)
+        (claims / claim / path).write_text(NOTES)
+
+
+@pytest.fixture(scope="module")
+def lab(used, request, site):
+    """The project on release 2026.3."""
+    adopted = request.getfixturevalue("adopted")
+    adopted.claims = claim_volumes(site.api)
+    for step in ("pod-code", "harden", "keycloak"):
+        take(adopted, step)
+    site.certificate.write_text(site.secret("repot-certificate")["tls.crt"])
+    return adopted
+
+
+def take(project, step, *options, status=0):
+    return project.run("repot", "upgrade", step, "--yes", "--skip-backup", *options, status=status)
+
+
+def steps_left(project):
+    return [step["name"] for step in project.json("upgrade", "--list")["steps"]]
+
+
+def assert_bob_signs_in_and_has_his_environments(site):
+    assert eventually(lambda: site.visitor().get("/conda-store/api/v1/").is_success)
+    assert site.sign_in("bob")[1].url.path == "/hub/home"
+    session, _ = site.sign_in("bob", "/conda-store/login/")
+    listed = session.get("/conda-store/api/v1/environment/").raise_for_status().json()["data"]
+    assert {f"{it['namespace']['name']}/{it['name']}" for it in listed} >= {*ENVIRONMENTS}
+
+
+@contextmanager
+def denied(site, group, plural, name):
+    """Have the API server refuse to write one object, though it passes a preview."""
+    api = client.AdmissionregistrationV1Api(site.api)
+    rule = {"apiGroups": [group], "apiVersions": ["v1"], "resources": [plural]}
+    rule |= {"operations": ["CREATE", "UPDATE"], "resourceNames": [name]}
+    policy = {
+        "matchConstraints": {"resourceRules": [rule]},
+        "validations": [{"expression": "request.dryRun", "message": "The test forbids it."}],
+    }
+    binding = {"policyName": "test", "validationActions": ["Deny"]}
+    api.create_validating_admission_policy({"metadata": {"name": "test"}, "spec": policy})
+    api.create_validating_admission_policy_binding({"metadata": {"name": "test"}, "spec": binding})
+    try:
+        yield
+    finally:
+        api.delete_validating_admission_policy_binding("test")
+        api.delete_validating_admission_policy("test")
+
+
+@pytest.mark.parametrize(
+    ("step", "blocked", "old_software"),
+    [
+        ("identity", ("apps", "deployments", "keycloak-server"), "Keycloak on its old database"),
+        ("conda-store", ("", "secrets", "conda-store-worker-secret"), "conda-store on its old"),
+    ],
+)
+def test_data_move_that_fails_leaves_the_old_software_working_and_can_be_taken_again(
+    lab, site, step, blocked, old_software
+):
+    with denied(site, *blocked):
+        said = " ".join(take(lab, step, status=1).stderr.split())
+
+    assert old_software in said
+    assert "The test forbids it" in said
+    assert steps_left(lab)[0] == step
+    assert_bob_signs_in_and_has_his_environments(site)
+
+    take(lab, step)
+
+    assert_bob_signs_in_and_has_his_environments(site)
+
+
+@pytest.mark.parametrize("step", ["routes", "traefik", "hub"])
+def test_platform_works_after_the_step(lab, site, step):
+    take(lab, step)
+
+    assert_bob_signs_in_and_has_his_environments(site)
+
+
+def test_logs_are_lost_only_with_consent(lab):
+    assert "--allow-data-loss logs-minio" in take(lab, "monitoring", status=3).stderr
+
+    take(lab, "monitoring", "--allow-data-loss", "logs-loki", "--allow-data-loss", "logs-minio")
+
+
+def test_last_steps_leave_argo_on_and_nothing_to_do(lab, claims):
+    homes = contents(claims / "jupyterhub-dev-share/home/bob")
+
+    take(lab, "argo")
+    take(lab, "finish")
+
+    assert (steps_left(lab), lab.json("plan")["steps"]) == ([], [])
+    assert lab.settings["nebari_version"] == "2027.1.1"
+    assert lab.settings["argo_workflows"]["enabled"] is True
+    assert contents(claims / "jupyterhub-dev-share/home/bob") == homes
+
+
+def test_user_has_the_old_password_files_groups_and_environments(lab, site, root, claims):
+    assert_bob_signs_in_and_has_his_environments(site)
+    session, _ = site.sign_in("bob")
+    site.post_profile(session, "small-instance").raise_for_status()
+
+    def notes():
+        headers = {"X-XSRFToken": session.cookies.get("_xsrf", "", path="/user/bob/")}
+        if "jupyter-config-data" in session.get("/user/bob/lab").text:
+            return session.get("/user/bob/files/notes.txt", headers=headers).text == NOTES
+
+    assert eventually(notes)
+    (account,) = root.call("GET", "/nebari/users?username=bob")
+    groups = {it["name"] for it in root.call("GET", f"/nebari/users/{account['id']}/groups")}
+    assert groups >= {"developer", "geology"}
+    assert (claims / "conda-store-dev-share/repot:files/logs/1.log").read_text() == NOTES
+
+
+def test_every_disk_is_kept_and_the_certificate_is_the_same(lab, site):
+    volumes = {each.metadata.name for each in site.core.list_persistent_volume().items}
+
+    assert set(lab.claims.values()) <= volumes
+    assert site.secret("repot-certificate")["tls.crt"] == site.certificate.read_text()
+
+
+def test_it_declares_what_a_new_deployment_would(lab):
+    assert differences(lab.config) == OLDER_CRDS | ADOPTED
