@@ -149,12 +149,9 @@ def test_user_has_the_old_password_files_groups_and_environments(lab, site, root
     session, _ = site.sign_in("bob")
     site.post_profile(session, "small-instance").raise_for_status()
 
-    def notes():
-        headers = {"X-XSRFToken": session.cookies.get("_xsrf", "", path="/user/bob/")}
-        if "jupyter-config-data" in session.get("/user/bob/lab").text:
-            return session.get("/user/bob/files/notes.txt", headers=headers).text == NOTES
-
-    assert eventually(notes)
+    assert eventually(lambda: "jupyter-config-data" in session.get("/user/bob/lab").text)
+    token = {"X-XSRFToken": session.cookies.get("_xsrf", path="/user/bob/")}
+    assert session.get("/user/bob/files/notes.txt", headers=token).text == NOTES
     (account,) = root.call("GET", "/nebari/users?username=bob")
     groups = {it["name"] for it in root.call("GET", f"/nebari/users/{account['id']}/groups")}
     assert groups >= {"developer", "geology"}
@@ -164,7 +161,7 @@ def test_user_has_the_old_password_files_groups_and_environments(lab, site, root
 def test_every_disk_is_kept_and_the_certificate_is_the_same(lab, site):
     volumes = {each.metadata.name for each in site.core.list_persistent_volume().items}
 
-    assert set(lab.claims.values()) <= volumes
+    assert {volume for _, volume in lab.claims.values()} <= volumes
     assert site.secret("repot-certificate")["tls.crt"] == site.certificate.read_text()
 
 
