@@ -2,6 +2,7 @@
 
 from urllib.parse import quote
 
+from repot.model import notebook_check
 from tools.sandbox.runtime.images import IDLE_VARIABLE
 
 PASSWORD = "the same for everyone"
@@ -45,9 +46,10 @@ _IMAGES = {
         "new": {"display_name": "New", "default": True, "kubespawner_override": {"mem_limit": "3G"}}
     },
 }
+_IN_THE_LAB = {"access": "yaml", "groups": ["/science/lab"], "users": [notebook_check.USER]}
 PROFILES = [
     _profile("Small", 1, {"access": "yaml", "groups": ["admin", "developer"]}, default=True),
-    _profile("Lab", 2, {"access": "yaml", "groups": ["/science/lab"]}, is_idle=False),
+    _profile("Lab", 2, _IN_THE_LAB, is_idle=False),
     _profile("Large", 8, {"access": "yaml", "users": ["ada"]}, profile_options={"image": _IMAGES}),
     _profile("Granted", 4, {"access": "keycloak"}),
     _profile(ODD_PROFILE, 3, {"access": "yaml", "groups": [ODD_GROUP]}),
@@ -77,6 +79,10 @@ def enrol(root):
         for path in {*paths, "/analyst", "/users"}:  # The last two come by default.
             method = "PUT" if path in paths else "DELETE"
             root.call(method, f"/nebari/users/{users[name]}/groups/{ids[path]}")
+
+
+def grant_scoped_roles(root):
+    users = {each["username"]: each["id"] for each in root.call("GET", "/nebari/users")}
     roles = f"/nebari/clients/{_client(root, 'conda_store')}/roles"
     for role, (scopes, holder) in SCOPED_ROLES.items():
         root.call("POST", roles, {"name": role})

@@ -7,7 +7,7 @@ import pytest
 from kubernetes import client
 
 from tests.platform.people import ODD_GROUP, ODD_USER
-from tests.platform.visiting import eventually
+from tests.platform.visiting import IS_CURRENT, OF_TRAEFIK, eventually
 
 pytestmark = [pytest.mark.live, pytest.mark.full]
 
@@ -36,7 +36,7 @@ def test_every_check_passes_with_the_certificate_verified(site):
 
 
 def test_checks_fail_on_a_certificate_that_is_not_trusted(site):
-    store = ("traefik.containo.us", "v1alpha1", "dev", "tlsstores", "default")
+    store = (*OF_TRAEFIK, "tlsstores", "default")
 
     def serve(secret):
         change = {"spec": {"defaultCertificate": {"secretName": secret}}}
@@ -124,9 +124,7 @@ def test_user_named_like_a_group_does_not_get_its_environments(site):
 
 
 def test_token_of_prometheus_reads_metrics_and_nothing_else(site):
-    token = site.hub_values()["hub"]["services"]["monitoring"]["api_token"]
-    prometheus = site.visitor()
-    prometheus.headers["Authorization"] = f"token {token}"
+    prometheus = site.service("monitoring")
 
     assert "jupyterhub_total_users" in prometheus.get("/hub/metrics").text
     assert prometheus.get("/hub/api/users").status_code == 403
@@ -179,7 +177,7 @@ def test_dask_dashboard_opens_only_for_its_owner(site):
     session, _ = site.sign_in("bob", path)
 
     eventually(lambda: session.get(path).is_success)
-    assert session.get(path).json()["path"] == "/status"
+    assert "<title>Dask Diagnostic UI</title>" in session.get(path).text
     assert site.sign_in("ada", path)[1].status_code == 403
     dask.delete(f"/gateway/api/v1/clusters/{made.json()['name']}")
 
@@ -204,16 +202,19 @@ def test_names_stay_text_in_the_commands_and_paths_of_a_server(site):
     assert subpaths(pod, "home") == {f"home/{ODD_USER}", "shared/developer", f"shared/{ODD_GROUP}"}
     assert {".bashrc", ".condarc"} < {each.name for each in (share / "home" / ODD_USER).iterdir()}
     assert (share / "shared" / ODD_GROUP).stat().st_mode & 0o777 == 0o777
-    passwd = site.files / "pods" / pod["metadata"]["uid"] / "tmp/passwd"
+    (passwd,) = (site.files / "pods" / pod["metadata"]["uid"]).rglob("passwd")
     assert passwd.read_text().startswith(f"{ODD_USER}:x:1000:100:")
     assert list(site.files.rglob("pwned")) == []
 
 
 def test_user_named_like_the_parent_folder_gets_no_server(site):
-    session, _ = site.sign_in("..")
+    session, landing = site.sign_in("..")
 
     page = session.get("/hub/spawn")
     site.post_profile(session, "small")
 
-    assert "cannot have a home directory" in page.text
+    if IS_CURRENT:  # This hub itself refuses the name.
+        assert (landing.status_code, page.url.path) == (403, "/hub/login")
+    else:
+        assert "cannot have a home directory" in page.text
     assert site.pod_of("..") is None

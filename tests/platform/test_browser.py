@@ -1,61 +1,36 @@
 """What a user sees in Chromium. The screenshots go to the sandbox's logs."""
 
 import os
-from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from tests.platform.people import ODD_PROFILE, ODD_USER, PASSWORD
-from tests.platform.visiting import eventually
-from tools.platform.browser import trusting_home
-from tools.toolchain.programs import require
+from tests.platform.browsing import look, offered, run_cell, sign_in, start_notebook
+from tests.platform.people import ODD_PROFILE, ODD_USER
 
 pytestmark = [pytest.mark.live, pytest.mark.full]
 
-PATIENCE = 120_000
-expect.set_options(timeout=PATIENCE)
-
-
-@pytest.fixture(scope="module")
-def browser(site, tmp_path_factory):
-    """It verifies certificates, and has been told to trust the platform's."""
-    home = trusting_home(tmp_path_factory.mktemp("browser"), site.certificate)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=require("chromium"),
-            args=["--no-proxy-server"],
-            env={**os.environ, "HOME": str(home)},
-        )
+SUM_ON_A_CLUSTER = (
+    "import os, dask.array, dask_gateway",
+    "cluster = dask_gateway.Gateway().new_cluster()",
+    "cluster.scale(1)",
+    "client = cluster.get_client()",
+    "total = int(dask.array.arange(1000, chunks=100).sum().compute(scheduler=client))",
+    "total, client.submit(os.getenv, 'DASK_GATEWAY_WORKER_NAME').result()",
+)
 
 
 @pytest.fixture
-def page(browser, site):
-    size = {"width": 1400, "height": 520}
-    with browser.new_context(base_url=site.url, viewport=size) as context:
-        context.set_default_timeout(PATIENCE)
-        yield context.new_page()
+def bob_stops(site):
+    """Ends Bob's server and his clusters after a test."""
+    yield
+    site.stop("bob")
+    dask, path = site.dask("bob"), "/gateway/api/v1/clusters/"
+    for name in dask.get(path).raise_for_status().json():
+        dask.delete(path + name)
 
 
-def look(page, name):
-    page.screenshot(path=Path(os.environ["SANDBOX_LOGS"], f"{name}.png"))
-
-
-def sign_in(page, name):
-    page.goto("/hub/login?next=/hub/spawn")
-    page.get_by_text("Sign in with Keycloak").click()
-    page.fill("#username", name)
-    page.fill("#password", PASSWORD)
-    page.click("#kc-login")
-    page.wait_for_url("**/hub/spawn*")
-
-
-def offered(page):
-    return [
-        text.strip() for text in page.locator("#kubespawner-profiles-list h3").all_inner_texts()
-    ]
-
-
+@pytest.mark.usefixtures("bob_stops")
 def test_user_signs_in_sees_only_their_profiles_and_runs_a_cell(site, page):
     page.goto("/")
     expect(page.get_by_text("Geology").first).to_be_visible()
@@ -65,28 +40,28 @@ def test_user_signs_in_sees_only_their_profiles_and_runs_a_cell(site, page):
     page.check("input[value=lab]")
     look(page, "profiles")
 
-    page.get_by_role("button", name="Start").click()
+    start_notebook(page)
 
-    expect(page.locator(".jp-Launcher").first).to_be_visible()
-    page.locator(".jp-LauncherCard[data-category=Notebook]").first.click()
-    cell, output = page.locator(".jp-Cell .cm-content").first, page.locator(".jp-OutputArea-output")
     fetch = f"urllib.request.urlopen('{site.url}/hub/health')"
-
-    def run_cell():  # JupyterLab drops a run while it is still choosing the kernel.
-        cell.click()
-        cell.press("Control+a")
-        page.keyboard.insert_text(f"import urllib.request; 'status', {fetch}.status")
-        cell.press("Control+Enter")
-        page.wait_for_timeout(3000)
-        return output.count()
-
-    eventually(run_cell)
+    printed = run_cell(page, f"import urllib.request; 'status', {fetch}.status")
     look(page, "lab")
-    assert output.inner_text().strip() == "('status', 200)"
+    assert printed == "('status', 200)"
     (server,) = site.pod_of("bob")["spec"]["containers"]
     assert server["resources"]["limits"]["cpu"] == "2"
     assert (site.files / "claims/jupyterhub-dev-share/home/bob/.bashrc").is_file()
-    site.stop("bob")
+
+
+@pytest.mark.usefixtures("bob_stops")
+def test_user_computes_a_sum_on_a_dask_cluster(site, page):
+    sign_in(page, "bob")
+    page.check("input[value=lab]")
+    start_notebook(page)
+
+    printed = run_cell(page, "; ".join(SUM_ON_A_CLUSTER))
+
+    look(page, "dask")
+    (worker,) = site.pods("app.kubernetes.io/component=dask-worker")
+    assert printed == str((499500, worker["metadata"]["name"]))
 
 
 def test_signing_out_ends_the_session_in_keycloak_too(page):

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.live.checkout import summary
-from tests.platform.visiting import Site, eventually
+from tests.platform.visiting import eventually
 
 pytestmark = [pytest.mark.live, pytest.mark.full]
 
@@ -37,8 +37,10 @@ def test_servers_start_with_argo_on_and_with_argo_off(site):
 
 
 def test_rotated_token_of_a_service_stops_working(site):
+    earlier = site.service("dask-gateway")
+
     site.checkout.run("repot", "secret", "rotate", "hub-token-dask-gateway", "--yes")
 
     eventually(lambda: site.visitor().get("/hub/api/").is_success)
-    assert site.hub.get("/hub/api/users").status_code == 403
-    assert Site(site.checkout).hub.get("/hub/api/users").status_code == 200
+    assert earlier.get("/hub/api/users").status_code == 403
+    assert site.service("dask-gateway").get("/hub/api/users").status_code == 200

@@ -2,8 +2,7 @@
 
 import base64
 import json
-import sqlite3
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from fnmatch import fnmatchcase
 
 import pytest
@@ -12,6 +11,9 @@ from packaging.version import Version
 
 from tests.platform.visiting import NAMESPACE
 from tools.legacy.release import Nebari
+from tools.platform.environments import database_url
+from tools.sandbox.databases.programs import postgres
+from tools.toolchain.programs import run
 
 pytestmark = [pytest.mark.live, pytest.mark.full]
 
@@ -70,7 +72,7 @@ def assert_same_but_for(fixes, ours, theirs):
 
 @contextmanager
 def nebaris_hub(site):
-    def run(values):
+    def start_with(values):
         data = {"values.json": base64.b64encode(json.dumps(values).encode()).decode()}
         site.core.patch_namespaced_secret("hub", NAMESPACE, {"data": data})
         site.restart("placeholder=hub", "/hub/api/")
@@ -81,25 +83,25 @@ def nebaris_hub(site):
     }
     assert files.keys() == ours["hub"]["extraConfig"].keys() - {"00-trust.py"}
     theirs["hub"]["extraConfig"] |= files
-    run(theirs)
+    start_with(theirs)
     try:
         yield
     finally:
-        run(ours)
+        start_with(ours)
 
 
 @contextmanager
 def nebaris_file(site, config_map, key, source, *restart):
-    def run(text):
+    def start_with(text):
         site.core.patch_namespaced_config_map(config_map, NAMESPACE, {"data": {key: text}})
         site.restart(*restart)
 
     ours = site.core.read_namespaced_config_map(config_map, NAMESPACE).data[key]
-    run((NEBARIS / source).read_text())
+    start_with((NEBARIS / source).read_text())
     try:
         yield
     finally:
-        run(ours)
+        start_with(ours)
 
 
 def test_users_get_the_same_pods(site):
@@ -123,8 +125,7 @@ def test_users_get_the_same_pods(site):
 
 def test_users_get_the_same_permissions_in_conda_store(site):
     def permissions():
-        with closing(sqlite3.connect(site.files / "data/conda-store.sqlite")) as database, database:
-            database.execute("DELETE FROM namespace_role_mapping_v2")
+        run(postgres(11) / "psql", "-Xc", "DELETE FROM namespace_role_mapping_v2", database_url())
         path = "/conda-store/api/v1/permission/"
         answers = {name: site.conda_store(name).get(path).json()["data"] for name in names}
         return {

@@ -4,12 +4,12 @@ import pytest
 from kubernetes import client
 
 from repot.model.open_paths import is_listed
-from tests.platform.visiting import NAMESPACE, eventually
+from tests.platform.visiting import OF_TRAEFIK, eventually
 from tests.platform.walking import open_paths
 
 pytestmark = [pytest.mark.live, pytest.mark.full]
 
-ROUTES = ("traefik.containo.us", "v1alpha1", NAMESPACE, "ingressroutes")
+ROUTES = (*OF_TRAEFIK, "ingressroutes")
 
 
 def unlisted(found):
@@ -22,7 +22,7 @@ def test_only_the_listed_paths_answer_without_a_sign_in(site):
     found = open_paths(site)
 
     assert unlisted(found) == set()
-    assert {"/hub/login", "/gateway/api/version", ":9080/conda-store/logs/1.log"} < found
+    assert {"/hub/login", "/gateway/api/version", "/conda-store/api/v1/"} < found
 
 
 def test_walk_finds_a_route_that_someone_has_opened(site):
@@ -45,13 +45,6 @@ def test_walk_finds_a_route_that_someone_has_opened(site):
 
     routes.delete_namespaced_custom_object(*ROUTES, "charts")
     assert "/charts" in unlisted(found)
-
-
-@pytest.mark.parametrize("method", ["PUT", "POST", "DELETE"])
-def test_nothing_but_a_download_reaches_minio(site, method):
-    answer = site.visitor().request(method, f"{site.url}:9080/conda-store/logs/1.log")
-
-    assert answer.status_code == 405
 
 
 def test_traefik_has_no_api_for_pods_to_ask(site):

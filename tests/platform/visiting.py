@@ -13,10 +13,15 @@ import httpx
 import tenacity
 from kubernetes import client, config
 
+from repot.model.releases import NEWEST_RELEASE
+from repot.model.traefik import NEWER_GROUP, OLDER_GROUP
 from tests.platform.people import PASSWORD
 from tools.platform.inside import CERTIFICATE
 
 NAMESPACE = "dev"
+IS_CURRENT = os.environ.get("SANDBOX_RELEASE") == NEWEST_RELEASE.name
+# The group, version and namespace of Traefik's objects.
+OF_TRAEFIK = (NEWER_GROUP if IS_CURRENT else OLDER_GROUP, "v1alpha1", NAMESPACE)
 
 
 def eventually(find):
@@ -72,9 +77,17 @@ class Site(Visitors):
     def __init__(self, checkout):
         super().__init__(checkout.folder / CERTIFICATE)
         self.checkout, self.files = checkout, Path(os.environ["SANDBOX_PLATFORM"])
-        self.hub = self.visitor()
-        token = self.hub_values()["hub"]["services"]["dask-gateway"]["api_token"]
-        self.hub.headers["Authorization"] = f"token {token}"
+        self.hub = self.service("tests")
+
+    def service(self, name):
+        """A session with the token that one of the hub's services has now."""
+        session = self.visitor()
+        token = self.secret("hub")[f"hub.services.{name}.apiToken"]
+        session.headers["Authorization"] = f"token {token}"
+        return session
+
+    def has(self, service):
+        return self.checkout.settings.get(service, {}).get("enabled", True)
 
     def start(self, name, slug):
         """The user's pod, once their server answers."""

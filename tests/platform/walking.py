@@ -7,7 +7,7 @@ import subprocess
 import httpx
 from kubernetes import client
 
-from tests.platform.visiting import NAMESPACE
+from tests.platform.visiting import IS_CURRENT, OF_TRAEFIK
 from tools.sandbox.runtime import programs
 
 PORTS = {"websecure": "", "minio": ":9080"}
@@ -28,6 +28,7 @@ _OF_KEYCLOAK = [
     "/admin/master/console/",
     "/realms/nebari/.well-known/openid-configuration",
 ]
+_OF_OAUTH2_PROXY = ("auth", "callback", "sign_in", "sign_out", "start", "static/", "userinfo")
 # What operators' tools look for on any server.
 _ANYWHERE = ("", "/", "/x", "/metrics", "/api/", "/api/health", "/api/rawdata", "/dashboard/")
 
@@ -44,7 +45,7 @@ def open_paths(site):
 
 
 def _routed(site):
-    place = ("traefik.containo.us", "v1alpha1", NAMESPACE, "ingressroutes")
+    place = (*OF_TRAEFIK, "ingressroutes")
     for route in client.CustomObjectsApi(site.api).list_namespaced_custom_object(*place)["items"]:
         (entry,) = route["spec"]["entryPoints"]
         for rule in route["spec"]["routes"]:
@@ -54,16 +55,27 @@ def _routed(site):
 
 def _served(site):
     yield from (f"/auth{path}" for path in _OF_KEYCLOAK)
-    yield from (f":9080/{path}" for path in ("conda-store/logs/1.log", "minio/health/live"))
     yield from ("/argo/mutate", "/argo/validate", "/conda-store/celery", "/conda-store/ui/")
-    for folder, script in ((programs.hub(), _OF_HUB), (programs.dask_gateway(), _OF_GATEWAY)):
+    if IS_CURRENT:
+        hub, gateway = programs.stock_hub(), programs.current_dask_gateway()
+        yield from (f"/_oauth/{page}" for page in _OF_OAUTH2_PROXY)
+        yield "/conda-store/api/files/logs/1.log"
+    else:
+        hub, gateway = programs.hub(), programs.dask_gateway()
+        yield from (f":9080/{path}" for path in ("conda-store/logs/1.log", "minio/health/live"))
+    for folder, script in ((hub, _OF_HUB), (gateway, _OF_GATEWAY)):
         yield from map(
             _example, subprocess.check_output([folder / "python", "-c", script], text=True).split()
         )
-    settings = json.loads(site.secret("conda-store-secret")["config.json"])
-    bearer = {"Authorization": f"Bearer {settings['service-tokens-mapping']['jhub-apps']}"}
+    if site.has("conda_store"):
+        yield from map(_example, _of_conda_store(site))
+
+
+def _of_conda_store(site):
+    tokens = json.loads(site.secret("conda-store-secret")["config.json"])["service-tokens-mapping"]
+    bearer = {"Authorization": f"Bearer {tokens['conda-store-service-account']}"}
     reference = "http://nebari-conda-store-server:5000/conda-store/openapi.json"
-    yield from map(_example, httpx.get(reference, headers=bearer, trust_env=False).json()["paths"])
+    return httpx.get(reference, headers=bearer, trust_env=False, timeout=120).json()["paths"]
 
 
 def _example(pattern):

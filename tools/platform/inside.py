@@ -21,7 +21,7 @@ def deploy(folder: Path, release: str, settings: Mapping[str, Any] | None = None
     """Deploy from this folder, and write the generated certificate there. Return the config."""
     config = YAML(typ="safe").load(Path(__file__).with_name("config.yaml"))
     path = folder / "nebari-config.yaml"
-    folder.mkdir()
+    folder.mkdir(exist_ok=True)
     YAML().dump(merge_values(config, {"nebari_version": f"{release}.1"}, settings or {}), path)
     subprocess.run(["repot", "deploy", "--yes"], cwd=folder, check=True)
     outputs = json.loads(subprocess.check_output(["repot", "outputs", "--json"], cwd=folder))

@@ -67,7 +67,9 @@ class Api:
         in_background(self._follow, plural, handler)
 
     def _follow(self, plural: str, handler: Callable[[Json], None]) -> None:
-        path = f"/api/v1/{plural}?watch=true&timeoutSeconds={RESYNC_SECONDS}"
+        # With no version, the server would first wait for its cache to be told of etcd's latest
+        # revision, which this old etcd does only when an object of the same kind changes.
+        path = f"/api/v1/{plural}?watch=true&resourceVersion=0&timeoutSeconds={RESYNC_SECONDS}"
         while True:
             try:
                 with self._http.stream("GET", path) as response:

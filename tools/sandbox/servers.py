@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import ssl
 import subprocess
 import threading
@@ -41,6 +42,7 @@ class Daemon:
 
     def kill(self) -> None:
         """With all that it has started."""
+        self.process.send_signal(signal.SIGSTOP)  # So that it starts nothing more meanwhile.
         with suppress(psutil.NoSuchProcess):
             for each in reversed(psutil.Process(self.process.pid).children(recursive=True)):
                 with suppress(psutil.NoSuchProcess):
@@ -48,7 +50,7 @@ class Daemon:
         self.process.kill()
         self.process.wait()
 
-    def wait_until(self, check: Callable[[], object]) -> None:
+    def wait_until(self, check: Callable[[], object], seconds_between: float = 0.2) -> None:
         """Wait until `check` stops failing, for as long as the program lives."""
         deadline = time.monotonic() + START_SECONDS
         while self.process.poll() is None and time.monotonic() < deadline:
@@ -56,7 +58,7 @@ class Daemon:
                 check()
                 return
             except (OSError, httpx.HTTPError):
-                time.sleep(0.2)
+                time.sleep(seconds_between)
         said = self._log.read_text(errors="replace")[-2000:]
         raise ToolError(f"{self._log.stem} did not start. Its log ends:\n{said}")
 

@@ -164,14 +164,18 @@ def _conda_store(it: Container) -> Program | None:
         return Program(Contents(programs.conda_store()), command, (it.address, 5000))
     if FILES_PATH not in it.mounts:  # Neither MinIO nor a bucket is here to take its files.
         return None
-    return Program(Contents(programs.conda_store_worker()), it.words, None)
+    folder = programs.conda_store_worker()
+    conda = (folder / "python").resolve().parent
+    return Program(Contents(folder, {"PATH": f"{folder}:{conda}:/usr/bin:/bin"}), it.words, None)
 
 
 def _dask_gateway(it: Container) -> Program:
     folder = programs.current_dask_gateway() if it.version >= (2026,) else programs.dask_gateway()
     application = "KubeController" if "kube-controller" in it.words else "DaskGateway"
     command = [*it.words, f"--{application}.address={it.address}:8000"]
-    return Program(Contents(folder), command, (it.address, 8000))
+    # A controller listens only once it has its rights, which Nebari grants once its pod is ready.
+    is_awaited = application == "DaskGateway" or it.version >= (2026,)
+    return Program(Contents(folder), command, (it.address, 8000) if is_awaited else None)
 
 
 def _forward_auth(it: Container) -> Program:

@@ -32,6 +32,9 @@ class _Handler(BaseHTTPRequestHandler):
         else:
             self.wfile.write(json.dumps({"metadata": {"resourceVersion": "1"}}).encode())
 
+    def log_message(self, *_: object) -> None:
+        """Keep these many requests out of the sandbox's log."""
+
 
 def serve_api() -> None:
     server = ThreadingHTTPServer(("127.0.0.1", Port.OLDER_TRAEFIK_API), _Handler)

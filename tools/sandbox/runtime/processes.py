@@ -25,6 +25,7 @@ from tools.toolchain.programs import run
 # In the scratch folder. It has `claims`, `pods`, and the gateway as a Unix socket.
 DIRECTORY, GATEWAY_SOCKET = "platform", "gateway.socket"
 _KEYCLOAK_PORT, _KEYCLOAK_TLS_PORT = 8080, 8443
+_PROBE_SECONDS = 1
 _OLDER_KEYCLOAK = ("127.0.0.1", Port.KEYCLOAK_HTTPS)
 
 
@@ -86,7 +87,7 @@ class Processes(Runtime):
         launch = partial(Daemon, inside(program.command), log, self._directory)
         daemon = self._launch(pod, launch, program.listens_at)
         if place := program.listens_at:
-            daemon.wait_until(partial(probes.require_ready, main, place, inside))
+            daemon.wait_until(partial(probes.require_ready, main, place, inside), _PROBE_SECONDS)
 
     def _start_older(self, pod: Json, address: str, start: older_pods.Start) -> None:
         if _init_containers(pod):

@@ -6,7 +6,7 @@ from tools.toolchain.cache import Part, say
 from tools.toolchain.programs import conda, run
 
 # What the libraries depend on is resolved as of these days.
-_OLDER_DAY, _CURRENT_DAY = "2025-11-01", "2026-12-01"
+_OLDER_DAY, _LAB_DAY, _CURRENT_DAY = "2025-11-01", "2026-04-15", "2026-12-01"
 
 _OLDER_HUB = (
     "jupyterhub==5.3.0",
@@ -28,7 +28,7 @@ _LAB = (
     "jupyterlab==4.4.2",
     "jupyterhub==5.3.0",
     "dask-gateway==2026.3.0",
-    "dask[array,distributed]",
+    "dask[array,distributed]==2026.1.1",
     "bokeh",
 )
 _OLDER_DASK_GATEWAY = (
@@ -67,7 +67,7 @@ def stock_hub() -> Path:
 
 def lab() -> Path:
     """Return JupyterLab with Dask, for users' servers and for Dask's schedulers and workers."""
-    return _virtualenv("lab", _LAB, _current_python(), day=_CURRENT_DAY)
+    return _virtualenv("lab", _LAB, _current_python(), day=_LAB_DAY)
 
 
 def dask_gateway() -> Path:

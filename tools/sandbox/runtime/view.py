@@ -69,6 +69,8 @@ class View:
             line += ["--ro-bind-try", path, path]
         line += ["--tmpfs", "/usr/local"]
         line += ["--ro-bind", Path(__file__).with_name("stand_ins"), images.STAND_INS]
+        # A build runs as another user, who must be able to reach the programs.
+        line += ["--perms", "0755", "--dir", cache.root().parent]
         mounts = self._provisions.mounts(spec)
         own = {"/tmp": self._tmp, str(cache.root()): cache.root(), **contents.folders}
         for path, source in sorted({**own, **mounts}.items()):

@@ -1,6 +1,6 @@
 {{- /* Of the init containers, those on the database's image run. The others need the internet. */}}
 {{- $steps := list }}
-{{- range .Values.extraInitContainers | default "" | fromYamlArray }}
+{{- range tpl (.Values.extraInitContainers | default "") . | fromYamlArray }}
 {{- if contains "/postgresql:" .image }}{{ $steps = append $steps . }}{{ end }}
 {{- end }}
 {{- $accounts := dict "root" "initial_root_password" "nebari-bot" "nebari_bot_password" }}

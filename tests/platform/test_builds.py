@@ -1,0 +1,69 @@
+"""A build from end to end: conda-store's server, Valkey, the worker, and the links to its files."""
+
+import hashlib
+import io
+import json
+import tarfile
+
+import pytest
+
+from tests.platform.visiting import eventually
+
+pytestmark = [pytest.mark.live, pytest.mark.full]
+
+API = "/conda-store/api/v1"
+
+
+def publish(channel):
+    """Make a channel with one package, `greeting`, which holds one file."""
+    about = {"name": "greeting", "version": "1", "build": "0", "build_number": 0, "depends": []}
+    about |= {"subdir": "noarch", "noarch": "generic", "license": "BSD"}
+    files = {"info/index.json": json.dumps(about), "info/files": "hello.txt", "hello.txt": "Hello"}
+    package = channel / "noarch/greeting-1-0.tar.bz2"
+    package.parent.mkdir(parents=True, exist_ok=True)
+    with tarfile.open(package, "w:bz2") as archive:
+        for name, text in files.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(text)
+            archive.addfile(member, io.BytesIO(text.encode()))
+    content = package.read_bytes()
+    about |= {kind: hashlib.new(kind, content).hexdigest() for kind in ("md5", "sha256")}
+    listing = {"packages": {package.name: about | {"size": len(content)}}}
+    (channel / "noarch/repodata.json").write_text(json.dumps(listing))
+
+
+@pytest.fixture(scope="module")
+def build(site):
+    """The address of a build of Ada's that has ended."""
+    publish(site.files / "claims/conda-store-dev-share/.channel")
+    # conda-store adds ipykernel to every environment, and this channel does not have it.
+    settings = {"conda_included_packages": []}
+    site.conda_store("dot").put(f"{API}/setting/ada/", json=settings).raise_for_status()
+    wanted = {"name": "built", "channels": ["file:///home/conda/.channel", "nodefaults"]}
+    request = {
+        "namespace": "ada",
+        "specification": json.dumps(wanted | {"dependencies": ["greeting"]}),
+    }
+    ada = site.conda_store("ada")
+    made = ada.post(f"{API}/specification/", json=request).raise_for_status()
+    path = f"{API}/build/{made.json()['data']['build_id']}/"
+    eventually(lambda: ada.get(path).json()["data"]["status"] not in ("QUEUED", "BUILDING"))
+    return path
+
+
+def test_worker_builds_what_a_user_asks_for(site, build):
+    ada = site.conda_store("ada")
+
+    assert ada.get(build).json()["data"]["status"] == "COMPLETED", ada.get(f"{build}logs/").text
+    assert "greeting" in ada.get(f"{build}conda-lock.yaml").text
+
+
+def test_builds_file_needs_a_session_and_a_signed_link(site, build):
+    ada = site.conda_store("ada")
+
+    link = ada.get(f"{build}logs/").raise_for_status().url
+
+    assert link.path.startswith("/conda-store/api/files/logs/")
+    assert site.conda_store("bob").get(f"{build}logs/").status_code == 403
+    assert ada.get(link.copy_set_param("signature", "0" * 64)).status_code == 403
+    assert site.visitor().get(link).status_code == 401
