@@ -110,7 +110,11 @@ DIFFERENCES = [
     ),
     Difference(
         "Release/jupyterhub",
-        ["values.custom.firewall", "values.custom.workflow-controller-enabled"],
+        [
+            "values.custom.firewall",
+            "values.custom.workflow-controller-enabled",
+            "values.singleuser.cloudMetadata",
+        ],
         "repot's own hub code gives each server a firewall, and only the tokens that it needs.",
     ),
     # AWS

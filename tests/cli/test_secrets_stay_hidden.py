@@ -12,7 +12,7 @@ from repot import redaction
 from repot.config import load_config, validate_config
 from repot.config.keys import block_of, leaves
 from repot.config.overlay import variable_for
-from tests.support import EXAMPLES, edited
+from tests.support import edited, example
 from tools.sandbox.settings import EXAMPLE_CHART
 
 SIZES = {"cpu_limit": 1, "cpu_guarantee": 1, "mem_limit": "1G", "mem_guarantee": "1G"}
@@ -90,7 +90,7 @@ COMMANDS = [("validate",), ("config",), ("config", "--json"), ("render", "--json
 def marked_config(path, seed, monkeypatch):
     """Write the config, and return how many of its texts took a marker."""
     chance = random.Random(seed)
-    YAML().dump(edited(YAML(typ="safe").load(EXAMPLES / "existing.yaml"), FILLED), path)
+    YAML().dump(edited(example("existing"), FILLED), path)
     data, taken = json.loads(json.dumps(load_config(path).revealed())), 0
     for number, (key, value) in enumerate(list(leaves(data))):
         if not isinstance(value, str):

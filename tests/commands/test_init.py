@@ -29,7 +29,7 @@ def test_short_and_explicit_configs_are_valid_and_mean_the_same(run, tmp_path, p
     assert validate_config(short) == validate_config(long)
     assert (validate_config(short).errors, validate_config(short).warnings) == ([], [])
     assert with_new_defaults(load_config(short)).revealed() == load_config(long).revealed()
-    assert load_config(short).release == "2026.3"
+    assert load_config(short).release == "2027.1"
     assert len(short.read_text().splitlines()) < 30 < len(long.read_text().splitlines())
 
 

@@ -147,8 +147,8 @@ def test_file_system_gets_a_mount_target_in_each_subnet(subnets):
             "only one of",
         ),
         (
-            lambda: services(conda_store=None, hub=c.HubSettings(apps_enabled=True)),
-            "jhub-apps needs conda-store",
+            lambda: services(hub=c.HubSettings(apps_enabled=True)),
+            "Release 2027.1 does not have jhub-apps",
         ),
     ],
 )
@@ -157,8 +157,10 @@ def test_arguments_that_cannot_work_are_refused_by_name(program, said):
         testing.run(program)
 
 
-def test_services_without_conda_store_have_no_dask_and_keep_the_hubs_tokens():
-    declared = testing.run(lambda: pulumi.export("urls", services(conda_store=None).urls))
+def test_services_that_are_left_out_keep_their_hub_tokens():
+    declared = testing.run(
+        lambda: pulumi.export("urls", services(conda_store=None, dask=None).urls)
+    )
 
     assert declared.exports["urls"].keys() == {"jupyterhub", "keycloak"}
     assert declared.all("DaskGateway") == declared.all("CondaStore") == []
@@ -175,15 +177,14 @@ def test_two_stages_of_one_kind_fit_in_one_program():
     assert claim.inputs["spec"]["resources"]["requests"] == {"storage": "1536Mi"}
 
 
-def test_identity_pins_its_database_and_gives_its_address_only_once_it_is_up():
+def test_identity_protects_its_database_and_gives_its_address_only_once_it_is_up():
     def program():
         identity = c.Identity("keycloak", c.IdentityArgs(host="h"))
         c.keycloak_provider("keycloak", url=identity.url, password="given")
 
     declared = testing.run(program)
 
-    database = declared.one("Release", "keycloak-database").inputs["values"]
-    assert database["image"]["tag"].startswith("17.")
+    assert declared.one("PersistentVolumeClaim", "keycloak-postgres").protect
     provider = declared.one("pulumi:providers:keycloak")
     assert declared.one("Job", "keycloak-add-bot").urn in provider.dependencies
 

@@ -135,8 +135,8 @@ def test_given_dashboards_take_the_place_of_ours(declare, site, realm):
     assert dashboards["metadata"]["labels"] == {"grafana_dashboard": "1"}
 
 
-def test_dashboards_ask_only_for_jobs_and_pod_labels_that_are_collected(deploy):
-    resources = deploy()
+def test_dashboards_ask_only_for_jobs_and_pod_labels_that_are_collected(declare, write_config):
+    resources = parts_of(declare, write_config(), "monitoring", "conda-store")
 
     files = resources[DASHBOARDS].inputs["data"]
     queries = " ".join(

@@ -134,14 +134,20 @@ def test_version_picks_the_release(load, version, release):
 
 @pytest.mark.parametrize(
     ("version", "cause"),
-    [("2024.6.1", "older"), ("2026.4.1rc1", "newer"), ("main", "not a version"), ("", "required")],
+    [
+        ("2024.6.1", "older"),
+        ("2026.4.1rc1", "of no release"),
+        ("2027.2.1", "newer"),
+        ("main", "not a version"),
+        ("", "required"),
+    ],
 )
 def test_version_with_no_release_says_what_to_write(check, version, cause):
     (error,) = check(f"project_name: demo\nnebari_version: {version}\nexisting:", None).errors
 
     assert (error.key, error.line) == ("nebari_version", 2)
     assert cause in error.message
-    assert "write 2026.3.1" in error.message
+    assert "write 2027.1.1" in error.message
 
 
 def test_other_clouds_parse_with_their_own_node_defaults():

@@ -36,4 +36,4 @@ def test_replayer_goes_on_after_a_failed_request():
     with Replayer(EXAMPLES / "existing.yaml", "demo-dev") as replayer:
         with pytest.raises(RepotError, match=r"demo-dev\.cluster"):
             replayer.stack("addons", {})
-        assert replayer.stack("cluster", {}).exports["record"]["identity"]["release"] == "2026.3"
+        assert replayer.stack("cluster", {}).exports["record"]["identity"]["release"] == "2027.1"

@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from repot.components.services.jupyterhub.pod.repot_hub import account, mounts
+from repot.components.services.jupyterhub.pod.repot_hub import mounts, older_account
 from repot.model.artifacts import images_of
 from repot.model.properties import leaves, mask
 from repot.model.releases import RELEASES
@@ -61,8 +61,8 @@ def missing(resources):
         mounts.home(custom, "ada"),
         mounts.conda_store(custom, "ada", []),
         mounts.extra(custom),
-        account.argo_environment(custom, ["admin"]),
-        account.conda_store_environment(custom),
+        older_account.argo_environment(custom, ["admin"]),
+        older_account.conda_store_environment(custom),
     ]
     objects = [each.plain for each in resources if "kind" in each.plain]
     named = set(references([*users_pod, *objects]))

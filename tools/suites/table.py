@@ -60,6 +60,7 @@ LIVE = Suite(
 
 # The longest go first, so that several jobs end at about the same time.
 SUITES = {
+    "adopt-to-newest": Suite([_adoption("to_newest_release", "--platform")]),
     "full-faults": Suite([_live("faults", _AWS)]),
     "full-aws": Suite([_live("journey snapshots aws file_system teardown cluster_deleted", _AWS)]),
     "full-existing": Suite(
@@ -82,10 +83,16 @@ SUITES = {
     "full-gitops": Suite([_live("gitops")]),
     "full-upgrade": Suite([_live("aws_preflight aws_upgrade", _AWS)]),
     "full-platform": Suite(
-        [_platform("browser routes access parity changes", "2025.10")],
+        [_platform("browser routes older_minio access parity changes", "2025.10")],
         "-m tools.legacy --nebari 2025.10.1 --install-only",
     ),
-    "full-platform-newest": Suite([_platform("browser routes access", "2026.3")]),
+    "full-platform-2026": Suite([_platform("browser routes older_minio access", "2026.3")]),
+    "full-platform-newest": Suite(
+        [
+            _platform("browser routes access builds notebook_check", "2027.1"),
+            _platform("switched_off notebook_check", "2027.1"),
+        ]
+    ),
     "full-from-release": Suite([_live("from_release", release=it) for it in ("2026.3", "2025.10")]),
     "adopt-move": Suite(
         [
@@ -95,7 +102,7 @@ SUITES = {
         ]
     ),
     "full-project": Suite([_live("own_project")]),
-    "full-examples": Suite([_live("examples", _AWS, "2026.3"), _platform("hub_only", "2026.3")]),
+    "full-examples": Suite([_live("examples", _AWS, "2027.1"), _platform("hub_only", "2027.1")]),
     "full-move": Suite([_live("move")]),
     "adopt-harden": Suite([_adoption("harden")]),
     "adopt-optional": Suite([_adoption("optional undo", "--variant full")]),
@@ -111,7 +118,10 @@ SUITES = {
     ),
     "full-ways": Suite([_live("stored ways_to_deploy")]),
     "full-newest": Suite(
-        [_live("journey operating security teardown", release="2026.3", marker=_QUICK)]
+        [
+            _live("journey operating security teardown", release=it, marker=_QUICK)
+            for it in ("2027.1", "2026.3")
+        ]
     ),
     "adopt-as-run": Suite([_adoption("held upgrade", f"{_AWS} --variant as-run", "2025.6.1")]),
     "adopt-oldest": Suite([_adoption("held upgrade", _AWS, "2024.7.1")]),
@@ -126,7 +136,8 @@ SUITES = {
         ]
     ),
     "full-profiles": Suite(
-        [_live("profiles")], "-c 'from tools.sandbox.runtime.programs import hub; hub()'"
+        [_live("profiles hub")],
+        "-c 'from tools.sandbox.runtime import programs; programs.hub(); programs.stock_hub()'",
     ),
     "full-types": Suite(before=f"{_UNIT} tests/test_types.py"),
 }

@@ -1,7 +1,5 @@
 """The sign-in server, oauth2-proxy. It answers Traefik's question and passes on no request."""
 
-import base64
-import hashlib
 import json
 from typing import Any
 
@@ -72,7 +70,7 @@ def declare_settings(
     cookie_secret: pulumi.Output[str],
 ) -> WorkloadArgs:
     """Declare what the server reads, and return its workload."""
-    texts = {"client-secret": client.client_secret, "cookie-key": cookie_secret.apply(_cipher_key)}
+    texts = {"client-secret": client.client_secret, "cookie-key": cookie_secret}
     keys = secret(owner, "keys", site, "forwardauth-keys", texts)
     text = pulumi.Output.from_input(_config(site, realm, client)).apply(
         lambda known: json.dumps(known, indent=2, sort_keys=True)
@@ -140,8 +138,3 @@ def _config(site: Site, realm: RealmAccess, client: OidcClient) -> dict[str, Any
         "upstreamConfig": {"upstreams": [admit]},
         "injectResponseHeaders": [user],
     }
-
-
-def _cipher_key(text: str) -> str:
-    """Return a key of the length that AES needs. An imported secret may have any length."""
-    return base64.urlsafe_b64encode(hashlib.sha256(text.encode()).digest()).decode()

@@ -23,9 +23,8 @@ from repot.state.stack_state import StackState
 from tests import support
 from tests.components.conftest import Deployed
 from tests.replaying import everything, exports, replay_stage, replay_stages
-from tests.support import EXAMPLES
 
-CONFIG = EXAMPLES / "existing.yaml"
+CONFIG = support.example_path("existing")
 MARKER, REAL = marker_for("a secret"), "R3al" * 8
 
 
@@ -92,6 +91,20 @@ def test_every_generated_secret_is_read_back_from_what_uses_it(marked, running):
     assert [label(urn) for urn in found if found[urn] != wanted[urn]] == [
         "RandomPassword/realm-reader-password"
     ]
+
+
+def test_every_secret_that_the_newest_release_uses_is_read_back(write_config):
+    config = write_config(changes=support.NEWEST | {"argo_workflows.enabled": True})
+    running = replay_stages(config, Drawing("real"))
+    marked = replay_stage(config, "services", exports(running), Drawing())
+
+    found, wanted = secrets_in_use([survey(marked, running)], StackState()), drawn(running)
+
+    assert found.keys() == wanted.keys()
+    # With no schedule of backups, nothing that runs uses these.
+    assert {label(urn).partition("/")[2] for urn in found if found[urn] != wanted[urn]} == {
+        *("backup-origin", "jupyterhub-apps-key", "realm-reader-password")
+    }
 
 
 def test_secret_that_is_in_use_and_cannot_be_read_is_refused(marked, running):
