@@ -8,38 +8,41 @@ import tarfile
 import pytest
 
 from tests.platform.visiting import eventually
+from tools.sandbox.servers import Reply, http_server
 
 pytestmark = [pytest.mark.live, pytest.mark.full]
 
 API = "/conda-store/api/v1"
 
 
-def publish(channel):
-    """Make a channel with one package, `greeting`, which holds one file."""
+def serve_channel():
+    """Serve a channel whose one package, `greeting`, holds one file. Return its address."""
     about = {"name": "greeting", "version": "1", "build": "0", "build_number": 0, "depends": []}
     about |= {"subdir": "noarch", "noarch": "generic", "license": "BSD"}
     files = {"info/index.json": json.dumps(about), "info/files": "hello.txt", "hello.txt": "Hello"}
-    package = channel / "noarch/greeting-1-0.tar.bz2"
-    package.parent.mkdir(parents=True, exist_ok=True)
-    with tarfile.open(package, "w:bz2") as archive:
+    packed, package = io.BytesIO(), "greeting-1-0.tar.bz2"
+    with tarfile.open(fileobj=packed, mode="w:bz2") as archive:
         for name, text in files.items():
             member = tarfile.TarInfo(name)
             member.size = len(text)
             archive.addfile(member, io.BytesIO(text.encode()))
-    content = package.read_bytes()
+    content = packed.getvalue()
     about |= {kind: hashlib.new(kind, content).hexdigest() for kind in ("md5", "sha256")}
-    listing = {"packages": {package.name: about | {"size": len(content)}}}
-    (channel / "noarch/repodata.json").write_text(json.dumps(listing))
+    listing = {"packages": {package: about | {"size": len(content)}}}
+    replies = {
+        "/channel/noarch/repodata.json": Reply.json(listing),
+        f"/channel/noarch/{package}": Reply(content, "application/x-tar"),
+    }
+    return f"http://127.0.0.1:{http_server(lambda _host, path, _body: replies.get(path))}/channel"
 
 
 @pytest.fixture(scope="module")
 def build(site):
     """The address of a build of Ada's that has ended."""
-    publish(site.files / "claims/conda-store-dev-share/.channel")
-    # conda-store adds ipykernel to every environment, and this channel does not have it.
-    settings = {"conda_included_packages": []}
-    site.conda_store("dot").put(f"{API}/setting/ada/", json=settings).raise_for_status()
-    wanted = {"name": "built", "channels": ["file:///home/conda/.channel", "nodefaults"]}
+    # The sandbox has no mamba, and this channel has no ipykernel to add to every environment.
+    settings = {"conda_command": "conda", "conda_included_packages": []}
+    site.conda_store("dot").put(f"{API}/setting/", json=settings).raise_for_status()
+    wanted = {"name": "built", "channels": [serve_channel(), "nodefaults"]}
     request = {
         "namespace": "ada",
         "specification": json.dumps(wanted | {"dependencies": ["greeting"]}),
@@ -56,6 +59,8 @@ def test_worker_builds_what_a_user_asks_for(site, build):
 
     assert ada.get(build).json()["data"]["status"] == "COMPLETED", ada.get(f"{build}logs/").text
     assert "greeting" in ada.get(f"{build}conda-lock.yaml").text
+    built = site.files.glob("claims/conda-store-dev-share/ada/*-built/hello.txt")
+    assert [file.read_text() for file in built] == ["Hello"]
 
 
 def test_builds_file_needs_a_session_and_a_signed_link(site, build):

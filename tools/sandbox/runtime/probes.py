@@ -15,8 +15,7 @@ _http = httpx.Client(timeout=30, trust_env=False, verify=False)
 
 
 def require_ready(container: Json, place: tuple[str, int], inside: InContainer) -> None:
-    """Raise unless the server listens at this place and passes its container's readiness probe."""
-    socket.create_connection(place).close()
+    """Raise unless a server passes its readiness probe or, with none, listens at this place."""
     host, probe = place[0], container.get("readinessProbe", {})
     if action := probe.get("tcpSocket"):
         socket.create_connection((host, _number(container, action["port"]))).close()
@@ -29,6 +28,8 @@ def require_ready(container: Json, place: tuple[str, int], inside: InContainer) 
         words = [each.replace("127.0.0.1", host) for each in action["command"]]
         if subprocess.run(inside(words), capture_output=True).returncode:
             raise ConnectionError
+    else:
+        socket.create_connection(place).close()
 
 
 def _number(container: Json, port: int | str) -> int:

@@ -67,7 +67,10 @@ def stock_hub() -> Path:
 
 def lab() -> Path:
     """Return JupyterLab with Dask, for users' servers and for Dask's schedulers and workers."""
-    return _virtualenv("lab", _LAB, _current_python(), day=_LAB_DAY)
+    # This is the default environments' Python. In later ones, a broken pipe in one TLS connection
+    # also ends the scheduler's others, and on loopback every cluster soon has one.
+    python = conda("platform-users-python", "python=3.11.6") / "bin/python"
+    return _virtualenv("users", _LAB, python, day=_LAB_DAY)
 
 
 def dask_gateway() -> Path:

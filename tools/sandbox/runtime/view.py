@@ -64,15 +64,16 @@ class View:
         return [*line, "--chdir", spec.get("workingDir", "/tmp"), "--", *words]
 
     def _mounting(self, spec: Json, contents: images.Contents) -> list[str | Path]:
-        line: list[str | Path] = ["--dev", "/dev"]
+        mounts = self._provisions.mounts(spec)
+        own = {"/tmp": self._tmp, str(cache.root()): cache.root(), **contents.folders}
+        line: list[str | Path] = ["--dev", "/dev", "--chmod", "1777", "/dev/shm"]
+        # bubblewrap would close these folders to other users, such as those that builds run as.
+        for folder in sorted({Path(path).parent for path in (*own, *mounts)}):
+            line += ["--perms", "0755", "--dir", folder]
         for path in _FROM_THE_MACHINE:
             line += ["--ro-bind-try", path, path]
         line += ["--tmpfs", "/usr/local"]
         line += ["--ro-bind", Path(__file__).with_name("stand_ins"), images.STAND_INS]
-        # A build runs as another user, who must be able to reach the programs.
-        line += ["--perms", "0755", "--dir", cache.root().parent]
-        mounts = self._provisions.mounts(spec)
-        own = {"/tmp": self._tmp, str(cache.root()): cache.root(), **contents.folders}
         for path, source in sorted({**own, **mounts}.items()):
             line += ["--bind", source, path]
         # These come last, since a mount inside one of them may need its folder to be made.
