@@ -89,7 +89,7 @@ SUITES = {
     "full-platform-2026": Suite([_platform("browser routes older_minio access", "2026.3")]),
     "full-platform-newest": Suite(
         [
-            _platform("browser routes access builds notebook_check", "2027.1"),
+            _platform("browser routes access builds notebook_check changes", "2027.1"),
             _platform("switched_off notebook_check", "2027.1"),
         ]
     ),

@@ -91,7 +91,7 @@ class DataMove(Part):
             self.runner.commit(target)
             self.runner.deploy(self.stage, consent=self.retires)
         except RepotError as error:
-            self.deployment.say("warning", None, f"Going back to {self.old_software}.")
+            self.deployment.say("warning", None, f"{error}\nGoing back to {self.old_software}.")
             if self._has_switched:  # The next try overwrites the copy, so nobody may write to it.
                 pauses = pauses_of(self.deployment)
                 for name in filter(pauses.exists, self.new_workloads):
@@ -99,8 +99,8 @@ class DataMove(Part):
             self._return_to(before, is_rescue=True)
             raise RepotError(
                 f"The step {self.name} failed, so the platform runs {self.old_software}, whose "
-                f"data is untouched. Run the step again when you have mended this: {error}"
-            ) from None
+                "data is untouched. Mend the cause that is named above, and run the step again."
+            ) from error
 
     def _copy_while_stopped(self) -> None:
         pauses = pauses_of(self.deployment)
@@ -117,6 +117,10 @@ class DataMove(Part):
 
     def _return_to(self, before: UpgradeTarget, is_rescue: bool) -> None:
         self.runner.commit(before)
+        # A deploy checks that the service answers, and Helm does not restart what was stopped.
+        # A workload that both stores share must wait, since it may still name the new one.
+        for name in (each for each in self.workloads if each not in self.new_workloads):
+            pauses_of(self.deployment).resume(name)
         self.runner.deploy(self.stage, consent=self.retires, is_rescue=is_rescue)
         self._resume()
 

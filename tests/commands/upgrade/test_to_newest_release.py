@@ -67,9 +67,10 @@ def test_service_is_stopped_for_its_copy_and_runs_on_as_it_was_if_that_fails(pla
         return 1, "Lost or changed: a user"
 
     platform.cluster.job_outcome = fail
-    with pytest.raises(repot.RepotError, match=r"(?s)its old database.*Lost or changed"):
+    with pytest.raises(repot.RepotError, match="its old database") as failure:
         take(platform)
 
+    assert "Lost or changed" in str(failure.value.__cause__)
     assert (sizes, replicas(platform, OLD_KEYCLOAK)) == ([[0]], [1])
     assert not read_lock(platform.config).has_taken("identity")
     assert "Deployment/keycloak-server" not in platform.labels("identity")
