@@ -109,7 +109,7 @@ def test_data_move_that_fails_leaves_the_old_software_working_and_can_be_taken_a
     with denied(site, *blocked):
         said = " ".join(take(lab, step, status=1).stderr.split())
 
-    assert old_software in said
+    assert f"The platform runs {old_software}" in said
     assert "The test forbids it" in said
     assert steps_left(lab)[0] == step
     assert_bob_signs_in_and_has_his_environments(site)

@@ -91,16 +91,26 @@ class DataMove(Part):
             self.runner.commit(target)
             self.runner.deploy(self.stage, consent=self.retires)
         except RepotError as error:
-            self.deployment.say("warning", None, f"{error}\nGoing back to {self.old_software}.")
+            raise RepotError(f"{error}\n{self._roll_back(before)}") from None
+
+    def _roll_back(self, before: UpgradeTarget) -> str:
+        """Start the old software again after a failure, and return a message on how that went."""
+        self.deployment.say("warning", None, f"That failed. Going back to {self.old_software}.")
+        try:
             if self._has_switched:  # The next try overwrites the copy, so nobody may write to it.
                 pauses = pauses_of(self.deployment)
                 for name in filter(pauses.exists, self.new_workloads):
                     pauses.stop(name)
             self._return_to(before, is_rescue=True)
-            raise RepotError(
-                f"The step {self.name} failed, so the platform runs {self.old_software}, whose "
-                "data is untouched. Mend the cause that is named above, and run the step again."
-            ) from error
+        except RepotError as error:
+            return (
+                f"Going back failed too: {error}\nThe old data is untouched. Run the step again, or "
+                f"`repot upgrade {self.name} --back`."
+            )
+        return (
+            f"The platform runs {self.old_software}, whose data is untouched. Mend the cause, and "
+            "run the step again."
+        )
 
     def _copy_while_stopped(self) -> None:
         pauses = pauses_of(self.deployment)

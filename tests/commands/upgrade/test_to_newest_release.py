@@ -67,10 +67,9 @@ def test_service_is_stopped_for_its_copy_and_runs_on_as_it_was_if_that_fails(pla
         return 1, "Lost or changed: a user"
 
     platform.cluster.job_outcome = fail
-    with pytest.raises(repot.RepotError, match="its old database") as failure:
+    with pytest.raises(repot.RepotError, match=r"(?s)Lost or changed.*runs Keycloak on its old"):
         take(platform)
 
-    assert "Lost or changed" in str(failure.value.__cause__)
     assert (sizes, replicas(platform, OLD_KEYCLOAK)) == ([[0]], [1])
     assert not read_lock(platform.config).has_taken("identity")
     assert "Deployment/keycloak-server" not in platform.labels("identity")
@@ -84,7 +83,7 @@ def test_switch_that_fails_is_taken_back_and_the_next_run_copies_again(platform)
         return 0, ""
 
     platform.cluster.job_outcome = break_the_switch
-    with pytest.raises(repot.RepotError, match="conda-store on its old"):
+    with pytest.raises(repot.RepotError, match="runs conda-store on its old"):
         take(platform)
     assert not read_lock(platform.config).has_taken("conda-store")
     assert replicas(platform, SERVER, WORKER) == [1, 1]
