@@ -104,8 +104,8 @@ class DataMove(Part):
             self._return_to(before, is_rescue=True)
         except RepotError as error:
             return (
-                f"Going back failed too: {error}\nThe old data is untouched. Run the step again, or "
-                f"`repot upgrade {self.name} --back`."
+                f"Going back failed too: {error}\nThe old data is untouched. Run the step again, "
+                f"or `repot upgrade {self.name} --back`."
             )
         return (
             f"The platform runs {self.old_software}, whose data is untouched. Mend the cause, and "
