@@ -7,10 +7,11 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from tests import plugin
-from tests.live.checkout import ROOT_PASSWORD, Folder
+from tests.live.checkout import Folder
 from tests.live.keycloak import Keycloak
 from tests.platform import people
 from tests.platform.browsing import PATIENCE
+from tests.platform.people import ROOT_PASSWORD
 from tests.platform.visiting import Site
 from tools.platform.browser import trusting_home
 from tools.platform.environments import DASK, add_environments

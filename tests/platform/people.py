@@ -3,9 +3,12 @@
 from urllib.parse import quote
 
 from repot.model import notebook_check
+from tests.live import checkout
 from tools.sandbox.runtime.images import IDLE_VARIABLE
 
 PASSWORD = "the same for everyone"
+# Keycloak 15's tool for adding an administrator cannot read a password that has double quotes.
+ROOT_PASSWORD = checkout.ROOT_PASSWORD.replace('"', "")
 # KubeSpawner spells each odd character as three, in a label that holds 63.
 ODD_USER = """o'n $(>pwned) <b>"{username}"""
 ODD_GROUP = """it's $(touch pwned) <i>"y" $HOME"""

@@ -3,8 +3,8 @@
 import pytest
 
 from repot.model.notebook_check import USER
-from tests.live.checkout import ROOT_PASSWORD
 from tests.live.keycloak import Keycloak
+from tests.platform.people import ROOT_PASSWORD
 
 pytestmark = [pytest.mark.live, pytest.mark.full]
 
