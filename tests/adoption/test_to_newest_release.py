@@ -1,14 +1,12 @@
 """A real Nebari, with its servers running, is taken through every step to release 2027.1."""
 
-import os
 from contextlib import contextmanager
-from pathlib import Path
 
 import pytest
 from kubernetes import client
 
 from tests.live.safe_state import claim_volumes
-from tests.live.stores import contents
+from tests.live.stores import contents, disk
 from tests.platform.people import PASSWORD
 from tests.platform.visiting import Visitors, eventually
 from tests.upgraded import OLDER_CRDS, differences
@@ -17,6 +15,7 @@ from tools.platform.environments import DASK, add_environments
 pytestmark = [pytest.mark.live, pytest.mark.full]
 
 ENVIRONMENTS = {"bob/rocks": DASK, "geology/maps": ["dask"]}
+HOMES = "nfs-server-nfs-storage"
 NOTES = "Written under Nebari."
 # What an adopted deployment keeps for good.
 ADOPTED = {}
@@ -28,12 +27,7 @@ def site(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def claims():
-    return Path(os.environ["SANDBOX_PLATFORM"], "claims")
-
-
-@pytest.fixture(scope="module")
-def used(nebari, root, claims):
+def used(nebari, root, site):
     """What Bob did before the import."""
     root.call("POST", "/nebari/groups", {"name": "geology"})
     account = {"username": "bob", "enabled": True, "groups": ["/developer", "/geology"]}
@@ -41,12 +35,12 @@ def used(nebari, root, claims):
     password = {"type": "password", "value": PASSWORD}
     root.call("POST", "/nebari/users", account | {"credentials": [password]})
     add_environments(ENVIRONMENTS)
-    for claim, path in (
-        ("jupyterhub-dev-share", "home/bob/notes.txt"),
-        ("nebari-conda-store-minio", "conda-store/logs/1.log"),
+    for file in (
+        disk(site.core, HOMES) / "home/bob/notes.txt",
+        disk(site.core, "nebari-conda-store-minio") / "conda-store/logs/1.log",
     ):
-        (claims / claim / path).parent.mkdir(parents=True, exist_ok=True)
-        (claims / claim / path).write_text(NOTES)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(NOTES)
 
 
 @pytest.fixture(scope="module")
@@ -132,8 +126,8 @@ def test_logs_are_lost_only_with_consent(lab):
     take(lab, "monitoring", "--allow-data-loss", "logs-loki", "--allow-data-loss", "logs-minio")
 
 
-def test_last_steps_leave_argo_on_and_nothing_to_do(lab, claims):
-    homes = contents(claims / "jupyterhub-dev-share/home/bob")
+def test_last_steps_leave_argo_on_and_nothing_to_do(lab, site):
+    homes = contents(disk(site.core, HOMES) / "home/bob")
 
     take(lab, "argo")
     take(lab, "finish")
@@ -141,10 +135,10 @@ def test_last_steps_leave_argo_on_and_nothing_to_do(lab, claims):
     assert (steps_left(lab), lab.json("plan")["steps"]) == ([], [])
     assert lab.settings["nebari_version"] == "2027.1.1"
     assert lab.settings["argo_workflows"]["enabled"] is True
-    assert contents(claims / "jupyterhub-dev-share/home/bob") == homes
+    assert contents(disk(site.core, HOMES) / "home/bob") == homes
 
 
-def test_user_has_the_old_password_files_groups_and_environments(lab, site, root, claims):
+def test_user_has_the_old_password_files_groups_and_environments(lab, site, root):
     assert_bob_signs_in_and_has_his_environments(site)
     session, _ = site.sign_in("bob")
     site.post_profile(session, "small-instance").raise_for_status()
@@ -155,7 +149,8 @@ def test_user_has_the_old_password_files_groups_and_environments(lab, site, root
     (account,) = root.call("GET", "/nebari/users?username=bob")
     groups = {it["name"] for it in root.call("GET", f"/nebari/users/{account['id']}/groups")}
     assert groups >= {"developer", "geology"}
-    assert (claims / "conda-store-dev-share/repot:files/logs/1.log").read_text() == NOTES
+    environments = disk(site.core, "nebari-conda-store-storage")
+    assert (environments / "repot:files/logs/1.log").read_text() == NOTES
 
 
 def test_every_disk_is_kept_and_the_certificate_is_the_same(lab, site):
