@@ -68,14 +68,11 @@ class PulumiStack:
             return dict(self._stack.export_stack().deployment or {})
 
     def encrypted_resources(self) -> list[ResourceState]:
-        with self._explained("could not be read"):
-            return list(json.loads(self._run("stack", "export"))["deployment"]["resources"])
+        return list(json.loads(self._export())["deployment"]["resources"])
 
     def overwrite(self, resources: Sequence[ResourceState]) -> None:
         # The present state names the key, which encrypts whatever is marked secret.
-        with self._explained("could not be read"):
-            present = json.loads(self._run("stack", "export"))["deployment"]
-        deployment = {**present, "resources": resources}
+        deployment = {**json.loads(self._export())["deployment"], "resources": resources}
         self.restore({"version": _CHECKPOINT_VERSION, "deployment": deployment})
 
     def restore(self, exported: Properties) -> None:
@@ -90,8 +87,7 @@ class PulumiStack:
     @contextmanager
     def refreshed(self, only: Sequence[str] = ()) -> Iterator[None]:
         # The refreshed state gets no backup, since it may have forgotten data.
-        with self._explained("could not be read"):
-            before = self._run("stack", "export")
+        before = self._export()
         if self._backups:
             self._backups.add(self.name, before)
         try:
@@ -149,6 +145,11 @@ class PulumiStack:
         verb = "protect" if protected else "unprotect"
         with self._changing(f"could not {verb} its data"):
             self._run("state", verb, *urns, "--yes")
+
+    def _export(self) -> str:
+        """Return the state as JSON, with its secrets encrypted."""
+        with self._explained("could not be read"):
+            return self._run("stack", "export")
 
     def _run(self, *arguments: str, given: str = "") -> str:
         place, variables = self._workspace.work_dir, self._workspace.env_vars

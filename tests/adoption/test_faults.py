@@ -37,6 +37,12 @@ def test_dry_run_reports_and_writes_nothing(dry_run):
     assert project.stored() == {}
 
 
+@tenacity.retry(stop=tenacity.stop_after_delay(60), wait=tenacity.wait_fixed(0.2), reraise=True)
+def await_first_stack(project):
+    """A stack gets its first backup once it has resources."""
+    assert any(".repot/backups/" in path for path in project.stored())
+
+
 def test_import_that_is_killed_at_any_step_is_recovered_and_run_again(nebari, fresh, dry_run, look):
     _, uninterrupted, _ = dry_run
     draw, before = random.Random(SEED), look()
@@ -46,6 +52,9 @@ def test_import_that_is_killed_at_any_step_is_recovered_and_run_again(nebari, fr
     for victims, words in zip(VICTIMS, (": checking", ": recording", ": recording"), strict=True):
         with Running(fresh, *fresh.import_arguments) as run:
             run.until(words, draw.randint(2, 4))
+            if victims == "all but plugins":
+                run.stall(f"{nebari.name}.services")
+                await_first_stack(fresh)
             time.sleep(draw.uniform(0, 0.5))
             run.kill(victims)
         if victims == "all but plugins":

@@ -4,7 +4,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from repot.model.properties import is_secret
-from tests.components.services_stack import ROOT_PASSWORD, parts_of
+from tests.components.services_stack import ROOT_PASSWORD, awaited, parts_of
 
 pytestmark = pytest.mark.slow
 
@@ -32,6 +32,15 @@ def test_it_holds_defaults_secrets_and_the_root_password_in_use(copy_of, write_c
     assert settings["security"]["authentication"] == sign_in
     assert settings["security"]["keycloak"]["initial_root_password"] == ROOT_PASSWORD
     assert "welcome: 'on'" in text
+
+
+def test_it_is_written_after_the_hub(declare, write_config):
+    resources = parts_of(declare, write_config(), "config-copy", "jupyterhub")
+
+    secret = resources["kubernetes:core/v1:Secret", "config-copy-yaml"]
+    assert resources["kubernetes:helm.sh/v3:Release", "jupyterhub"].urn in awaited(
+        resources, secret
+    )
 
 
 def test_only_the_settings_count(copy_of, write_config, tmp_path):

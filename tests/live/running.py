@@ -6,6 +6,7 @@ import subprocess
 from contextlib import suppress
 
 import psutil
+import tenacity
 
 SEED = int(os.environ.get("FAULT_SEED", "1"))
 # Who gets SIGKILL besides repot itself. Plugins have process groups of their own.
@@ -46,6 +47,14 @@ class Running:
             if not times:
                 return
         raise AssertionError(f"It ended before {pattern}:\n{self.said[-6000:]}")
+
+    @tenacity.retry(
+        stop=tenacity.stop_after_delay(60), wait=tenacity.wait_fixed(0.01), reraise=True
+    )
+    def stall(self, argument):
+        """Suspends the next child process that has this argument."""
+        (child,) = [each for each in self.process.children() if argument in each.cmdline()]
+        child.suspend()
 
     def kill(self, victims):
         """Gives the processes that were spared."""

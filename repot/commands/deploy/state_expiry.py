@@ -13,9 +13,8 @@ def expire_old_versions(deployment: Deployment) -> None:
     if store is None or store.read(_TRIED) is not None:
         return
     try:
-        if deployment.lock.state_url != cloud.default_state_url(config):
-            return
-        if cloud.expire_state_versions(config):
+        is_ours = deployment.lock.state_url == cloud.default_state_url(config)
+        if is_ours and cloud.expire_state_versions(config):
             kept = f"The state store now keeps old versions for {OLD_VERSION_DAYS} days."
             deployment.say("notice", None, kept)
     except RepotError as error:

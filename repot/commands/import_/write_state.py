@@ -11,6 +11,7 @@ from repot.deployment.deployment import Deployment
 from repot.deployment.open import open_deployment
 from repot.deployment.passphrase import OfferKeyFile
 from repot.engine.events import EventSink
+from repot.engine.scheduler import run_concurrently
 from repot.errors import RefusedError, RepotError
 from repot.migrate.checkpoint import with_status
 from repot.model.stages import STAGES
@@ -51,6 +52,12 @@ def record_import(
     Each step can be done again, and a deploy refuses until all have been.
     """
     backend = deployment.backend
+
+    def record(stage: str, _: object) -> None:
+        deployment.say("progress", stage, "recording")
+        status = "held" if stage in held else "imported"
+        backend.overwrite(stage, with_status(resources[stage], status))
+
     deployment.create_store()
     with backend.leased():
         _require_not_taken_over(deployment)
@@ -58,10 +65,7 @@ def record_import(
         _save_files(deployment, files)
         deployment.lock = lock
         deployment.create_stacks_and_lock()
-        for stage in STAGES:
-            deployment.say("progress", stage, "recording")
-            status = "held" if stage in held else "imported"
-            backend.overwrite(stage, with_status(resources[stage], status))
+        run_concurrently(STAGES, record)
 
 
 def _require_not_taken_over(deployment: Deployment) -> None:

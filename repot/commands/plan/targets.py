@@ -28,16 +28,18 @@ def targets_of(preview: Preview, state: StackState) -> Targets:
     if not (preview.changes and is_in_place and is_all_else_kept):
         return Targets()
     updated = tuple(change.urn for change in preview.changes)
-    # An update reads the outputs of what it depends on, and the guard looks for all data.
-    needed = _with_dependencies(updated, state) | state.data.keys()
+    # An update's inputs come from other resources' outputs, and the guard looks for all data.
+    needed = _with_sources(updated, state) | state.data.keys()
     return Targets(updated, tuple(urn for urn in state.managed if urn in needed))
 
 
-def _with_dependencies(urns: tuple[str, ...], state: StackState) -> set[str]:
+def _with_sources(urns: tuple[str, ...], state: StackState) -> set[str]:
+    """Return these resources, and all from which their inputs come, however indirectly."""
     found, waiting = set(), list(urns)
     while waiting:
         urn = waiting.pop()
         if urn not in found and urn in state.resources:
             found.add(urn)
-            waiting += state.resources[urn].get("dependencies") or ()
+            by_input = state.resources[urn].get("propertyDependencies") or {}
+            waiting += (source for sources in by_input.values() for source in sources or ())
     return found

@@ -14,7 +14,7 @@ from repot.state.store import FolderStore
 def deployment(tmp_path):
     return SimpleNamespace(
         backend=SimpleNamespace(store=FolderStore(tmp_path)),
-        cloud=Mock(default_state_url=lambda config: "s3://ours"),
+        cloud=Mock(default_state_url=Mock(return_value="s3://ours")),
         config=None,
         lock=SimpleNamespace(state_url="s3://ours"),
         say=Mock(),
@@ -31,12 +31,14 @@ def test_rule_is_added_once_so_that_its_owner_can_remove_it(deployment):
     )
 
 
-def test_operators_own_store_is_left_alone(deployment):
+def test_operators_own_store_gets_no_rule_and_the_cloud_is_asked_only_once(deployment):
     deployment.lock.state_url = "s3://theirs"
 
     expire_old_versions(deployment)
+    expire_old_versions(deployment)
 
     deployment.cloud.expire_state_versions.assert_not_called()
+    deployment.cloud.default_state_url.assert_called_once()
 
 
 def test_refusal_is_one_warning_and_fails_no_deploy(deployment):

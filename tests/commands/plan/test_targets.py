@@ -13,9 +13,15 @@ def urn(name, type_="a:b:Thing"):
     return f"urn:pulumi:demo-dev.services::repot::{type_}::{name}"
 
 
-def entry(name, *dependencies, **more):
-    needs = list(map(urn, dependencies))
-    return {"urn": urn(name), "type": "a:b:Thing", "custom": True, "dependencies": needs, **more}
+def entry(name, *reads, after=(), **more):
+    return {
+        "urn": urn(name),
+        "type": "a:b:Thing",
+        "custom": True,
+        "dependencies": list(map(urn, (*reads, *after))),
+        "propertyDependencies": {"spec": list(map(urn, reads)), "name": None},
+        **more,
+    }
 
 
 STATE = StackState.from_export(
@@ -23,7 +29,8 @@ STATE = StackState.from_export(
         "resources": [
             entry("realm"),
             entry("client", "realm"),
-            entry("hub", "client"),
+            entry("policy"),
+            entry("hub", "client", after=["policy"]),
             entry("route", "hub"),
             entry("disk", protect=True),
             entry("unrelated"),
