@@ -10,7 +10,7 @@ import tenacity
 from repot.model.properties import leaves
 from repot.model.stages import STAGES
 from tests.adoption.nebari import get, helm, kubectl
-from tests.adoption.project import Project
+from tests.adoption.project import STACK_FILE, Project
 from tests.adoption.snapshot import changed
 from tests.live.checkout import summary
 from tests.live.running import SEED, VICTIMS, Running
@@ -38,9 +38,9 @@ def test_dry_run_reports_and_writes_nothing(dry_run):
 
 
 @tenacity.retry(stop=tenacity.stop_after_delay(60), wait=tenacity.wait_fixed(0.2), reraise=True)
-def await_first_stack(project):
-    """A stack gets its first backup once it has resources."""
-    assert any(".repot/backups/" in path for path in project.stored())
+def await_one_stack(project):
+    states = (text for path, text in project.stored().items() if STACK_FILE.search(path))
+    assert any(b'"urn"' in text for text in states)
 
 
 def test_import_that_is_killed_at_any_step_is_recovered_and_run_again(nebari, fresh, dry_run, look):
@@ -54,8 +54,8 @@ def test_import_that_is_killed_at_any_step_is_recovered_and_run_again(nebari, fr
             run.until(words, draw.randint(2, 4))
             if victims == "all but plugins":
                 run.stall(f"{nebari.name}.services")
-                await_first_stack(fresh)
-            time.sleep(draw.uniform(0, 0.5))
+                await_one_stack(fresh)
+            time.sleep(draw.uniform(0, 2))
             run.kill(victims)
         if victims == "all but plugins":
             with fresh.trying({"managed_by": "repot"}):
