@@ -453,6 +453,21 @@ def test_a_crashed_creation_is_found_once_azure_has_finished_it(fake, config, mo
     assert search.find(azure.POOL, inputs | {"resourceName": UNKNOWN}) is None
 
 
+def test_a_cluster_is_found_with_its_nodes_identity_and_its_issuer(fake, config):
+    profiles = {
+        "identityProfile": {"kubeletidentity": {"objectId": "nodes"}},
+        "oidcIssuerProfile": {"issuerURL": "https://issuer.test"},
+    }
+    fake.add(CLUSTER, properties=profiles | {"provisioningState": "Succeeded"})
+    search = search_for("azure-native", config(), {"subscriptionId": SUBSCRIPTION})
+
+    found = search.find(
+        azure.CLUSTER, {"resourceGroupName": "demo-dev", "resourceName": "demo-dev"}
+    )
+
+    assert found.outputs == {"name": "demo-dev", **profiles}
+
+
 def test_a_profiles_identity_is_found_with_the_ids_that_its_pods_and_grants_need(fake, config):
     ids = {"clientId": "client", "principalId": "object"}
     path = f"{GROUPS}/demo-dev/providers/Microsoft.ManagedIdentity/userAssignedIdentities/lab"

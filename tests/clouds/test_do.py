@@ -29,6 +29,7 @@ def cluster(id_="c1", name="demo-dev", state="running", **more):
         {"id": "p1", "name": "user", "tags": None},
     ]
     usual = {"region": "nyc3", "version": "1.33.1-do.0", "endpoint": "https://doks.example.com"}
+    usual["vpc_uuid"] = "v1"
     return {"id": id_, "name": name, "status": {"state": state}, "node_pools": pools} | usual | more
 
 
@@ -210,6 +211,7 @@ def test_crashed_creation_is_found_once_it_has_ended(config, api, monkeypatch):
 
     assert entry["id"] == "c1"
     assert entry["outputs"]["kubeConfigs"] == [{"clusterCaCertificate": "Q0E="}]
+    assert entry["outputs"]["vpcUuid"] == "v1"
     assert search.find(NODE_POOL, {"clusterId": "c1", "name": "user"}).id == "p1"
     assert search.find(NODE_POOL, {"clusterId": "c1", "name": "general"}) is None
     assert search.find(CLUSTER, OURS | {"name": "absent"}) is None

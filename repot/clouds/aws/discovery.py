@@ -83,6 +83,7 @@ def _cluster(eks: Any, ours: Properties) -> Found | None:
         "certificateAuthority": live["certificateAuthority"],
         "identities": [{"oidcs": [live["identity"]["oidc"]]}],
         "kubernetesNetworkConfig": {"serviceIpv4Cidr": network.get("serviceIpv4Cidr")},
+        "vpcConfig": ours["vpcConfig"] | {"vpcId": live["resourcesVpcConfig"]["vpcId"]},
     }
     return Found(name, outputs)
 

@@ -12,6 +12,7 @@ from repot.model.clouds import azure
 from repot.model.properties import UNKNOWN, Properties
 
 _UNDER_WAY = ("Creating", "Deleting", "ResolvingDNS")
+_PROFILES = ("identityProfile", "oidcIssuerProfile")  # A cluster's exports come from these.
 _CLUSTER = "/providers/Microsoft.ContainerService/managedClusters/{resourceName}"
 _ASSIGNMENT = "/providers/Microsoft.Authorization/roleAssignments/{roleAssignmentName}"
 _ACCOUNT = "/providers/Microsoft.Storage/storageAccounts/{accountName}"
@@ -54,8 +55,8 @@ class Search:
         outputs = {"name": live["name"]}
         if type_ == azure.CLUSTER and "identity" in live:
             outputs["identity"] = live["identity"]
-        if type_ == azure.CLUSTER and (issuer := live["properties"].get("oidcIssuerProfile")):
-            outputs["oidcIssuerProfile"] = issuer
+        if type_ == azure.CLUSTER:
+            outputs |= {key: value for key, value in live["properties"].items() if key in _PROFILES}
         if type_ == azure.IDENTITY:
             outputs |= {key: live["properties"][key] for key in ("clientId", "principalId")}
         if type_ == azure.REGISTRY:

@@ -46,7 +46,8 @@ def _cluster(ours: Properties) -> Found | None:
         authority = part(api.kubernetes.get_credentials(live["id"]), "certificate_authority_data")
     # With no expiry date among these, a refresh fetches the rest.
     access = [{"clusterCaCertificate": authority}]
-    return Found(live["id"], {"endpoint": live["endpoint"], "kubeConfigs": access})
+    outputs = {"endpoint": live["endpoint"], "kubeConfigs": access, "vpcUuid": live["vpc_uuid"]}
+    return Found(live["id"], outputs)
 
 
 def _pool(ours: Properties) -> Found | None:
