@@ -1,16 +1,14 @@
 """A fresh checkout of a Nebari project, and the store that its import goes to."""
 
-import base64
-import gzip
 import json
 import re
 import shutil
 from urllib.parse import urlsplit
 
 import boto3
-import zstandard
 
 from tests.live.checkout import Folder
+from tests.live.leaks import leaks
 
 STACK_FILE = re.compile(r"\.pulumi/stacks/repot/([^/]+)\.json(?:\.zst)?$")
 
@@ -59,24 +57,9 @@ class Project(Folder):
         """Where a secret has been printed or written, in clear or in base64."""
         places = self.stored() | self.files() | {"output": "\n".join(self.printed).encode()}
         del places[self.config.name]
-        spellings = [each for secret in self._nebari.secrets() for each in _spellings(secret)]
-        texts = {place: _decompressed(content) for place, content in places.items()}
-        return [place for place, text in texts.items() if any(each in text for each in spellings)]
-
-
-def _decompressed(content):
-    if content.startswith(zstandard.FRAME_HEADER):
-        return zstandard.ZstdDecompressor().decompressobj().decompress(content)
-    return gzip.decompress(content) if content.startswith(b"\x1f\x8b") else content
+        return leaks(self._nebari.secrets(), places)
 
 
 def _contents(folder):
     files = (path for path in folder.rglob("*") if path.is_file())
     return {str(path.relative_to(folder)): path.read_bytes() for path in files}
-
-
-def _spellings(secret):
-    yield secret.encode()
-    # Base64 spells it in one of three ways, by where it starts. What follows changes the end.
-    for start in range(3):
-        yield base64.b64encode(secret[start:].encode())[:-4]

@@ -69,18 +69,28 @@ def test_data_that_goes_while_the_prompt_waits_gets_no_empty_stand_in(
 
 def test_step_that_was_not_approved_is_not_taken(platform, config, core):
     def damage_and_agree(plan):
-        core.delete_namespaced_service("nebari-traefik-internal", "dev")
+        core.delete_namespaced_service_account("nebari-traefik-ingress", "dev")
         return True
 
-    with (
-        platform.trying(noted("a")),
-        pytest.raises(repot.RefusedError, match="create traefik-metrics"),
-    ):
+    with platform.trying(noted("a")), pytest.raises(repot.RefusedError, match="create traefik"):
         repot.deploy(config, only=["ingress"], confirm=damage_and_agree)
 
     assert summary(platform.json("deploy", "--yes", INGRESS)) == {
-        ("create", "Service", "traefik-metrics")
+        ("create", "ServiceAccount", "traefik")
     }
+
+
+def test_update_in_place_leaves_other_damage_to_the_next_plan(platform, config, core):
+    def damage_and_agree(plan):
+        core.delete_namespaced_service("nebari-traefik-internal", "dev")
+        return True
+
+    with platform.trying(noted("a")):
+        repot.deploy(config, only=["ingress"], confirm=damage_and_agree)
+        left = summary(platform.json("plan", INGRESS))
+    platform.json("deploy", "--yes", INGRESS)
+
+    assert left == {("create", "Service", "traefik-metrics")}
 
 
 def test_claim_that_a_plain_refresh_forgot_gets_its_disk_back(platform, core):

@@ -16,6 +16,7 @@ from repot.engine.replay import Replayer
 from repot.model.stages import STAGES
 from tests.live.checkout import SUPPLIED_SECRET, Checkout, summary
 from tests.live.keycloak import Keycloak
+from tests.live.leaks import leaks
 from tests.live.replayed import assert_declares_what_is_stored
 from tests.support import REMOVED
 
@@ -197,12 +198,7 @@ def test_no_secret_is_printed_or_stored_in_clear(platform, core):
     files = [
         path for path in platform.folder.rglob("*") if path.is_file() and path != platform.config
     ]
+    output = "\n".join(platform.printed)
 
-    everything = "\n".join([*platform.printed, *(path.read_text("latin-1") for path in files)])
-
-    assert "Keycloak" in everything
-    for secret in secrets:
-        assert secret not in everything
-        # Base64 spells it in one of three ways, by where it starts.
-        for start in range(3):
-            assert base64.b64encode(secret[start:].encode())[:12].decode() not in everything
+    assert "Keycloak" in output
+    assert leaks(secrets, {it: it.read_bytes() for it in files} | {"output": output.encode()}) == []

@@ -21,6 +21,7 @@ from repot.model.stages import STAGES
 from repot.state.stack_state import StackState
 from repot.state.store import folder_of
 from tests.live.checkout import SUPPLIED_SECRET, summary
+from tests.live.leaks import leaks, readable
 
 pytestmark = [pytest.mark.live, pytest.mark.full]
 
@@ -58,11 +59,11 @@ def identities(states):
     }
 
 
-def stored_texts(url):
+def stored_files(url):
     if url.startswith("file://"):
-        return [path.read_text("latin-1") for path in folder_of(url).rglob("*") if path.is_file()]
+        return {path: path.read_bytes() for path in folder_of(url).rglob("*") if path.is_file()}
     objects = boto3.resource("s3").Bucket(urlsplit(url).netloc).objects.all()
-    return [each.get()["Body"].read().decode("latin-1") for each in objects]
+    return {each.key: each.get()["Body"].read() for each in objects}
 
 
 def empty_store(url):
@@ -128,15 +129,12 @@ def test_rebuilt_state_has_the_same_secrets_objects_and_protection(before, rebui
 
 
 def test_rebuild_prints_and_stores_no_secret_in_clear(platform, before, rebuilt):
-    everything = "\n".join([*platform.printed, *stored_texts(before.deployment.backend.url)])
+    files = stored_files(before.deployment.backend.url)
     secrets = [SUPPLIED_SECRET, "marker-root", *generated(rebuilt.states).values()]
+    inner_lines = [each.split("\n")[1] if "\n" in each else each for each in secrets]
 
-    assert "ciphertext" in everything
-    for secret in secrets:
-        inner = secret.split("\n")[1] if "\n" in secret else secret
-        assert inner not in everything
-        for start in range(3):  # Base64 spells it in one of three ways, by where it starts.
-            assert base64.b64encode(inner[start:].encode())[:12].decode() not in everything
+    assert any(b'"ciphertext"' in readable(each) for each in files.values())
+    assert leaks(inner_lines, files | {"output": "\n".join(platform.printed).encode()}) == []
 
 
 def mark_failed(core, release):

@@ -18,14 +18,11 @@ SHARE = "jupyterhub-dev-share"
 FILE_SYSTEM = "aws:efs/fileSystem:FileSystem"
 REFACTOR = """
 
-_Moved = Efs
-
-
-def Efs(name, args, opts):
-    files = Component("repot:storage:Files", "files", opts)
-    moved = _Moved(files.part("shared"), args, files.child())
-    files.register_outputs({})
-    return moved
+class Efs(Efs):
+    def __init__(self, name, args, opts):
+        files = Component("repot:storage:Files", "files", opts)
+        super().__init__(files.part("shared"), args, files.child())
+        files.register_outputs({})
 """
 ROW = """
 RENAMES.append(
