@@ -53,6 +53,7 @@ def everything(tmp_path_factory):
     settings["tf_extensions"][1]["private"] = False
     settings["jupyterlab.share_gallery_tokens"] = True
     settings["certificate"] = BY_DNS
+    settings["groups"] = {"genomics": {"role": "developer", "shared_directory": True}}
     settings["security.authentication.type"] = "GitHub"
     checkout = Checkout(tmp_path_factory.mktemp("everything"), settings | secrets("marker-first"))
     checkout.run("repot", "deploy", "--yes")
@@ -83,8 +84,12 @@ def test_no_command_shows_or_stores_a_secret_even_as_it_changes(everything):
     assert [name for name, it in contents.items() if re.search(b"marker|bWFya2Vy", it)] == []
 
 
-def test_commands_on_the_operating_page_run_as_written(everything):
-    script = "".join(re.findall(r"(?s)```sh\n(.*?)```", (ROOT / "docs/operating.md").read_text()))
+def test_commands_on_the_pages_for_operators_run_as_written(everything):
+    pages = "".join((ROOT / f"docs/{page}.md").read_text() for page in ("people", "operating"))
+    lines = "".join(re.findall(r"(?s)```sh\n(.*?)```", pages)).splitlines()
+    # These ask a question or need a running hub, and have their tests on the running platform.
+    left_out = re.compile("import-users|disable-user|--notebook")
+    script = "\n".join(line for line in lines if not left_out.search(line))
     first_password = {"REPOT_USER_PASSWORD": "only until she signs in"}
 
     printed = everything.run("sh", "-ec", script, environment=first_password).stdout
