@@ -272,7 +272,7 @@ class Services(Stage):
         args, site, config_secret = self._args, self._args.site, None
         if args.config_copy:
             copy = ConfigCopyArgs(site=site, **vars(args.config_copy))
-            # It is the largest entry in state, which Pulumi writes whole at every later step.
+            # It is large and does not compress, and Pulumi writes all state at every later step.
             late = self.child(depends_on=[self.hub])
             config_secret = ConfigCopy(self.part("config-copy"), copy, late).secret_name
         for key, chart in args.charts.items():
