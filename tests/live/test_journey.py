@@ -201,4 +201,5 @@ def test_no_secret_is_printed_or_stored_in_clear(platform, core):
     output = "\n".join(platform.printed)
 
     assert "Keycloak" in output
-    assert leaks(secrets, {it: it.read_bytes() for it in files} | {"output": output.encode()}) == []
+    places = {it: it.read_bytes() for it in files} | {"output": output.encode()}
+    assert leaks(secrets, places, width=12) == []

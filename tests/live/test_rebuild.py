@@ -134,7 +134,9 @@ def test_rebuild_prints_and_stores_no_secret_in_clear(platform, before, rebuilt)
     inner_lines = [each.split("\n")[1] if "\n" in each else each for each in secrets]
 
     assert any(b'"ciphertext"' in readable(each) for each in files.values())
-    assert leaks(inner_lines, files | {"output": "\n".join(platform.printed).encode()}) == []
+    assert (
+        leaks(inner_lines, files | {"output": "\n".join(platform.printed).encode()}, width=12) == []
+    )
 
 
 def mark_failed(core, release):
