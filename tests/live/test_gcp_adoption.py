@@ -17,6 +17,7 @@ from repot.deployment.deployment import Deployment
 from repot.model.nebari import INFRASTRUCTURE, NEBARI_STAGES
 from tests.live.checkout import Folder
 from tests.live.google import CLUSTER_ONLY, GROUPS, autoscale, gke, pools, size, steps
+from tests.live.leaks import readable
 
 pytestmark = [pytest.mark.live, pytest.mark.full]
 
@@ -49,10 +50,11 @@ def test_a_newer_provider_adopts_it_with_nothing_to_change(project):
 
 def test_the_client_key_is_stored_encrypted(project):
     key = gke("GET", f"clusters/{NAME}")["masterAuth"]["clientKey"].encode()
-    stored = [each for each in project.folder.glob("*.state/**/*") if each.is_file()]
+    files = [each for each in project.folder.glob("*.state/**/*") if each.is_file()]
+    stored = {each: readable(each.read_bytes()) for each in files}
 
-    assert any(b"masterAuth" in each.read_bytes() for each in stored)
-    assert not [each for each in stored if key in each.read_bytes()]
+    assert any(b"masterAuth" in content for content in stored.values())
+    assert not [each for each, content in stored.items() if key in content]
 
 
 def test_a_new_minimum_replaces_nothing_though_the_patch_version_is_retired(project):

@@ -1,6 +1,5 @@
 """A new deployment with every optional feature, from its first deploy to its end."""
 
-import gzip
 import json
 import re
 import zipfile
@@ -9,6 +8,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from tests.live.checkout import Checkout, summary
+from tests.live.leaks import readable
 from tests.live.workloads import claims
 from tests.support import ROOT
 from tools.legacy.launcher import VARIANTS
@@ -77,7 +77,7 @@ def test_no_command_shows_or_stores_a_secret_even_as_it_changes(everything):
     files = [each for each in folder.rglob("*") if each.is_file() and each != everything.config]
     contents = {
         **{name: bundle.read(name) for name in bundle.namelist()},
-        **{it: (gzip.open if it.suffix == ".gz" else open)(it, "rb").read() for it in files},
+        **{it: readable(it.read_bytes()) for it in files},
         **{text: text.encode() for text in everything.printed},
     }
     assert "metadata.annotations.note" in planned
