@@ -20,6 +20,10 @@ IN_PART = {
     "pulumi_gcp": "gcp",
     "pulumi_ovh": "ovh",
 }
+# These are the types of Kubernetes' nested fields, which know only Python's spelling. We use
+# Kubernetes' own, and mypy runs out of memory as it tries them on a deep dictionary.
+# tests/stacks/test_kubernetes_fields.py checks those fields.
+UNREAD = ["pulumi_kubernetes.*._inputs"]
 WRONG = """\
 import ediri_vultr
 import pulumi_aws
@@ -60,9 +64,9 @@ def test_our_arguments_fit_the_sdks_and_wrong_ones_do_not(tmp_path):
     settings = (ROOT / "pyproject.toml").read_text()
     for package in WHOLE:
         settings = settings.replace(f'    "{package}.*",\n', "")
-    parts = sorted(set(used_parts()))
-    read = f'[[tool.mypy.overrides]]\nmodule = {parts}\nfollow_imports = "normal"\n'
-    (tmp_path / "pyproject.toml").write_text(f"{settings}\n{read}")
+    for modules, how in ((sorted(set(used_parts())), "normal"), (UNREAD, "skip")):
+        settings += f'\n[[tool.mypy.overrides]]\nmodule = {modules}\nfollow_imports = "{how}"\n'
+    (tmp_path / "pyproject.toml").write_text(settings)
     (tmp_path / "wrong.py").write_text(WRONG)
     options = ["--config-file", tmp_path / "pyproject.toml", "--cache-dir", ".mypy_cache/sdks"]
 
@@ -76,5 +80,6 @@ def test_our_arguments_fit_the_sdks_and_wrong_ones_do_not(tmp_path):
 
     errors = [line[:400] for line in done.stdout.splitlines() if ": error: " in line]
     assert not [line for line in errors if "wrong.py:" not in line], done.stdout
+    assert done.returncode == 1, f"mypy did not finish.\n{done.stderr}"
     marked = {n for n, line in enumerate(WRONG.splitlines(), 1) if line.endswith("# wrong")}
     assert {int(line.split(":")[1]) for line in errors} == marked, done.stderr

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, cast
 
 import pulumi
 import pulumi_kubernetes as k8s
@@ -85,7 +85,7 @@ class Chart(Component):
             allow_null_values=True,  # A null or an empty list unsets a default.
             opts=self._release_options(name, args),
         )
-        self.release_name = self.release.name
+        self.release_name = cast(pulumi.Output[str], self.release.name)
         self.register_outputs({"release_name": self.release_name})
 
     def _release_options(self, name: str, args: ChartArgs) -> pulumi.ResourceOptions:

@@ -72,7 +72,7 @@ class Rbac(Component):
                 )
             )
         # A right that moves into the namespace is granted there before it is withdrawn here.
-        role = k8s.rbac.v1.ClusterRole(
+        wide = k8s.rbac.v1.ClusterRole(
             name,
             metadata={"name": args.site.cluster_wide(args.name)},
             rules=[permission.rule() for permission in args.permissions],
@@ -81,7 +81,7 @@ class Rbac(Component):
         binding = k8s.rbac.v1.ClusterRoleBinding(
             name,
             metadata={"name": args.site.cluster_wide(args.name)},
-            role_ref={"apiGroup": RBAC_GROUP, "kind": "ClusterRole", "name": role.metadata.name},
+            role_ref={"apiGroup": RBAC_GROUP, "kind": "ClusterRole", "name": wide.metadata.name},
             subjects=subjects,
             opts=self.child(),
         )

@@ -101,7 +101,7 @@ class ControlPlane(Component):
         account, access, key = args.account, args.access, args.kms_key_arn
         role = self._role(account, key)
         # Left out, the mode stays as it is. EKS could not go back to the ConfigMap alone.
-        entries_allowed = {
+        entries_allowed: aws.eks.ClusterAccessConfigArgsDict = {
             "authentication_mode": "API_AND_CONFIG_MAP",
             "bootstrap_cluster_creator_admin_permissions": True,
         }

@@ -64,7 +64,10 @@ class LaunchTemplate(Component):
     ) -> None:
         super().__init__("repot:aws:LaunchTemplate", name, opts)
         spec, cluster = args.spec, args.cluster
-        disk = {"volume_size": args.disk_gib, "volume_type": "gp2"}
+        disk: aws.ec2.LaunchTemplateBlockDeviceMappingEbsArgsDict = {
+            "volume_size": args.disk_gib,
+            "volume_type": "gp2",
+        }
         if spec.encrypted:
             disk["encrypted"] = "true"
         has_user_data = spec.manages_user_data and not spec.is_plain

@@ -191,7 +191,8 @@ class Network(Component):
         found_by = {f"kubernetes.io/cluster/{cluster}": use} if use else {}
         return {"Name": cluster + suffix, **self._args.tags, **found_by}
 
-    def _all_traffic(self, direction: str, cidr_block: str) -> dict[str, Any]:
+    def _all_traffic(self, direction: str, cidr_block: str) -> Any:
+        """Return a rule for either direction, which the SDK gives two types of the same fields."""
         rule = {"protocol": "-1", "from_port": 0, "to_port": 0, "cidr_blocks": [cidr_block]}
         if self._args.layout.described_rules:
             rule["description"] = f"Allow all ports and protocols to {direction} the security group"

@@ -92,8 +92,9 @@ class NodeGroup(Component):
             forced_size(args.spec.min_nodes, args.spec.max_nodes, args.spec.current_nodes),
         )
         taints = [
-            {"key": each.key, "effect": TAINT_EFFECTS[each.effect]}
-            | ({"value": each.value} if each.value else {})
+            aws.eks.NodeGroupTaintArgs(
+                key=each.key, effect=TAINT_EFFECTS[each.effect], value=each.value or None
+            )
             for each in spec.taints
         ]
         self.group = aws.eks.NodeGroup(
@@ -133,7 +134,7 @@ class NodeGroup(Component):
 
     def _launch_template(
         self, name: str, args: NodeGroupArgs
-    ) -> dict[str, pulumi.Output[str]] | None:
+    ) -> "aws.eks.NodeGroupLaunchTemplateArgsDict | None":
         spec = args.spec
         if spec.launch_template is None:
             return None

@@ -149,7 +149,7 @@ class AzureCluster(Cluster):
         if args.subnet_id is not None:
             self.network = pulumi.Output.from_input(args.subnet_id)
         if args.workload_identity is not None:
-            self.oidc_issuer = cluster.oidc_issuer_profile.apply(lambda it: it and it.issuer_url)
+            self.oidc_issuer = cluster.oidc_issuer_profile.apply(_issuer_url)
         self.register_outputs({"cluster_id": self.cluster_id})
 
     def _group(self, name: str) -> pulumi.Output[str]:
@@ -212,7 +212,7 @@ class AzureCluster(Cluster):
     def _subnet_access(
         self, cluster: aks.ManagedCluster, subnet_id: pulumi.Input[str]
     ) -> pulumi.Resource:
-        principal = cluster.identity.apply(lambda it: it and it.principal_id)
+        principal = cluster.identity.apply(_principal)
         name = self.part("subnet-access")
         return assign_role(name, NETWORK_CONTRIBUTOR, principal, subnet_id, self.child())
 
@@ -233,6 +233,14 @@ class AzureCluster(Cluster):
     def _ignored(self, type_: str, name: str, inputs: Any, also: Sequence[str] = ()) -> list[str]:
         patches = self._args.patches
         return ignored(inputs, patches.get(self.patch_key(patches, type_, name), {}), also)
+
+
+def _issuer_url(profile: "aks.outputs.ManagedClusterOIDCIssuerProfileResponse | None") -> Any:
+    return profile and profile.issuer_url
+
+
+def _principal(identity: "aks.outputs.ManagedClusterIdentityResponse | None") -> Any:
+    return identity and identity.principal_id
 
 
 def _kubelet_identity(profile: Mapping[str, Any] | None) -> Any:
