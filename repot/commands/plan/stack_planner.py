@@ -65,6 +65,13 @@ def _finds_nothing(provider: str, state: StackState, preview: Preview) -> bool:
     return bool(own) and own.isdisjoint(preview.found)
 
 
+def _replayed(declared: Callable[[], Declaration]) -> Declaration | None:
+    try:
+        return declared()
+    except (RepotError, RuntimeError):
+        return None  # A program that replay cannot run is left to the engine.
+
+
 # The fates of data whose protection an update must take off.
 _RELEASED = ("deleted", "replaced", "missing")
 
@@ -127,10 +134,10 @@ class StagePlanner:
             return StagePlan(given=given, outputs=exports, objections=broken)
         except EngineError as error:
             # The API server's own refusal names no key.
-            self._require_within_limits(stage, declared)
+            self._require_within_limits(stage, _replayed(declared))
             return self._refuse_resizing(stage, given, declared, error)
-        if preview.changes:
-            self._require_within_limits(stage, declared)
+        replayed = _replayed(declared) if preview.changes else None
+        self._require_within_limits(stage, replayed)
         if state.managed and UNKNOWN in leaves(dict(given)):
             preview = replace(preview, changes=with_replacements(preview.changes, declared, state))
         objections = self._objections(stage, preview, declared)
@@ -148,7 +155,7 @@ class StagePlanner:
             has_work=bool(preview.changes or lost)
             or preview.rewrites_state
             or preview.outputs != state.outputs,
-            targets=Targets() if lost else targets_of(preview, state),
+            targets=targets_of(preview, state, replayed) if replayed and not lost else Targets(),
         )
 
     def foresee(self, stage: str, given: Mapping[str, Properties]) -> StagePlan:
@@ -188,15 +195,11 @@ class StagePlanner:
         is_held = state.status == "held"
         return StagePlan(given=given, outputs=state.outputs, skipped=True, is_held=is_held)
 
-    def _require_within_limits(self, stage: str, declared: Callable[[], Declaration]) -> None:
+    def _require_within_limits(self, stage: str, declared: Declaration | None) -> None:
+        if declared is None:
+            return
         deployment = self._deployment
-        try:
-            resources = declared()
-        except (RepotError, RuntimeError):
-            return  # A program that replay cannot run is left to the engine.
-        found = limit_findings(
-            deployment.resolved, resources, self._backend.states[stage].resources
-        )
+        found = limit_findings(deployment.resolved, declared, self._backend.states[stage].resources)
         if errors := [each for each in found if not each.warning]:
             raise ConfigError(deployment.path, locate(deployment.path, errors))
 
