@@ -9,6 +9,7 @@ import pytest
 from repot.model.stages import STAGES
 from tests.live.checkout import Checkout, Folder, summary
 from tests.live.empty_cluster import empty_cluster
+from tests.live.workloads import delete_claim
 
 pytestmark = [pytest.mark.live, pytest.mark.full]
 
@@ -199,8 +200,7 @@ def test_new_passphrase_also_opens_the_stacks_secrets(clone):
 
 def test_bare_update_makes_no_empty_claim_in_place_of_a_deleted_one(clone, core):
     before = clone.exported("storage")
-    core.delete_namespaced_persistent_volume_claim(CLAIM, "dev")
-    core.patch_namespaced_persistent_volume_claim(CLAIM, "dev", {"metadata": {"finalizers": None}})
+    delete_claim(core, CLAIM)
 
     said = clone.plain("storage", "up", "--yes", status=None)
 
